@@ -14,6 +14,8 @@ _MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
 
 def actions_for(answer: Answer) -> list[Action]:
     """The buttons that are of use under this answer. A command's reply has none."""
+    if answer.pause:
+        return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
     results = answer.results or (answer.recalled if answer.sources else ())
     useful = {
         Action.SQL: bool(results),

@@ -11,7 +11,7 @@ from bots.ledger import Ledger
 from config.records import Frozen, Record
 from graph.answer import Answer
 from graph.language import Language
-from graph.question import Question, SharedFile
+from graph.question import Audience, Question, SharedFile
 
 
 class Request(Record):
@@ -43,6 +43,9 @@ class Action(StrEnum):
     STOP = "stop"
     VERIFY = "verify"
     WITHDRAW = "withdraw"
+    RUN = "run"
+    CONFIRM = "confirm"
+    CANCEL = "cancel"
 
 
 class Attachment(Frozen):
@@ -92,6 +95,15 @@ class Courier(Protocol):
 
     Undeliverable ends the job. After any other error the call is made again, with backoff.
     """
+
+    async def audience(self, request: Request) -> Audience:
+        """Who can read the place now. It posts nothing, and may be called before `prepare`."""
+
+    def afresh(self, request: Request) -> Request:
+        """A threadless request that starts a new thread in a prepared one's place, at any time.
+
+        The caller gives it a question id, a time and a Rerun. It holds nothing that expires.
+        """
 
     async def prepare(self, request: Request, ledger: Ledger) -> Request:
         """Open the thread and read what people said in it; return the request as it then is."""

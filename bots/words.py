@@ -12,8 +12,12 @@ BUTTONS = {
     Action.STOP: Phrase("Stop", "停止"),
     Action.VERIFY: Phrase("Save as verified", "保存为已验证"),
     Action.WITHDRAW: Phrase("Remove verification", "取消验证"),
+    Action.RUN: Phrase("Run", "执行"),
+    Action.CONFIRM: Phrase("Confirm", "确认"),
+    Action.CANCEL: Phrase("Cancel", "取消"),
 }
 
+SCHEDULED = Phrase("Scheduled:", "定时发布：")  # heads the question in a run's first message
 THINKING = Phrase("Thinking…", "正在思考…")
 QUERYING = Phrase("Querying {subject}…", "正在查询 {subject}…")
 USING = Phrase("Using {tool}…", "正在使用 {tool}…")

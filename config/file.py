@@ -1,13 +1,15 @@
 """What docmind.toml may hold."""
 
-from typing import Annotated, Literal
+from collections import Counter
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import tzlocal
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, Field, model_validator
+
+from config.access import NOBODY, Access, Profile, Rights, Table, Written
 
 TableStyle = Literal["native", "markdown"]
-Written = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def _time_zone(name: str) -> str:
@@ -25,30 +27,44 @@ def _local_time_zone() -> str:
         return "UTC"
 
 
-def _person(name: str) -> str:
-    platform, _, user = name.partition(":")
-    if platform not in ("slack", "discord") or not user:
-        raise ValueError(f'"{name}" should look like "slack:U012" or "discord:5678"')
-    return name
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Access(_Table):
-    admins: tuple[Annotated[str, AfterValidator(_person)], ...] = ()
-
-
-class Verified(_Table):
+class Verified(Table):
     question: Written
     sql: Written
 
 
-class ConfigFile(_Table):
+class ConfigFile(Table):
     timezone: Annotated[str, AfterValidator(_time_zone)] = Field(default_factory=_local_time_zone)
     table_style: TableStyle = "native"
+    send_rows_to_model: bool = True  # false holds for every profile
     tools: tuple[Written, ...] = ()  # users' own, as module:name
     glossary: dict[Written, Written] = Field(default_factory=dict)
     verified: tuple[Verified, ...] = ()
     access: Access = Access()
+    profiles: dict[Written, Profile] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _unambiguous(self) -> Self:
+        if NOBODY in self.profiles:
+            raise ValueError(f'profiles.{NOBODY}: "{NOBODY}" means no access; use another name')
+        if self.access.default not in (None, NOBODY, *self.profiles):
+            names = ", ".join([*self.profiles, NOBODY])
+            raise ValueError(
+                f'access.default: there is no profile "{self.access.default}"; choose from {names}'
+            )
+        named = Counter(
+            name for each in self.profiles.values() for name in {*each.channels, *each.users}
+        )
+        if twice := [name for name, count in named.items() if count > 1]:
+            raise ValueError(f"profiles: {', '.join(twice)} may be in one profile only")
+        return self
+
+    def rights(self, profile: str) -> Rights:
+        """The empty name stands for no profile: a place that is not narrowed."""
+        given = (self.profiles[profile] if profile else Rights()).model_dump()
+        given["send_rows_to_model"] &= self.send_rows_to_model
+        return Rights(**{name: given[name] for name in Rights.model_fields})
+
+    def groups(self, platform: str) -> set[str]:
+        """The platform's user groups or roles that profiles name."""
+        named = (group for profile in self.profiles.values() for group in profile.groups)
+        return {group for group in named if group.startswith(f"{platform}:")}

@@ -24,9 +24,6 @@ _ONE_LINE = set(VARIABLES) - {"LLM_EXTRA_BODY", "DOCMIND_TOOLS"}
 _MODEL_VARIABLES = {"LLM_BASE_URL", "LLM_MODEL", "LLM_API_KEY"}
 _PROVIDER_KEYS = {"DEEPSEEK_API_KEY", "OPENAI_API_KEY"}
 
-# Whoever writes these believes that they hide data, so they must never be passed over.
-_ACCESS_RULES = (("profiles",), ("access", "default"))
-
 
 def load_settings(
     needs: Collection[Need] = (),
@@ -138,7 +135,7 @@ def _read_toml(named: str | None, folder: Path, problems: list[str]) -> ConfigFi
         except tomllib.TOMLDecodeError as error:
             problems.append(f"{path} is not valid TOML: {error}")
         except ValidationError as error:
-            problems += (f"{path}: {place}: {fault}" for place, fault in _faults(error))
+            problems += (": ".join(filter(None, [str(path), *each])) for each in _faults(error))
     return ConfigFile()
 
 
@@ -162,14 +159,7 @@ def _read_text(path: Path, problems: list[str]) -> str:
 def _faults(error: ValidationError) -> Iterator[tuple[str, str]]:
     for fault in error.errors():
         place = ".".join(str(part) for part in fault["loc"])
-        if fault["loc"] in _ACCESS_RULES:
-            yield (
-                place,
-                "this version of DocMind cannot enforce access profiles, so everyone who can ask "
-                "would see all that it can read. Remove this, and limit the database role's "
-                "rights instead: see docs/security.md",
-            )
-        elif fault["type"] == "extra_forbidden":
+        if fault["type"] == "extra_forbidden":
             yield place, "unknown key; docs/settings.md lists the keys"
         else:
             yield place, fault["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -65,6 +65,7 @@ class Settings(Frozen):
     sql_pool_size: PositiveInt = 10
     sql_max_rows: PositiveInt = 10_000
     sql_max_bytes: PositiveInt = 10_000_000
+    sql_approval_cost: float = Field(5_000_000, gt=0)
 
     redis_url: RedisUrl | None = None
 
@@ -113,6 +114,8 @@ class Settings(Frozen):
     docmind_max_steps: PositiveInt = 10
     docmind_thread_days: Duration = 90
     docmind_result_days: Duration = 7
+    docmind_audit_days: Duration = 365
+    docmind_approval_minutes: Duration = 60
     docmind_max_question_chars: PositiveInt = 8000
     docmind_questions_per_minute: PositiveInt = 30
     docmind_max_backlog: PositiveInt = 50

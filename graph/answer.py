@@ -1,5 +1,7 @@
 """What comes out of the graph. It knows no platform."""
 
+from typing import Literal
+
 from config.records import Frozen
 from graph.language import Language
 from tools.results import QueryResult, ResultStore
@@ -17,6 +19,18 @@ class Step(Frozen):
     input: str | None = None  # the tool's input: for a query, its SQL
     preview: str | None = None  # the start of the tool's output or error, or what was decided
     failed: bool = False
+    # For the audit log, so neither may quote a stored value, as `preview` does.
+    outcome: Literal["ok", "refused", "failed", "held"] | None = None  # a tool call's
+    reason: str | None = None  # why it is not ok
+    rows: int | None = None  # how many a query fetched
+
+
+class Pause(Frozen):
+    """A turn that waits for a yes or a no."""
+
+    id: str
+    kind: Literal["query", "schedule"]
+    until: float
 
 
 class Answer(Frozen):
@@ -33,6 +47,8 @@ class Answer(Frozen):
     verified: bool = False  # a verified query gave it, with no model call
     stands_alone: bool = False  # its question had no earlier ones to lean on
     offer_to_verify: bool = False  # an admin could save it as verified
+    pause: Pause | None = None  # `text` says what is waiting
+    titles: tuple[str, ...] = ()  # in a report: for each of `results`, the question that it answers
     result_ids: tuple[str, ...] = ()
     recalled_ids: tuple[str, ...] = ()
 

@@ -19,6 +19,31 @@ class SharedFile(Frozen):
     reference: str = ""  # whatever the platform needs to download it
 
 
+class Audience(Frozen):
+    """Who can read a place, as its platform tells at the time of answering."""
+
+    # A channel that is shared with another organisation, or a guest's or outsider's direct message.
+    outsiders: bool = False
+    unknown: str = ""  # why the platform would not tell, and the fix; treated like outsiders
+    groups: tuple[str, ...] = ()  # in a direct message: the asker's, of those that profiles name
+
+
+class Decision(Frozen):
+    """A yes or no to a paused turn."""
+
+    pause: str  # its id
+    yes: bool
+
+
+class Rerun(Frozen):
+    """One run of a schedule."""
+
+    schedule: str  # its id
+    sql: tuple[str, ...]
+    titles: tuple[str, ...] = ()
+    only_with_rows: bool = False
+
+
 class Question(Frozen):
     id: str  # the same for every delivery of one question, and at most 80 characters
     thread_id: str  # platform:workspace:channel:thread
@@ -28,6 +53,10 @@ class Question(Frozen):
     direct: bool = False  # asked in a direct message
     earlier: tuple[Remark, ...] = ()
     files: tuple[SharedFile, ...] = ()
+    audience: Audience = Audience()
+    profile: str | None = None  # chosen by whoever runs the terminal; else the place decides
+    decision: Decision | None = None  # it asks nothing new: `text` is the paused question's
+    rerun: Rerun | None = None  # nobody typed it: `text` is the scheduled question's
 
     @property
     def language(self) -> Language:

@@ -27,6 +27,7 @@ class Evidence(Frozen):
 
     sources: tuple[str, ...] = ()
     result_id: str | None = None
+    rows: int | None = None  # how many were fetched
     quoted: bool = False  # passages or pages: each is a source only if the answer rests on it
 
 

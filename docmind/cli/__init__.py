@@ -21,6 +21,10 @@ ThreadOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON line per question.")]
 TraceOption = Annotated[bool, typer.Option("--trace", help="Show each step on standard error.")]
+ProfileOption = Annotated[
+    str | None, typer.Option("--profile", metavar="NAME", help="Ask with this profile's rights.")
+]
+YesOption = Annotated[bool, typer.Option("--yes", help="Run costly queries without asking.")]
 
 
 @app.command()
@@ -51,13 +55,17 @@ def serve(
 
 @app.command()
 def chat(
-    thread: ThreadOption = None, as_json: JsonOption = False, trace: TraceOption = False
+    thread: ThreadOption = None,
+    as_json: JsonOption = False,
+    trace: TraceOption = False,
+    profile: ProfileOption = None,
+    yes: YesOption = False,
 ) -> None:
     """Ask one question per line of input; `exit` leaves."""
     from docmind.cli.chat import Options, run_chat
     from docmind.cli.runner import run
 
-    run(run_chat(Options(thread, as_json, trace)))
+    run(run_chat(Options(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -66,12 +74,29 @@ def ask(
     thread: ThreadOption = None,
     as_json: JsonOption = False,
     trace: TraceOption = False,
+    profile: ProfileOption = None,
+    yes: YesOption = False,
 ) -> None:
     """Ask one question."""
     from docmind.cli.chat import Options, run_ask
     from docmind.cli.runner import run
 
-    run(run_ask(" ".join(question), Options(thread, as_json, trace)))
+    run(run_ask(" ".join(question), Options(thread, as_json, trace, profile, yes)))
+
+
+@app.command()
+def report(
+    topic: Annotated[list[str], typer.Argument(metavar="TOPIC")],
+    thread: ThreadOption = None,
+    as_json: JsonOption = False,
+    trace: TraceOption = False,
+    profile: ProfileOption = None,
+) -> None:
+    """Answer several questions on a topic, and sum them up."""
+    from docmind.cli.chat import Options, run_ask
+    from docmind.cli.runner import run
+
+    run(run_ask(f"report: {' '.join(topic)}", Options(thread, as_json, trace, profile)))
 
 
 @app.command()

@@ -30,6 +30,8 @@ class Options(NamedTuple):
     thread: str | None
     as_json: bool
     trace: bool
+    profile: str | None = None
+    yes: bool = False
 
 
 async def run_chat(options: Options) -> int:

@@ -85,11 +85,24 @@ def test_files_are_read_as_editors_save_them(load, tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    "rule", ['[profiles.staff]\ntables = ["a"]', '[access]\ndefault = "staff"']
+    ("rule", "fault"),
+    [
+        ('[access]\ndefault = "staff"', 'no profile "staff"'),
+        ("[profiles.none]", "use another name"),
+        ('[profiles.a]\nhidden_columns = ["salary"]', '"hr.people.salary"'),
+        ('[profiles.a]\ntables = ["db.hr.people"]', '"hr.*"'),
+        ('[profiles.a]\nchannels = ["slack:#sales"]', "should be an id"),
+        ('[profiles.a]\nusers = ["slack:C034"]', "should be an id"),
+        ('[profiles.a]\nhiden_columns = ["a.b"]', "profiles.a.hiden_columns: unknown key"),
+        (
+            '[profiles.a]\nchannels = ["slack:C1"]\n[profiles.b]\nchannels = ["slack:C1"]',
+            "slack:C1 may be in one profile only",
+        ),
+    ],
 )
-def test_access_rules_that_cannot_be_enforced_stop_start_up(load, tmp_path, rule):
+def test_an_access_rule_that_would_miss_its_mark_stops_start_up(load, tmp_path, rule, fault):
     (tmp_path / "docmind.toml").write_text(rule)
-    assert "cannot enforce" in problems(load) and "unknown key" not in problems(load)
+    assert fault in problems(load)
 
 
 def test_a_backslash_is_not_silently_read_as_an_escape(load, tmp_path):
