@@ -5,6 +5,7 @@ import math
 import time
 from typing import Any
 
+from config.access import Rights
 from tools.sql.database import Database
 from tools.sql.errors import Refused
 from tools.sql.joins import Joins
@@ -14,6 +15,7 @@ from tools.sql.schema import Schema
 from tools.sql.tables import TABLES_SQL, build_schema
 
 _FRESH_SECONDS = 3.0
+_EVERYTHING = Rights()
 
 # DDL gives the catalog rows that it touches a new xmin. Temporary tables come and go unnoticed.
 _LASTING = "(SELECT oid FROM pg_class WHERE relpersistence <> 't')"
@@ -47,6 +49,7 @@ class Snapshot:
         self.schema = build_schema(tables, self.objects)
         self.joins = Joins(self.schema.tables)
         self.relevance = Relevance(self.schema.tables)
+        self.concealed: frozenset[str] = frozenset()
         self._database = database
         self._definitions: dict[str, str] = {}
 
@@ -67,7 +70,8 @@ class Snapshot:
 
 
 class Catalog:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, rights: Rights = _EVERYTHING) -> None:
+        self.rights = rights
         self._database = database
         self._snapshot: Snapshot | None = None
         self._checked_at = -math.inf

@@ -1,5 +1,7 @@
 """The database, reached only through read-only transactions that are rolled back."""
 
+import copy
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,7 +10,7 @@ from psycopg2 import errorcodes
 
 from config.settings import Settings
 from tools.results import QueryResult
-from tools.sql.errors import QueryFailed
+from tools.sql.errors import QueryFailed, RoleUnusable
 from tools.sql.fetch import Limits, fetch, literal, milliseconds
 from tools.sql.parser import check_text
 from tools.sql.pool import Pool, Session
@@ -18,6 +20,7 @@ T = TypeVar("T")
 _GRACE_SECONDS = 15  # beyond the statement timeout: for connecting twice, and the network
 _LOOKUP_SECONDS = 30  # a short limit on questions must not keep the schema from being read
 _GLANCE_LOCK_SECONDS = 0.05
+_NAME_BYTES = 63
 
 _WRITE_RIGHTS = """
 WITH roles AS (SELECT * FROM pg_roles WHERE pg_has_role(oid, 'MEMBER')),
@@ -54,6 +57,13 @@ class Database:
         self._lock_seconds = settings.sql_lock_timeout_seconds
         self._time_zone = settings.file.timezone
         self._pool = Pool(settings.database_dsn, settings.sql_pool_size)
+        self.role: str | None = None
+
+    def as_role(self, role: str | None) -> "Database":
+        """The same connections, with each transaction run as the role; None is the login."""
+        view = copy.copy(self)
+        view.role = role
+        return view
 
     async def close(self) -> None:
         await self._pool.close()
@@ -66,7 +76,7 @@ class Database:
         rows = await self.look_up(_WRITE_RIGHTS)
         return str(rows[0][0]) if rows else None
 
-    async def query(self, sql: str) -> QueryResult:
+    async def query(self, sql: str, most_cost: float = math.inf) -> QueryResult:
         """Runs one SELECT, without its semicolon. What it calls is for the guard to vet first."""
         check_text(sql)
         seconds = self.limits.seconds
@@ -113,6 +123,11 @@ class Database:
             "standard_conforming_strings": "on",  # as the guard's parser reads strings
             "client_min_messages": "error",
         }
+        if self.role is not None:
+            # PostgreSQL takes "none" for the login itself, and cuts a long name to another's.
+            if self.role == "none" or "\0" in self.role or len(self.role.encode()) > _NAME_BYTES:
+                raise RoleUnusable(self.role)
+            settings["role"] = literal(self.role)
         sets = (f"SET LOCAL {name} = {value}" for name, value in settings.items())
         return "; ".join(["BEGIN READ ONLY", *sets])
 
@@ -122,6 +137,10 @@ class Database:
         try:
             return await self._pool.run(work, seconds + _GRACE_SECONDS, wait)
         except psycopg2.Error as error:
+            # By where it arose, since the server's words may be in any language.
+            is_setting = error.diag.source_function == "call_string_check_hook"
+            if is_setting and self.role and self.role in (error.diag.message_primary or ""):
+                raise RoleUnusable(self.role) from None
             raise _failure(error, sql, seconds) from None
 
 

@@ -41,6 +41,7 @@ class QuerySqlDatabase(AsyncTool):
     catalog: Catalog
     results: ResultStore
     values: StoredValues
+    approval_cost: float = math.inf
 
     async def _arun(self, query: str) -> tuple[str, dict[str, Any]]:
         vetted, result, corrected = await self._query(query.strip())
@@ -52,7 +53,7 @@ class QuerySqlDatabase(AsyncTool):
             parts.append(caution(vetted.statement, snapshot))
             if found_nothing(result):
                 parts.append(await missed_filters(vetted.statement, snapshot, self.values))
-        evidence = Evidence(sources=vetted.sources, result_id=result_id)
+        evidence = Evidence(sources=vetted.sources, result_id=result_id, rows=len(result.rows))
         return "\n\n".join(filter(None, parts)), evidence.model_dump(mode="json")
 
     async def _query(self, sql: str) -> tuple[Vetted, QueryResult, list[str]]:
