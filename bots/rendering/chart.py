@@ -14,7 +14,15 @@ from graph.answer import Answer
 from graph.language import Language
 from tools.results import QueryResult
 
-__all__ = ["Chart", "Kind", "Series", "choose_chart", "no_chart_note"]
+__all__ = [
+    "Chart",
+    "Kind",
+    "Series",
+    "charted_result",
+    "choose_chart",
+    "no_chart_note",
+    "report_chart",
+]
 
 MAX_TITLE = 50
 MAX_SERIES = 6  # and slices
@@ -36,15 +44,29 @@ class Chart:
 
 
 def choose_chart(question_text: str, answer: Answer) -> Chart | None:
+    found = charted_result(question_text, answer)
+    return found[1] if found else None
+
+
+def charted_result(question_text: str, answer: Answer) -> tuple[int, Chart] | None:
+    """A plain answer's one chart, and which of its results, or else recalled ones, it shows."""
     request = chart_request(question_text)
     if request.refused or answer.error is not None:
         return None
+    results = (answer.results or answer.recalled) if request.asked else answer.results
     # Earlier queries are often only steps towards the last.
-    results = (answer.results or answer.recalled) if request.asked else answer.results[-1:]
-    for result in reversed(results):
-        if result.rows and (chart := _chart(result, request, answer.language)):
-            return chart
+    for index, result in list(enumerate(results))[::-1][: None if request.asked else 1]:
+        if chart := _chart(result, request, answer.language):
+            return index, chart
     return None
+
+
+def report_chart(topic: str, title: str, result: QueryResult, language: Language) -> Chart | None:
+    """For one part of a report, where any comparison is worth a chart."""
+    whole, part = chart_request(topic), chart_request(title)
+    if whole.refused or part.refused:
+        return None
+    return _chart(result, part._replace(kind=part.kind or whole.kind), language, readily=True)
 
 
 def no_chart_note(question_text: str, answer: Answer) -> str | None:
@@ -54,7 +76,11 @@ def no_chart_note(question_text: str, answer: Answer) -> str | None:
     return words.NO_CHART(answer.language) if missed else None
 
 
-def _chart(result: QueryResult, request: ChartRequest, language: Language) -> Chart | None:
+def _chart(
+    result: QueryResult, request: ChartRequest, language: Language, *, readily: bool = False
+) -> Chart | None:
+    if not result.rows:
+        return None
     if not request.asked and (result.truncated or len(result.columns) > _MAX_COLUMNS):
         return None
     roles = roles_of(result)
@@ -62,7 +88,8 @@ def _chart(result: QueryResult, request: ChartRequest, language: Language) -> Ch
         result, roles = itemised, roles_of(itemised)
     if not roles.measures:
         return None
-    if not request.asked and not (_is_trend(roles, request) or _is_ranking(roles, request)):
+    reasons = (_is_trend, _is_ranking, *([_is_comparison] if readily else []))
+    if not (request.asked or any(suits(roles, request) for suits in reasons)):
         return None
     axes = _axes(roles, request, len(result.rows))
     if axes is None:
@@ -112,6 +139,17 @@ def _is_ranking(roles: Roles, request: ChartRequest) -> bool:
     if (roles.ids or roles.time or request.records) and not request.ranking:
         return False
     return any(_is_ranked(each, rising=request.ranking) for each in roles.measures)
+
+
+def _is_comparison(roles: Roles, request: ChartRequest) -> bool:
+    """A figure for each of a few categories or dates, or pairs of them, in any order."""
+    named = ([roles.time] if roles.time else []) + roles.labels
+    if roles.ids or request.records or not named or len(named[0].texts) < _MIN_POINTS:
+        return False
+    if len(named) == 1:
+        fits = bool(named[0].places) or len(named[0].texts) <= MAX_BARS
+        return fits and _unique(named[0].texts)
+    return len(named) == 2 and _is_grid(*named) and len(set(named[0].texts)) <= MAX_BARS
 
 
 def _is_ranked(measure: Series, *, rising: bool) -> bool:

@@ -1,0 +1,42 @@
+"""What is shown under an answer's sentences: each table, with its title and chart."""
+
+from typing import NamedTuple
+
+from bots.rendering.chart import Chart, charted_result, report_chart
+from bots.rendering.text import one_line, shorten
+from graph.answer import Answer
+from tools.results import QueryResult
+
+MAX_TITLE = 150
+
+
+class Section(NamedTuple):
+    title: str  # plain text on one line, still to be escaped; empty outside a report
+    result: QueryResult | None  # None for a chart of earlier rows, whose table is not repeated
+    chart: Chart | None
+
+
+def sections(question_text: str, answer: Answer) -> list[Section]:
+    """One for each result, in order. Outside a report at most one has a chart."""
+    # Once some rows have expired, there is no telling which title is whose.
+    if answer.titles and len(answer.titles) == len(answer.results):
+        return [
+            Section(
+                shorten(one_line(title), MAX_TITLE),
+                result,
+                report_chart(question_text, title, result, answer.language),
+            )
+            for title, result in zip(answer.titles, answer.results, strict=True)
+        ]
+    index, chart = charted_result(question_text, answer) or (None, None)
+    if chart and not answer.results:
+        return [Section("", None, chart)]
+    return [
+        Section("", result, chart if number == index else None)
+        for number, result in enumerate(answer.results)
+    ]
+
+
+def numbered(name: str, number: int, count: int) -> str:
+    """A file name of its own for one of `count` files: result.csv, or result-2.csv."""
+    return name if count == 1 else name.replace(".", f"-{number}.", 1)
