@@ -7,13 +7,18 @@ from config.records import Frozen
 
 
 class Address(Frozen):
-    team: str
+    team: str  # the workspace that installed the app, whoever asks
     channel: str
     bot: str  # the bot's own user id
+    bot_id: str = ""  # the only mark on what it posts by response_url
+    enterprise: str = ""  # the workspace's Enterprise Grid organisation
+    shared: bool = False  # the event said that another organisation is in the conversation
     thread_ts: str = ""  # empty: answer in the channel itself
     ts: str = ""  # the message that asked; a slash command has none
     response_url: str = ""  # a slash command's, kept only while the bot may need it
-    route: Literal["api", "response_url"] = "api"
+    # Where the bot is not a member it answers by response_url: to the asker only, unless Slack
+    # tells who else would read it.
+    route: Literal["api", "response_url", "asker_only"] = "api"
     asker_name: str = ""
     files: Literal["listed", "unknown"] = "listed"  # an `app_mention` may leave them out
 
@@ -28,7 +33,7 @@ class Address(Frozen):
     @property
     def by_url(self) -> bool:
         """Whether the bot turned out not to be in the channel."""
-        return self.route == "response_url"
+        return self.route != "api"
 
     @property
     def thread_id(self) -> str:
@@ -38,8 +43,13 @@ class Address(Frozen):
 
     @property
     def line_id(self) -> str:
-        """Where a channel's slash commands wait until they have a thread."""
+        """Where a channel's slash commands and scheduled runs wait until they have a thread."""
         return f"slack:{self.team}:{self.channel}:commands"
 
+    def channel_only(self) -> Self:
+        """Without all that belongs to one message or moment."""
+        lasting = {"team", "channel", "bot", "bot_id", "enterprise"}
+        return self.model_validate(self.model_dump(include=lasting))
+
     def dump(self) -> dict[str, str]:
-        return self.model_dump(exclude_defaults=True)
+        return {name: str(value) for name, value in self.model_dump(exclude_defaults=True).items()}

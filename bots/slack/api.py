@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _PASSING = frozenset({"service_unavailable", "request_timeout", "team_added_to_org"})
 _OUTSIDE = frozenset({"not_in_channel", "channel_not_found"})
+_BAD_TOKEN = frozenset({"invalid_auth", "not_authed", "token_expired", "token_revoked"})
 _MAX_PAGES = 50
 
 
@@ -35,14 +36,19 @@ class Choked(Unavailable):
 class Refused(Undeliverable):
     """Slack said no, and would again."""
 
-    def __init__(self, code: str) -> None:
+    def __init__(self, code: str, needed: str = "") -> None:
         super().__init__(f"Slack refused the call: {code}")
         self.code = code
+        self.needed = needed  # the scope that is missing
 
     @property
     def outside(self) -> bool:
         """Whether the bot is not a member of the channel."""
         return self.code in _OUTSIDE
+
+    @property
+    def blames_token(self) -> bool:
+        return self.code in _BAD_TOKEN
 
     @property
     def blames_blocks(self) -> bool:
@@ -131,8 +137,9 @@ async def attempt(
         reply = error.response
         if not isinstance(reply, AsyncSlackResponse):
             raise Unavailable("Slack's reply could not be read") from None
-        code = reply.data.get("error") if isinstance(reply.data, dict) else None
-        raise _failure(reply.status_code, reply.headers, code) from None
+        data = reply.data if isinstance(reply.data, dict) else {}
+        code, needed = data.get("error"), data.get("needed") or ""
+        raise _failure(reply.status_code, reply.headers, code, needed) from None
 
 
 async def call(
@@ -158,7 +165,9 @@ async def _reach(request: Awaitable[T]) -> T:
         raise Unavailable(f"Slack did not reply ({type(error).__name__})") from None
 
 
-def _failure(status: int, headers: Mapping[str, Any], code: str | None) -> Exception:
+def _failure(
+    status: int, headers: Mapping[str, Any], code: str | None, needed: str = ""
+) -> Exception:
     if status == 429 or code in ("ratelimited", "rate_limited"):
         wait = next((value for name, value in headers.items() if name.lower() == "retry-after"), 1)
         try:
@@ -169,5 +178,5 @@ def _failure(status: int, headers: Mapping[str, Any], code: str | None) -> Excep
         return Choked(f"Slack failed with {code}")
     # A response_url reports rejected blocks with HTTP 500.
     if code and code not in _PASSING and (status < 500 or "invalid_blocks" in code):
-        return Refused(code)
+        return Refused(code, needed)
     return Unavailable(f"Slack failed with HTTP {status}")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from redis.asyncio import Redis
 
-from bots.ledger import Ledger
+from bots.ledger import Ledger, Undeliverable
 from bots.platform import Request
 from bots.slack import render, words
 from bots.slack.address import Address
@@ -18,17 +18,17 @@ from bots.slack.markup import escape
 from bots.slack.outbox import Outbox
 from bots.slack.pieces import File
 from bots.slack.progress import Progress
+from bots.slack.readers import Readers
 from config.errors import SetupError
 from config.settings import Settings
 from graph.answer import Answer
 from graph.language import Language
-from graph.question import SharedFile
+from graph.question import Audience, Question, SharedFile
 
 log = logging.getLogger(__name__)
 
 # A response_url takes five posts: the question, these, and one that is rejected or repeated.
 _URL_ROOM = 3
-_BAD_TOKEN = ("invalid_auth", "not_authed", "token_expired", "token_revoked")
 
 
 class SlackCourier:
@@ -38,8 +38,28 @@ class SlackCourier:
         self._earlier = Earlier(self._api, redis, settings.thread_seconds)
         self._files = Files(self._api, redis, settings)
         self._progress = Progress(self._api)
+        self._readers = Readers(self._api, settings.file.groups("slack"))
+
+    async def audience(self, request: Request) -> Audience:
+        with _waiting_for_a_token():
+            return await self._readers.audience(request)
+
+    def afresh(self, request: Request) -> Request:
+        address = Address.of(request)
+        if address.by_url:
+            raise Undeliverable(words.CANNOT_POST_LATER(request.question.language))
+        kept = request.question.model_dump(include={"id", "asker", "place", "text", "direct"})
+        return Request(
+            platform=request.platform,
+            question=Question(thread_id=address.line_id, **kept),
+            asked_at=request.asked_at,
+            address=address.channel_only().dump(),
+            threadless=True,
+        )
 
     async def prepare(self, request: Request, ledger: Ledger) -> Request:
+        if request.question.decision:  # it was prepared before its pause
+            return request
         address = Address.of(request)
         if request.threadless and not address.ts:
             with _waiting_for_a_token():
@@ -67,7 +87,8 @@ class SlackCourier:
         except Refused as refusal:
             if not (refusal.outside and address.response_url):
                 raise
-            address = address.model_copy(update={"route": "response_url"})
+            route = "response_url" if await self._readers.can_see(address) else "asker_only"
+            address = address.model_copy(update={"route": await ledger.note("route", route)})
             request = _moved(request, address, f"{address.line_id}:{ledger.key('thread')}")
             if not await ledger.attempted("echo"):  # not worth a second of the five posts
                 with contextlib.suppress(Unavailable):
@@ -111,6 +132,7 @@ class SlackCourier:
 
     async def close(self) -> None:
         await self._progress.close()
+        await self._readers.close()
         await self._api.close()
 
 
@@ -120,7 +142,7 @@ def _waiting_for_a_token() -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        if refusal.code not in _BAD_TOKEN:
+        if not refusal.blames_token:
             raise
         raise SetupError(
             f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). {words.BOT_TOKEN_FIX}"

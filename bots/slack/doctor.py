@@ -13,6 +13,7 @@ from config.settings import Settings
 
 _OPTIONAL = frozenset(
     {"files:read", "files:write", "reactions:write", "groups:history", "mpim:history"}
+    | {"groups:read", "mpim:read"}
 )
 _SECONDS = 15
 
@@ -48,10 +49,26 @@ async def _bot(api: SlackApi, settings: Settings) -> list[Check]:
     me = await attempt(api.client.auth_test)
     headers = {name.lower(): value for name, value in me.headers.items()}
     token = Check(name="Slack bot token", found=f"@{me.get('user')} in {me.get('team')}")
-    return [token, *_scopes(headers.get("x-oauth-scopes"))]
+    named = settings.file.groups("slack")
+    optional = _OPTIONAL if named else _OPTIONAL | {"usergroups:read"}
+    groups = [await _groups(api, me["team_id"], named)] if named else []
+    return [token, *_scopes(headers.get("x-oauth-scopes"), optional), *groups]
 
 
-def _scopes(header: str | None) -> Iterator[Check]:
+async def _groups(api: SlackApi, team: str, named: set[str]) -> Check:
+    name = "Slack user groups"
+    try:
+        reply = await attempt(api.client.usergroups_list, team_id=team)
+    except Refused as refusal:
+        fix = "They need the scope usergroups:read and a paid plan. Or name people under `users`."
+        return Check(name=name, found=f"refused by Slack ({refusal.code})", fix=fix)
+    if missing := named - {f"slack:{group['id']}" for group in reply["usergroups"]}:
+        found = f"unknown or disabled: {', '.join(sorted(missing))}"
+        return Check(name=name, found=found, fix="Correct the id under `groups` in docmind.toml.")
+    return Check(name=name, found="all that profiles name exist")
+
+
+def _scopes(header: str | None, optional: frozenset[str]) -> Iterator[Check]:
     name = "Slack scopes"
     if header is None:
         fix = "Compare the app's scopes with those that `docmind setup slack` prints."
@@ -64,7 +81,7 @@ def _scopes(header: str | None) -> Iterator[Check]:
             name=name,
             found=f"{scope} is missing, which is needed for {SCOPES[scope]}",
             fix=f"Add {scope} under OAuth & Permissions > Bot Token Scopes, and reinstall the app.",
-            warning=scope in _OPTIONAL,
+            warning=scope in optional,
         )
     if not missing:
         yield Check(name=name, found=f"all {len(SCOPES)} are granted")

@@ -64,7 +64,7 @@ class SlackGateway:
         # Bolt's own would call Slack before the first ack, and ack the event if that failed.
         async def authorize() -> AuthorizeResult:
             return AuthorizeResult(
-                enterprise_id=me.enterprise, team_id=me.team, bot_user_id=me.user
+                enterprise_id=me.enterprise or None, team_id=me.team, bot_user_id=me.user
             )
 
         secret = self._settings.slack_signing_secret
@@ -79,8 +79,8 @@ class SlackGateway:
         )
 
         @app.event(_ANY)
-        async def on_event(event: Json) -> None:
-            for request in await intake.message(event):
+        async def on_event(event: Json, body: Json) -> None:
+            for request in await intake.message(event, bool(body.get("is_ext_shared_channel"))):
                 self._after_ack(_react(api, Address.of(request)))
 
         @app.command(_ANY)  # by any name: two installations in one workspace need two
@@ -117,7 +117,9 @@ async def _identify(api: SlackApi) -> Identity:
         raise SetupError(
             f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). {words.BOT_TOKEN_FIX}"
         ) from None
-    return Identity(me["team_id"], me["user_id"], me.get("enterprise_id"))
+    return Identity(
+        me["team_id"], me["user_id"], me.get("bot_id") or "", me.get("enterprise_id") or ""
+    )
 
 
 async def _react(api: SlackApi, address: Address) -> None:

@@ -25,7 +25,17 @@ _HOLD_SECONDS = 10 * 60
 class Identity(NamedTuple):
     team: str
     user: str
-    enterprise: str | None
+    bot_id: str
+    enterprise: str
+
+    def address(self, channel: str) -> Address:
+        return Address(
+            team=self.team,
+            channel=channel,
+            bot=self.user,
+            bot_id=self.bot_id,
+            enterprise=self.enterprise,
+        )
 
 
 class Intake:
@@ -37,15 +47,13 @@ class Intake:
         # A mention is two events. This only spares the desk the second; the desk is what dedupes.
         self._stored: deque[str] = deque(maxlen=1000)
 
-    async def message(self, event: Json) -> list[Request]:
+    async def message(self, event: Json, shared: bool) -> list[Request]:
         """Store what a `message` or `app_mention` event asks; return the requests that are new."""
         if not self._is_said_by_a_person(event):
             return []
-        address = Address(
-            team=self._me.team, channel=event["channel"], bot=self._me.user, ts=event["ts"]
-        )
-        root = event.get("thread_ts") or ("" if address.direct else address.ts)
-        address = address.model_copy(update={"thread_ts": root})
+        address, ts = self._me.address(event["channel"]), event["ts"]
+        root = event.get("thread_ts") or ("" if address.direct else ts)
+        address = address.model_copy(update={"ts": ts, "thread_ts": root, "shared": shared})
         text = event.get("text") or ""
         called = address.direct or markup.mentions(text, self._me.user)
         is_reply = not address.direct and root != address.ts
@@ -79,13 +87,11 @@ class Intake:
     async def command(self, body: Json) -> None:
         if not self._is_home(body):
             return
-        address = Address(
-            team=self._me.team,
-            channel=body["channel_id"],
-            bot=self._me.user,
-            response_url=body.get("response_url") or "",
-            asker_name=body.get("user_name") or body["user_id"],
-        )
+        asked = {
+            "response_url": body.get("response_url") or "",
+            "asker_name": body.get("user_name") or body["user_id"],
+        }
+        address = self._me.address(body["channel_id"]).model_copy(update=asked)
         name = hashlib.sha256(body["trigger_id"].encode()).hexdigest()[:24]
         request = _request(address, name, body["user_id"], body.get("text") or "")
         async with self._turn(address.line_id):

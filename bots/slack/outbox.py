@@ -48,8 +48,9 @@ class Outbox:
 
     def _response(self, content: Json) -> Post:
         async def send(key: str) -> str:
-            message = {"response_type": "in_channel", **content, **NO_UNFURL}
-            await self._api.respond(self._address.response_url, message)
+            kind = "ephemeral" if self._address.route == "asker_only" else "in_channel"
+            how = {"response_type": kind, "replace_original": False, **NO_UNFURL}
+            await self._api.respond(self._address.response_url, content | how)
             return key
 
         async def find(key: str) -> list[str]:

@@ -12,6 +12,7 @@ from bots.slack import blocks, pieces, words
 from bots.slack.api import Json
 from bots.slack.markup import escape, mrkdwn
 from bots.slack.pieces import MAX_BLOCKS, MAX_CHARS, MAX_TABLE_CHARS, MAX_TEXT, File, Piece
+from bots.words import SCHEDULED
 from config.file import TableStyle
 from graph.answer import Answer
 from graph.question import Question
@@ -79,8 +80,9 @@ def as_plain(messages: Sequence[Message]) -> tuple[list[str], list[File]]:
 
 
 def echo(question: Question, asker_name: str) -> Json:
-    """The question of a slash command, which Slack itself shows to nobody."""
+    """The question of a slash command or a schedule, which no message shows yet."""
     who = words.ASKED(question.language, name=shorten(one_line(asker_name), 80))
+    who = SCHEDULED(question.language) if question.rerun else who
     text = _within(printable(question.text), _MAX_SUMMARY) or "/docmind"
     return {"text": f"*{escape(who)}* {text}"}
 

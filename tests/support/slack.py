@@ -125,6 +125,7 @@ class SlackStandIn(Workspace):
 
     async def event(self, event):
         payload = {"type": "event_callback", "team_id": TEAM, "api_app_id": "A1", "event": event}
+        payload["is_ext_shared_channel"] = event.get("channel") in self.shared
         await self._send("events_api", payload | {"event_id": f"Ev{next(self._ids)}"})
 
     async def command(self, text, *, channel="C1", user="U1", **fields):
@@ -143,8 +144,12 @@ class SlackStandIn(Workspace):
             "team": {"id": TEAM},
             "user": {"id": user, "team_id": TEAM},
             "channel": {"id": channel},
-            "container": {"type": "message", "channel_id": channel, "message_ts": message["ts"]},
-            "message": message,
+            "container": {
+                "type": "message",
+                "channel_id": channel,
+                "message_ts": message.get("ts"),
+            },
+            **({"message": message} if "ts" in message else {}),  # not for an ephemeral one
             "actions": [
                 {**buttons_of(message)[action], "block_id": "b", "action_ts": f"{time.time():.6f}"}
             ],
@@ -278,7 +283,7 @@ class SlackStandIn(Workspace):
                 http, method, args, lambda: reply(ok=True, **self.perform(method, token, args))
             )
         except SlackError as error:
-            return reply(ok=False, error=error.code)
+            return reply(ok=False, error=error.code, **error.fields)
 
     async def _serve_upload(self, http):
         file, content = self.files[http.match_info["file"]], await http.read()

@@ -11,9 +11,10 @@ _PING = re.compile(r"<[@!#][^\s<>\u200b][^<>]*>|(?<![A-Za-z0-9])@(?:here|channel
 class SlackError(Exception):
     """The `error` of a reply, and why."""
 
-    def __init__(self, code, why=""):
+    def __init__(self, code, why="", **fields):
         super().__init__(f"{code}: {why}")
         self.code = code
+        self.fields = fields
 
 
 def size(text):

@@ -12,8 +12,10 @@ BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-token", "xapp-stand-in-token"
 SCOPES = frozenset(
     {"app_mentions:read", "chat:write", "commands", "files:read", "files:write", "reactions:write"}
     | {"channels:history", "groups:history", "im:history", "mpim:history"}
+    | {"channels:read", "groups:read", "mpim:read", "users:read", "usergroups:read"}
 )
 _HISTORY = {"C": "channels:history", "G": "groups:history", "D": "im:history"}
+_READ = {"C": "channels:read", "G": "groups:read", "D": "im:read"}
 
 
 class Workspace:
@@ -23,6 +25,14 @@ class Workspace:
         self.url = None
         self.scopes = set(SCOPES)
         self.outside = set()  # channels that the bot is not in
+        self.enterprise = None  # the id of the workspace's Enterprise Grid organisation
+        self.shared = set()  # channels that another organisation is in
+        self.pending = set()  # channels to which one is invited
+        self.org_shared = set()  # channels in several workspaces of the organisation
+        self.guests = set()
+        self.outsiders = set()  # people of another organisation
+        self.colleagues = set()  # people of another workspace of the organisation
+        self.groups = {}  # a user group's id -> its members
         self.page_size = 200
         self.ephemerals = []
         self.reactions = []  # (channel, ts, name)
@@ -103,7 +113,7 @@ class Workspace:
 
     def _allow(self, scope, channel=None, thread=None):
         if scope not in self.scopes:
-            raise SlackError("missing_scope")
+            raise SlackError("missing_scope", needed=scope)
         if channel in self.outside:
             raise SlackError("not_in_channel" if channel[0] == "C" else "channel_not_found")
         if thread and thread not in self._channels[channel]:
@@ -125,7 +135,44 @@ class Workspace:
             "user_id": BOT,
             "user": "docmind",
             "bot_id": BOT_ID,
+            **({"enterprise_id": self.enterprise} if self.enterprise else {}),
         }
+
+    def _conversations_info(self, args):
+        channel = args["channel"]
+        if channel in self.outside and channel[0] != "C":
+            raise SlackError("channel_not_found")
+        self._allow(_READ[channel[0]])
+        facts = {
+            "id": channel,
+            "is_member": channel not in self.outside,
+            "is_shared": channel in self.shared | self.org_shared,
+            "is_ext_shared": channel in self.shared,
+            "is_org_shared": channel in self.org_shared,
+            "is_pending_ext_shared": channel in self.pending,
+            "pending_shared": ["T9"] if channel in self.pending else [],
+        }
+        return {"channel": facts}
+
+    def _users_info(self, args):
+        self._allow("users:read")
+        user = args["user"]
+        team, organisation = "T2" if user in self.colleagues else TEAM, self.enterprise
+        if user in self.outsiders:
+            team, organisation = "T9", organisation and "E9"
+        facts = {"id": user, "team_id": team, "is_restricted": user in self.guests}
+        if organisation:
+            facts["enterprise_user"] = {"enterprise_id": organisation, "teams": [team]}
+        return {"user": facts}
+
+    def _usergroups_list(self, args):
+        self._allow("usergroups:read")
+        asked = str(args.get("include_users")).lower() in ("1", "true")
+        groups = [
+            {"id": name, **({"users": sorted(users)} if asked else {})}
+            for name, users in self.groups.items()
+        ]
+        return {"usergroups": groups}
 
     def _apps_connections_open(self, args):
         return {"url": self.url.replace("http", "ws", 1) + "/socket"}

@@ -259,7 +259,7 @@ async def test_a_command_is_direct_only_in_the_bots_own_messages(slack, commande
     question = (await job.prepare()).question
     await job.deliver(answer_of())
     assert question.direct == (question.thread_id == "slack:T1:D1") == with_the_bot
-    assert len(slack.answers("D1")) == 2
+    assert (len(slack.answers("D1")), len(slack.ephemerals)) == ((2, 0) if with_the_bot else (0, 2))
 
 
 async def test_outside_the_channel_it_answers_and_says_how_to_get_follow_ups(slack, commanded):
