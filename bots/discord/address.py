@@ -14,10 +14,12 @@ class Address(Frozen):
     guild: int = 0  # 0 in a direct message
     parent: int  # the channel, or the one that holds the thread
     channel: int  # where to post
-    asked: int  # the id of the message or command; every post for it has a greater one
+    asked: int  # the id of the message, command or heading; every post for it has a greater one
     message: int = 0  # the message that shows the question; a command has none at first
     open_thread: bool = False  # a thread is still to be opened on `message`
     in_place: bool = False  # in the channel itself, as a reply to `message`
+    # Nothing may start beside this thread: it is private, or its parent takes no posts.
+    confined: bool = False
     unread: bool = False  # Discord withheld the message's text
     missing: tuple[str, ...] = ()  # keys of rights.NAMES, to be named with the answer
     token: str = ""  # a command's; for 15 minutes it can post where the bot cannot

@@ -9,6 +9,10 @@ from bots.words import BUTTONS
 from graph.language import Language
 
 _ROW = 5
+_STYLES = {
+    Action.RUN: discord.ButtonStyle.primary,
+    Action.CONFIRM: discord.ButtonStyle.success,
+}
 
 
 def view_of(
@@ -18,7 +22,10 @@ def view_of(
     for place, action in enumerate(actions):
         custom_id = f"{action}:{question_id}:{tag}"
         label = BUTTONS[action](language)
-        view.add_item(discord.ui.Button(label=label, custom_id=custom_id, row=place // _ROW))
+        style = _STYLES.get(action, discord.ButtonStyle.secondary)
+        view.add_item(
+            discord.ui.Button(label=label, style=style, custom_id=custom_id, row=place // _ROW)
+        )
     view.stop()  # or discord.py would keep it for ever, waiting for presses
     return view
 

@@ -70,6 +70,14 @@ class Rest:
                 self._client = await patiently(self._log_in)
             return self._client
 
+    async def servers(self) -> list[discord.Guild]:
+        client = await self.client()
+
+        async def every_page() -> list[discord.Guild]:
+            return [each async for each in client.fetch_guilds(limit=None, with_counts=False)]
+
+        return await patiently(every_page)
+
     async def close(self) -> None:
         client, self._client = self._client, None
         if client:

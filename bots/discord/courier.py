@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Final
 
 import discord
 from redis.asyncio import Redis
@@ -13,9 +12,11 @@ from redis.asyncio import Redis
 from bots.buttons import actions_for
 from bots.discord import rights, words
 from bots.discord.address import Address, conversation_key
+from bots.discord.audience import Members
 from bots.discord.client import Rest, lasting, patiently
 from bots.discord.earlier import read_earlier
-from bots.discord.layout import Page, lay_out
+from bots.discord.layout import lay_out
+from bots.discord.opening import Opening, afresh
 from bots.discord.posts import Posts
 from bots.discord.progress import Progress
 from bots.discord.shared_files import download_file
@@ -23,18 +24,14 @@ from bots.ledger import Ledger, Undeliverable
 from bots.platform import Attachment, Request
 from bots.rendering.chart import choose_chart, no_chart_note
 from bots.rendering.png import draw_png
-from bots.rendering.text import printable, shorten
 from config.settings import Settings
 from graph.answer import Answer
 from graph.language import Language
-from graph.question import SharedFile
+from graph.question import Audience, SharedFile
 
 log = logging.getLogger(__name__)
 
-_THREAD_EXISTS = 160004
 _CLOSED = (50027, 50083, 160005)  # a command's token has expired; a thread is archived, or locked
-_NAME_CHARS, _ECHO_CHARS = 50, 900  # under half the limits, since an emoji may count as two
-_ARCHIVE_MINUTES: Final = 1440
 
 
 class DiscordCourier:
@@ -43,20 +40,23 @@ class DiscordCourier:
         self._redis = redis
         self._rest = Rest(settings)
         self._progress = Progress()
+        self._members = Members(self._rest, settings.file)
+
+    async def audience(self, request: Request) -> Audience:
+        if Address.of(request).guild:  # servers share no channels with each other
+            return Audience()
+        return await self._members.audience(int(request.question.asker.partition(":")[2]))
+
+    def afresh(self, request: Request) -> Request:
+        return afresh(request)
 
     async def prepare(self, request: Request, ledger: Ledger) -> Request:
-        address, question = Address.of(request), request.question
+        if request.question.decision:  # it has the paused request's address
+            return request
         with _final_refusals():
-            if not address.message:
-                address = await self._echo(request, address, ledger)
-            if request.threadless:
-                question = question.model_copy(
-                    update={"thread_id": address.thread_id(address.message)}
-                )
-            if address.open_thread:
-                title = question.text or ", ".join(file.name for file in question.files)
-                address = await self._open_thread(address, title, ledger)
-            if not request.own_thread:
+            address, thread_id = await Opening(await self._rest.client(), request, ledger).open()
+            question = request.question.model_copy(update={"thread_id": thread_id})
+            if _listens_in(request):
                 since = int(await self._redis.get(_heard_key(request)) or 0)
                 read = partial(read_earlier, await self._rest.client(), address, since)
                 with suppress(discord.Forbidden):
@@ -91,7 +91,7 @@ class DiscordCourier:
             if address.in_place:
                 key = conversation_key(int(posted))
                 await self._redis.set(key, request.question.thread_id, ex=seconds)
-        if answer.steps and not request.own_thread:  # only then has the thread's memory got them
+        if answer.steps and _listens_in(request):  # only then has the thread's memory got them
             await self._redis.set(_heard_key(request), address.asked, ex=seconds)
 
     async def clear_progress(self, request: Request, ledger: Ledger) -> None:
@@ -102,53 +102,11 @@ class DiscordCourier:
 
     async def close(self) -> None:
         await self._progress.close()
+        await self._members.close()
         await self._rest.close()
 
     async def _posts(self, request: Request, address: Address, language: Language) -> Posts:
         return Posts(await self._rest.client(), address, request.question.id, language)
-
-    async def _echo(self, request: Request, address: Address, ledger: Ledger) -> Address:
-        """A command leaves no message, so show the channel what was asked."""
-        question, language = request.question, request.question.language
-        text = shorten(printable(question.text), _ECHO_CHARS) or "/docmind"
-        page = Page(words.ASKED(language, user=question.asker.partition(":")[2], text=text))
-        if not await ledger.recall("by_token"):
-            try:
-                posts = await self._posts(request, address, language)
-                return address.but(message=int(await ledger.once("question", posts.of(page))))
-            except discord.Forbidden:
-                await ledger.note("by_token", "yes")
-        send = "send_messages" if request.threadless else "send_messages_in_threads"
-        missing = ("view_channel", send) if address.guild else ()
-        address = address.but(by_token=True, open_thread=False, in_place=False, missing=missing)
-        posts = await self._posts(request, address, language)
-        return address.but(message=int(await ledger.once("question:by_token", posts.of(page))))
-
-    async def _open_thread(self, address: Address, text: str, ledger: Ledger) -> Address:
-        # The outcome is noted, so that an answer is never half in a thread and half beside it.
-        outcome = await ledger.recall("thread")
-        outcome = outcome or await ledger.note("thread", await self._try_thread(address, text))
-        if outcome == "open":
-            return address.but(channel=address.message, open_thread=False)
-        missing = (address.missing or rights.FOR_THREADS) if outcome == "forbidden" else ()
-        return address.but(in_place=True, open_thread=False, missing=missing)
-
-    async def _try_thread(self, address: Address, text: str) -> str:
-        start = partial(
-            (await self._rest.client()).http.start_thread_with_message,
-            address.channel,
-            address.message,
-            name=shorten(" ".join(printable(text).split()), _NAME_CHARS) or "DocMind",
-            auto_archive_duration=_ARCHIVE_MINUTES,
-        )
-        try:
-            await patiently(start)
-        except discord.HTTPException as error:
-            if error.status == 404 or not lasting(error):  # 404: the question was deleted
-                raise
-            if error.code != _THREAD_EXISTS:
-                return "forbidden" if error.status == 403 else "refused"
-        return "open"
 
 
 @contextmanager
@@ -185,6 +143,11 @@ def _notes(address: Address, language: Language) -> list[str]:
     elif address.in_place or rights.CONTENT in address.missing:
         notes.append(words.REPLY_TO_FOLLOW_UP(language))
     return notes
+
+
+def _listens_in(request: Request) -> bool:
+    """Whether what people said before goes with the question."""
+    return not (request.own_thread or request.question.rerun or request.question.decision)
 
 
 def _heard_key(request: Request) -> str:

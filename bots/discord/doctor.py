@@ -25,7 +25,7 @@ async def check(settings: Settings) -> list[Check]:
         client = await rest.client()
         checks.append(Check(name="Discord token", found=f"signed in as {client.user}"))
         checks += _application(client)
-        checks += await _servers(client)
+        checks += await _servers(client, await rest.servers())
     except BadToken:
         checks.append(Check(name="Discord token", found="refused by Discord", fix=NEW_TOKEN))
     except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
@@ -58,12 +58,8 @@ def _application(client: Client) -> list[Check]:
     return checks
 
 
-async def _servers(client: Client) -> list[Check]:
-    async def servers() -> list[discord.Guild]:
-        return [guild async for guild in client.fetch_guilds(limit=None, with_counts=False)]
-
+async def _servers(client: Client, guilds: list[discord.Guild]) -> list[Check]:
     link = invite_link(client.application_id or 0)
-    guilds = await patiently(servers)
     if not guilds:
         return [Check(name="Discord servers", found="the bot is in none", fix=f"Open {link}")]
     found = _some([guild.name for guild in guilds], _MAX_SERVERS)

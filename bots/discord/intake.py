@@ -49,14 +49,16 @@ class Intake:
             address = address.but(missing=self._missing_in_thread(granted, own))
             return _request(address, address.thread_id(channel.id), asker, text, own, files)
 
-        replied_to = message.reference.message_id if message.reference else None
+        # A forwarded message has a reference too, and it may be to another channel's answer.
+        reference = message.reference if message.type is discord.MessageType.reply else None
+        replied_to = reference.message_id if reference else None
         if replied_to and (thread_id := await self._redis.get(conversation_key(replied_to))):
             address = address.but(in_place=True, missing=self._missing_intent() if hidden else ())
             return _request(address, _decoded(thread_id), asker, text, files=files)
         if not called:
             return None
         address = self._starting(address, channel, granted)
-        quoted = message.reference.resolved if message.reference else None
+        quoted = reference.resolved if reference else None
         if isinstance(quoted, discord.Message) and quoted.author.id != self._client.bot_id:
             files = files_of(quoted, media=False) + files  # "@DocMind sum this up", as a reply
         return _request(address, address.thread_id(message.id), asker, text, files=files)
@@ -79,8 +81,15 @@ class Intake:
     def _address(
         self, asked: int, at: int, guild: discord.Guild | None, channel: object
     ) -> Address:
-        parent = channel.parent_id if isinstance(channel, discord.Thread) else at
-        return Address(guild=guild.id if guild else 0, parent=parent, channel=at, asked=asked)
+        address = Address(guild=guild.id if guild else 0, parent=at, channel=at, asked=asked)
+        if not (guild and isinstance(channel, discord.Thread)):
+            return address
+        beside = (
+            isinstance(channel.parent, discord.TextChannel)  # not a forum
+            and permissions_in(guild, channel).send_messages
+            and not channel.is_private()
+        )
+        return address.but(parent=channel.parent_id, confined=not beside)
 
     def _starting(self, address: Address, channel: object, granted: discord.Permissions) -> Address:
         """A new conversation gets a thread, if the bot could follow it there."""
@@ -89,6 +98,7 @@ class Intake:
         missing = rights.lacking(granted, *rights.FOR_THREADS, "read_message_history")
         missing += self._missing_intent()
         in_place = bool(missing) and granted.send_messages
+        address = address.but(confined=not granted.send_messages)
         return address.but(missing=missing, in_place=in_place, open_thread=not in_place)
 
     def _missing_in_thread(self, granted: discord.Permissions, own: bool) -> tuple[str, ...]:

@@ -58,7 +58,10 @@ class Interactions:
     async def handle(self, interaction: discord.Interaction) -> None:
         data: dict[str, Any] = dict(interaction.data or {})
         try:
-            if interaction.type is discord.InteractionType.application_command:
+            if not self._invited(interaction):
+                refused = words.NOT_INVITED(_language(interaction))
+                await interaction.response.send_message(refused, ephemeral=True)
+            elif interaction.type is discord.InteractionType.application_command:
                 if data["name"] == _NAME:
                     text = "".join(str(option["value"]) for option in data.get("options", ()))
                     await self._command(interaction, text)
@@ -66,6 +69,13 @@ class Interactions:
                 await self._press(interaction, *press)
         except discord.HTTPException as error:  # too late, or another gateway was first
             log.info("Discord refused the response to an interaction: error %s", error.code)
+
+    def _invited(self, interaction: discord.Interaction) -> bool:
+        """A server can add an app's commands without its bot, and a person can carry them along."""
+        if interaction.guild_id:
+            return self._client.get_guild(interaction.guild_id) is not None
+        between_others = interaction.context.private_channel
+        return isinstance(interaction.channel, discord.DMChannel) and not between_others
 
     async def _command(self, command: discord.Interaction, text: str) -> None:
         async def store() -> None:

@@ -67,7 +67,9 @@ class Reader:
         self._lanes.start(insist(partial(self._sweep_server, guild, self._gaps[guild])))
 
     def heard(self, message: discord.Message) -> None:
-        if not message.author.bot:
+        # In a server that discord.py does not know yet, it would pass for a direct message.
+        placed = message.guild or isinstance(message.channel, discord.DMChannel)
+        if placed and not message.author.bot:
             gap = self._gaps[message.guild]
             self._lanes.queue(message.channel.id, partial(self._take_live, message, gap))
 
@@ -158,7 +160,7 @@ class Reader:
                         break  # the list is newest first
                     threads.append(thread)
                 if isinstance(parent, discord.TextChannel) and not parent.is_news():
-                    joined = parent.archived_threads(private=True, joined=True)
+                    joined = parent.archived_threads(private=True, joined=True, limit=None)
                     threads += [thread async for thread in joined]
         return threads
 

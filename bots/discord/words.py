@@ -10,6 +10,10 @@ NOT_STORED_YET = Phrase(
     "If no answer comes in a few minutes, ask again.",
     "暂时无法保存你的问题，我会继续尝试。如果几分钟后仍没有回答，请再问一次。",
 )
+NOT_INVITED = Phrase(
+    "I answer only in servers that I have been added to, and in direct messages with me.",
+    "我只在已添加我的服务器中，以及与我的私信中回答问题。",
+)
 ASKED = Phrase("<@{user}> asked:\n>>> {text}", "<@{user}> 提问：\n>>> {text}")
 PRESS_FAILED = Phrase(
     "That did not work just now. Press the button again in a moment.",

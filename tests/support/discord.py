@@ -27,11 +27,13 @@ from tests.support.discord_world import (
     BOT,
     DM,
     GENERAL,
+    GROUP_DM,
     GUILD,
     TEXT,
     THREAD,
     Channel,
     Interaction,
+    Member,
     Message,
     Refusal,
     World,
@@ -98,15 +100,18 @@ class DiscordStandIn:
         message.reply_to, message.files = reply_to, dict(files)
         return self.rest.store(message)
 
+    async def forward(self, message, channel, user=ALICE):
+        return self.rest.store(Message(self.world.new_id(), channel, user, "", reply_to=message))
+
     async def edit(self, message, text):
         message.content = text
         self.rest.announce(message, "MESSAGE_UPDATE")
 
-    async def command(self, text="", channel=GENERAL, user=ALICE):
+    async def command(self, text="", channel=GENERAL, user=ALICE, **event):
         assert "docmind" in self.world.commands, "/docmind has not been registered"
         options = [{"name": "question", "type": 3, "value": text}] if text else []
         data = {"id": "1", "name": "docmind", "type": 1, "options": options}
-        return self._interact(channel, user, type=2, data=data)
+        return self._interact(channel, user, type=2, data=data, **event)
 
     async def press(self, message, action, user=ALICE):
         """What the presser is shown gathers in the result's `whispers`."""
@@ -123,6 +128,13 @@ class DiscordStandIn:
         self.world.channels[channel.id] = channel
         return channel.id
 
+    def join(self, user, *roles, server=GUILD, pending=False, guest=False):
+        """Make the user a member with just these roles. The bot is in any server named here."""
+        self.world.members.setdefault(server, {})[user] = Member(roles, pending, guest)
+
+    def leave(self, user, server=GUILD):
+        del self.world.members[server][user]
+
     def add_channel(self, name, type=TEXT):
         channel = Channel(self.world.new_id(), type, name)
         self.world.channels[channel.id] = channel
@@ -132,6 +144,12 @@ class DiscordStandIn:
     def open_thread(self, message, user=ALICE, type=THREAD):
         self.rest.add_thread(Channel(message.id, type, "a thread", message.channel, user))
         return message.id
+
+    def add_thread(self, parent=GENERAL, type=THREAD, user=ALICE):
+        """One that hangs on no message: a private thread, or a forum's post."""
+        thread = Channel(self.world.new_id(), type, "a thread", parent, user)
+        self.rest.add_thread(thread)
+        return thread.id
 
     def archive(self, thread):
         self.world.channels[thread].archived_at = now()
@@ -206,10 +224,11 @@ class DiscordStandIn:
             "channel": self.world.channel_json(channel),
             "app_permissions": str(self.world.granted(channel).value),
         }
-        if channel.type == DM:
-            event["user"] = user_json(user)
+        if channel.type in (DM, GROUP_DM):
+            event = {"user": user_json(user), "context": 1 if channel.type == DM else 2} | event
         else:
-            event |= {"guild_id": str(GUILD), "member": member_json(user)}
+            member = member_json(user, self.world.members[GUILD].get(user))
+            event = {"guild_id": str(GUILD), "member": member, "context": 0} | event
         self.world.interactions[token] = interaction = Interaction(id_, channel_id, user, event)
         self.socket.emit("INTERACTION_CREATE", event)
         return interaction

@@ -6,6 +6,7 @@ from tests.support import discord_rules as rules
 from tests.support.discord_world import (
     BOT,
     DM,
+    FORUM,
     GUILD,
     OWNER,
     PRIVATE_THREAD,
@@ -103,8 +104,9 @@ class Rest:
         self._world.commands = {command["name"]: command for command in body}
         return [{**command, "id": "1", "application_id": str(BOT)} for command in body]
 
-    def guilds(self, **_):
-        return [{"id": str(GUILD), "name": "Acme"}] * self._world.in_server
+    def guilds(self, after=0, limit=200, **_):
+        page = [each for each in self._world.servers if each > int(after)][: int(limit)]
+        return [{"id": str(each), "name": "Acme" if each == GUILD else "Other"} for each in page]
 
     def guild(self, **_):
         live = ("members", "channels", "threads", "unavailable")
@@ -113,8 +115,12 @@ class Rest:
     def guild_channels(self, **_):
         return self._world.guild_json()["channels"]
 
-    def member(self, user_id, **_):
-        return member_json(int(user_id))
+    def member(self, guild_id, user_id, **_):
+        if int(guild_id) not in self._world.servers:
+            raise Refusal(404, 10004, "Unknown Guild")
+        if not (member := self._world.members[int(guild_id)].get(int(user_id))):
+            raise Refusal(404, 10007, "Unknown Member")
+        return member_json(int(user_id), member)
 
     def channel(self, channel_id, **_):
         return self._world.channel_json(self._channel(channel_id))
@@ -136,6 +142,8 @@ class Rest:
 
     def post(self, channel_id, body, files, **_):
         channel = self._channel(channel_id)
+        if channel.type == FORUM:
+            raise Refusal(400, 50008, "Cannot send messages in a non-text channel")
         send = "send_messages_in_threads" if channel.is_thread else "send_messages"
         self._channel(channel_id, send, *["attach_files"] * bool(files))
         message = self._compose(channel.id, body, files)
@@ -180,21 +188,11 @@ class Rest:
             self._invalid(["a thread's name has 1 to 100 characters"])
         return self.add_thread(Channel(message.id, THREAD, body["name"], channel.id, BOT))
 
-    def archived(self, channel_id, before=None, limit=50, kind=THREAD, **_):
-        parent = self._channel(channel_id, "read_message_history")
-        threads = [
-            each
-            for each in self._world.channels.values()
-            if (each.parent, each.type) == (parent.id, kind)
-            and each.archived_at
-            and (not before or each.archived_at < before)
-        ]
-        threads.sort(key=lambda thread: thread.archived_at, reverse=True)
-        page = [self._world.channel_json(each) for each in threads[: int(limit)]]
-        return {"threads": page, "members": [], "has_more": len(threads) > len(page)}
+    def archived(self, channel_id, before=None, limit=50, **_):
+        return self._archived(channel_id, THREAD, lambda each: each.archived_at, before, limit)
 
-    def archived_private(self, channel_id, **_):
-        return self.archived(channel_id, limit=100, kind=PRIVATE_THREAD)
+    def archived_private(self, channel_id, before=0, limit=50, **_):
+        return self._archived(channel_id, PRIVATE_THREAD, lambda each: each.id, int(before), limit)
 
     def acknowledge(self, interaction_token, body, **_):
         interaction = self._world.interactions[interaction_token]
@@ -218,6 +216,19 @@ class Rest:
     def delete_follow_up(self, webhook_token, message_id, **_):
         channel = self._world.channels[self._interaction(webhook_token).channel]
         del channel.messages[self._message(channel, message_id).id]
+
+    def _archived(self, channel_id, kind, order, before, limit):
+        parent = self._channel(channel_id, "read_message_history")
+        threads = [
+            each
+            for each in self._world.channels.values()
+            if (each.parent, each.type) == (parent.id, kind)
+            and each.archived_at
+            and (not before or order(each) < before)
+        ]
+        threads.sort(key=order, reverse=True)
+        page = [self._world.channel_json(each) for each in threads[: int(limit)]]
+        return {"threads": page, "members": [], "has_more": len(threads) > len(page)}
 
     def _respond(self, interaction, body, files):
         message = self._compose(interaction.channel, body, files)

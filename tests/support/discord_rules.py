@@ -23,6 +23,8 @@ def message_faults(body, files):
     ids = [each["custom_id"] for row in body.get("components") or () for each in row["components"]]
     if len(ids) != len(set(ids)):
         yield "two buttons have one custom_id"
+    if any(len(each) > 100 for each in ids):
+        yield "a custom_id has over 100 characters"
 
 
 def manner_faults(body, editing=False):

@@ -11,7 +11,7 @@ EPOCH_MS = 1_420_070_400_000
 BOT, GUILD, BOT_ROLE, GENERAL, TEAM_ROLE = (10**17 + n for n in range(1, 6))
 ALICE, BOB, OTHER_BOT, OWNER = (10**17 + n for n in range(11, 15))
 NAMES = {BOT: "DocMind", ALICE: "alice", BOB: "bob", OTHER_BOT: "alerts", OWNER: "owner"}
-TEXT, DM, VOICE, THREAD, PRIVATE_THREAD = 0, 1, 2, 11, 12
+TEXT, DM, VOICE, GROUP_DM, THREAD, PRIVATE_THREAD, FORUM = 0, 1, 2, 3, 11, 12, 15
 INVITED_WITH = 309237763136
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 
@@ -32,9 +32,17 @@ def user_json(user):
     return {**fields, "avatar": None, "bot": user in (BOT, OTHER_BOT)}
 
 
-def member_json(user):
-    roles = [str(BOT_ROLE)] if user == BOT else []
-    return {"user": user_json(user), "roles": roles, "joined_at": LONG_AGO, "flags": 0}
+@dataclass
+class Member:
+    roles: tuple = ()
+    pending: bool = False  # has not accepted the server's rules yet
+    guest: bool = False
+
+
+def member_json(user, member=None):
+    member = member or Member((BOT_ROLE,) * (user == BOT))
+    fields = {"user": user_json(user), "roles": [str(role) for role in member.roles]}
+    return {**fields, "joined_at": LONG_AGO, "pending": member.pending, "flags": member.guest << 4}
 
 
 @dataclass
@@ -100,6 +108,9 @@ class World:
         self.interactions = {}  # by token
         self.commands = {}
         self.in_server = True
+        # By server, then by user. Only GUILD has channels.
+        self.members = {GUILD: {user: Member() for user in (ALICE, BOB, OTHER_BOT, OWNER)}}
+        self.members[GUILD][BOT] = Member((BOT_ROLE,))
         self.content_intent = True  # the switch in the Developer Portal
         self.public = False
         self.cdn = ""
@@ -114,8 +125,13 @@ class World:
         """Later ids are as if that much time had passed."""
         self._last_id = self.new_id() + ((days * 24 * 60 * 60 * 1000) << 22)
 
+    @property
+    def servers(self):
+        """Those that the bot is in."""
+        return sorted(each for each in self.members if self.in_server or each != GUILD)
+
     def granted(self, channel):
-        if channel.type == DM:
+        if channel.type in (DM, GROUP_DM):
             return Permissions.all()
         holder = self.channels[channel.parent] if channel.is_thread else channel
         granted = Permissions(INVITED_WITH & ~holder.denied)
@@ -124,7 +140,7 @@ class World:
     def channel_json(self, channel):
         last = str(channel.last_message) if channel.last_message else None
         fields = {"id": str(channel.id), "type": channel.type, "last_message_id": last}
-        if channel.type == DM:
+        if channel.type in (DM, GROUP_DM):
             return {**fields, "recipients": [user_json(channel.owner)]}
         fields |= {"guild_id": str(GUILD), "name": channel.name}
         if not channel.is_thread:
@@ -150,7 +166,7 @@ class World:
             fields = {"id": str(role), "name": name, "permissions": str(permissions)}
             return {**fields, "position": 0, "colors": {"primary_color": 0}, **more}
 
-        channels = [each for each in self.channels.values() if each.type != DM]
+        channels = [each for each in self.channels.values() if each.type not in (DM, GROUP_DM)]
         active = (each for each in channels if each.is_thread and not each.archived_at)
         return {
             "id": str(GUILD),
@@ -203,5 +219,8 @@ class World:
         if (replied := message.reply_to) and not nested:
             where = {"message_id": str(replied.id), "channel_id": str(replied.channel)}
             fields["message_reference"] = where
-            fields["referenced_message"] = self.message_json(replied, content_intent, nested=True)
+            if message.type == 19:
+                fields["referenced_message"] = self.message_json(replied, content_intent, True)
+            else:
+                where["type"] = 1  # forwarded
         return fields
