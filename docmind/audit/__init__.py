@@ -1,0 +1,1 @@
+"""The audit log: who asked what, and what was done about it."""
