@@ -19,9 +19,13 @@ Json = dict[str, Any]
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_PASSING = frozenset({"service_unavailable", "request_timeout", "team_added_to_org"})
+_PASSING = frozenset(
+    {"service_unavailable", "request_timeout", "team_added_to_org", "org_login_required"}
+)
 _OUTSIDE = frozenset({"not_in_channel", "channel_not_found"})
-_BAD_TOKEN = frozenset({"invalid_auth", "not_authed", "token_expired", "token_revoked"})
+_BAD_TOKEN = frozenset(
+    {"invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive"}
+)
 _MAX_PAGES = 50
 
 

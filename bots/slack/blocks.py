@@ -7,7 +7,7 @@ from itertools import pairwise
 from bots.platform import Action
 from bots.rendering.chart import Chart
 from bots.rendering.tables import Grid
-from bots.rendering.text import shorten, utf16_length
+from bots.rendering.text import most, shorten, utf16_length
 from bots.slack.api import Json
 from bots.slack.markup import defuse
 from bots.words import BUTTONS
@@ -16,6 +16,8 @@ from tools.results import QueryResult
 
 _MAX_POINTS, _MAX_SERIES = 20, 6
 _MAX_LABEL, _MAX_TITLE = 20, 50
+_MAX_HEADER = 150
+_STYLES = {Action.RUN: "danger", Action.CONFIRM: "primary"}  # Run is for a costly query
 _EVEN = 1.2  # months differ in length by less than this factor
 
 
@@ -26,6 +28,12 @@ def size(text: str) -> int:
 
 def markdown(text: str) -> Json:
     return {"type": "markdown", "text": defuse(text)}
+
+
+def header(text: str) -> Json:
+    room = most(len(text), lambda count: size(shorten(text, count)) <= _MAX_HEADER)
+    element = {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}
+    return {"type": "header", "text": element}
 
 
 def small_print(text: str) -> Json:
@@ -40,6 +48,7 @@ def buttons(actions: Iterable[Action], question_id: str, language: Language) -> 
             "action_id": action.value,
             "value": question_id,
             "text": {"type": "plain_text", "text": BUTTONS[action](language)},
+            **({"style": _STYLES[action]} if action in _STYLES else {}),
         }
         for action in actions
     ]

@@ -17,6 +17,7 @@ from bots.slack.files import Files
 from bots.slack.markup import escape
 from bots.slack.outbox import Outbox
 from bots.slack.pieces import File
+from bots.slack.presses import with_newest_url
 from bots.slack.progress import Progress
 from bots.slack.readers import Readers
 from config.errors import SetupError
@@ -34,6 +35,7 @@ _URL_ROOM = 3
 class SlackCourier:
     def __init__(self, settings: Settings, redis: Redis) -> None:
         self._api = SlackApi(settings)
+        self._redis = redis
         self._style = settings.file.table_style
         self._earlier = Earlier(self._api, redis, settings.thread_seconds)
         self._files = Files(self._api, redis, settings)
@@ -108,7 +110,7 @@ class SlackCourier:
 
     async def deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None:
         with _waiting_for_a_token():
-            await self._deliver(request, answer, ledger)
+            await self._deliver(await with_newest_url(self._redis, request), answer, ledger)
 
     async def _deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None:
         address, outbox = Address.of(request), Outbox(self._api, request, ledger)
@@ -124,6 +126,9 @@ class SlackCourier:
             texts[-1] += "\n\n" + escape(words.CUT_SHORT(answer.language))
         for number, text in enumerate(texts):
             await outbox.post(f"plain:{number}", {"text": text})
+        if rest and answer.pause:
+            with contextlib.suppress(Refused):  # the pause then expires
+                await outbox.post("choice", render.choice(request.question, answer))
         if not address.by_url:
             for file in [*(file for each in messages[:posted] for file in each.files), *files]:
                 await _attach(file, answer.language, outbox, ledger)

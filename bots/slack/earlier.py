@@ -38,12 +38,15 @@ class Earlier:
                 if not last < float(message["ts"]) < float(address.ts):
                     continue  # the first message comes again on every page
                 last = float(message["ts"])
-                if remark := _remark(message, address.bot):
+                if _is_ours(message, address):
+                    continue
+                if remark := _remark(message, address):
                     (first if message["ts"] == address.thread_ts else replies).append(remark)
                 if _calls(message, address.bot):
                     files.clear()  # that question read them, or had them forgotten
-                elif message.get("user") != address.bot:
-                    files.extend(files_of(message, media=False))
+                else:
+                    theirs = [f for f in message.get("files", ()) if not _is_ours(f, address)]
+                    files.extend(files_of({"files": theirs}, media=False))
         except Refused as refusal:
             log.warning("Answering without the Slack thread's earlier messages: %s", refusal.code)
         return (*first, *replies), tuple(files)
@@ -57,11 +60,26 @@ def _calls(message: Json, bot: str) -> bool:
     return by_a_person and markup.mentions(message.get("text") or "", bot)
 
 
-def _remark(message: Json, bot: str) -> Remark | None:
+def _is_ours(posted: Json, address: Address) -> bool:
+    """The bot's messages and files hold rows, which the model may not be allowed to see."""
+    return not {posted.get("user"), posted.get("bot_id")}.isdisjoint({address.bot, address.bot_id})
+
+
+def _may_quote_us(attachment: Json, address: Address) -> bool:
+    """A forwarded or linked message, which need not name its author if that is a bot."""
+    quotes = attachment.get("is_msg_unfurl") or attachment.get("is_share")
+    return bool(quotes) and attachment.get("author_id") in (None, address.bot, address.bot_id)
+
+
+def _remark(message: Json, address: Address) -> Remark | None:
     # Other bots count: such a thread often starts with an alert, whose words are an attachment.
-    attached = (each.get("text") or each.get("fallback") for each in message.get("attachments", ()))
-    text = markup.read("\n".join(filter(None, [message.get("text"), *attached])), bot)
-    if not text or message.get("user") == bot or message.get("subtype") == "tombstone":
+    attached = (
+        each.get("text") or each.get("fallback")
+        for each in message.get("attachments", ())
+        if not _may_quote_us(each, address)
+    )
+    text = markup.read("\n".join(filter(None, [message.get("text"), *attached])), address.bot)
+    if not text or message.get("subtype") == "tombstone":
         return None
     profile = message.get("user_profile") or message.get("bot_profile") or {}
     names = (*map(profile.get, ("display_name", "real_name", "name")), message.get("username"))

@@ -24,6 +24,7 @@ from tools.results import QueryResult
 # Of a message's 50 blocks and about 13,000 characters, these leave room for the footer.
 MAX_BLOCKS, MAX_CHARS = 46, 11_000
 MAX_TABLE_CHARS = 10_000
+MAX_CHARTS = 2
 # Slack may split a `text` of over 4,000, in the middle of a code block. A last notice fits too.
 MAX_TEXT = 3800
 
@@ -52,6 +53,7 @@ class Piece:
     chars: int = 0
     table_chars: int = 0
     hidden_blocks: int = 0  # those that Slack adds when it reads the Markdown
+    charts: int = 0
 
 
 def prose(text: str, style: TableStyle) -> list[Piece]:
@@ -115,12 +117,17 @@ def rows(result: QueryResult, name: str, language: Language, style: TableStyle) 
     )
 
 
-def picture(chart: Chart) -> Piece:
-    png = File("chart.png", partial(draw_png, chart))
-    native = blocks.chart(chart)
+def title(text: str) -> Piece:
     return Piece(
-        [native] if native else [], lambda: Plain([], png), chart.title, None if native else png
+        [blocks.header(text)], lambda: Plain([f"*{escape(text)}*"]), text, chars=blocks.size(text)
     )
+
+
+def picture(chart: Chart, name: str) -> Piece:
+    png = File(name, partial(draw_png, chart, name))
+    if native := blocks.chart(chart):
+        return Piece([native], lambda: Plain([], png), chart.title, charts=1)
+    return Piece([], lambda: Plain([], png), chart.title, png)
 
 
 def footer(lines: list[str], buttons: Json | None = None) -> Piece:

@@ -2,13 +2,26 @@
 
 from redis.asyncio import Redis
 
-from bots.platform import Action, Attachment, Desk, Reply
+from bots.platform import Action, Attachment, Desk, Reply, Request
 from bots.slack import render, words
+from bots.slack.address import Address
 from bots.slack.api import Json, Refused, SlackApi, Unavailable, call, patiently
 from bots.slack.outbox import NO_UNFURL
 from graph.language import language_of
 
 _REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
+_URL_SECONDS = 30 * 60
+_DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL)
+
+
+async def with_newest_url(redis: Redis, request: Request) -> Request:
+    """A pause can outlive its command's response_url. The press that ends it brings a new one."""
+    address = Address.of(request)
+    if not (request.question.decision and address.by_url):
+        return request
+    if url := await redis.get(_url_key(address.channel, request.question.asker)):
+        address = Address.model_validate(address.dump() | {"response_url": url})
+    return request.model_copy(update={"address": address.dump()})
 
 
 class Presses:
@@ -19,11 +32,13 @@ class Presses:
 
     async def answer(self, body: Json) -> None:
         button, presser = body["actions"][0], _Presser(self._api, body)
-        action = Action(button["action_id"])
+        action, user = Action(button["action_id"]), f"slack:{presser.user}"
         try:
             if await self._is_replay(body):
                 return
-            reply = await self._desk.press(action, button["value"], f"slack:{presser.user}")
+            if action in _DECISIONS and (url := body.get("response_url")):
+                await self._redis.set(_url_key(presser.channel, user), url, ex=_URL_SECONDS)
+            reply = await self._desk.press(action, button["value"], user)
         except Exception:
             language = language_of(body.get("message", {}).get("text", ""))
             await presser.tell(words.PRESS_FAILED(language))
@@ -36,12 +51,16 @@ class Presses:
         return bool(press) and not await self._redis.set(key, 1, nx=True, ex=_REPLAY_SECONDS)
 
 
+def _url_key(channel: str, user: str) -> str:
+    return f"docmind:slack:url:{channel}:{user}"
+
+
 class _Presser:
     def __init__(self, api: SlackApi, body: Json) -> None:
         container, message = body.get("container", {}), body.get("message", {})
         self.user: str = body["user"]["id"]
         self._api = api
-        self._channel: str = container.get("channel_id") or body["channel"]["id"]
+        self.channel: str = container.get("channel_id") or body["channel"]["id"]
         self._thread_ts: str | None = message.get("thread_ts") or container.get("thread_ts")
         self._response_url: str | None = body.get("response_url")
 
@@ -69,7 +88,7 @@ class _Presser:
         try:
             await call(
                 self._api.client.chat_postEphemeral,
-                channel=self._channel,
+                channel=self.channel,
                 user=self.user,
                 thread_ts=self._thread_ts,
                 **content,
@@ -84,6 +103,6 @@ class _Presser:
         await call(
             self._api.client.files_completeUploadExternal,
             files=[{"id": await self._api.store_file(file.name, file.content), "title": file.name}],
-            channel_id=self._channel,
+            channel_id=self.channel,
             thread_ts=self._thread_ts,
         )

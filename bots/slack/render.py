@@ -1,20 +1,30 @@
 """An answer as Slack messages, none of which exceeds a limit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bots.buttons import actions_for
 from bots.platform import Action
-from bots.rendering.chart import choose_chart, no_chart_note
+from bots.rendering.chart import no_chart_note
 from bots.rendering.prose import prose_of, source_line
+from bots.rendering.sections import Section, numbered, sections
 from bots.rendering.text import ELLIPSIS, most, one_line, printable, shorten, utf16_length
 from bots.slack import blocks, pieces, words
 from bots.slack.api import Json
 from bots.slack.markup import escape, mrkdwn
-from bots.slack.pieces import MAX_BLOCKS, MAX_CHARS, MAX_TABLE_CHARS, MAX_TEXT, File, Piece
-from bots.words import SCHEDULED
+from bots.slack.pieces import (
+    MAX_BLOCKS,
+    MAX_CHARS,
+    MAX_CHARTS,
+    MAX_TABLE_CHARS,
+    MAX_TEXT,
+    File,
+    Piece,
+)
+from bots.words import BUTTONS, SCHEDULED
 from config.file import TableStyle
 from graph.answer import Answer
+from graph.language import Language
 from graph.question import Question
 
 _MAX_SUMMARY = 3000
@@ -42,17 +52,14 @@ def answer_messages(
     question: Question, answer: Answer, style: TableStyle, *, room: int | None = None
 ) -> list[Message]:
     """`room` is how many messages may be sent where the bot is not in the channel."""
-    language, results = answer.language, answer.results
-    body = pieces.prose(prose_of(answer), style)
-    for number, result in enumerate(results, 1):
-        name = "result.csv" if len(results) == 1 else f"result-{number}.csv"
-        body.append(pieces.rows(result, name, language, style))
-    if chart := choose_chart(question.text, answer):
-        body.append(pieces.picture(chart))
-    groups = _grouped(body or pieces.prose(ELLIPSIS, style))
+    language, shown = answer.language, sections(question.text, answer)
+    body = [[piece] for piece in pieces.prose(prose_of(answer), style)]
+    for number, section in enumerate(shown, 1):
+        body.append(list(_section(section, number, len(shown), language, style)))
+    groups = _grouped(body or [pieces.prose(ELLIPSIS, style)])
 
     lines = [line] if (line := source_line(answer)) else []
-    if not chart and (note := no_chart_note(question.text, answer)):
+    if not any(each.chart for each in shown) and (note := no_chart_note(question.text, answer)):
         lines.append(note)
     if room is not None:
         lines.append((words.CUT_SHORT if len(groups) > room else words.NOT_IN_CHANNEL)(language))
@@ -93,13 +100,32 @@ def status(question: Question, text: str) -> Json:
     return {"text": escape(line), "blocks": [blocks.small_print(line), stop]}
 
 
-def _grouped(body: Sequence[Piece]) -> list[list[Piece]]:
+def choice(question: Question, answer: Answer) -> Json:
+    """A pause's buttons by themselves, for when its words had to go as plain text."""
+    actions = actions_for(answer)
+    text = " / ".join(BUTTONS[action](answer.language) for action in actions)
+    return {"text": text, "blocks": [blocks.buttons(actions, question.id, answer.language)]}
+
+
+def _section(
+    section: Section, number: int, count: int, language: Language, style: TableStyle
+) -> Iterator[Piece]:
+    if section.title:
+        yield pieces.title(section.title)
+    if section.result:
+        yield pieces.rows(section.result, numbered("result.csv", number, count), language, style)
+    if section.chart:
+        yield pieces.picture(section.chart, numbered("chart.png", number, count))
+
+
+def _grouped(body: Sequence[list[Piece]]) -> list[list[Piece]]:
+    """Each item of `body` stays in one message."""
     groups: list[list[Piece]] = []
-    for piece in body:
-        if groups and (not piece.blocks or _fits([*groups[-1], piece])):
-            groups[-1].append(piece)
+    for item in body:
+        if groups and (not any(each.blocks for each in item) or _fits([*groups[-1], *item])):
+            groups[-1] += item
         else:
-            groups.append([piece])
+            groups.append(list(item))
     return groups
 
 
@@ -108,6 +134,7 @@ def _fits(group: Sequence[Piece]) -> bool:
         sum(len(piece.blocks) + piece.hidden_blocks for piece in group) <= MAX_BLOCKS
         and sum(piece.chars for piece in group) <= MAX_CHARS
         and sum(piece.table_chars for piece in group) <= MAX_TABLE_CHARS
+        and sum(piece.charts for piece in group) <= MAX_CHARTS
     )
 
 

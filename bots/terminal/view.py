@@ -8,14 +8,16 @@ from rich.console import Console
 from rich.text import Text
 
 from bots.platform import Attachment
-from bots.rendering.chart import choose_chart, no_chart_note
+from bots.rendering.chart import no_chart_note
 from bots.rendering.csv_file import csv_file
 from bots.rendering.png import draw_png
 from bots.rendering.prose import fence_tables, prose_of, source_line
+from bots.rendering.sections import sections
 from bots.rendering.tables import monospace_table
 from bots.rendering.text import printable, shorten
 from graph.answer import Answer, Step
 from graph.language import Language, Phrase
+from tools.results import QueryResult
 
 _CSV = Phrase("Fetched rows saved to {path}", "已读取的记录已保存到 {path}")
 _CHART = Phrase("Chart saved to {path}", "图表已保存到 {path}")
@@ -41,28 +43,18 @@ class TerminalView:
         width = self._out.width if self._out.is_terminal else _MAX_CHARS
         if prose := fence_tables(prose_of(answer), max_width=width, fenced=False):
             _show(self._out, prose + "\n")
-        for result in answer.results:
-            table = monospace_table(
-                result,
-                language,
-                max_chars=_MAX_CHARS,
-                max_width=width,
-                max_rows=_MAX_ROWS,
-                fenced=False,
-            )
-            if table.text:
-                _show(self._out, table.text + "\n")
-            if table.note:
-                _show(self._out, table.note, "dim")
-            if not table.complete:
-                await self._save(await asyncio.to_thread(csv_file, result), _CSV, language)
-            if table.note:
+        shown = await asyncio.to_thread(sections, question_text, answer)
+        for title, result, chart in shown:
+            if title:
+                _show(self._out, title + "\n", "bold")
+            if result:
+                await self._table(result, width, language)
+            if chart:
+                await self._save(await draw_png(chart), _CHART, language)
                 self._out.line()
         if source := source_line(answer):
             _show(self._out, source, "dim")
-        if chart := await asyncio.to_thread(choose_chart, question_text, answer):
-            await self._save(await draw_png(chart), _CHART, language)
-        elif note := no_chart_note(question_text, answer):
+        if not any(each.chart for each in shown) and (note := no_chart_note(question_text, answer)):
             _show(self._out, note, "dim")
 
     def step(self, step: Step) -> None:
@@ -78,6 +70,24 @@ class TerminalView:
             _show(self._err, f"    {shorten(line, _MAX_PREVIEW_LINE)}", "dim")
         if len(preview) > _MAX_PREVIEW_LINES:
             _show(self._err, "    …", "dim")
+
+    async def _table(self, result: QueryResult, width: int, language: Language) -> None:
+        table = monospace_table(
+            result,
+            language,
+            max_chars=_MAX_CHARS,
+            max_width=width,
+            max_rows=_MAX_ROWS,
+            fenced=False,
+        )
+        if table.text:
+            _show(self._out, table.text + "\n")
+        if table.note:
+            _show(self._out, table.note, "dim")
+        if not table.complete:
+            await self._save(await asyncio.to_thread(csv_file, result), _CSV, language)
+        if table.note:
+            self._out.line()
 
     async def _save(self, file: Attachment, saved: Phrase, language: Language) -> None:
         try:

@@ -322,7 +322,7 @@ class SlackStandIn(Workspace):
             self.responses[url].append(args)
             if args.get("response_type") == "in_channel":
                 fields = {name: args[name] for name in ("text", "blocks") if args.get(name)}
-                self.add(channel, thread, user=BOT, bot_id=BOT_ID, **fields)
+                self.add(channel, thread, subtype="bot_message", bot_id=BOT_ID, **fields)
             else:
                 self.ephemerals.append({**args, "channel": channel, "user": user})
             return web.Response(text="ok")

@@ -95,7 +95,7 @@ def _text(text, limit):
 def _prose(block):
     if block["type"] == "markdown":
         return [block["text"]]
-    if block["type"] == "section":
+    if block["type"] in ("section", "header"):
         return [block["text"]["text"]]
     return [each["text"] for each in block["elements"]] if block["type"] == "context" else []
 
@@ -103,6 +103,11 @@ def _prose(block):
 def _text_object(text, limit):
     _need(text["type"] in ("plain_text", "mrkdwn"), "not a text object")
     _text(text["text"], limit)
+
+
+def _header(block):
+    _need(block["text"]["type"] == "plain_text", "a header is plain text")
+    _text(block["text"]["text"], 150)
 
 
 def _context(block):
@@ -119,6 +124,7 @@ def _actions(block):
         _need(button["type"] == "button" and button["text"]["type"] == "plain_text", "no button")
         _text(button["text"]["text"], 75)
         _text(button["value"], 2000)
+        _need(button.get("style", "primary") in ("primary", "danger"), "bad style")
 
 
 def _table(block):
@@ -159,6 +165,7 @@ def _chart(block):
 _CHECKS = {
     "markdown": lambda block: _text(block["text"], 12_000),
     "section": lambda block: _text_object(block["text"], 3000),
+    "header": _header,
     "context": _context,
     "actions": _actions,
     "table": _table,

@@ -49,7 +49,7 @@ class Workspace:
         return list(self._threads[channel, thread].values())
 
     def bot_messages(self, channel="C1", thread=None):
-        return [each for each in self.messages(channel, thread) if each.get("user") == BOT]
+        return [each for each in self.messages(channel, thread) if each.get("bot_id") == BOT_ID]
 
     def answers(self, channel="C1", thread=None):
         """The bot's messages without status lines and files."""

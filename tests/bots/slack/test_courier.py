@@ -10,10 +10,10 @@ from bots.slack.api import Unavailable
 from bots.slack.courier import SlackCourier
 from config.file import ConfigFile
 from config.settings import Settings
-from graph.answer import Answer, Step
-from graph.question import Question
+from graph.answer import Answer, Pause, Step
+from graph.question import Decision, Question, Rerun
 from tests.support.service import until
-from tests.support.slack import BOT, Fault
+from tests.support.slack import BOT, BOT_ID, Fault
 from tests.support.slack_rules import blocks_of, buttons_of, shown
 from tools.results import Column, QueryResult
 
@@ -50,7 +50,14 @@ class Job:
             **fields,
         )
         self.courier, self.thread = courier, address.thread_ts or None
-        self.ledger = Ledger(redis, name, lambda: asyncio.sleep(0))
+        self.redis, self.ledger = redis, Ledger(redis, name, lambda: asyncio.sleep(0))
+
+    def again(self, request, **changes):
+        """Go on with `request` as a new question, as after a pause or in a schedule."""
+        name = f"q{time.time_ns()}"
+        question = request.question.model_copy(update={"id": name, **changes})
+        self.request = request.model_copy(update={"question": question})
+        self.ledger = Ledger(self.redis, name, lambda: asyncio.sleep(0))
 
     async def prepare(self):
         self.request = await self._retried(self.courier.prepare, self.request, self.ledger)
@@ -92,7 +99,7 @@ def asked(slack, courier, redis):
     def asked(text="sales?", channel="C1", thread=None, **fields):
         ts = slack.add(channel, thread, user="U1", text=f"<@{BOT}> {text}")["ts"]
         root = thread or ("" if channel == "D1" else ts)
-        address = Address(team="T1", channel=channel, bot=BOT, ts=ts, thread_ts=root)
+        address = Address(team="T1", channel=channel, bot=BOT, bot_id=BOT_ID, ts=ts, thread_ts=root)
         return Job(courier, redis, address, text, **fields)
 
     return asked
@@ -305,6 +312,73 @@ async def test_a_peoples_thread_is_read_newest_first_and_then_only_what_is_new(s
     await job.deliver(answer_of())
     [since] = (await asked(thread=thread, own_thread=False).prepare()).question.earlier
     assert (since.author, since.text) == ("cy", "meanwhile")
+
+
+async def test_the_bots_own_rows_never_come_back_as_remarks_or_files(slack, asked, commanded):
+    slack.outside.add("C1")
+    command = await commanded()
+    await command.prepare()
+    await command.deliver(answer_of("It is 1800."))
+    slack.outside.clear()
+    thread = slack.answers("C1")[-1]["ts"]
+    await asked(thread=thread).deliver(answer_of("Still 1800."))
+    quoted = [
+        {"is_msg_unfurl": True, "text": "1800", "author_id": by} for by in (BOT, BOT_ID, None)
+    ]
+    quoted.append({"is_msg_unfurl": True, "text": "a person's words", "author_id": "U3"})
+    files = [slack.file("result.csv", b"1800", user=BOT), slack.file("plan.csv", b"1", user="U2")]
+    slack.add("C1", thread, user="U2", text="look", attachments=quoted, files=files)
+    question = (await asked(thread=thread, own_thread=False).prepare()).question
+    assert [each.text for each in question.earlier] == ["sales?", "look\na person's words"]
+    assert [file.name for file in question.files] == ["plan.csv"]
+
+
+@pytest.mark.parametrize("rejected", [False, True])
+@pytest.mark.parametrize(("kind", "yes"), [("query", "run"), ("schedule", "confirm")])
+async def test_a_pause_has_its_buttons_and_goes_on_in_its_thread(slack, asked, kind, yes, rejected):
+    job = asked(thread=slack.add("C1", user="U2", text="hi")["ts"], own_thread=False)
+    await job.prepare()
+    slack.fail(POST, Fault.REJECT_BLOCKS if rejected else None)
+    await job.deliver(Answer(text="Go on?", pause=Pause(id="p", kind=kind, until=0)))
+    buttons = buttons_of(slack.answers("C1", job.thread)[-1])
+    assert {name: "style" in each for name, each in buttons.items()} == {yes: True, "cancel": False}
+    assert buttons[yes]["value"] == job.request.question.id
+    job.again(job.request, decision=Decision(pause="p", yes=True))
+    decided = job.request
+    slack.calls.clear()
+    assert await job.prepare() == decided and not slack.calls
+    await job.deliver(answer_of())
+    assert "1800.00" in shown(slack.answers("C1", job.thread)[-1])
+
+
+@pytest.mark.parametrize("channel", ["C1", "D1"])
+async def test_a_scheduled_run_starts_one_new_thread(slack, courier, commanded, channel):
+    job = await commanded("<!channel> sales?", channel)
+    fresh = courier.afresh(await job.prepare())
+    assert fresh.threadless and set(fresh.address) == {"team", "channel", "bot"}
+    job.again(Request.load(fresh.dump()), rerun=Rerun(schedule="s", sql=("SELECT 1",)))
+    slack.fail(POST, Fault.LOST_REPLY)
+    question = (await job.prepare()).question
+    await job.deliver(answer_of())
+    _, heading, *rest = slack.bot_messages(channel)
+    assert heading["text"].startswith("*Scheduled:*") and heading["text"].endswith("sales?")
+    if channel == "D1":
+        assert question.direct and question.thread_id == "slack:T1:D1"
+    else:
+        assert not rest and question.thread_id == f"slack:T1:C1:{heading['ts']}"
+        rest = slack.answers("C1", heading["ts"])
+    assert len(rest) == 1 and "1800.00" in shown(rest[0])
+
+
+async def test_nothing_is_scheduled_where_the_bot_is_not(slack, courier, asked, commanded):
+    job = asked()
+    job.again(courier.afresh(await job.prepare()), rerun=Rerun(schedule="s", sql=("SELECT 1",)))
+    slack.outside.add("C1")
+    with pytest.raises(Undeliverable):
+        await job.prepare()
+    prepared = await (await commanded()).prepare()
+    with pytest.raises(Undeliverable, match="/invite"):
+        courier.afresh(prepared)
 
 
 async def test_a_thread_that_cannot_be_read_is_still_answered(slack, asked):

@@ -92,6 +92,30 @@ def test_any_chart_is_one_that_slack_accepts_or_a_picture(rows, text):
     assert not (native and "chart.png" in files)
 
 
+@quick(20)
+@given(
+    st.lists(st.tuples(strategies.texts(), strategies.results()), min_size=1, max_size=4), STYLES
+)
+@example([("😀@here" * 60, result_of("a", [("x",)])), (" ", result_of("a", []))], "native")
+def test_any_report_is_within_the_limits_and_cannot_ping(parts, style):
+    titles, results = zip(*parts, strict=True)
+    *_, files, plain_files = rendered(Answer(text="x", results=results, titles=titles), style)
+    assert len(set(files)) == len(files) and len(set(plain_files)) == len(plain_files)
+
+
+def test_a_report_keeps_each_title_with_its_table_and_chart():
+    results = [result_of("name #total", [("a", n), ("b", 9), ("c", 2)]) for n in range(5)]
+    titles = [f"Part {n}" for n in range(5)]
+    rich, plain, _, pictures = rendered(Answer(text="All.", results=results, titles=titles))
+    part = ["header", "table", "data_visualization"]
+    kinds = [[block["type"] for block in message["blocks"]] for message in rich]
+    assert kinds == [["markdown", *part, *part], part * 2, part]
+    for messages in rich, plain:
+        found = re.findall(r"Part (\d).*?a +\| +(\d)", "\n".join(map(shown, messages)), re.DOTALL)
+        assert found == [(str(n), str(n)) for n in range(5)]
+    assert pictures == [f"chart-{n}.png" for n in range(1, 6)]
+
+
 @pytest.mark.parametrize(("months", "native"), [((1, 2, 3, 4), True), ((1, 2, 3, 9), False)])
 def test_a_gap_in_time_is_drawn_to_scale(months, native):
     result = result_of("@month #total", [(f"2026-{month:02}-01", month) for month in months])

@@ -8,6 +8,7 @@ import pytest
 from bots.slack.doctor import check
 from bots.slack.setup import instructions
 from config.errors import SetupError
+from config.file import ConfigFile
 from config.settings import Settings
 from tests.support.shared import shared_path
 from tests.support.slack import Fault
@@ -57,6 +58,16 @@ async def test_the_doctor_names_each_missing_scope(slack):
     slack.scopes -= {"chat:write", "reactions:write"}
     found = [(each.found.split()[0], each.warning) for each in await problems(slack.env)]
     assert found == [("chat:write", False), ("reactions:write", True)]
+
+
+async def test_the_doctor_checks_user_groups_only_if_a_profile_names_one(slack):
+    named = {"file": ConfigFile(profiles={"hr": {"groups": ["slack:S1", "slack:S2"]}})}
+    slack.groups["S1"] = {"U1"}
+    [problem] = await problems(slack.env | named)
+    assert problem.found.endswith(": slack:S2")
+    slack.scopes.remove("usergroups:read")
+    assert [each.warning for each in await problems(slack.env)] == [True]
+    assert [each.warning for each in await problems(slack.env | named)] == [False, False]
 
 
 @pytest.mark.parametrize("name", ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"])

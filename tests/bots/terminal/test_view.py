@@ -55,6 +55,15 @@ async def test_saves_the_chart_and_the_rows_that_do_not_fit(tmp_path):
         assert expected in out.getvalue()
 
 
+async def test_a_report_shows_each_table_under_its_title(tmp_path):
+    view, out, _ = view_on(tmp_path, force_terminal=False)
+    results = result_of("a #n", [("x", 1), ("y", 3), ("z", 2)]), result_of("#total", [(6,)])
+    await view.answer("report: n", Answer(text="Up.", results=results, titles=("Each", "In all")))
+    [picture] = tmp_path.iterdir()
+    places = map(out.getvalue().index, ["Up.", "Each", "| y", str(picture), "In all", "| total"])
+    assert (found := list(places)) == sorted(found)
+
+
 async def test_a_folder_that_cannot_be_written_does_not_cost_the_answer(tmp_path):
     (tmp_path / "file").touch()
     view, out, err = view_on(tmp_path / "file")
