@@ -1,7 +1,6 @@
 """Opens threads and posts answers, over REST alone, so that any worker can."""
 
 import asyncio
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,21 +14,18 @@ from bots.discord.address import Address, conversation_key
 from bots.discord.audience import Members
 from bots.discord.client import Rest, lasting, patiently
 from bots.discord.earlier import read_earlier
+from bots.discord.exhibits import exhibits_of
 from bots.discord.layout import lay_out
 from bots.discord.opening import Opening, afresh
 from bots.discord.posts import Posts
 from bots.discord.progress import Progress
 from bots.discord.shared_files import download_file
 from bots.ledger import Ledger, Undeliverable
-from bots.platform import Attachment, Request
-from bots.rendering.chart import choose_chart, no_chart_note
-from bots.rendering.png import draw_png
+from bots.platform import Request
 from config.settings import Settings
 from graph.answer import Answer
 from graph.language import Language
 from graph.question import Audience, SharedFile
-
-log = logging.getLogger(__name__)
 
 _CLOSED = (50027, 50083, 160005)  # a command's token has expired; a thread is archived, or locked
 
@@ -79,9 +75,10 @@ class DiscordCourier:
         address, seconds = Address.of(request), self._settings.thread_seconds
         if address.unread:
             answer = Answer(text=words.UNREAD(answer.language), language=answer.language)
-        style, (chart, no_chart) = self._settings.file.table_style, await _chart(request, answer)
-        notes = [*([no_chart] if no_chart else []), *_notes(address, answer.language)]
-        pages = await asyncio.to_thread(lay_out, answer, style, notes, chart)
+        exhibits, notes = await exhibits_of(request.question.text, answer)
+        notes += _notes(request, address, answer.language)
+        style = self._settings.file.table_style
+        pages = await asyncio.to_thread(lay_out, answer, exhibits, style, notes)
         posts = await self._posts(request, address, answer.language)
         for number, page in enumerate(pages, 1):
             actions = actions_for(answer) if number == len(pages) else ()
@@ -122,21 +119,10 @@ def _final_refusals() -> Iterator[None]:
         raise
 
 
-async def _chart(request: Request, answer: Answer) -> tuple[Attachment | None, str | None]:
-    """The picture, or why there is none although one was asked for."""
-    text = request.question.text
-    try:
-        if chart := await asyncio.to_thread(choose_chart, text, answer):
-            return await draw_png(chart), None
-        return None, no_chart_note(text, answer)
-    except Exception as error:  # the answer matters more than its picture
-        log.warning("A chart could not be drawn (%s)", type(error).__name__)
-        return None, None
-
-
-def _notes(address: Address, language: Language) -> list[str]:
+def _notes(request: Request, address: Address, language: Language) -> list[str]:
     if not address.missing:
-        return []
+        unusual = request.question.rerun and address.in_place  # other runs get a thread
+        return [words.REPLY_TO_FOLLOW_UP(language)] if unusual else []
     notes = [words.MISSING(language, rights=rights.listed(address.missing, language))]
     if address.by_token:
         notes.append(words.NO_FOLLOW_UPS(language))

@@ -28,7 +28,7 @@ _CLOCK_ERROR = timedelta(minutes=10)
 def afresh(request: Request) -> Request:
     old, asked = Address.of(request), request.question
     if old.by_token:
-        raise Undeliverable("the bot cannot post in this channel, except to answer a command")
+        raise Undeliverable(words.CANNOT_POST_LATER(asked.language))
     address = Address(
         guild=old.guild,
         parent=old.parent,

@@ -28,6 +28,10 @@ REPLY_TO_FOLLOW_UP = Phrase("To follow up, reply to this message.", "如需追�
 NO_FOLLOW_UPS = Phrase(
     "Until then I cannot take follow-ups here.", "在此之前，我无法在这里接受追问。"
 )
+CANNOT_POST_LATER = Phrase(
+    "I cannot post here by myself. Give me View Channel and Send Messages, then ask again.",
+    "我无法在这里主动发消息。请授予我查看频道和发送消息权限，然后再问一次。",
+)
 UNREAD = Phrase(
     "Discord hid your message's text from me. Mention me by name, or use `/docmind`.",
     "Discord 没有让我看到这条消息的内容。请直接 @ 我，或使用 `/docmind`。",

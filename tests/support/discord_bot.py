@@ -5,11 +5,20 @@ from contextlib import asynccontextmanager, suppress
 
 from redis.exceptions import ConnectionError as RedisDown
 
+from bots.discord.courier import DiscordCourier
 from bots.discord.gateway import DiscordGateway
 from bots.ledger import Ledger
 from bots.platform import Reply, Thread
 from config.settings import Settings
+from graph.answer import Answer, Step
 from tests.support.service import until
+from tests.support.strategies import result_of
+
+STEPS = (Step(node="agent", state="respond"),)
+SALES = result_of(
+    "region product #amount", [("华东", "智能助手", "1800.00"), ("华北", "BI", "-9.50")]
+)
+USUAL = Answer(text="East leads.", results=(SALES,), sources=("sales_data",), steps=STEPS)
 
 
 class NotingDesk:
@@ -48,6 +57,30 @@ class NotingDesk:
     async def received(self, text):
         await until(lambda: text in self.texts)
         return self.requests[self.texts.index(text)]
+
+
+class Bot:
+    """A worker's part, one call at a time."""
+
+    def __init__(self, discord, redis):
+        self.desk = NotingDesk()
+        self.courier = DiscordCourier(settings_for(discord), redis)
+        self._redis = redis
+
+    def ledger(self, request):
+        return ledger_for(self._redis, request)
+
+    async def prepare(self, text):
+        request = await self.desk.received(text)
+        return await self.courier.prepare(request, self.ledger(request))
+
+    async def deliver(self, request, answer=USUAL):
+        await self.courier.deliver(request, answer, self.ledger(request))
+
+    async def answer(self, text, answer=USUAL):
+        request = await self.prepare(text)
+        await self.deliver(request, answer)
+        return request
 
 
 def settings_for(discord, **more):

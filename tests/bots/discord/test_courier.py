@@ -10,56 +10,14 @@ from bots.discord.courier import DiscordCourier
 from bots.ledger import Undeliverable
 from bots.platform import Action, Attachment, Reply
 from config.file import ConfigFile
-from graph.answer import Answer, Step
-from tests.support.discord_bot import NotingDesk, ledger_for, listening, settings_for
+from graph.answer import Answer
+from tests.support.discord_bot import STEPS, Bot, NotingDesk, listening, settings_for
 from tests.support.discord_world import ALICE, BOB, BOT_ROLE, GENERAL, GUILD, VOICE, Refusal
 from tests.support.service import until
 from tests.support.strategies import result_of
 
-STEPS = (Step(node="agent", state="respond"),)
-SALES = result_of(
-    "region product #amount", [("华东", "智能助手", "1800.00"), ("华北", "BI", "-9.50")]
-)
 MANY = result_of("name note", [(f"row {n}", "text") for n in range(500)])
-USUAL = Answer(text="East leads.", results=(SALES,), sources=("sales_data",), steps=STEPS)
 LONG = Answer(text="\n\n".join(["The same paragraph. " * 80] * 3), steps=STEPS)
-
-
-class Bot:
-    """A worker's part, one call at a time."""
-
-    def __init__(self, discord, redis):
-        self.desk = NotingDesk()
-        self.courier = DiscordCourier(settings_for(discord), redis)
-        self._redis = redis
-
-    def ledger(self, request):
-        return ledger_for(self._redis, request)
-
-    async def prepare(self, text):
-        request = await self.desk.received(text)
-        return await self.courier.prepare(request, self.ledger(request))
-
-    async def deliver(self, request, answer=USUAL):
-        await self.courier.deliver(request, answer, self.ledger(request))
-
-    async def answer(self, text, answer=USUAL):
-        request = await self.prepare(text)
-        await self.deliver(request, answer)
-        return request
-
-
-@pytest.fixture
-async def idle_bot(discord, redis):
-    bot = Bot(discord, redis)
-    yield bot
-    await bot.courier.close()
-
-
-@pytest.fixture
-async def bot(idle_bot, discord, redis):
-    async with listening(discord, idle_bot.desk, redis):
-        yield idle_bot
 
 
 async def test_a_usual_answer_is_one_message_in_a_new_thread(discord, bot):
@@ -102,6 +60,18 @@ async def test_a_chart_is_attached_as_a_picture(discord, bot):
     await bot.answer("Draw a bar chart of sales")
     [message] = discord.bot_messages(question.id)
     assert message.files["chart.png"].startswith(b"\x89PNG")
+
+
+async def test_a_report_shows_each_table_under_its_title_with_its_own_chart(discord, bot):
+    question = await discord.mention("report: sales")
+    ranked = result_of("region #amount", [(name, 90 - n) for n, name in enumerate("abcdef")])
+    results, titles = (ranked, result_of("#total", [(7,)]), ranked), ("By *area*", "Sum", "Again")
+    report = Answer(text="Up.", results=results, titles=titles, steps=STEPS)
+    await bot.answer("report: sales", report)
+    first, last = discord.bot_messages(question.id)
+    assert first.text.startswith("Up.\n\n**By \\*area\\***\n```") and not first.buttons
+    assert last.text.startswith("**Sum**") and "**Again**\n```" in last.text and last.buttons
+    assert [list(first.files), list(last.files)] == [["chart-1.png"], ["chart-3.png"]]
 
 
 @pytest.mark.parametrize("said", ["Attach Files", "too large"])

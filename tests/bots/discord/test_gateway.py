@@ -174,6 +174,17 @@ async def test_after_downtime_it_catches_up_everywhere_and_repeats_nothing(disco
     assert sorted(later.texts) == ["active", "archived", "channel", "direct", "private", "quiet"]
 
 
+async def test_catching_up_reads_past_a_page_of_private_threads(discord, desk, redis):
+    threads = [discord.add_thread(type=PRIVATE_THREAD) for _ in range(101)]
+    async with listening(discord, desk, redis):
+        pass
+    await discord.mention("missed", channel=threads[0])
+    for thread in threads:
+        discord.archive(thread)
+    async with listening(discord, desk, redis):
+        await desk.received("missed")
+
+
 async def test_a_live_message_does_not_overtake_missed_ones(discord, desk, redis):
     thread = await bot_thread(discord)
     async with listening(discord, desk, redis):
