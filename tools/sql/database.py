@@ -3,6 +3,8 @@
 import copy
 import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import psycopg2
@@ -10,8 +12,8 @@ from psycopg2 import errorcodes
 
 from config.settings import Settings
 from tools.results import QueryResult
-from tools.sql.errors import QueryFailed, RoleUnusable
-from tools.sql.fetch import Limits, fetch, literal, milliseconds
+from tools.sql.errors import Costly, QueryFailed, RoleUnusable
+from tools.sql.fetch import TOO_COSTLY, Limits, describe, fetch, literal, milliseconds
 from tools.sql.parser import check_text
 from tools.sql.pool import Pool, Session
 
@@ -78,10 +80,22 @@ class Database:
 
     async def query(self, sql: str, most_cost: float = math.inf) -> QueryResult:
         """Runs one SELECT, without its semicolon. What it calls is for the guard to vet first."""
+        return await self._send(fetch, sql, replace(self.limits, cost=most_cost))
+
+    async def has_rows(self, sql: str) -> bool:
+        """As query, stopping at the first row."""
+        return (await self._send(fetch, sql, replace(self.limits, rows=0))).truncated
+
+    async def plan(self, sql: str) -> None:
+        """Fails as query would before it reads a row, such as for want of a grant."""
+        await self._send(describe, sql, self.limits)
+
+    async def _send(
+        self, work: Callable[[Session, str, str, Limits], T], sql: str, limits: Limits
+    ) -> T:
         check_text(sql)
-        seconds = self.limits.seconds
-        begin = self._begin(seconds, self._lock_seconds)
-        return await self._run(lambda held: fetch(held, begin, sql, self.limits), sql, seconds)
+        begin = self._begin(limits.seconds, self._lock_seconds)
+        return await self._run(lambda held: work(held, begin, sql, limits), sql, limits.seconds)
 
     async def look_up(self, sql: str) -> list[tuple[Any, ...]]:
         """Runs DocMind's own SQL on the catalogs, never anyone else's: nothing caps it.
@@ -146,6 +160,9 @@ class Database:
 
 def _failure(error: psycopg2.Error, sql: str, seconds: float) -> QueryFailed:
     said = error.diag
+    if error.pgcode == TOO_COSTLY:
+        with suppress(ValueError):  # the database's own code may raise any SQLSTATE
+            return Costly(sql, float(said.message_primary or ""))
     hints = {
         errorcodes.QUERY_CANCELED: f"A query may take {seconds:g} s. Filter it or read less.",
         errorcodes.LOCK_NOT_AVAILABLE: "Another session has locked the table. Try again later.",

@@ -18,10 +18,34 @@ _TIMES = frozenset({1082, 1114, 1184})  # date, timestamp, timestamptz
 
 # psycopg2 would run any number of statements. Opening the text as a cursor makes the server
 # insist on exactly one, and FETCH 0 names its columns without running it.
-_DESCRIBE = """
+_OPEN = """
 DO $$ DECLARE probe pg_catalog.refcursor := 'docmind';
-BEGIN OPEN probe NO SCROLL FOR EXECUTE pg_catalog.current_setting('docmind.query'); END $$;
-FETCH 0 FROM docmind"""
+BEGIN OPEN probe NO SCROLL FOR EXECUTE pg_catalog.current_setting('docmind.query'); END $$;"""
+
+TOO_COSTLY = "DM001"  # our own SQLSTATE; the error's message is the cost
+# Sent with the description, so that it costs no round trip. Before PostgreSQL 18, a kind of plan
+# that is switched off adds 1e10 to the cost, so a high cost is asked for again with all of them
+# on, in a block that is rolled back.
+_WEIGH = """
+DO $$ DECLARE plan pg_catalog.json; cost pg_catalog.float8; most pg_catalog.float8 := {most!r};
+    asking pg_catalog.text := pg_catalog.format(
+        E'EXPLAIN (FORMAT JSON) SELECT * FROM (\\n%s\\n) AS query LIMIT {rows}',
+        pg_catalog.current_setting('docmind.query'));
+BEGIN
+    EXECUTE asking INTO plan;
+    cost := pg_catalog.json_extract_path_text(plan, '0', 'Plan', 'Total Cost');
+    IF cost OPERATOR(pg_catalog.<=) most THEN RETURN; END IF;
+    BEGIN
+        PERFORM pg_catalog.set_config(name, 'on', true) FROM pg_catalog.pg_settings
+        WHERE pg_catalog.starts_with(name, 'enable_') AND pg_catalog.textne(setting, boot_val)
+            AND pg_catalog.texteq(setting, 'off');
+        IF FOUND THEN EXECUTE asking INTO plan; END IF;
+        RAISE SQLSTATE '{code}';
+    EXCEPTION WHEN SQLSTATE '{code}' THEN
+        cost := pg_catalog.json_extract_path_text(plan, '0', 'Plan', 'Total Cost');
+    END;
+    IF cost OPERATOR(pg_catalog.>) most THEN RAISE SQLSTATE '{code}' USING MESSAGE = cost; END IF;
+END $$;"""
 
 
 @dataclass(frozen=True)
@@ -29,6 +53,7 @@ class Limits:
     rows: int
     bytes: int
     seconds: float
+    cost: float = math.inf  # the planner's, for the rows that are fetched
 
 
 def kind_of(type_oid: int) -> Literal["number", "time", "text"]:
@@ -44,13 +69,23 @@ def milliseconds(seconds: float) -> int:
     return max(1, math.ceil(seconds * 1000))  # 0 would mean no limit
 
 
-def fetch(session: Session, begin: str, sql: str, limits: Limits) -> QueryResult:
-    deadline = time.monotonic() + limits.seconds
+def describe(session: Session, begin: str, sql: str, limits: Limits) -> tuple[Column, ...]:
+    """The query's columns. It is planned, and its grants and cost checked, but it is not run."""
+    weigh = ""
+    if math.isfinite(limits.cost):
+        weigh = _WEIGH.format(most=limits.cost, rows=limits.rows + 1, code=TOO_COSTLY)
     probe = session.cursor()
-    probe.execute(f"{begin}; SET LOCAL docmind.query = {literal(sql)}; {_DESCRIBE}")
-    columns = tuple(
+    probe.execute(
+        f"{begin}; SET LOCAL docmind.query = {literal(sql)}; {_OPEN} {weigh} FETCH 0 FROM docmind"
+    )
+    return tuple(
         Column(name=each.name, kind=kind_of(each.type_code)) for each in probe.description or ()
     )
+
+
+def fetch(session: Session, begin: str, sql: str, limits: Limits) -> QueryResult:
+    deadline = time.monotonic() + limits.seconds
+    columns = describe(session, begin, sql, limits)
     rows = _Rows(limits)
     try:
         session.cursor().copy_expert(

@@ -4,10 +4,11 @@ Types are not inferred, so every function that a call could mean must pass. The 
 views and functions pass by what their definitions do, whatever they are labelled.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from tools.sql import known_safe
+from tools.sql.barrier import Barrier
 from tools.sql.catalog import Catalog, Snapshot
 from tools.sql.errors import QueryFailed, Refused
 from tools.sql.objects import Function, Operator, Relation
@@ -27,10 +28,15 @@ class Vetted:
 async def vet(sql: str, catalog: Catalog) -> Vetted:
     statement = parse_one(sql)
     named = references([statement.tree])
+    if catalog.narrows:
+        # Never from the cache: a hidden column may have just been added or renamed.
+        vetting = _Vetting(await catalog.snapshot(max_age=0))
+        await vetting.run(statement, named)
+        return Vetted(statement, tuple(dict.fromkeys(vetting.sources)))
     cached = await catalog.snapshot()
     vetting = _Vetting(cached)
     try:
-        await vetting.run(named)
+        await vetting.run(statement, named)
     except Refused:
         if (fresh := await catalog.snapshot(max_age=0)) is cached:
             raise
@@ -39,7 +45,7 @@ async def vet(sql: str, catalog: Catalog) -> Vetted:
         fresh = cached if vetting.plain else await catalog.snapshot(max_age=0)
     if fresh is not cached:
         vetting = _Vetting(fresh)
-        await vetting.run(named)
+        await vetting.run(statement, named)
     return Vetted(statement, tuple(dict.fromkeys(vetting.sources)))
 
 
@@ -51,6 +57,7 @@ class _Place:
     stored: bool = False  # written by the database's owner, not by the model
     in_view: bool = False  # the view is the source, not its tables
     any_schema: bool = False  # a function has set its own search path
+    vouched: bool = False  # beneath a view that the profile lists by name
 
     def inside(self, what: str) -> "_Place":
         if len(self.within) >= _MAX_DEPTH:
@@ -72,7 +79,8 @@ class _Vetting:
         self._read_types: set[str] = set()
         self._operators: list[tuple[Operator, _Place]] = []
 
-    async def run(self, named: References) -> None:
+    async def run(self, statement: Statement, named: References) -> None:
+        self._hold(_Place(), lambda barrier: barrier.check([statement.tree], named, statement.sql))
         await self._references(named, _Place())
         # What a type brings with it can name more types.
         done = -1
@@ -80,13 +88,26 @@ class _Vetting:
             done = len(self._seen)
             await self._types()
 
+    def _hold(self, place: _Place, check: Callable[[Barrier], None]) -> None:
+        """Applies the profile's rules, where they apply."""
+        if not (rules := self._snapshot.rules) or place.vouched:
+            return
+        if not (mask := rules.for_stored if place.stored else rules.for_query):
+            return
+        try:
+            check(Barrier(self._snapshot, rules, mask, place.any_schema))
+        except Refused:
+            if place.stored:  # the reason would name what the query did not
+                raise place.refusal("something is used that may not be read here") from None
+            raise
+
     def _first_time(self, *key: object) -> bool:
         new = key not in self._seen
         self._seen.add(key)
         return new
 
     async def _references(self, named: References, place: _Place) -> None:
-        self._named_types |= named.types
+        self._named_types |= {each.name for each in named.types}
         for _, name in named.relations:
             await self._relation(name, place)
         for call in dict.fromkeys(named.calls):
@@ -117,11 +138,19 @@ class _Vetting:
             self._read_types.add(relation.name)
             if not place.in_view:
                 self.sources.append(self._source(relation))
-            is_own_view = relation.kind == "v" and relation.schema not in known_safe.CATALOGS
-            if is_own_view and self._first_time("view", relation.oid, place.any_schema):
-                self.plain = False
-                inner = replace(place.inside(f"the view {relation.name}"), in_view=True)
-                await self._sql(await self._snapshot.view_definition(relation.oid), inner)
+            if relation.kind in ("v", "m") and relation.schema not in known_safe.CATALOGS:
+                await self._view(relation, place)
+
+    async def _view(self, view: Relation, place: _Place) -> None:
+        rules = self._snapshot.rules
+        vouched = place.vouched or not (rules and rules.for_stored) or view.oid in rules.named
+        # A materialized view runs nothing, but may have stored what the rules hide.
+        if view.kind == "m" and vouched:
+            return
+        if self._first_time("view", view.oid, place.any_schema, vouched):
+            self.plain = False
+            inner = replace(place.inside(f"the view {view.name}"), in_view=True, vouched=vouched)
+            await self._sql(await self._snapshot.view_definition(view.oid), inner)
 
     def _source(self, relation: Relation) -> str:
         visible = self._objects.is_visible(relation.schema, relation.name)
@@ -145,6 +174,7 @@ class _Vetting:
     ) -> None:
         if function.returns:
             self._read_types.add(function.returns)
+        self._hold(place, lambda barrier: barrier.check_function(function))
         if _is_known_safe(function):
             return
         self.plain = False
@@ -174,7 +204,8 @@ class _Vetting:
         )
 
     async def _body(self, function: Function, place: _Place) -> None:
-        if not self._first_time("function", function.oid, place.any_schema, place.in_view):
+        how = (place.any_schema, place.in_view, place.vouched)
+        if not self._first_time("function", function.oid, *how):
             return
         place = place.inside(f"the function {function.name}()")
         for setting in (each.partition("=")[0].lower() for each in function.settings):
@@ -196,11 +227,12 @@ class _Vetting:
             raise _unreadable(error, place) from None
         await self._trees([tree], place)
 
-    async def _trees(self, trees: Iterable[Node], place: _Place) -> None:
+    async def _trees(self, trees: Sequence[Node], place: _Place) -> None:
         try:
             named = references(trees)
         except Refused as error:
             raise _unreadable(error, place) from None
+        self._hold(place, lambda barrier: barrier.check(trees, named))
         await self._references(named, place)
 
     async def _support(self, oid: int, place: _Place) -> None:
@@ -208,7 +240,7 @@ class _Vetting:
         function = self._objects.functions_by_oid[oid]
         # How an extension's type compares and converts: only a superuser can install such code.
         compiled = function.language == "c" and function.extension and function.immutable
-        if not compiled and self._first_time("support", oid, place.any_schema):
+        if not compiled and self._first_time("support", oid, place.any_schema, place.vouched):
             await self._function(function, place)
 
     async def _types(self) -> None:

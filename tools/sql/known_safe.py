@@ -1,5 +1,7 @@
 """What is known to be harmless. Whatever is not here, and cannot be read through, is refused."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -48,6 +50,14 @@ FUNCTIONS = _words("""
     has_any_column_privilege has_column_privilege has_database_privilege has_function_privilege
     has_schema_privilege has_table_privilege pg_has_role row_security_active
 """)
+
+# Of those, the ones that tell of any table by its name or number, and the types that do. A profile
+# that may not read everything goes without them.
+DESCRIBING_FUNCTIONS = re.compile(
+    r"pg_(?!column_|size_|timezone_|lsn|\w*encoding)\w+|has_\w+_privilege|to_reg\w+|\w+_description"
+    r"|regclass|format_type|oidvectortypes|row_security_active|satisfies_hash_partition"
+)
+NAMING_TYPES = re.compile(r"_?reg(class|type|proc|procedure|oper|operator|namespace|role)")
 
 # What current_setting() may be asked for.
 SETTINGS = _words("""

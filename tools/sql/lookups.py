@@ -63,6 +63,8 @@ class FindValues(_Lookup):
     args_schema: ArgsSchema | None = _Phrase
 
     async def _arun(self, phrase: str, table: str = "") -> str:
+        if not self.catalog.rights.send_rows_to_model:
+            raise ToolException("Stored values are withheld from you here. Filter with ILIKE.")
         if not phrase.strip():
             raise ToolException("The phrase is empty. Give the name or value to look for.")
         snapshot = await self.catalog.snapshot()

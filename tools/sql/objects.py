@@ -138,7 +138,7 @@ class Index(Generic[T]):
 class Objects:
     def __init__(self, found: dict[str, Any]) -> None:
         rows = {key: value or [] for key, value in found.items()}
-        path = rows["path"]
+        self.path = path = rows["path"]
         self.functions_by_oid = {row[2]: Function(*row) for row in rows["functions"]}
         self.functions = Index(self.functions_by_oid.values(), path)
         self.relations = Index((Relation(*row) for row in rows["relations"]), path)

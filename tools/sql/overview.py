@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
 from tools.sql.picking import pick, widened
+from tools.sql.rules import has_rules
 from tools.sql.schema import COMMENT_CHARS, Table, Values, value_note
 from tools.sql.values import StoredValues, Survey
 
@@ -15,10 +16,8 @@ _SHORT_COMMENT_CHARS = 60
 _QUESTIONS = 6  # between this many and twice as many of the latest are heeded
 _END_CHARS = 2000  # of a long message, the question is at one end or the other
 _NAMES_SHARE = 0.06  # of the room, for the names of the next best tables
-_LOOK_UP = (
-    "Only some tables are shown. For others, call describe_tables or query "
-    "information_schema.columns."
-)
+_LOOK_UP = "Only some tables are shown. For others, call describe_tables{}."
+_OR_QUERY = " or query information_schema.columns"
 _PICKED = "The tables most likely to be needed:"
 _OTHERS = "Some other tables: "
 
@@ -75,7 +74,9 @@ class _Writer:
     ) -> tuple[SchemaText, list[Table]]:
         if whole := self._whole(room):
             return SchemaText(whole, ""), []
-        stable = f"{self._schema.summary(by_schema=room > 3000)} {_LOOK_UP}"
+        rights = self.survey.snapshot.rights
+        look_up = _LOOK_UP.format(_OR_QUERY * (rights.send_rows_to_model and not has_rules(rights)))
+        stable = f"{self._schema.summary(by_schema=room > 3000)} {look_up}"
         room -= size(stable) + size(_PICKED)
         for_tables = int(room * (1 - _NAMES_SHARE))
         sources = self._schema.by_source

@@ -28,7 +28,7 @@ class References:
     # x.f calls f(x) if x has no column f. With the x, where that is a name.
     fields: list[tuple[str | None, str]] = field(default_factory=list)
     operators: set[Name] = field(default_factory=set)
-    types: set[str] = field(default_factory=set)
+    types: set[Name] = field(default_factory=set)
     samplers: set[Name] = field(default_factory=set)
     _rows: set[str] = field(default_factory=set)
     # A function in FROM, by alias ("*" if that is not plain), with the columns declared for it.
@@ -86,7 +86,7 @@ class References:
             case "RangeTableSample":
                 self.samplers.add(_name(node["method"]))
             case "TypeName" | "typeName" | "type_name" | "argType" | "returnType":
-                self.types.add(_name(node["names"]).name)
+                self.types.add(_name(node["names"]))
             case "intoClause":
                 raise Refused("SELECT INTO creates a table", _ONLY_SELECT)
             case "LockingClause":

@@ -48,12 +48,12 @@ async def sample(
 ) -> dict[str, Values]:
     """By column name. Raises QueryFailed if the table is locked or slow."""
     source = table.full_label
+    select = f"SELECT {', '.join(column.label for column in table.columns)} FROM {source}"
+    if "view" in table.kind:
+        await vet(select, catalog)
     if table.kind == "view":
-        # A view cannot be sampled, so it is read only if it is safe and all of it is cheap.
-        await vet(f"TABLE {source}", catalog)
-        [([explained],)] = await database.glance(
-            f"EXPLAIN (FORMAT JSON) TABLE {source}", depth.seconds
-        )
+        # A view cannot be sampled, so it is read only if all of it is cheap.
+        [([explained],)] = await database.glance(f"EXPLAIN (FORMAT JSON) {select}", depth.seconds)
         plan = explained["Plan"]
         if plan["Total Cost"] > depth.pages * _VIEW_COST_PER_PAGE or "'Foreign Scan'" in str(plan):
             return {}

@@ -20,9 +20,9 @@ _SHORT_TYPES = {
     "time without time zone": "time",
 }
 
-# Nothing here locks a table, so a migration in progress cannot hold it up. A partition is listed
-# only where its parent may not be read, and an extension's own tables are not listed at all.
-TABLES_SQL = """
+# Nothing here locks a table, so a migration in progress cannot hold it up. An extension's own
+# tables are not listed.
+WITH_PARTITIONS_SQL = """
 WITH RECURSIVE domains (oid, base) AS (
     SELECT oid, typbasetype FROM pg_type WHERE typtype = 'd'
     UNION ALL
@@ -53,10 +53,12 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 LEFT JOIN pg_description ON objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0
 WHERE relkind IN ('r', 'v', 'm', 'f', 'p') AND nspname !~ '^(pg_|information_schema$)'
     AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
-    AND NOT (relispartition AND EXISTS (SELECT FROM pg_inherits
-        WHERE inhrelid = c.oid AND has_any_column_privilege(inhparent, 'SELECT')))
     AND NOT EXISTS (SELECT FROM pg_depend
         WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')"""
+# A partition is listed only where its parent may not be read.
+TABLES_SQL = f"""{WITH_PARTITIONS_SQL}
+    AND NOT (relispartition AND EXISTS (SELECT FROM pg_inherits
+        WHERE inhrelid = c.oid AND has_any_column_privilege(inhparent, 'SELECT')))"""
 
 
 def build_schema(found: list[dict[str, Any]], objects: Objects) -> Schema:

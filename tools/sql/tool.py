@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, Literal
 from uuid import uuid4
 
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import ArgsSchema
 from pydantic import BaseModel, Field
 
@@ -15,7 +16,8 @@ from tools.sql.advice import advise, caution
 from tools.sql.catalog import Catalog, Snapshot
 from tools.sql.database import Database
 from tools.sql.dialect import translate
-from tools.sql.errors import DatabaseUnavailable, QueryFailed
+from tools.sql.discretion import discreet, without_rows
+from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.filters import found_nothing, missed_filters
 from tools.sql.guard import Vetted, vet
 from tools.sql.markdown import to_markdown
@@ -43,27 +45,35 @@ class QuerySqlDatabase(AsyncTool):
     values: StoredValues
     approval_cost: float = math.inf
 
-    async def _arun(self, query: str) -> tuple[str, dict[str, Any]]:
-        vetted, result, corrected = await self._query(query.strip())
+    async def _arun(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
+        approved = config.get("configurable", {}).get("approved")
+        most_cost = math.inf if approved else self.approval_cost
+        vetted, result, corrected = await self._query(query.strip(), most_cost)
         result_id = uuid4().hex
         await self.results.put(result_id, result)
-        parts = [to_markdown(result, self.database.limits.rows), _told(corrected)]
+        sends_rows = self.catalog.rights.send_rows_to_model
+        table = (
+            to_markdown(result, self.database.limits.rows) if sends_rows else without_rows(result)
+        )
+        parts = [table, _told(corrected)]
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
             snapshot = await self.catalog.snapshot(max_age=math.inf)
             parts.append(caution(vetted.statement, snapshot))
-            if found_nothing(result):
+            if sends_rows and found_nothing(result):
                 parts.append(await missed_filters(vetted.statement, snapshot, self.values))
         evidence = Evidence(sources=vetted.sources, result_id=result_id, rows=len(result.rows))
         return "\n\n".join(filter(None, parts)), evidence.model_dump(mode="json")
 
-    async def _query(self, sql: str) -> tuple[Vetted, QueryResult, list[str]]:
+    async def _query(self, sql: str, most_cost: float) -> tuple[Vetted, QueryResult, list[str]]:
         """Runs the query, correcting it until it works. Each version is vetted anew."""
         corrected: list[str] = []
         tried = {sql}
         while True:
             try:
                 vetted = await vet(sql, self.catalog)
-                result = await self.database.query(vetted.statement.sql)
+                result = await self.database.query(vetted.statement.sql, most_cost)
+            except Costly as error:
+                raise Costly(sql, error.cost) from None  # as it would be shown with its result
             except QueryFailed as error:
                 if not error.code:
                     raise
@@ -83,6 +93,7 @@ class QuerySqlDatabase(AsyncTool):
                 return vetted, result.model_copy(update={"sql": sql}), corrected
 
     async def _explained(self, sql: str, error: QueryFailed, corrected: list[str]) -> QueryFailed:
+        error = discreet(error, sql, self.catalog)
         advice = await asyncio.to_thread(advise, sql, error, await self.catalog.snapshot())
         hint = " ".join(filter(None, [error.hint, advice, _told(corrected)]))
         return error.with_hint(hint, sql)

@@ -171,7 +171,7 @@ class StoredValues:
         self, table: Table, columns: Sequence[TableColumn], depth: Depth
     ) -> dict[str, Values]:
         wanted = [each for each in columns if is_searchable(table, each)][:_MOST_COLUMNS]
-        if not wanted:
+        if not (wanted and self._catalog.rights.send_rows_to_model):
             return {}
         try:
             found = await sample(self._database, self._catalog, table, wanted, depth)
