@@ -142,9 +142,11 @@ async def test_it_cannot_be_used_where_it_was_not_added(discord, bot):
     stray = Message(discord.world.new_id(), GENERAL, ALICE, "from a server that is not known")
     event = discord.world.message_json(stray, True) | {"guild_id": str(OTHER)}
     discord.socket.emit("MESSAGE_CREATE", event)
-    await discord.mention("the end")
-    await until(lambda: "the end" in bot.desk.texts and all(each.whispers for each in commands))
-    assert bot.desk.texts == ["the end"]
+    for text in ("next", "the end"):  # a catch-up could read the first before the stray is taken
+        await discord.mention(text)
+        await bot.desk.received(text)
+    await until(lambda: all(each.whispers for each in commands))
+    assert bot.desk.texts == ["next", "the end"]
     assert all("only in servers" in each.whispers[0].text for each in commands)
 
 
