@@ -3,6 +3,7 @@ import asyncio
 import psycopg2
 import pytest
 
+from config.access import Rights
 from config.settings import Settings
 from tools.documents.library import Library
 from tools.registry import SQL_TOOL, Resources, build_tools
@@ -14,11 +15,12 @@ from tools.sql.database import Database
 class Client:
     """The tool on one database, called as the graph calls it."""
 
-    def __init__(self, url, redis, **settings):
+    def __init__(self, url, redis, rights=None, **settings):
         self.url = url
         settings = Settings(database_url=url, **settings)
-        self.database = Database(settings)
-        self.catalog = Catalog(self.database)
+        rights = rights or Rights()
+        self.database = Database(settings).as_role(rights.role)
+        self.catalog = Catalog(self.database, rights)
         self.results = ResultStore(redis, 600)
         resources = Resources(
             settings, self.database, self.catalog, self.results, Library(settings)
@@ -27,9 +29,9 @@ class Client:
         self.tools = {tool.name: tool for tool in build_tools(resources)}
         self.tool = self.tools[SQL_TOOL]
 
-    async def call(self, sql):
+    async def call(self, sql, **configurable):
         call = {"type": "tool_call", "id": "1", "name": self.tool.name, "args": {"query": sql}}
-        return await self.tool.ainvoke(call)
+        return await self.tool.ainvoke(call, {"configurable": configurable})
 
     async def result(self, sql):
         evidence = Evidence(**(await self.call(sql)).artifact)
