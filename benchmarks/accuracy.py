@@ -10,19 +10,16 @@ import argparse
 import asyncio
 import json
 import random
-import re
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import aiohttp
-from aiohttp import web
 from pydantic import SecretStr
 
 from benchmarks.plain_agent import open_baseline, plain_model
+from benchmarks.relay import relay_to
 from config.file import ConfigFile
 from config.settings import Settings
 from docmind.cli.demo import with_local
@@ -41,7 +38,6 @@ from docmind.store import open_store
 SEED = 1
 FILES = {"single": "questions.jsonl", "en": "followups_en.jsonl", "zh": "followups_zh.jsonl"}
 SIZES = {"single": 10, "en": 10, "zh": 2}  # single questions are drawn for each database
-_NOT_FINAL = re.compile(r"\AError|Query again")
 
 
 def sample(data: Path, part: str, rest: bool) -> list[Case]:
@@ -65,33 +61,6 @@ def glossary(text: str) -> dict[str, str]:
             term, meaning = " ".join(line.split()[:6]), line
         entries[term] = f"{entries[term]}; {meaning}" if term in entries else meaning
     return entries
-
-
-@asynccontextmanager
-async def without_wording(base_url: str) -> AsyncIterator[str]:
-    """A relay to the model that ends the turn at a result, unless that invites another query."""
-
-    async def relay(http: web.Request) -> web.Response:
-        request = await http.json()
-        last = request["messages"][-1]
-        if last["role"] == "tool" and not _NOT_FINAL.search(last["content"]):
-            message = {"role": "assistant", "content": "(Wording skipped.)"}
-            choice = {"index": 0, "message": message, "finish_reason": "stop"}
-            usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
-            return web.json_response({"choices": [choice], "usage": usage})
-        async with session.post(f"{base_url}/chat/completions", json=request) as response:
-            return web.json_response(await response.json(), status=response.status)
-
-    app = web.Application()
-    app.router.add_post("/chat/completions", relay)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session:
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            yield f"http://127.0.0.1:{runner.addresses[0][1]}"
-        finally:
-            await runner.cleanup()
 
 
 def selected(options: argparse.Namespace, part: str) -> dict[str, list[Case]]:
@@ -121,7 +90,7 @@ async def main(options: argparse.Namespace) -> int:
             store = await stack.enter_async_context(open_store(settings, report))
         else:
             settings = settings.model_copy(update={"llm_model": await plain_model(local)})
-        relay = await stack.enter_async_context(without_wording(local.base_url))
+        relay = await stack.enter_async_context(relay_to(local, options.replies))
 
         for part, databases in parts.items():
             progress = Run(journal, sum(map(len, databases.values())), report)
@@ -134,14 +103,11 @@ async def main(options: argparse.Namespace) -> int:
                 await asyncio.to_thread(server.execute, f"{script};\nANALYZE", db)
                 file: dict[str, Any] = {"timezone": "UTC"}
                 if options.system == "product" and glossaries.get(db):
-                    if "glossary" in ConfigFile.model_fields:
-                        file["glossary"] = glossary(glossaries[db])
-                    else:
-                        report(f"docmind.toml takes no glossary, so {db} runs without its own.")
+                    file["glossary"] = glossary(glossaries[db])
                 its = settings.model_copy(
                     update={
                         "database_url": SecretStr(server.url(db)),
-                        "llm_base_url": relay if skip else local.base_url,
+                        "llm_base_url": f"{relay}/{'skip' if skip else 'word'}",
                         "llm_timeout_seconds": 3600,  # a busy machine is no reason to lose a case
                         "file": ConfigFile.model_validate(file),
                     }
@@ -165,6 +131,7 @@ if __name__ == "__main__":
     add("system", choices=["product", "baseline"])
     add("--data", type=Path, required=True)
     add("--results", type=Path, required=True)
+    add("--replies", type=Path, help="a folder of the model's replies, to reuse across runs")
     add("--rest", action="store_true", help="draw from the cases outside the fixed sample")
     add("--part", action="append", choices=list(FILES), help="only this part; may be repeated")
     add("--db", action="append", help="only this database; may be repeated")

@@ -4,14 +4,15 @@ A Gateway turns events into Requests and hands them to the Desk. Later, perhaps 
 process, a worker has the platform's Courier prepare the thread and deliver the Answer.
 """
 
+import time
 from enum import StrEnum
-from typing import Protocol
+from typing import Protocol, Self
 
 from bots.ledger import Ledger
 from config.records import Frozen, Record
 from graph.answer import Answer
 from graph.language import Language
-from graph.question import Audience, Question, SharedFile
+from graph.question import Audience, Decision, Question, SharedFile
 
 
 class Request(Record):
@@ -25,6 +26,23 @@ class Request(Record):
     # The thread is not known until Courier.prepare has run, as for a slash command. Meanwhile
     # question.thread_id names a waiting line for the whole channel.
     threadless: bool = False
+
+    def but(self, **changes: object) -> Self:
+        """With these changes to its question."""
+        return self.model_copy(update={"question": self.question.model_copy(update=changes)})
+
+    def bare(self) -> Self:
+        """Who asked and where, without what was said."""
+        return self.but(text="", earlier=(), files=(), decision=None, audience=Audience())
+
+    def deciding(self, paused: Answer, user: str, yes: bool) -> Self:
+        """A yes and a no have the same id, so only the first of them, once, gets in the inbox."""
+        assert paused.pause
+        decision = Decision(pause=paused.pause.id, yes=yes)
+        request = self.bare().but(
+            id=f"decision:{decision.pause}", asker=user, text=paused.question, decision=decision
+        )
+        return request.model_copy(update={"asked_at": time.time()})
 
 
 class Thread(Record):

@@ -56,6 +56,9 @@ HELP = Phrase(
     "Reply in the thread to follow up, or drop a file into it to ask about that.\n\n{examples}"
     "Commands, each as a whole message:\n"
     "- `tables`: what I can query\n"
+    "- `report: TOPIC`: several questions at once, summed up\n"
+    "- `post this every Monday at 9`, after an answer: repeat it on a schedule\n"
+    "- `schedules`: list this place's schedules\n"
     "- `new`: start this conversation afresh\n"
     "- `forget`: erase my memory of this thread and its files\n"
     "- `help`: this message",
@@ -63,6 +66,9 @@ HELP = Phrase(
     "也可以把文件发到会话里再提问。\n\n{examples}"
     "命令（需单独作为一条消息发送）：\n"
     "- `表`（`tables`）：我能查询的表\n"
+    "- `报告：主题`：一次回答多个问题并给出总结\n"
+    "- 在回答之后发送 `每周一9点发这个`：定时重复发布\n"
+    "- `定时任务`（`schedules`）：列出这里的定时任务\n"
     "- `新对话`（`new`）：重新开始这段对话\n"
     "- `忘记`（`forget`）：清除我对本会话及其文件的记忆\n"
     "- `帮助`（`help`）：显示本说明",
@@ -84,6 +90,53 @@ FORGOTTEN = Phrase(
 NOT_YOURS_TO_FORGET = Phrase(
     "Only whoever started this thread, or an admin, can erase its memory.",
     "只有发起本会话的人或管理员才能清除它的记忆。",
+)
+
+NO_SCHEDULES = Phrase(
+    "Nothing is scheduled here. After an answer, say for example: post this every Monday at 9",
+    "这里没有定时任务。可以在一个回答之后说：每周一9点发这个",
+)
+SCHEDULES = Phrase(
+    "{listed}\n\nTo end one, send `schedules remove ID`.",
+    "{listed}\n\n如需取消，请发送 `定时任务 删除 编号`。",
+)
+NO_SUCH_SCHEDULE = Phrase(
+    "There is no such schedule here. `schedules` lists them, with their ids.",
+    "这里没有这个定时任务。发送 `定时任务` 可查看各任务的编号。",
+)
+NOT_YOURS_TO_REMOVE = Phrase(
+    "Only whoever confirmed a schedule, or an admin, can remove it.",
+    "只有确认该定时任务的人或管理员才能删除它。",
+)
+UNSCHEDULED = Phrase("Schedule `{id}` is removed.", "定时任务 `{id}` 已删除。")
+
+OTHER_WORKSPACE = Phrase(
+    "I am not allowed to answer in this workspace or server. "
+    "Whoever runs DocMind can add it to `access.workspaces`.",
+    "我无权在这个工作区或服务器中回答。DocMind 的管理员可以把它加入 `access.workspaces`。",
+)
+NOT_NAMED = Phrase(
+    "I have no access to any data here. Whoever runs DocMind can name `{place}` in a profile.",
+    "我在这里无权访问任何数据。DocMind 的管理员可以把 `{place}` 加入某个权限配置（profile）。",
+)
+SHARED = Phrase(
+    "People outside the organisation can read this place, so I do not answer here. "
+    "Ask in an internal channel, or have whoever runs DocMind name `{place}` in a profile.",
+    "组织外部的人也能看到这里的内容，所以我不在这里回答。"
+    "请在内部频道提问，或请 DocMind 的管理员把 `{place}` 加入某个权限配置（profile）。",
+)
+OUTSIDER = Phrase(
+    "I answer direct messages only from members of the organisation. "
+    "Whoever runs DocMind can name `{place}` in a profile.",
+    "我只回答本组织正式成员的私信。DocMind 的管理员可以把 `{place}` 加入某个权限配置（profile）。",
+)
+UNKNOWN_AUDIENCE = Phrase(
+    "I cannot tell who can read this place, so I do not answer here. {why}",
+    "我无法确定谁能看到这里的内容，所以不在这里回答。{why}",
+)
+RIGHTS_NARROWED = Phrase(
+    "This place's rights have changed since that answer, so I no longer show it. Please ask again.",
+    "这里的权限在那次回答之后已经改变，因此不再显示。请重新提问。",
 )
 
 FILE_READ = Phrase(
@@ -149,6 +202,12 @@ VERIFIED_IN_FILE = Phrase(
     "This question is verified in docmind.toml. Remove it there.",
     "这个问题是在 docmind.toml 中验证的，请在该文件中删除。",
 )
+NOT_YOURS_TO_DECIDE = Phrase(
+    "Only the person who asked, or an admin, can decide this.", "只有提问者或管理员才能决定。"
+)
+ALREADY_DECIDED = Phrase("This has already been decided.", "这件事已经决定了。")
+GOING_AHEAD = Phrase("Going ahead…", "正在执行…")
+CANCELLING = Phrase("Cancelling…", "正在取消…")
 STOPPING = Phrase("Stopping…", "正在停止…")
 NOT_YOURS_TO_STOP = Phrase("Only the person who asked can stop this.", "只有提问者才能停止。")
 ALREADY_DONE = Phrase("This question is already finished.", "这个问题已经处理完了。")

@@ -6,17 +6,19 @@ from typing import Literal, cast
 from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 
+from bots.platform import Request
+from config.access import Rights
 from config.records import Record
 from graph.answer import Answer
-from graph.question import Question
 from tools.results import ResultStore
 
 _DISLIKED_SECONDS = 90 * 24 * 60 * 60
 
 
 class Answered(Record):
-    thread_id: str
-    answer: Answer  # without its rows
+    request: Request  # bare
+    rights: Rights  # under which it was given
+    answer: Answer  # stored without its rows
 
 
 class Asked(Record):
@@ -44,14 +46,18 @@ class AnswerStore:
         self._seconds = seconds
         self._thread_seconds = thread_seconds or seconds
 
-    async def put(self, question: Question, answer: Answer) -> Answer:
+    async def put(self, request: Request, answer: Answer, rights: Rights) -> Answer:
         """Keeps the answer unless the question has one, and returns the one that stands."""
-        record = Answered(thread_id=question.thread_id, answer=answer.without_rows())
+        question = request.question
+        record = Answered(request=request.bare(), rights=rights, answer=answer.without_rows())
         async with self._redis.pipeline() as pipe:
             pipe.set(_answer(question.id), record.dump(), ex=self._seconds, nx=True)
             pipe.sadd(_of_thread(question.thread_id), question.id)
             pipe.expire(_of_thread(question.thread_id), self._seconds)
-            if answer.steps or answer.error:  # not a command
+            if answer.steps:
+                pipe.set(_latest(question.thread_id), question.id, ex=self._seconds)
+            # A command or a pause has nothing to rate.
+            if (answer.steps or answer.error) and not answer.pause:
                 asked = Asked(
                     question_id=question.id,
                     question=question.text,
@@ -61,16 +67,24 @@ class AnswerStore:
                 pipe.rpush(_asked(question.thread_id), asked.dump())
                 pipe.expire(_asked(question.thread_id), self._thread_seconds)
             first, *_ = await pipe.execute()
-        return answer if first else await self.get(question.id) or answer
+        standing = None if first else await self.get(question.id)
+        return standing.answer if standing else answer
 
-    async def get(self, question_id: str) -> Answer | None:
-        stored = await self._redis.get(_answer(question_id))
-        return await Answered.load(stored).answer.with_rows(self._results) if stored else None
+    async def get(self, question_id: str) -> Answered | None:
+        if not (stored := await self._redis.get(_answer(question_id))):
+            return None
+        given = Answered.load(stored)
+        return given.model_copy(update={"answer": await given.answer.with_rows(self._results)})
+
+    async def is_latest(self, request: Request) -> bool:
+        """Whether the thread's agent has taken up nothing since it answered this."""
+        question = request.question
+        return bool(await self._redis.get(_latest(question.thread_id)) == question.id.encode())
 
     async def rate(self, question_id: str, user: str, rating: Literal["up", "down"]) -> None:
         if not (stored := await self._redis.get(_answer(question_id))):
             return
-        thread_id, field = Answered.load(stored).thread_id, f"{question_id} {user}"
+        thread_id, field = Answered.load(stored).request.question.thread_id, f"{question_id} {user}"
 
         async def record(pipe: Pipeline) -> None:
             turns = _up_to(
@@ -100,7 +114,7 @@ class AnswerStore:
 
     async def start_afresh(self, thread_id: str) -> None:
         """Earlier answers keep their buttons and ratings, but are no part of what follows."""
-        await self._redis.unlink(_asked(thread_id))
+        await self._redis.unlink(_asked(thread_id), _latest(thread_id))
 
     async def forget(self, thread_id: str) -> None:
         """Erases the thread's answers, their rows, and what their ratings kept."""
@@ -109,7 +123,8 @@ class AnswerStore:
             if stored := await self._redis.get(_answer(question_id)):
                 await self._results.delete(Answered.load(stored).answer.result_ids)
             await self._redis.unlink(_answer(question_id), _ratings(question_id))
-        await self._redis.unlink(_of_thread(thread_id), _asked(thread_id), _disliked(thread_id))
+        await self._redis.unlink(_of_thread(thread_id), _disliked(thread_id))
+        await self.start_afresh(thread_id)
 
 
 def _up_to(question_id: str, thread: list[bytes]) -> tuple[Asked, ...]:
@@ -132,6 +147,10 @@ def _ratings(question_id: str) -> str:
 
 def _of_thread(thread_id: str) -> str:
     return f"docmind:answers:{thread_id}"
+
+
+def _latest(thread_id: str) -> str:
+    return f"docmind:answered:{thread_id}"
 
 
 def _asked(thread_id: str) -> str:

@@ -1,74 +1,107 @@
-"""help, tables, new and forget: the words that are commands when they are the whole message."""
+"""The words that are commands when they are the whole message."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from bots import words
-from bots.rendering.tables import escape_markdown
-from bots.rendering.text import one_line, shorten
-from graph.language import Language
-from tools.sql.schema import Schema, Table
+from config.file import ConfigFile
+from docmind.answers import AnswerStore
+from docmind.help_texts import help_text, schedules_text, tables_text
+from docmind.queue.leases import Lease
+from docmind.schedules import Schedules
+from docmind.scope import Scope
+from docmind.thread_files import ThreadFiles
+from docmind.threads import Threads
+from graph.answer import Answer
+from graph.question import Question
+from graph.words import NO_DATABASE
+from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
-Command = Literal["help", "tables", "new", "forget"]
+Verb = Literal["help", "tables", "new", "forget", "schedules", "unschedule"]
 
-_COMMANDS: dict[str, Command] = {
+_VERBS: dict[str, Verb] = {
     **dict.fromkeys(("", "help", "帮助"), "help"),
     **dict.fromkeys(("tables", "表"), "tables"),
     **dict.fromkeys(("new", "新对话"), "new"),
     **dict.fromkeys(("forget", "忘记"), "forget"),
+    **dict.fromkeys(("schedules", "定时任务"), "schedules"),
 }
-_MOST_TABLES = 200
-_NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", re.IGNORECASE)
+_UNSCHEDULE = re.compile(
+    r"(?:schedules? (?:remove|delete)|(?:remove|delete) schedule|定时任务 ?删除|删除定时任务)"
+    r" ?`?(\w*)"
+)
+
+
+class Command(NamedTuple):
+    verb: Verb
+    subject: str = ""
+
+    @property
+    def erases(self) -> bool:
+        return self.verb in ("new", "forget")
 
 
 def command_in(text: str) -> Command | None:
-    return _COMMANDS.get(unicodedata.normalize("NFKC", text).strip(" \t\r\n`.!?。").casefold())
+    said = " ".join(unicodedata.normalize("NFKC", text).split()).strip(" `.!?。").casefold()
+    if removal := _UNSCHEDULE.fullmatch(said):
+        return Command("unschedule", removal[1])
+    return Command(_VERBS[said]) if said in _VERBS else None
 
 
-def help_text(schema: Schema | None, language: Language) -> str:
-    tables = sorted(schema.tables if schema else (), key=_interest, reverse=True)
-    questions = [question for table in tables[:3] for question in _examples(table, language)]
-    listed = "\n".join(f"- {question}" for question in questions[:4])
-    return words.HELP(
-        language, examples=words.EXAMPLES(language, questions=listed) if listed else ""
-    )
+@dataclass(frozen=True)
+class Commands:
+    file: ConfigFile
+    answers: AnswerStore
+    threads: Threads
+    files: ThreadFiles
+    schedules: Schedules
 
+    async def obey(
+        self, command: Command, question: Question, scope: Scope, lease: Lease
+    ) -> Answer:
+        if command.erases:
+            return await self._forget(command, question, scope, lease)
+        if command.verb in ("schedules", "unschedule"):
+            return await self._schedules(command, question)
+        language = question.language
+        try:
+            schema = await scope.schema()
+        except (DatabaseUnavailable, QueryFailed) as error:
+            if command.verb == "tables":
+                return Answer.failure(NO_DATABASE(language, reason=error), language)
+            schema = None
+        describe = help_text if command.verb == "help" else tables_text
+        return Answer(text=describe(schema, language), language=language)
 
-def tables_text(schema: Schema, language: Language) -> str:
-    lines = [words.TABLES(language, count=len(schema.tables)), ""]
-    for table in schema.tables[:_MOST_TABLES]:
-        comment = f": {_plain(table.comment)}" if table.comment else ""
-        lines.append(f"- **{_plain(table.label)}**{comment}")
-    if (more := len(schema.tables) - _MOST_TABLES) > 0:
-        lines += ["", words.MORE_TABLES(language, count=more)]
-    return "\n".join(lines).strip()
+    async def _forget(
+        self, command: Command, question: Question, scope: Scope, lease: Lease
+    ) -> Answer:
+        language = question.language
+        thread = await self.threads.get(question.thread_id)
+        if thread and not self._may_undo(question, thread.starter):
+            return Answer.failure(words.NOT_YOURS_TO_FORGET(language), language)
+        await lease.check()
+        await self.files.forget(question.thread_id)
+        await scope.agent.forget(question.thread_id)
+        erase = self.answers.forget if command.verb == "forget" else self.answers.start_afresh
+        await erase(question.thread_id)
+        return Answer(text=words.FORGOTTEN(language), language=language)
 
+    async def _schedules(self, command: Command, question: Question) -> Answer:
+        # The operator sees them all, and so can end one whose channel is gone.
+        language, everywhere = question.language, question.in_terminal
+        listed = await self.schedules.listed(None if everywhere else question.place)
+        if command.verb == "schedules":
+            return Answer(text=schedules_text(listed, everywhere, language), language=language)
+        schedule = next((each for each in listed if each.id == command.subject), None)
+        if schedule is None:
+            return Answer.failure(words.NO_SUCH_SCHEDULE(language), language)
+        if not self._may_undo(question, schedule.request.question.asker):
+            return Answer.failure(words.NOT_YOURS_TO_REMOVE(language), language)
+        await self.schedules.remove(schedule.id)
+        return Answer(text=words.UNSCHEDULED(language, id=schedule.id), language=language)
 
-def _examples(table: Table, language: Language) -> Iterator[str]:
-    name, kinds = _plain(table.label), _columns_by_kind(table)
-    number = kinds.get("number")
-    if number and "text" in kinds:
-        yield words.TOTAL_BY(language, number=number, label=kinds["text"], table=name)
-    if number and "time" in kinds:
-        yield words.TREND(language, number=number, table=name)
-    yield (words.LATEST if "time" in kinds else words.COUNT)(language, table=name)
-
-
-def _columns_by_kind(table: Table) -> dict[str, str]:
-    """The first column of each kind that is worth asking about."""
-    keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
-    return {
-        column.kind: _plain(column.name)
-        for column in reversed(table.columns)
-        if column.label not in keys and not _NOT_A_MEASURE.search(column.name)
-    }
-
-
-def _interest(table: Table) -> tuple[int, int]:
-    return len(_columns_by_kind(table)), len(table.foreign_keys)
-
-
-def _plain(text: str) -> str:
-    return escape_markdown(shorten(one_line(text), 100))
+    def _may_undo(self, question: Question, owner: str) -> bool:
+        return question.direct or question.asker in (owner, *self.file.access.admins)

@@ -1,60 +1,75 @@
 """What gateways talk to: it takes questions in, and answers button presses."""
 
 import logging
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping
+
+from redis.asyncio import Redis
 
 from bots import words
 from bots.buttons import csv_reply, sql_reply, steps_reply
-from bots.platform import Action, Reply, Request, Thread
+from bots.platform import Action, Courier, Reply, Request, Thread
 from bots.rendering.tables import fence
 from config.settings import Settings
-from docmind.answers import AnswerStore
+from docmind.access import Denied, profile_of
+from docmind.answers import Answered, AnswerStore
+from docmind.audit.log import AuditLog
 from docmind.logs import about
 from docmind.queue.dispatch import Waker
 from docmind.queue.inbox import Inbox
 from docmind.threads import Threads
 from graph.answer import Answer
 from graph.knowledge import Knowledge
+from graph.language import Language, Phrase
+from graph.words import NOT_WAITING
+from tools.results import ResultStore
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
 class FrontDesk:
-    settings: Settings
-    waker: Waker
-    inbox: Inbox
-    threads: Threads
-    answers: AnswerStore
-    knowledge: Knowledge
+    def __init__(
+        self, settings: Settings, redis: Redis, waker: Waker, couriers: Mapping[str, Courier]
+    ) -> None:
+        self._settings = settings
+        self._redis = redis
+        self._waker = waker
+        self._couriers = couriers
+        self._inbox = Inbox(redis, settings)
+        self._threads = Threads(redis)
+        self._audit = AuditLog(redis, settings)
+        results = ResultStore(redis, settings.result_seconds)
+        self._answers = AnswerStore(redis, results, settings.result_seconds)
 
     async def submit(self, request: Request) -> bool:
         question = request.question
-        with self.waker.storing():
-            stored = await self.inbox.submit(request)
+        with self._waker.storing():
+            stored = await self._inbox.submit(request)
         if stored.line:  # should this process die first, the workers' sweep finds it
-            self.waker.soon(stored.line, question.id)
+            self._waker.soon(stored.line, question.id)
         if stored.new:
             facts = {"thread_id": question.thread_id, "asker": question.asker}
-            if self.settings.docmind_log_questions:
+            if self._settings.docmind_log_questions:
                 facts["text"] = question.text
             with about(question.id):
                 log.info("received", extra=facts)
         return stored.new
 
     async def thread(self, thread_id: str) -> Thread | None:
-        return await self.threads.get(thread_id)
+        return await self._threads.get(thread_id)
 
     async def press(self, action: Action, question_id: str, user: str) -> Reply:
-        answer = await self.answers.get(question_id)
+        given = await self._answers.get(question_id)
         if action == Action.STOP:
-            request = None if answer else await self.inbox.waiting(question_id)
+            request = None if given else await self._inbox.waiting(question_id)
             if request is None:
-                language = answer.language if answer else "en"
-                return Reply(text=words.ALREADY_DONE(language), language=language)
+                return _say(words.ALREADY_DONE, given.answer.language if given else "en")
             return await self._stop(request, user)
-        if answer is None:  # its language has gone with it
+        if given is None:  # its language has gone with it
             return Reply(text="\n".join(words.EXPIRED))
+        answer, language = given.answer, given.answer.language
+        if (profile := await self._profile_showing(given)) is None:
+            return _say(words.RIGHTS_NARROWED, language)
         match action:
             case Action.SQL:
                 return sql_reply(answer)
@@ -63,33 +78,61 @@ class FrontDesk:
             case Action.CSV:
                 return await csv_reply(answer)
             case Action.UP | Action.DOWN:
-                await self.answers.rate(question_id, user, "up" if action == Action.UP else "down")
-                with about(question_id):
-                    log.info("rated", extra={"rating": action.value})
-                return Reply(text=words.THANKS(answer.language), language=answer.language)
+                await self._rate(question_id, user, up=action == Action.UP)
+                return _say(words.THANKS, language)
             case Action.VERIFY | Action.WITHDRAW:
-                return Reply(
-                    text=await self._verify(action, answer, user), language=answer.language
-                )
+                text = await self._verify(action, answer, user, profile)
+                return Reply(text=text, language=language)
+            case Action.RUN | Action.CONFIRM | Action.CANCEL:
+                return _say(await self._decide(given, user, action != Action.CANCEL), language)
 
-    async def _verify(self, action: Action, answer: Answer, user: str) -> str:
+    async def _profile_showing(self, given: Answered) -> str | None:
+        """The place's profile as it is now, unless that could not have given this answer."""
+        request, file = given.request, self._settings.file
+        audience = await self._couriers[request.platform].audience(request)
+        try:
+            profile = profile_of(request.but(audience=audience).question, file)
+        except Denied:
+            return None
+        return profile if file.rights(profile).shows(given.rights) else None
+
+    async def _rate(self, question_id: str, user: str, up: bool) -> None:
+        await self._answers.rate(question_id, user, "up" if up else "down")
+        await self._audit.rate(question_id, user, "up" if up else "down")
+        with about(question_id):
+            log.info("rated", extra={"rating": "up" if up else "down"})
+
+    async def _decide(self, given: Answered, user: str, yes: bool) -> Phrase:
+        request, pause = given.request, given.answer.pause
+        if user not in (request.question.asker, *self._settings.file.access.admins):
+            return words.NOT_YOURS_TO_DECIDE
+        if not (pause and time.time() < pause.until and await self._answers.is_latest(request)):
+            return NOT_WAITING
+        if not await self.submit(request.deciding(given.answer, user, yes)):
+            return words.ALREADY_DECIDED
+        return words.GOING_AHEAD if yes else words.CANCELLING
+
+    async def _verify(self, action: Action, answer: Answer, user: str, profile: str) -> str:
         language = answer.language
-        if user not in self.settings.file.access.admins or not answer.offer_to_verify:
+        knowledge = Knowledge(self._settings.file, self._redis, profile)
+        if user not in self._settings.file.access.admins or not answer.offer_to_verify:
             return words.ADMINS_ONLY(language)
         if action == Action.WITHDRAW:
-            gone = await self.knowledge.withdraw(answer.question)
+            gone = await knowledge.withdraw(answer.question)
             return (words.WITHDRAWN if gone else words.VERIFIED_IN_FILE)(language)
         if not answer.results:
             return words.EXPIRED(language)
         sql = answer.results[0].sql
-        await self.knowledge.save(answer.question, sql, user)
+        await knowledge.save(answer.question, sql, user)
         return f"{words.SAVED(language)}\n{fence(sql)}"
 
     async def _stop(self, request: Request, user: str) -> Reply:
         question = request.question
         if user != question.asker:
-            return Reply(
-                text=words.NOT_YOURS_TO_STOP(question.language), language=question.language
-            )
-        await self.inbox.stop(question.id)
-        return Reply(text=words.STOPPING(question.language), language=question.language)
+            return _say(words.NOT_YOURS_TO_STOP, question.language)
+        await self._inbox.stop(question.id)
+        return _say(words.STOPPING, question.language)
+
+
+def _say(phrase: Phrase, language: Language) -> Reply:
+    return Reply(text=phrase(language), language=language)

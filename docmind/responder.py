@@ -1,113 +1,163 @@
 """Gives a question its one answer: a command's, a refusal, or the agent's."""
 
 import logging
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from redis.exceptions import RedisError
 
 from bots import words
+from bots.platform import Request
 from config.settings import Settings
+from docmind.access import Denied, profile_of
 from docmind.answers import AnswerStore
+from docmind.audit.log import AuditLog, Outcome
 from docmind.budget import Budget
-from docmind.chat_commands import Command, command_in, help_text, tables_text
+from docmind.chat_commands import Commands, command_in
 from docmind.queue.leases import Lease, LeaseLost
+from docmind.scope import Scope
 from docmind.thread_files import FileSource, Reading, ThreadFiles
-from docmind.threads import Threads
-from graph.agent import Agent
 from graph.answer import Answer, Step
 from graph.question import Question
 from graph.state import Watcher
-from graph.words import NO_DATABASE
-from tools.sql.catalog import Catalog
-from tools.sql.errors import DatabaseUnavailable
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """One worker's go at a request."""
+
+    request: Request
+    lease: Lease
+    steps: list[Step] = field(default_factory=list)  # so far, for when there is no answer
+    started: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True)
 class Responder:
     settings: Settings
-    agent: Agent
-    catalog: Catalog
+    scopes: Mapping[str, Scope]  # by profile
+    commands: Commands
     answers: AnswerStore
-    threads: Threads
+    audit: AuditLog
     budget: Budget
     files: ThreadFiles
 
     async def respond(
-        self, question: Question, watcher: Watcher, lease: Lease, source: FileSource | None = None
+        self, attempt: Attempt, watcher: Watcher, source: FileSource | None = None
     ) -> Answer:
         """Safe to repeat: it resumes, or returns the answer that was already given."""
-        if given := await self.answers.get(question.id):
-            return given
+        question = attempt.request.question
+        language, command = question.language, command_in(question.text)
         try:
-            answer = await self._with_files(question, watcher, lease, source)
+            scope = self.scopes[profile_of(question, self.settings.file)]
+        except Denied as denial:
+            if not (command and command.erases):  # what is stored can always be erased
+                return await self.refuse(attempt, str(denial))
+            scope = self.scopes[""]
+        if given := await self.answers.get(question.id):
+            if scope.rights.shows(given.rights):
+                return given.answer
+            return Answer.failure(words.RIGHTS_NARROWED(language), language)
+        try:
+            answer = await self._with_files(attempt, scope, watcher, source)
         except (RedisError, LeaseLost):
             raise
         except Exception:
             log.exception("the turn failed")
-            why = words.BROKE(question.language, id=question.id)
-            answer = Answer.failure(why, question.language)
-        await lease.check()
-        return await self.answers.put(question, answer)
+            answer = Answer.failure(words.BROKE(language, id=question.id), language)
+        await attempt.lease.check()
+        return await self.settle(attempt, answer, _outcome(question, answer))
+
+    async def refuse(self, attempt: Attempt, why: str) -> Answer:
+        refusal = Answer.failure(why, attempt.request.question.language)
+        await self.record(attempt, refusal, "refused")
+        return refusal
+
+    async def settle(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> Answer:
+        """Records the answer, and returns the one that stands: the question may have had one."""
+        profile = await self.record(attempt, answer, outcome)
+        return await self.answers.put(attempt.request, answer, self.scopes[profile or ""].rights)
+
+    async def record(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> str | None:
+        question = attempt.request.question
+        try:
+            profile = profile_of(question, self.settings.file)
+        except Denied:
+            profile = None
+        steps = list(answer.steps) or attempt.steps
+        # What came before a yes or no is in the record of the question that paused.
+        since = max((n for n, step in enumerate(steps) if step.node == "confirm"), default=0)
+        seconds = time.monotonic() - attempt.started
+        await self.audit.record(
+            question, answer, profile=profile, outcome=outcome, seconds=seconds, steps=steps[since:]
+        )
+        return profile
+
+    async def skips(self, attempt: Attempt) -> bool:
+        """Whether a scheduled run posts nothing: its place has no access, or it waits for rows."""
+        question = attempt.request.question
+        try:
+            scope = self.scopes[profile_of(question, self.settings.file)]
+        except Denied as denial:
+            log.warning("a scheduled run is left out: %s", denial)
+            await self.refuse(attempt, str(denial))
+            return True
+        rerun = question.rerun
+        if not (rerun and rerun.only_with_rows and await scope.finds_nothing(rerun)):
+            return False
+        await self.record(attempt, Answer(text=""), "skipped")
+        return True
 
     async def _with_files(
-        self, question: Question, watcher: Watcher, lease: Lease, source: FileSource | None
+        self, attempt: Attempt, scope: Scope, watcher: Watcher, source: FileSource | None
     ) -> Answer:
         """Reads the question's files first, and puts what went wrong ahead of the answer."""
-        language, reading = question.language, Reading()
+        question, reading = attempt.request.question, Reading()
+        language, command = question.language, command_in(question.text)
         await self.files.keep(question.thread_id)
-        if source and question.files and command_in(question.text) not in ("new", "forget"):
-            reading = await self.files.read(question, source, lease)
+        if source and question.files and not (command and command.erases):
+            reading = await self.files.read(question, source, attempt.lease)
         if question.files and not question.text:
             answer = Answer(text=reading.receipt(language), language=language)
+        elif command:
+            answer = await self.commands.obey(command, question, scope, attempt.lease)
         else:
             asked = question.model_copy(update={"files": reading.read})
-            answer = await self._work_out(asked, watcher, lease)
+            answer = await self._work_out(asked, attempt, scope, watcher)
         text = "\n\n".join(filter(None, [*reading.notices, answer.text]))
         return answer.model_copy(update={"text": text})
 
-    async def _work_out(self, question: Question, watcher: Watcher, lease: Lease) -> Answer:
+    async def _work_out(
+        self, question: Question, attempt: Attempt, scope: Scope, watcher: Watcher
+    ) -> Answer:
         language = question.language
-        if command := command_in(question.text):
-            return await self._obey(command, question, lease)
         if len(question.text) > (limit := self.settings.docmind_max_question_chars):
-            return Answer.failure(words.TOO_LONG(language, limit=limit), language)
-        if refusal := await self.budget.refusal(language):
-            return Answer.failure(refusal, language)
+            return await self.refuse(attempt, words.TOO_LONG(language, limit=limit))
+        if question.typed and (refusal := await self.budget.refusal(language)):
+            return await self.refuse(attempt, refusal)
 
         async def on_step(step: Step) -> None:
+            attempt.steps.append(step)
             await self.budget.spend(step.tokens_in + step.tokens_out)
             await watcher.on_step(step)
 
-        answer = await self.agent.answer(question, replace(watcher, on_step=on_step), lease.check)
+        watching = replace(watcher, on_step=on_step)
+        answer = await scope.agent.answer(question, watching, attempt.lease.check)
         # A follow-up's words mean something else in another thread, so it cannot be verified.
         sound = answer.stands_alone and len(answer.results) == 1 and not answer.error
+        sound &= not (answer.titles or question.rerun)
         offer = bool(self.settings.file.access.admins) and (sound or answer.verified)
         return answer.model_copy(update={"offer_to_verify": offer})
 
-    async def _obey(self, command: Command, question: Question, lease: Lease) -> Answer:
-        language = question.language
-        if command in ("new", "forget"):
-            if not await self._may_forget(question):
-                return Answer.failure(words.NOT_YOURS_TO_FORGET(language), language)
-            await lease.check()
-            await self.files.forget(question.thread_id)
-            await self.agent.forget(question.thread_id)
-            erase = self.answers.forget if command == "forget" else self.answers.start_afresh
-            await erase(question.thread_id)
-            return Answer(text=words.FORGOTTEN(language), language=language)
-        try:
-            schema = await self.catalog.current()
-        except DatabaseUnavailable as error:
-            if command == "tables":
-                return Answer.failure(NO_DATABASE(language, reason=error), language)
-            return Answer(text=help_text(None, language), language=language)
-        describe = help_text if command == "help" else tables_text
-        return Answer(text=describe(schema, language), language=language)
 
-    async def _may_forget(self, question: Question) -> bool:
-        if question.direct or question.asker in self.settings.file.access.admins:
-            return True
-        thread = await self.threads.get(question.thread_id)
-        return thread is None or thread.starter == question.asker
+def _outcome(question: Question, answer: Answer) -> Outcome:
+    if answer.error:
+        return "error"
+    if answer.pause:
+        return "paused"
+    if question.decision and not question.decision.yes:
+        return "cancelled"
+    return "answered" if answer.steps else "command"

@@ -4,17 +4,14 @@ import asyncio
 import logging
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from typing import Literal
-
-from redis.asyncio import Redis
+from typing import Any, Literal
 
 from bots.platform import Gateway
 from config.errors import SetupError
 from config.settings import Settings
-from docmind.answers import AnswerStore
 from docmind.desk import FrontDesk
 from docmind.health import Probe, health_server
 from docmind.metrics import Metrics
@@ -23,9 +20,6 @@ from docmind.queue.dispatch import Waker, open_docket
 from docmind.queue.inbox import Inbox
 from docmind.store import Store, connect
 from docmind.tasks import first_of
-from docmind.threads import Threads
-from graph.knowledge import Knowledge
-from tools.results import ResultStore
 
 log = logging.getLogger(__name__)
 
@@ -49,46 +43,50 @@ async def _serve(settings: Settings, store: Store, role: Role) -> None:
     inbox, metrics = Inbox(redis, settings), Metrics()
     probes: dict[str, Probe] = {"redis": redis.ping}
     connections: dict[str, Probe] = {}
-    parts = []
+    parts: list[Callable[[], Coroutine[Any, Any, None]]] = []
     async with AsyncExitStack() as stack:
         docket = await stack.enter_async_context(open_docket(store.url))
+        couriers = {name: each.courier(settings, redis) for name, each in platforms.items()}
+        for courier in couriers.values():
+            stack.push_async_callback(courier.close)
         if role != "gateway":
             # These bring in the agent's libraries, and a gateway must be back quickly.
             from docmind.queue.handler import Handler
             from docmind.queue.stops import Stops
             from docmind.queue.worker import Worker
+            from docmind.schedules import Schedules
             from docmind.wiring import open_engine
 
             engine = await stack.enter_async_context(open_engine(settings, store))
-            couriers = {name: each.courier(settings, redis) for name, each in platforms.items()}
-            for courier in couriers.values():
-                stack.push_async_callback(courier.close)
+            responder, schedules = engine.responder, Schedules(redis)
             handler = Handler(
-                settings, redis, docket, inbox, Stops(inbox), engine.responder, couriers, metrics
+                settings,
+                redis,
+                docket,
+                inbox,
+                Stops(inbox),
+                responder,
+                schedules,
+                couriers,
+                metrics,
             )
-            parts.append(Worker(handler, engine.leases).run)
+            parts += [Worker(handler, engine.leases).run, partial(schedules.keep_firing, inbox)]
             if settings.docs_dir:
                 parts.append(partial(engine.library.keep_fresh, settings.docs_dir))
             probes["database"] = engine.database.ping
         if role != "worker":
             # A client of its own, so that no acknowledgement queues behind the worker's calls.
             own = await stack.enter_async_context(connect(store.url, patient=True))
-            desk = _desk(settings, own, Waker(docket))
+            waker = Waker(docket)
+            desk = FrontDesk(settings, own, waker, couriers)
             gateways = {name: each.gateway(settings, desk, own) for name, each in platforms.items()}
-            parts += [desk.waker.run, partial(_listen_to_all, gateways, metrics)]
+            parts += [waker.run, partial(_listen_to_all, gateways, metrics)]
             connections = {name: partial(_connected, each) for name, each in gateways.items()}
         if address := settings.docmind_health_address:
             server = health_server(address, probes, connections, metrics, inbox)
             await stack.enter_async_context(server)
         log.info("serving", extra={"role": role, "platforms": ",".join(platforms)})
         await first_of(*(part() for part in parts))
-
-
-def _desk(settings: Settings, redis: Redis, waker: Waker) -> FrontDesk:
-    results = ResultStore(redis, settings.result_seconds)
-    answers = AnswerStore(redis, results, settings.result_seconds)
-    knowledge = Knowledge(settings.file, redis)
-    return FrontDesk(settings, waker, Inbox(redis, settings), Threads(redis), answers, knowledge)
 
 
 def _allow_many_sockets() -> None:

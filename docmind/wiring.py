@@ -1,14 +1,21 @@
 """Builds what it takes to answer a question, once."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
+from config.access import NOBODY
+from config.errors import SetupError
+from config.file import ConfigFile
 from config.settings import Settings
 from docmind.answers import AnswerStore
+from docmind.audit.log import AuditLog
 from docmind.budget import Budget
+from docmind.chat_commands import Commands
 from docmind.queue.leases import Leases
 from docmind.responder import Responder
+from docmind.schedules import Schedules
+from docmind.scope import Scope
 from docmind.store import Store, connect
 from docmind.tasks import in_background
 from docmind.thread_files import ThreadFiles
@@ -19,8 +26,9 @@ from graph.build import build_graph
 from graph.checkpoints.choose import open_checkpointer
 from graph.knowledge import Knowledge
 from graph.model.client import Model
+from tools.custom import own_tools
 from tools.documents.library import Library
-from tools.registry import Resources, build_tools
+from tools.registry import REGISTRY, Resources, build_tools
 from tools.results import ResultStore
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
@@ -30,38 +38,70 @@ class Engine(NamedTuple):
     responder: Responder
     leases: Leases
     database: Database
-    briefing: Briefing
     library: Library
+
+    def local_profile(self, chosen: str | None) -> str:
+        """The profile of a command that the operator runs: --profile, or the default."""
+        file = self.responder.settings.file
+        name = file.access.default or "" if chosen is None else chosen
+        if name in file.profiles or not (name or chosen is not None):
+            return name
+        fault = (
+            f'There is no profile "{name}"'
+            if chosen is not None
+            else f'access.default is "{NOBODY}"'
+        )
+        if not file.profiles:
+            raise SetupError(f"{fault}. Add a [profiles.NAME] to docmind.toml.")
+        raise SetupError(f"{fault}. Give --profile one of: {', '.join(file.profiles)}.")
 
 
 @asynccontextmanager
 async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]:
-    redis = store.redis
+    redis, file = store.redis, settings.file
+    own = own_tools(settings, taken=REGISTRY)
+    _check_disabled_tools(file, [*REGISTRY, *(tool.name for tool in own)])
     async with AsyncExitStack() as stack:
         database = Database(settings)
         stack.push_async_callback(database.close)
-        catalog = Catalog(database)
         results = ResultStore(redis, settings.result_seconds)
         library = Library(settings)
         stack.push_async_callback(library.close)
-        resources = Resources(settings, database, catalog, results, library)
-        tools = build_tools(resources)
-
         endpoints = filter(None, [settings.endpoint, settings.fallback_endpoint])
         model = Model(list(endpoints), settings.llm_timeout_seconds)
         stack.push_async_callback(model.close)
         checkpointer = await open_checkpointer(redis, settings.thread_seconds)
-        briefing = Briefing(resources, tools)
-        knowledge = Knowledge(settings.file, redis)
-        graph = build_graph(settings, model, tools, briefing, knowledge, results, checkpointer)
-        agent = Agent(graph, results)
 
+        def scope(profile: str) -> Scope:
+            rights = file.rights(profile)
+            as_role = database.as_role(rights.role)
+            resources = Resources(settings, as_role, Catalog(as_role, rights), results, library)
+            tools = build_tools(resources, own)
+            briefing, knowledge = Briefing(resources, tools), Knowledge(file, redis, profile)
+            graph = build_graph(settings, model, tools, briefing, knowledge, results, checkpointer)
+            return Scope(
+                rights, Agent(graph, results, rights), briefing, as_role, resources.catalog
+            )
+
+        scopes = {profile: scope(profile) for profile in ("", *file.profiles)}
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
-        budget = Budget(redis, settings)
         files = ThreadFiles(library, settings)
-        responder = Responder(settings, agent, catalog, answers, Threads(redis), budget, files)
+        commands = Commands(file, answers, Threads(redis), files, Schedules(redis))
+        audit, budget = AuditLog(redis, settings), Budget(redis, settings)
+        responder = Responder(settings, scopes, commands, answers, audit, budget, files)
 
         own_client = await stack.enter_async_context(connect(store.url, connections=16))
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
-        yield Engine(responder, leases, database, briefing, library)
+        yield Engine(responder, leases, database, library)
+
+
+def _check_disabled_tools(file: ConfigFile, known: Collection[str]) -> None:
+    """A misspelt name would leave the tool on."""
+    for name, profile in file.profiles.items():
+        for tool in profile.disabled_tools:
+            if tool not in known:
+                raise SetupError(
+                    f"profiles.{name}.disabled_tools: there is no tool {tool}; "
+                    f"choose from {', '.join(known)}."
+                )

@@ -1,31 +1,36 @@
 """The way into the graph: a Question in, an Answer out."""
 
+import time
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.types import Command
 
+from config.access import Rights
+from graph import words
 from graph.answer import Answer
-from graph.build import Graph
 from graph.checkpoints.choose import storage_id
 from graph.checkpoints.fence import Fence
-from graph.question import Question
-from graph.state import State, Watcher, question_of
+from graph.history import History
+from graph.question import Decision, Question
+from graph.state import Graph, State, Watcher, question_of
 from tools.results import ResultStore
 
 _UNBOUNDED = 100_000  # the step limit ends a runaway turn, with an answer; this would not
 
 
 class Agent:
-    def __init__(self, graph: Graph, results: ResultStore) -> None:
+    def __init__(self, graph: Graph, results: ResultStore, rights: Rights) -> None:
         self.graph = graph
         self._saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
         self._results = results
+        self._rights = rights
 
     async def answer(
         self, question: Question, watcher: Watcher | None = None, fence: Fence | None = None
     ) -> Answer:
-        """Runs a turn. Called again with the thread's last question, it resumes that turn.
+        """Runs a turn, to its end or to a pause. Called again with the same question, it resumes.
 
         The caller sees to it that a thread runs one turn at a time.
         """
@@ -40,15 +45,35 @@ class Agent:
         }
         saved = await self._saver.aget_tuple(config)
         before = cast(State, saved.checkpoint["channel_values"] if saved else {})
-        resume = "question" in before and question_of(before).id == question.id
+        given: State | Command[Any] | None
+        if _began(question, before) and self._may_go_on(before):
+            given = None
+        elif question.decision is None:
+            given = State(question=question.model_dump_json())
+        elif _waits_for(question.decision, before) and self._may_go_on(before):
+            given = Command(resume={"id": question.id, "yes": question.decision.yes})
+        else:
+            return Answer.failure(words.NOT_WAITING(question.language), question.language)
         after = await self.graph.ainvoke(
-            None if resume else State(question=question.model_dump_json()),
-            config,
-            context=watcher or Watcher(),
-            durability="sync",
+            given, config, context=watcher or Watcher(), durability="sync"
         )
         await self._saver.aprune([thread])
         return await Answer.model_validate_json(after["answer"]).with_rows(self._results)
 
     async def forget(self, thread_id: str) -> None:
         await self._saver.adelete_thread(storage_id(thread_id))
+
+    def _may_go_on(self, state: State) -> bool:
+        """A turn that began under wider rights may hold what the model must no longer see."""
+        return self._rights.covers(History.read(state.get("history")).rights)
+
+
+def _began(question: Question, state: State) -> bool:
+    return "question" in state and question.id in (question_of(state).id, state.get("decided"))
+
+
+def _waits_for(decision: Decision, state: State) -> bool:
+    if state.get("phase") != "paused":
+        return False
+    pause = Answer.model_validate_json(state["answer"]).pause
+    return pause is not None and pause.id == decision.pause and time.time() < pause.until

@@ -23,6 +23,16 @@ class Step(Frozen):
     outcome: Literal["ok", "refused", "failed", "held"] | None = None  # a tool call's
     reason: str | None = None  # why it is not ok
     rows: int | None = None  # how many a query fetched
+    part: str | None = None  # in a report: the question that it worked on
+
+    @property
+    def asked_model(self) -> bool:
+        return self.node in ("agent", "plan") and not self.failed
+
+    @property
+    def fault(self) -> str:
+        """The first line of its error."""
+        return (self.preview or "").removeprefix("Error: ").partition("\n")[0]
 
 
 class Pause(Frozen):

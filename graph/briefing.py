@@ -1,6 +1,7 @@
 """The part of a request that is not the conversation: instructions, schema and tools."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -11,10 +12,12 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from graph.history import History, tokens
+from graph.knowledge import Relevant
 from graph.prompts import system_prompt
 from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
-from tools.sql.errors import DatabaseUnavailable
+from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.overview import SchemaText
+from tools.sql.permits import permitted
 
 _SCHEMA_SHARE = 0.48
 # Such a model reads slowly, and picked tables, unlike a whole schema, are read anew in each thread.
@@ -31,6 +34,8 @@ class Briefing:
         settings = resources.settings
         self._tools = {tool.name: convert_to_openai_tool(tool) for tool in tools}
         self._overview = resources.overview
+        self._database, self._catalog = resources.database, resources.catalog
+        self.rights = resources.catalog.rights
         self._library = resources.library
         self._time_zone = settings.file.timezone
         self.parameters = {tool.name: list(tool.args) for tool in tools}
@@ -67,5 +72,40 @@ class Briefing:
             return await self._overview.describe(questions, used, room // 2)
         return schema
 
+    async def permitted(self, known: Relevant) -> Relevant:
+        """Less the queries that this profile cannot run, and terms that name hidden things."""
+        rights = self.rights
+        if SQL_TOOL not in self._tools:
+            known = Relevant(known.terms, [], None)
+        if not any(known) or (rights.tables is None and not (rights.hidden_columns or rights.role)):
+            return known
+        try:
+            concealed = (await self._catalog.snapshot()).concealed
+            queries = [
+                each
+                for each in filter(None, {*known.examples, known.exact})
+                if await permitted(each.sql, self._catalog, self._database)
+            ]
+        except (DatabaseUnavailable, QueryFailed):
+            return Relevant({}, [], None)
+        return Relevant(
+            {
+                term: meaning
+                for term, meaning in known.terms.items()
+                if not _names_any(meaning, concealed)
+            },
+            [each for each in known.examples if each in queries],
+            known.exact if known.exact in queries else None,
+        )
+
     def today(self) -> date:
         return datetime.now(ZoneInfo(self._time_zone)).date()
+
+
+def _names_any(text: str, names: frozenset[str]) -> bool:
+    text = text.lower()
+    words = set(re.findall(r"\w+", text, re.ASCII))
+    # Chinese has no spaces around a name, and a quoted name may hold some.
+    return any(
+        name in words if name.isascii() and name.isidentifier() else name in text for name in names
+    )

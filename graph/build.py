@@ -1,31 +1,33 @@
 """The graph: its nodes, and the edges between them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, cast
+from functools import partial
+from typing import Any
 
-from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Send
 
 from config.secrets import Redactor
 from config.settings import Settings
+from graph import routes
 from graph.briefing import Briefing
 from graph.knowledge import Knowledge
 from graph.model.client import Model
 from graph.nodes.abandon import abandon
 from graph.nodes.agent import AskModel
+from graph.nodes.confirm import confirm
+from graph.nodes.gather import Gather
+from graph.nodes.part import Part, RunPart
+from graph.nodes.plan import PlanReport
 from graph.nodes.prepare import Prepare
 from graph.nodes.respond import respond
+from graph.nodes.schedule import ProposeSchedule, save_schedule
 from graph.nodes.shortcut import shortcut
 from graph.nodes.tools import RunTool, Task
 from graph.nodes.verify import Verify
-from graph.state import State, Watcher, groundless
+from graph.state import Graph, State, Watcher
 from tools.results import ResultStore
-
-Graph = CompiledStateGraph[State, Watcher, State, State]
 
 
 def build_graph(
@@ -37,54 +39,59 @@ def build_graph(
     results: ResultStore,
     checkpointer: BaseCheckpointSaver[Any],
 ) -> Graph:
-    graph = StateGraph(State, context_schema=Watcher)
-    graph.add_node("abandon", abandon)
-    graph.add_node("prepare", Prepare(briefing, knowledge))
-    graph.add_node("shortcut", shortcut)
-    graph.add_node("agent", AskModel(briefing, model, settings.docmind_max_steps))
-    graph.add_node("tools", RunTool(tools, Redactor(settings)), input_schema=Task)
-    graph.add_node(
-        "verify",
-        Verify(briefing, results, settings.docmind_max_steps),
-        destinations=("agent", "respond"),
+    steps, wait = settings.docmind_max_steps, settings.docmind_approval_minutes * 60
+    run_tool = RunTool(tools, Redactor(settings))
+
+    def finding_facts() -> StateGraph[State, Watcher, State, State]:
+        """The nodes that a turn and a part of a report have in common."""
+        graph = StateGraph(State, context_schema=Watcher)
+        graph.add_node("prepare", Prepare(briefing, knowledge))
+        graph.add_node("shortcut", shortcut)
+        graph.add_node("agent", AskModel(briefing, model, steps))
+        graph.add_node("tools", run_tool, input_schema=Task)
+        return graph
+
+    part = finding_facts()
+    part.add_edge(START, "prepare")
+    part.add_conditional_edges("prepare", routes.shortcut_or_agent)
+    part.add_conditional_edges(
+        "shortcut", partial(routes.after_shortcut, if_costly="refuse"), ["tools"]
     )
+    part.add_conditional_edges(
+        "agent",
+        partial(routes.after_agent, if_costly="refuse"),
+        {"agent": "agent", "tools": "tools", "verify": END, "respond": END},
+    )
+    part.add_conditional_edges("tools", routes.agent_or_respond, {"agent": "agent", "respond": END})
+
+    graph = finding_facts()
+    graph.add_node("abandon", abandon)
+    graph.add_node("plan", PlanReport(briefing, model))
+    # A part is checkpointed as a whole when it ends, so a crash repeats only those that had not.
+    graph.add_node("part", RunPart(part.compile(checkpointer=False)), input_schema=Part)
+    graph.add_node("gather", Gather(settings.sql_approval_cost, wait))
+    graph.add_node("propose_schedule", ProposeSchedule(results, settings.file.timezone, wait))
+    graph.add_node("confirm", confirm)
+    graph.add_node("save_schedule", save_schedule)
+    graph.add_node("verify", Verify(briefing, results, steps), destinations=("agent", "respond"))
     graph.add_node("respond", respond)
 
-    graph.add_conditional_edges(START, _first)
+    graph.add_conditional_edges(START, routes.first)
     graph.add_edge("abandon", "prepare")
-    graph.add_conditional_edges("prepare", _after_prepare)
-    graph.add_conditional_edges("shortcut", _calls, ["tools"])
-    graph.add_conditional_edges("agent", _after_agent, ["agent", "tools", "verify", "respond"])
-    graph.add_conditional_edges("tools", _after_tool)
+    graph.add_conditional_edges("prepare", routes.after_prepare)
+    graph.add_conditional_edges(
+        "shortcut", partial(routes.after_shortcut, if_costly="hold"), ["tools"]
+    )
+    graph.add_conditional_edges(
+        "agent",
+        partial(routes.after_agent, if_costly="hold"),
+        ["agent", "tools", "verify", "respond"],
+    )
+    graph.add_conditional_edges("tools", routes.after_tool)
+    graph.add_conditional_edges("plan", routes.after_plan, ["part", "respond"])
+    graph.add_edge("part", "gather")
+    graph.add_conditional_edges("gather", routes.after_gather)
+    graph.add_conditional_edges("propose_schedule", routes.after_proposal)
+    graph.add_edge("save_schedule", "respond")
     graph.add_edge("respond", END)
     return graph.compile(checkpointer)
-
-
-async def _first(state: State) -> Literal["prepare", "abandon"]:
-    return "prepare" if (state.get("phase") or "idle") in ("idle", "abandoned") else "abandon"
-
-
-async def _after_prepare(state: State) -> Literal["shortcut", "agent"]:
-    return "shortcut" if state["verified_sql"] else "agent"
-
-
-async def _after_agent(state: State) -> str | list[Send]:
-    if state["phase"] == "tool_call":
-        return await _calls(state)
-    if state["phase"] == "analyzing":
-        return "agent"
-    return "respond" if state["error"] or groundless(state) else "verify"
-
-
-async def _calls(state: State) -> list[Send]:
-    reply = cast(AIMessage, state["messages"][-1])
-    faults = reply.additional_kwargs.get("faults", {})
-    verified, alone = "verified" in reply.additional_kwargs, len(reply.tool_calls) == 1
-    return [
-        Send("tools", Task(call=call, fault=faults.get(call["id"]), alone=alone, verified=verified))
-        for call in reply.tool_calls
-    ]
-
-
-async def _after_tool(state: State) -> Literal["agent", "respond"]:
-    return "respond" if state["phase"] == "respond" else "agent"

@@ -1,11 +1,13 @@
 """A thread's earlier turns, kept within a token budget: old rows go before old questions."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
+from config.access import Rights
 from config.records import Frozen, Record
 from tools.results import Evidence
 
@@ -15,6 +17,7 @@ _MOST_WHOLE_TURNS = 40
 _FRESH_TURNS = 2
 # Trimming changes the prompt's start and so misses the provider's cache. Trim seldom, by more.
 _TRIM_TO = 0.75
+_AFTER_QUESTION = re.compile("\n(?:Ran|Answered): ")
 
 
 def tokens(text: str) -> int:
@@ -101,10 +104,20 @@ class Turn(Frozen):
         return cls(entries=entries, summary="\n".join(lines), tokens=cost)
 
 
+class Shown(Frozen):
+    """The latest answer that ran queries: the "this" of "post this every Monday"."""
+
+    question: str
+    result_ids: tuple[str, ...]
+    titles: tuple[str, ...] = ()
+
+
 class History(Record):
     summaries: tuple[str, ...] = ()  # the oldest turns, without their rows
     turns: tuple[Turn, ...] = ()
     language: Literal["en", "zh"] = "en"
+    rights: Rights = Rights()  # they cover all that it holds
+    shown: Shown | None = None
 
     @classmethod
     def read(cls, stored: str | None) -> "History":
@@ -118,6 +131,14 @@ class History(Record):
     def findings(self) -> list[Entry]:
         """The tool results that the model can still see, oldest first."""
         return [entry for turn in self.turns for entry in turn.entries if entry.evidence]
+
+    def under(self, rights: Rights) -> "History":
+        """What these rights allow: all of it, or after they were narrowed, only the questions."""
+        if rights.covers(self.rights):
+            return self.model_copy(update={"rights": rights})
+        summaries = [*self.summaries, *(turn.summary for turn in self.turns)]
+        asked = tuple(_AFTER_QUESTION.split(summary)[0] for summary in summaries)
+        return History(summaries=asked, language=self.language, rights=rights)
 
     def plus(self, turn: Turn) -> "History":
         return self.model_copy(update={"turns": (*self.turns, turn)})

@@ -8,7 +8,6 @@ from config.file import ConfigFile, Verified
 from config.records import Record
 from graph.wording import wording_of, words_of
 
-_SAVED = "docmind:verified"  # hash: the question's wording → SavedQuery
 _MOST_EXAMPLES = 3
 _LEAST_OVERLAP = 0.34
 
@@ -26,12 +25,15 @@ class Relevant(NamedTuple):
 
 
 class Knowledge:
-    def __init__(self, file: ConfigFile, redis: Redis) -> None:
+    def __init__(self, file: ConfigFile, redis: Redis, profile: str) -> None:
         self._file = file
+        # A hash: the question's wording → SavedQuery. Each profile has its own, since a query's
+        # literals may be values that only its profile can read.
+        self._saved = f"docmind:verified:{profile}".removesuffix(":")
         self._redis = redis
 
     async def relevant(self, question: str) -> Relevant:
-        saved = map(SavedQuery.load, await self._redis.hvals(_SAVED))
+        saved = map(SavedQuery.load, await self._redis.hvals(self._saved))
         known = [Verified(question=each.question, sql=each.sql) for each in saved]
         # The file's come last, so that they win.
         verified = {wording_of(each.question): each for each in [*known, *self._file.verified]}
@@ -45,11 +47,11 @@ class Knowledge:
 
     async def save(self, question: str, sql: str, by: str) -> None:
         record = SavedQuery(question=question, sql=sql, by=by)
-        await self._redis.hset(_SAVED, wording_of(question), record.dump())
+        await self._redis.hset(self._saved, wording_of(question), record.dump())
 
     async def withdraw(self, question: str) -> bool:
         """False when docmind.toml still verifies the question."""
-        await self._redis.hdel(_SAVED, wording_of(question))
+        await self._redis.hdel(self._saved, wording_of(question))
         return all(
             wording_of(each.question) != wording_of(question) for each in self._file.verified
         )

@@ -2,14 +2,16 @@
 
 from typing import Literal
 
-Phase = Literal["idle", "analyzing", "tool_call", "respond", "abandoned"]
+Phase = Literal["idle", "analyzing", "tool_call", "paused", "respond", "abandoned"]
 
 TRANSITIONS: dict[Phase, frozenset[Phase]] = {
     "idle": frozenset({"analyzing"}),
-    # Back to itself when a reply was unusable, and as each of several tool calls ends.
-    "analyzing": frozenset({"analyzing", "tool_call", "respond", "abandoned"}),
-    # Straight to respond after a verified query or a return_direct tool.
+    # Back to itself when a reply was unusable, and as each of several calls or parts ends.
+    "analyzing": frozenset({"analyzing", "tool_call", "paused", "respond", "abandoned"}),
+    # Straight to respond after a verified or scheduled query, or a return_direct tool.
     "tool_call": frozenset({"analyzing", "respond", "abandoned"}),
+    # A yes runs the query or saves the schedule, a no ends the turn, a new question abandons it.
+    "paused": frozenset({"tool_call", "respond", "abandoned"}),
     # The number check either lets the answer through or sends it back for a correction.
     "respond": frozenset({"respond", "analyzing", "idle", "abandoned"}),
     "abandoned": frozenset({"analyzing"}),

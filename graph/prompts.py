@@ -10,6 +10,7 @@ from graph.history import History, shorten, tokens, tokens_of
 from graph.knowledge import Relevant
 from graph.numbers.check import Untraced
 from graph.question import Question
+from graph.report import MOST_PARTS, topic_of
 from tools.sql.overview import SchemaText
 
 INSTRUCTIONS = """\
@@ -28,7 +29,13 @@ are shown under your answer, so write no table and no SQL unless asked for the S
 EMPTY_REPLY = "Your reply was empty. Call a tool, or answer the question above."
 CALL_AS_TEXT = "You wrote a tool call as text, so it did not run. Make a real tool call, or answer."
 NOT_ANSWERED = "(This question was stopped before it was answered.)"
+CANCELLED = "Error: this costly query was cancelled, and did not run."
+PLAN = (
+    f"First, only plan the report. List 2 to {MOST_PARTS} questions that the data can answer, one "
+    "a line, in the language of the topic. Each must make sense on its own. Write nothing else."
+)
 
+_REPORT = "Write a short report on this topic: one summary of what the results show."
 _LEFT_OUT = "\n(The rest of this result is left out to save room.)"
 _EARLIER = "Earlier in this conversation (the rows are no longer shown; query again for them):"
 _FILES = "These files came with the question. Read them with query_knowledge_base:"
@@ -58,6 +65,8 @@ def question_message(question: Question, known: Relevant, room: int) -> HumanMes
         _EXAMPLES: _fitting(examples, room),
     }
     parts = ["\n".join([heading, *lines]) for heading, lines in sections.items() if lines]
+    if topic := topic_of(question.text):
+        return HumanMessage("\n\n".join([*parts, f"{_REPORT}\n{topic}"]))
     return HumanMessage(
         "\n\n".join([*parts, f"The question:\n{question.text}"]) if parts else question.text
     )

@@ -3,6 +3,8 @@
 from config.records import Frozen, Text
 from graph.language import Language, language_of
 
+TERMINAL = "terminal:local"  # as asker and as place
+
 
 class Remark(Frozen):
     """Something said in a people's thread before the bot was called in."""
@@ -57,6 +59,14 @@ class Question(Frozen):
     profile: str | None = None  # chosen by whoever runs the terminal; else the place decides
     decision: Decision | None = None  # it asks nothing new: `text` is the paused question's
     rerun: Rerun | None = None  # nobody typed it: `text` is the scheduled question's
+
+    @property
+    def typed(self) -> bool:
+        return not (self.decision or self.rerun)
+
+    @property
+    def in_terminal(self) -> bool:
+        return self.place == TERMINAL
 
     @property
     def language(self) -> Language:

@@ -8,11 +8,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypedDict
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage
+from langgraph.graph.state import CompiledStateGraph
 
 from graph.answer import Step
 from graph.phases import advance
 from graph.question import Question
+from graph.schedule import SaveSchedule
 from tools.registry import SQL_TOOL
 
 Update = dict[str, Any]  # a node's changes to the State
@@ -33,10 +35,16 @@ class State(TypedDict, total=False):
     question: str  # Question
     messages: Annotated[list[AnyMessage], operator.add]
     steps: Annotated[list[str], operator.add]  # Step
-    verified_sql: str | None  # when the question is a verified one
+    given_sql: list[str]  # a verified question's, or a schedule's
+    held: Annotated[list[str], operator.add]  # Task: costly queries that wait for a yes
+    plan: str  # Plan: a schedule that waits for a yes
+    decided: str | None  # the id of the question that brought the latest yes or no
+    parts: list[str]  # a report's questions
+    missed: Annotated[list[str], operator.add]  # those that failed, each with its cause
     marked: Marked | None  # the model's latest answer, if it failed the number check
     nudge: str | None  # what to tell the model about its last, unusable reply
     error: str | None  # why the turn ends without the model's answer
+    notice: str | None  # the bot's own words, when it ends well without one
     answer: str  # Answer, without its rows
 
 
@@ -48,9 +56,16 @@ def steps_of(state: State) -> list[Step]:
     return [Step.model_validate_json(step) for step in state["steps"]]
 
 
+def is_work(message: AnyMessage) -> bool:
+    """The question, the calls and their results; not a draft, nor the note that sent it back."""
+    if isinstance(message, AIMessage):
+        return bool(message.tool_calls)
+    return "correction" not in message.additional_kwargs
+
+
 def failed_queries(state: State) -> list[Step]:
     """The turn's queries if every one of them failed, else none."""
-    queries = [step for step in steps_of(state) if step.tool == SQL_TOOL]
+    queries = [step for step in steps_of(state) if step.tool == SQL_TOOL and step.outcome != "held"]
     return queries if all(query.failed for query in queries) else []
 
 
@@ -67,11 +82,17 @@ async def _ignore(step: Step) -> None:
 
 @dataclass(frozen=True)
 class Watcher:
+    """The caller's side of a turn."""
+
     on_step: Callable[[Step], Awaitable[None]] = _ignore
     # A tool's name and what it is working on, as it starts.
     on_tool: Callable[[str, str], None] = lambda tool, subject: None
+    save_schedule: SaveSchedule | None = None  # None where nothing can be posted later
 
     async def saw(self, step: Step) -> Update:
         """Reports a step, and returns the changes that record it and enter its state."""
         await self.on_step(step)
         return {"phase": step.state, "steps": [step.model_dump_json(exclude_defaults=True)]}
+
+
+Graph = CompiledStateGraph[State, Watcher, State, State]

@@ -1,6 +1,19 @@
 """What the bot says in its own words when the model's answer cannot stand."""
 
+import re
+from collections.abc import Iterable
+
 from graph.language import Phrase
+
+
+def fenced(statements: Iterable[str]) -> str:
+    """Code blocks that no backticks in the SQL can close."""
+    blocks = []
+    for sql in statements:
+        fence = max(["``", *re.findall("`+", sql)], key=len) + "`"
+        blocks.append(f"{fence}sql\n{sql}\n{fence}")
+    return "\n".join(blocks)
+
 
 VERIFIED = Phrase(
     "✅ Verified: these rows come from a query that was approved for this question.",
@@ -28,6 +41,64 @@ CUT_OFF = Phrase(
 )
 CITATION_REMOVED = Phrase("[unconfirmed source removed]", "[未经证实的来源已删除]")
 NO_DATABASE = Phrase("{reason}", "无法连接数据库。{reason}")
+
+COSTLY = Phrase(
+    "This could be heavy on the database, so it has not run. PostgreSQL estimates its cost at "
+    "{cost:,.0f}, and anything above {limit:,.0f} needs a yes.\n{sql}",
+    "这个查询可能给数据库带来很大负担，因此尚未执行。PostgreSQL 估算其开销为 {cost:,.0f}，"
+    "超过 {limit:,.0f} 的查询需要确认。\n{sql}",
+)
+NOT_RUN = Phrase("Cancelled. The costly query did not run.", "已取消，高开销的查询没有执行。")
+NOT_WAITING = Phrase(
+    "That is no longer waiting: it has expired, or a newer question took its place. Ask again.",
+    "该请求已不再等待确认：它已过期，或已被新的问题取代。请重新提问。",
+)
+
+NO_TOPIC = Phrase(
+    "Name the report's topic, as in `report: sales this year`.",
+    "请写明报告的主题，例如 `报告：今年的销售情况`。",
+)
+NO_PARTS = Phrase(
+    "I have no report, because every part failed.", "报告的各部分全部失败，无法生成。"
+)
+MISSED_PARTS = Phrase("These parts failed, and are left out:", "以下部分失败，未包含在内：")
+NO_SUMMARY = Phrase(
+    "The tables follow, but I have no summary. {why}", "表格如下，但未能生成总结。{why}"
+)
+PART_EMPTY = Phrase("nothing was found", "没有找到数据")
+PART_BROKE = Phrase("an error on my side", "内部错误")
+
+PROPOSAL = Phrase(
+    "Shall I post this {when}? The first run would be on {first}. Each run repeats:\n{sql}",
+    "要定时发布吗？时间：{when}。首次发布：{first}。每次将执行：\n{sql}",
+)
+ONLY_WITH_ROWS = Phrase("{when}, only when there are rows", "{when}，仅在有记录时")
+SCHEDULED = Phrase(
+    "I will post this {when}. `schedules` lists it, and `schedules remove {id}` ends it.",
+    "已设置定时发布：{when}。发送 `定时任务` 可查看，发送 `定时任务 删除 {id}` 可取消。",
+)
+NOT_SCHEDULED = Phrase("Cancelled. Nothing is scheduled.", "已取消，没有设置定时发布。")
+NOTHING_TO_SCHEDULE = Phrase(
+    "There is nothing to post yet. Ask a question about the data first, then ask for the "
+    "schedule in the same thread.",
+    "还没有可发布的内容。请先就数据提一个问题，再在同一会话中要求定时发布。",
+)
+CANNOT_POST_HERE = Phrase(
+    "I cannot post here on a schedule. Ask in a Slack or Discord channel that I am in.",
+    "我无法在这里定时发布。请在我已加入的 Slack 或 Discord 频道中设置。",
+)
+TOO_MANY_SCHEDULES = Phrase(
+    "This place already has {limit} schedules. Send `schedules`, and remove one first.",
+    "这里已有 {limit} 个定时任务。请发送 `定时任务`，先删除一个。",
+)
+RERUN = Phrase(
+    "These rows come from the saved SQL of schedule `{id}`. Reply here to follow up.",
+    "以下记录来自定时任务 `{id}` 保存的 SQL。在这里回复即可追问。",
+)
+RERUN_FAILED = Phrase(
+    "A saved query of schedule `{id}` failed: {reason}\n`schedules remove {id}` ends it.",
+    "定时任务 `{id}` 保存的查询失败了：{reason}\n发送 `定时任务 删除 {id}` 可取消它。",
+)
 
 MODEL_BAD_KEY = Phrase(
     "The model's provider rejected the API key. Whoever runs DocMind needs to check the key.",

@@ -1,6 +1,6 @@
 """Every tool, by name. To add one, add a line here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,6 @@ from langchain_core.tools import BaseTool
 
 from config.settings import Settings
 from tools.calculator import Calculate
-from tools.custom import own_tools
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
 from tools.results import ResultStore
@@ -29,7 +28,7 @@ CALCULATOR_TOOL = "calculate"
 
 @dataclass(frozen=True)
 class Resources:
-    """What tools are built from."""
+    """What one profile's tools are built from. The catalog carries its rights."""
 
     settings: Settings
     database: Database
@@ -52,19 +51,30 @@ def _web_search(resources: Resources) -> BaseTool | None:
 # None stands for a tool that lacks its settings.
 REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     SQL_TOOL: lambda r: QuerySqlDatabase(
-        database=r.database, catalog=r.catalog, results=r.results, values=r.overview.values
+        database=r.database,
+        catalog=r.catalog,
+        results=r.results,
+        values=r.overview.values,
+        approval_cost=r.settings.sql_approval_cost,
     ),
     DESCRIBE_TOOL: lambda r: DescribeTables(catalog=r.catalog, values=r.overview.values),
     VALUES_TOOL: lambda r: FindValues(catalog=r.catalog, values=r.overview.values),
-    DOCUMENTS_TOOL: lambda r: QueryKnowledgeBase(library=r.library),
+    DOCUMENTS_TOOL: lambda r: QueryKnowledgeBase(
+        library=r.library, globs=r.catalog.rights.documents
+    ),
     WEB_TOOL: _web_search,
     CALCULATOR_TOOL: lambda r: Calculate(),
 }
 
 
-def build_tools(resources: Resources) -> list[BaseTool]:
-    """Those that DOCMIND_TOOLS names, or all when it is unset; then the user's own."""
-    settings = resources.settings
-    names = dict.fromkeys(settings.docmind_tools or REGISTRY)
+def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[BaseTool]:
+    """Those that DOCMIND_TOOLS names, or all; then the user's own; less those that are off."""
+    rights = resources.catalog.rights
+    off = set(rights.disabled_tools)
+    if SQL_TOOL in off:
+        off |= {DESCRIBE_TOOL, VALUES_TOOL}
+    if not rights.send_rows_to_model:
+        off.add(VALUES_TOOL)
+    names = dict.fromkeys(resources.settings.docmind_tools or REGISTRY)
     tools = [tool for name in names if (tool := REGISTRY[name](resources))]
-    return [*tools, *own_tools(settings, taken=REGISTRY)]
+    return [tool for tool in [*tools, *own] if tool.name not in off]

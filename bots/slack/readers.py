@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Collection
 from typing import NamedTuple
 
+from bots.lookups import Lookups
 from bots.platform import Request
 from bots.slack import words
 from bots.slack.address import Address
 from bots.slack.api import Json, Refused, SlackApi, call
-from bots.slack.lookups import Lookups
 from graph.language import Language
 from graph.question import Audience
 

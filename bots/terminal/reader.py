@@ -13,10 +13,19 @@ _LEAVE = {"exit", "quit", "退出"}
 
 
 async def questions(interactive: bool) -> AsyncIterator[str]:
-    async for line in _typed() if interactive else _piped():
+    async for line in _typed() if interactive else piped_lines():
         if line.strip().casefold() in _LEAVE:
             return
         yield line.strip()
+
+
+async def agrees(prompt: str) -> bool:
+    from prompt_toolkit import PromptSession
+
+    session: PromptSession[str] = PromptSession(prompt)
+    with suppress(EOFError, KeyboardInterrupt):
+        return (await session.prompt_async()).strip().casefold() in ("y", "yes", "是", "好")
+    return False
 
 
 async def _typed() -> AsyncIterator[str]:
@@ -28,7 +37,7 @@ async def _typed() -> AsyncIterator[str]:
             yield await session.prompt_async()
 
 
-async def _piped() -> AsyncIterator[str]:
+async def piped_lines() -> AsyncIterator[str]:
     chunk = await _read()
     utf16 = chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     decoder = codecs.getincrementaldecoder("utf-16" if utf16 else "utf-8-sig")("replace")

@@ -88,7 +88,7 @@ class AuditLog:
             reason=self._kept(answer.error) or None if outcome == "refused" else None,
             seconds=round(seconds, 3),
             calls=tuple(self._call(step.tool, step) for step in steps if step.tool is not None),
-            model_calls=answer.model_calls,
+            model_calls=sum(step.asked_model for step in steps),
             tokens_in=sum(step.tokens_in for step in steps),
             tokens_out=sum(step.tokens_out for step in steps),
             unverified=len(answer.unverified),

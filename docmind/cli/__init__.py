@@ -162,12 +162,14 @@ def evaluate(
         typer.Option(metavar="SHARE", help="Exit with 1 if fewer turns are right: 0.8, or 80%."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    profile: ProfileOption = None,
 ) -> None:
     """Measure accuracy on questions with known answers."""
     from docmind.cli.eval import Options, run_eval
     from docmind.cli.runner import run
 
-    run(run_eval(Options(file, demo, db or [], each_db, results, fresh, min_accuracy, as_json)))
+    chosen = Options(file, demo, db or [], each_db, results, fresh, min_accuracy, as_json, profile)
+    run(run_eval(chosen))
 
 
 @app.command()
@@ -177,6 +179,55 @@ def export_cases() -> None:
     from docmind.cli.runner import run
 
     run(run_export())
+
+
+@app.command()
+def audit(
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="A date, a time, or how long ago: 7d.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="The same; a date includes that day.")
+    ] = None,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="Asked by this person.")] = None,
+    place: Annotated[
+        str | None, typer.Option(metavar="ID", help="In this channel or thread.")
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Under this profile; none for no access.")
+    ] = None,
+    outcome: Annotated[
+        Literal[
+            "answered", "error", "refused", "command", "paused", "cancelled", "stopped", "skipped"
+        ]
+        | None,
+        typer.Option(help="How the question ended."),
+    ] = None,
+    tool: Annotated[str | None, typer.Option(metavar="NAME", help="It called this tool.")] = None,
+    tool_outcome: Annotated[
+        Literal["ok", "refused", "failed", "held"] | None,
+        typer.Option(help="One of its tool calls ended so."),
+    ] = None,
+    rating: Annotated[
+        Literal["up", "down"] | None, typer.Option(help="Someone rated its answer so.")
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Only the latest N. Default: 50 in the table."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Sum up use by person, place, profile and day.")
+    ] = False,
+) -> None:
+    """Read the audit log, newest first."""
+    from docmind.audit.filters import Filters
+    from docmind.cli.audit import Options, run_audit
+    from docmind.cli.runner import run
+
+    filters = Filters(user, place, profile, outcome, tool, tool_outcome, rating)
+    run(run_audit(filters, Options(since, until, limit, as_json, as_csv, summary)))
 
 
 @setup.command()

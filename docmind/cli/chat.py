@@ -2,28 +2,37 @@
 
 import asyncio
 import sys
+import time
 import uuid
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext, redirect_stdout, suppress
 from typing import NamedTuple
 
 from redis.exceptions import RedisError
 from rich.console import Console
 
 from bots import words
+from bots.platform import Request
 from bots.terminal.json_lines import json_line
-from bots.terminal.reader import questions
+from bots.terminal.reader import agrees, questions
 from bots.terminal.view import TerminalView
 from docmind.cli.runner import report, start
 from docmind.queue.leases import LeaseLost
+from docmind.responder import Attempt
 from docmind.store import open_store
 from docmind.wiring import Engine, open_engine
 from graph.answer import Answer, Step
-from graph.question import Question
+from graph.language import Phrase
+from graph.question import TERMINAL, Question
 from graph.state import Watcher
 
 _EMPTY = "The question is empty."
 _NO_REDIS = "Redis failed. Check that it is running, and ask again."
 _TAKEN_OVER = "Another command took over this thread while this one was paused. Ask again."
+_NEEDS_YES = Phrase(
+    "To allow it, pass --yes or raise SQL_APPROVAL_COST.",
+    "如需执行，请加上 --yes，或调高 SQL_APPROVAL_COST。",
+)
+_RUN_IT = Phrase("Run it? [y/N] ", "要执行吗？[y/N] ")
 
 
 class Options(NamedTuple):
@@ -52,6 +61,7 @@ class Conversation:
     def __init__(self, engine: Engine, options: Options) -> None:
         self._engine = engine
         self._options = options
+        self._profile = engine.local_profile(options.profile)
         self._name = options.thread or uuid.uuid4().hex[:8]
         self._interactive = sys.stdin.isatty() and sys.stdout.isatty() and not options.as_json
         self._err = Console(stderr=True)
@@ -72,21 +82,17 @@ class Conversation:
     async def ask(self, text: str) -> Answer:
         question = Question(
             id=f"terminal:{uuid.uuid4().hex}",
-            thread_id=f"terminal:local:{self._name}",
-            asker="terminal:local",
-            place="terminal:local",
+            thread_id=f"{TERMINAL}:{self._name}",
+            asker=TERMINAL,
+            place=TERMINAL,
             text=text,
             direct=True,
+            profile=self._profile,
         )
-        spin = self._err.is_terminal and not (self._options.trace or self._options.as_json)
-        with (
-            redirect_stdout(sys.stderr),  # a user's tool or its callback may print
-            self._err.status(words.THINKING(question.language)) if spin else nullcontext(),
-        ):
-            try:
-                answer = await self._answer(question) if text else Answer.failure(_EMPTY, "en")
-            except RedisError:
-                answer = Answer.failure(_NO_REDIS, "en")
+        request = Request(platform="terminal", question=question, asked_at=time.time(), address={})
+        answer = await self._waited_for(request) if text else Answer.failure(_EMPTY, "en")
+        while answer.pause:
+            answer = await self._decided(request, answer)
         if self._options.as_json:
             print(json_line(answer), flush=True)
         else:
@@ -94,19 +100,46 @@ class Conversation:
             print(flush=True)
         return answer
 
-    async def _answer(self, question: Question) -> Answer:
+    async def _decided(self, request: Request, paused: Answer) -> Answer:
+        yes, language = self._options.yes, paused.language
+        if not yes and self._interactive:
+            await self._view.answer("", paused)
+            yes = await agrees(_RUN_IT(language))
+        answer = await self._waited_for(request.deciding(paused, TERMINAL, yes))
+        if yes or self._interactive:
+            return answer
+        why = f"{paused.text}\n{_NEEDS_YES(language)}"
+        return answer.model_copy(update={"text": why, "error": why})
+
+    async def _waited_for(self, request: Request) -> Answer:
+        spin = self._err.is_terminal and not (self._options.trace or self._options.as_json)
+        with (
+            redirect_stdout(sys.stderr),  # a user's tool or its callback may print
+            self._err.status(words.THINKING(request.question.language)) if spin else nullcontext(),
+        ):
+            try:
+                return await self._answer(request)
+            except RedisError:
+                return Answer.failure(_NO_REDIS, "en")
+
+    async def _answer(self, request: Request) -> Answer:
         async def on_step(step: Step) -> None:
             if self._options.trace:
                 self._view.step(step)
 
+        responder = self._engine.responder
         while True:
             # Another command may be in the middle of a turn on the same thread.
-            async with self._engine.leases.hold(question.thread_id) as lease:
+            async with self._engine.leases.hold(request.question.thread_id) as lease:
                 if lease:
+                    attempt = Attempt(request, lease)
                     try:
-                        return await self._engine.responder.respond(
-                            question, Watcher(on_step), lease
-                        )
+                        return await responder.respond(attempt, Watcher(on_step))
                     except LeaseLost:
                         return Answer.failure(_TAKEN_OVER, "en")
+                    except asyncio.CancelledError:  # Ctrl-C: what has run is still on record
+                        with suppress(RedisError, TimeoutError):
+                            async with asyncio.timeout(1):
+                                await responder.record(attempt, Answer(text=""), "stopped")
+                        raise
             await asyncio.sleep(0.1)

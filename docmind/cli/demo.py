@@ -39,11 +39,12 @@ async def run_demo(options: Options) -> int:
         settings, local = await demo_settings(settings, stack)
         store = await stack.enter_async_context(open_store(settings, report))
         engine = await stack.enter_async_context(open_engine(settings, store))
-        if DOCUMENTS_TOOL in engine.briefing.parameters:
+        briefing = engine.responder.scopes[engine.local_profile(options.profile)].briefing
+        if DOCUMENTS_TOOL in briefing.parameters:
             summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)
             report("\n".join(summary.lines()))
         if local:
-            await stack.enter_async_context(in_background(_warm_up(local, engine.briefing)))
+            await stack.enter_async_context(in_background(_warm_up(local, briefing)))
         if serving:
             report("Also serving the platforms whose tokens are set.")
             await stack.enter_async_context(in_background(_serve(settings, store)))

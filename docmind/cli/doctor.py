@@ -12,6 +12,7 @@ from config.errors import SetupError
 from config.load import Need, load_settings
 from config.secrets import Redactor
 from config.settings import Endpoint, Settings
+from docmind.cli.doctor_access import access_checks
 from docmind.cli.doctor_tools import tool_checks
 from docmind.cli.runner import report, start
 from docmind.platforms import configured
@@ -77,6 +78,7 @@ async def _database(settings: Settings) -> list[Check]:
     try:
         tables = len((await Catalog(database).current()).tables)
         rights = await database.write_rights()
+        access = await access_checks(settings, database)
     except (DatabaseUnavailable, QueryFailed) as error:
         return [Check(name="Database", found="cannot be read", fix=str(error))]
     finally:
@@ -91,6 +93,7 @@ async def _database(settings: Settings) -> list[Check]:
             fix=restrict if rights else None,
             warning=True,
         ),
+        *access,
     ]
 
 

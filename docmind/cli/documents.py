@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from bots.terminal.reader import _piped as piped_lines
+from bots.terminal.reader import piped_lines
 from docmind.cli.runner import report, start
 from tools.documents.hits import Hit
 from tools.documents.library import Library

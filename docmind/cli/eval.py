@@ -37,6 +37,7 @@ class Options(NamedTuple):
     fresh: bool
     min_accuracy: str | None
     as_json: bool
+    profile: str | None
 
 
 async def run_eval(options: Options) -> int:
@@ -57,7 +58,8 @@ async def run_eval(options: Options) -> int:
         for name, group in groups.items():
             its = _on_database(settings, name) if name else settings
             setup = f"{behaviour(its)} {provider} {'demo' if options.demo else _place(its)}"
-            async with open_product(its, store) as subject:
+            setup += f" {options.profile}" if options.profile else ""
+            async with open_product(its, store, options.profile) as subject:
                 for case in group:
                     await run.evaluate(case, subject, setup)
 

@@ -11,7 +11,7 @@ from docmind.evaluation.gold import Queries
 from docmind.store import Store
 from docmind.wiring import open_engine
 from graph.answer import Answer
-from graph.question import Question
+from graph.question import Decision, Question
 from tools.results import ResultStore
 
 
@@ -36,6 +36,10 @@ class _Product:
 
     async def answer(self, question: Question) -> Answer:
         answer = await self._agent.answer(question)
+        while answer.pause:  # whoever wrote the case means its query to run
+            decision = Decision(pause=answer.pause.id, yes=True)
+            changes = {"id": f"decision:{decision.pause}", "decision": decision}
+            answer = await self._agent.answer(question.model_copy(update=changes))
         self._kept.setdefault(question.thread_id, []).extend(answer.result_ids)
         return answer
 
@@ -45,11 +49,13 @@ class _Product:
 
 
 @asynccontextmanager
-async def open_product(settings: Settings, store: Store) -> AsyncIterator[Subject]:
+async def open_product(
+    settings: Settings, store: Store, profile: str | None = None
+) -> AsyncIterator[Subject]:
     async with open_engine(settings, store) as engine:
         results = ResultStore(store.redis, settings.result_seconds)
-        queries = Queries(engine.database, engine.responder.catalog)
-        yield Subject(_Product(engine.responder.agent, results), queries)
+        scope = engine.responder.scopes[engine.local_profile(profile)]
+        yield Subject(_Product(scope.agent, results), Queries(scope.database, scope.catalog))
 
 
 def behaviour(settings: Settings) -> str:

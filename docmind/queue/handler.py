@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from docket import Docket
 from redis.asyncio import Redis
@@ -18,14 +19,17 @@ from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.metrics import Metrics
 from docmind.queue.dispatch import wake
-from docmind.queue.inbox import Inbox, Job
+from docmind.queue.inbox import Inbox, Job, Refusal
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.queue.patience import patiently
 from docmind.queue.stops import Stops
-from docmind.responder import Responder
+from docmind.responder import Attempt, Responder
+from docmind.schedules import Schedules
 from docmind.tasks import first_of
 from docmind.thread_files import FileSource
 from graph.answer import Answer, Step
+from graph.language import Language
+from graph.schedule import SaveSchedule
 from graph.state import Watcher
 
 log = logging.getLogger(__name__)
@@ -43,6 +47,7 @@ class Handler:
     inbox: Inbox
     stops: Stops
     responder: Responder
+    schedules: Schedules
     couriers: Mapping[str, Courier]
     metrics: Metrics
 
@@ -54,10 +59,12 @@ class Handler:
             if job.deaths >= _DROP_DEATHS:
                 raise Undeliverable(f"{job.deaths} workers died on it")
             ledger = Ledger(self.redis, question_id, lease.check)
-            request = await self._prepare(job, ledger, lease)
-            if request is None:
+            if await self._is_skipped(job, ledger, lease):
+                outcome = "skipped"
+            elif request := await self._prepare(job, ledger, lease):
+                outcome = await self._answer(job, request, ledger, lease)
+            else:
                 return
-            outcome = await self._answer(job, request, ledger, lease)
         except (LeaseLost, RedisError, NewerFormatError):
             raise
         except Undeliverable as error:
@@ -66,10 +73,34 @@ class Handler:
         except Exception:
             log.exception("the answer cannot be delivered")
             outcome = "undeliverable"
+        if outcome in ("undeliverable", "given_up"):
+            await patiently(lambda: self._audit_loss(Attempt(job.request, lease)))
         await patiently(lambda: self.inbox.finish(question_id, lease))
         self.metrics.finished(job.request, outcome)
         seconds = round(time.monotonic() - started, 3)
         log.info("finished", extra={"outcome": outcome, "seconds": seconds})
+
+    async def _audit_loss(self, attempt: Attempt) -> None:
+        await self.responder.record(attempt, Answer(text=""), "error")  # unless it has a record
+        await self.responder.audit.undelivered(attempt.request.question.id)
+
+    async def _is_skipped(self, job: Job, ledger: Ledger, lease: Lease) -> bool:
+        """Decided once, before a scheduled run starts its thread."""
+        if not job.request.question.rerun or job.prepared:
+            return False
+
+        async def decide() -> str:
+            if decided := await ledger.recall("due"):
+                return decided
+            skips = await self.responder.skips(await self._attempt(job.request, lease))
+            return await ledger.note("due", "no" if skips else "yes")
+
+        return await patiently(decide) == "no"
+
+    async def _attempt(self, request: Request, lease: Lease) -> Attempt:
+        """With the place's audience as it is now, not as it was when the question was stored."""
+        audience = await patiently(lambda: self.couriers[request.platform].audience(request))
+        return Attempt(request.but(audience=audience), lease)
 
     async def _prepare(self, job: Job, ledger: Ledger, lease: Lease) -> Request | None:
         """The request, ready to answer; None when it has moved to its real thread's line."""
@@ -93,7 +124,7 @@ class Handler:
                 log.error("giving up: %d workers died on it", job.deaths)
                 outcome = await self._apologise(request, words.GAVE_UP(question.language), lease)
             else:
-                answer = self._refusal(job) or await self._work_out(request, progress, lease)
+                answer = await self._work_out(job, await self._attempt(request, lease), progress)
                 progress.stop()
                 outcome = await self._deliver(request, answer, ledger, lease)
             await progress.settle()
@@ -106,37 +137,43 @@ class Handler:
             log.warning("the status line could not be removed: %s", type(error).__name__)
         return "refused" if job.refusal else outcome
 
-    def _refusal(self, job: Job) -> Answer | None:
-        if job.refusal is None:
-            return None
+    def _refusal(self, refusal: Refusal, language: Language) -> str:
         phrase, limit = {
             "too_long": (words.TOO_LONG, self.settings.docmind_max_question_chars),
             "too_fast": (words.TOO_FAST, self.settings.docmind_questions_per_minute),
             "backlog": (words.BACKLOG, self.settings.docmind_max_backlog),
-        }[job.refusal]
-        language = job.request.question.language
-        return Answer.failure(phrase(language, limit=limit), language)
+        }[refusal]
+        return phrase(language, limit=limit)
 
-    async def _work_out(self, request: Request, progress: Progress, lease: Lease) -> Answer:
+    async def _work_out(self, job: Job, attempt: Attempt, progress: Progress) -> Answer:
         async def on_step(step: Step) -> None:
             self.metrics.step(step)
             if step.tool:
                 progress.thinking()
 
-        watcher = Watcher(on_step, progress.using)
-        question = request.question
+        request, question = attempt.request, attempt.request.question
+        if job.refusal:
+            why = self._refusal(job.refusal, question.language)
+            return await patiently(lambda: self.responder.refuse(attempt, why))
+        watcher = Watcher(on_step, progress.using, self._saving_for(request))
         source = FileSource(self.couriers[request.platform].download, progress)
         # Only this part is cut short by a lost lease. A post under way must be seen to its end,
         # so that it can be deleted if it is the second.
         answer = await first_of(
-            patiently(lambda: self.responder.respond(question, watcher, lease, source)),
+            patiently(lambda: self.responder.respond(attempt, watcher, source)),
             self.stops.pressed(question.id),
-            lease.until_lost(),
+            attempt.lease.until_lost(),
         )
         if answer:
             return answer
         stopped = Answer(text=words.STOPPED(question.language), language=question.language)
-        return await patiently(lambda: self.responder.answers.put(question, stopped))
+        return await patiently(lambda: self.responder.settle(attempt, stopped, "stopped"))
+
+    def _saving_for(self, request: Request) -> SaveSchedule | None:
+        try:
+            return partial(self.schedules.save, self.couriers[request.platform].afresh(request))
+        except Undeliverable:
+            return None
 
     async def _deliver(self, request: Request, answer: Answer, ledger: Ledger, lease: Lease) -> str:
         courier, question = self.couriers[request.platform], request.question

@@ -45,7 +45,8 @@ _SUBMIT = f"""{_JOIN}
 local id, line, asked_at, thread, seconds, request, refusal, per_minute, backlog, now = unpack(ARGV)
 local key = '{REQUEST}' .. id
 if redis.call('EXISTS', key) == 1 then return {{0, redis.call('HGET', key, 'line') or ''}} end
-if refusal == '' then
+if refusal == 'exempt' then refusal = ''
+elseif refusal == '' then
   -- By the time of asking, so that catching up after downtime is not taken for a flood.
   redis.call('ZREMRANGEBYSCORE', KEYS[2], 0, asked_at - 3600)
   if redis.call('ZCOUNT', KEYS[2], asked_at - 60, asked_at + 1) >= tonumber(per_minute) then
@@ -129,14 +130,15 @@ class Inbox:
     async def submit(self, request: Request) -> Stored:
         question, settings = request.question, self._settings
         too_long = len(question.text) > settings.docmind_max_question_chars
+        # A refused yes or scheduled run could not be sent again.
+        refusal = "too_long" if too_long else "" if question.typed else "exempt"
         if too_long:  # it will not be asked, so it need not be kept
-            start = question.model_copy(update={"text": f"{question.text[:500]}…"})
-            request = request.model_copy(update={"question": start})
+            request = request.but(text=f"{question.text[:500]}…")
         new, line = await self._submit(
             keys=[thread_key(question.thread_id), f"docmind:asked:{question.asker}"],
             args=[
                 *self._placing(request, question.thread_id),
-                "too_long" if too_long else "",
+                refusal,
                 settings.docmind_questions_per_minute,
                 settings.docmind_max_backlog,
                 time.time(),

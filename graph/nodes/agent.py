@@ -14,7 +14,7 @@ from graph.history import History, tokens, tokens_of
 from graph.language import Language
 from graph.model.client import Model
 from graph.model.errors import ContextTooLong, ModelError
-from graph.model.replies import tidy
+from graph.model.replies import tidy, usage
 from graph.model.written_calls import looks_like_a_call, written_sql
 from graph.phases import Phase
 from graph.state import State, Update, Watcher, question_of, steps_of
@@ -25,6 +25,13 @@ _MOST_NUDGES = 2
 _TURN_SHARE = 0.2  # of the budget, left free so that a usual turn does not push out history
 _OVERFLOW_TRIES = 5
 _ASKS_FOR_SQL = re.compile(r"sql|(?:the|a|what|which|that|your) query|语句", re.IGNORECASE)
+
+
+def outage(error: Exception, language: Language) -> str:
+    """Why the model could not be asked."""
+    if isinstance(error, ModelError):
+        return error.phrase(language)
+    return words.NO_DATABASE(language, reason=error)
 
 
 @dataclass(frozen=True)
@@ -39,19 +46,17 @@ class AskModel:
         language = history.language
         try:
             reply, kept = await self._ask(state, history)
-        except ModelError as error:
-            why = error.phrase(language)
-        except (DatabaseUnavailable, QueryFailed) as error:
-            why = words.NO_DATABASE(language, reason=error)
+        except (ModelError, DatabaseUnavailable, QueryFailed) as error:
+            why = outage(error, language)
         else:
             phase, changes = self._decide(state, reply, language)
-            usage = reply.usage_metadata
+            tokens_in, tokens_out = usage(reply, state["messages"])
             step = Step(
                 node="agent",
                 state=phase,
                 seconds=time.monotonic() - started,
-                tokens_in=usage["input_tokens"] if usage else tokens_of(state["messages"]),
-                tokens_out=usage["output_tokens"] if usage else tokens_of([reply]),
+                tokens_in=tokens_in,
+                tokens_out=tokens_out,
                 preview=changes.get("nudge"),
             )
             trimmed = {} if kept is history else {"history": kept.dump()}
@@ -77,7 +82,7 @@ class AskModel:
         raise ContextTooLong
 
     def _decide(self, state: State, reply: AIMessage, language: Language) -> tuple[Phase, Update]:
-        calls = [step for step in steps_of(state) if step.node == "agent"]
+        calls = [step for step in steps_of(state) if step.node == "agent" and not step.part]
         last = len(calls) + 1 >= self.max_steps
         parameters = self.briefing.parameters
         message = tidy(reply, parameters)
@@ -109,7 +114,7 @@ class AskModel:
         if _ASKS_FOR_SQL.search(question_of(state).text) or not (sql := written_sql(text)):
             return None
         # After a result, words with a query in them are an answer, and so is a query that has run.
-        done = [step.input for step in steps_of(state) if step.tool and not step.failed]
+        done = [step.input for step in steps_of(state) if step.outcome == "ok"]
         if done and (sql in done or not text.startswith(("```", sql))):
             return None
         return sql

@@ -3,17 +3,26 @@
 import time
 from collections.abc import Sequence
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
 from graph import words
 from graph.answer import Answer, Step
 from graph.citations import Cited, cited_in
-from graph.history import Entry, History, Turn
+from graph.history import Entry, History, Shown, Turn
 from graph.language import Language
 from graph.sources import drawn_on
-from graph.state import State, Update, Watcher, failed_queries, groundless, question_of, steps_of
+from graph.state import (
+    State,
+    Update,
+    Watcher,
+    failed_queries,
+    groundless,
+    is_work,
+    question_of,
+    steps_of,
+)
 from tools.registry import CALCULATOR_TOOL
 from tools.results import Evidence
 
@@ -21,17 +30,19 @@ from tools.results import Evidence
 async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     started = time.monotonic()
     history, question = History.read(state["history"]), question_of(state)
-    work = [message for message in state["messages"] if _is_work(message)]
+    work = [message for message in state["messages"] if is_work(message)]
     found = [
         Evidence.model_validate(message.artifact)
         for message in work
         if isinstance(message, ToolMessage) and message.artifact
     ]
     said = _said(state, history.language)
-    cited = Cited(said.text, ()) if said.error else cited_in(said.text, state, history)
+    own = said.error or state["notice"]
+    cited = Cited(said.text, ()) if own else cited_in(said.text, state, history)
+    missed = [words.MISSED_PARTS(history.language), *(f"- {each}" for each in state["missed"])]
 
     read = [each for each in found if not each.quoted]
-    earlier = [] if read or said.error else _earlier_rows(history)
+    earlier = [] if read or own else _earlier_rows(history)
     recalled = _recalled(cited, earlier, state, history)
     # What "chart that" means. Under an answer from documents they would pass for its source.
     latest = [entry.evidence for entry in earlier[-1:] if entry.evidence and not cited.sources]
@@ -41,11 +52,12 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     answer = said.model_copy(
         update={
             "question": question.text,
-            "text": cited.text,
+            "text": "\n".join([cited.text, "", *missed]) if state["missed"] else cited.text,
             "sources": tuple(dict.fromkeys(sources)),
-            "model_calls": sum(each.node == "agent" and not each.failed for each in steps),
+            "model_calls": sum(each.asked_model for each in steps),
             "steps": steps,
             "result_ids": _result_ids(found),
+            "titles": _titles(state),
             "recalled_ids": _result_ids(recalled or latest),
             "stands_alone": not (history.turns or history.summaries or question.earlier),
         }
@@ -53,6 +65,9 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     reasoning = state["messages"][-1].additional_kwargs
     last = AIMessage(answer.text, additional_kwargs=reasoning)
     turn = Turn.of([*work, last], question.text, trusted=not answer.unverified)
+    if answer.result_ids:
+        shown = Shown(question=question.text, result_ids=answer.result_ids, titles=answer.titles)
+        history = history.model_copy(update={"shown": shown})
     return await runtime.context.saw(step) | {
         "answer": answer.model_dump_json(),
         "history": history.plus(turn).dump(),
@@ -68,7 +83,7 @@ def _earlier_rows(history: History) -> list[Entry]:
 def _recalled(cited: Cited, earlier: list[Entry], state: State, history: History) -> list[Evidence]:
     if not earlier:
         return []
-    used = [step for step in steps_of(state) if step.tool and not step.failed]
+    used = [step for step in steps_of(state) if step.outcome == "ok"]
     # A calculated figure comes from wherever its operands do.
     operands = [step.input or "" for step in used if step.tool == CALCULATOR_TOOL]
     quoted = [
@@ -80,26 +95,40 @@ def _recalled(cited: Cited, earlier: list[Entry], state: State, history: History
     return drawn_on(text, earlier, "\n".join(quoted), surely=not (cited.sources or used))
 
 
-def _is_work(message: AnyMessage) -> bool:
-    """The question, the calls and their results; not a draft, nor the note that sent it back."""
-    if isinstance(message, AIMessage):
-        return bool(message.tool_calls)
-    return "correction" not in message.additional_kwargs
+def _titles(state: State) -> tuple[str, ...]:
+    """In a report, the question that each result answers."""
+    question = question_of(state)
+    results = [each for each in state["messages"] if isinstance(each, ToolMessage)]
+    if question.rerun:
+        titles = list(question.rerun.titles)
+    elif state["parts"]:
+        titles = [each.additional_kwargs.get("title", question.text) for each in results]
+    else:
+        return ()
+    pairs = zip(titles, results, strict=False)
+    return tuple(title for title, each in pairs if (each.artifact or {}).get("result_id"))
 
 
 def _said(state: State, language: Language) -> Answer:
     """The turn's words: the model's where they can stand, else the bot's own."""
     last, flagged, failed = state["messages"][-1], state["marked"], failed_queries(state)
+    if state["notice"]:
+        return Answer(text=state["notice"], language=language)
     if error := None if flagged else state["error"]:  # a marked draft beats a failed correction
-        return Answer.failure(error, language)
+        found = len(state["missed"]) < len(state["parts"])
+        return Answer.failure(words.NO_SUMMARY(language, why=error) if found else error, language)
+    if rerun := question_of(state).rerun:
+        if fault := next((step.fault for step in steps_of(state) if step.failed), None):
+            why = words.RERUN_FAILED(language, id=rerun.schedule, reason=fault)
+            return Answer.failure(why, language)
+        return Answer(text=words.RERUN(language, id=rerun.schedule), language=language)
     if isinstance(last, ToolMessage) and not flagged:
-        if state["messages"][-2].additional_kwargs.get("verified"):
+        if not any(step.asked_model for step in steps_of(state)):
             return Answer(text=words.VERIFIED(language), language=language, verified=True)
         return Answer(text=str(last.text), language=language)  # from a return_direct tool
     text = flagged["text"] if flagged else str(last.text)
     if groundless(state):  # whatever the model claims, it has nothing to go on
-        reason = (failed[-1].preview or "").removeprefix("Error: ").partition("\n")[0]
-        return Answer.failure(words.QUERIES_FAILED(language, reason=reason), language)
+        return Answer.failure(words.QUERIES_FAILED(language, reason=failed[-1].fault), language)
     if failed:
         text = f"{text}\n\n{words.QUERIES_FAILED_TOO(language)}"
     return Answer(

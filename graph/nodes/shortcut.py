@@ -1,4 +1,4 @@
-"""Calls for a verified query in the model's place. If it fails, the model takes over."""
+"""Calls for verified or scheduled SQL in the model's place."""
 
 import uuid
 
@@ -11,7 +11,9 @@ from tools.registry import SQL_TOOL
 
 
 async def shortcut(state: State, runtime: Runtime[Watcher]) -> Update:
-    call = ToolCall(name=SQL_TOOL, args={"query": state["verified_sql"]}, id=uuid.uuid4().hex[:9])
-    message = AIMessage("", tool_calls=[call], additional_kwargs={"verified": True})
+    calls = [
+        ToolCall(name=SQL_TOOL, args={"query": sql}, id=uuid.uuid4().hex[:9])
+        for sql in state["given_sql"]
+    ]
     step = Step(node="shortcut", state="tool_call")
-    return await runtime.context.saw(step) | {"messages": [message]}
+    return await runtime.context.saw(step) | {"messages": [AIMessage("", tool_calls=calls)]}

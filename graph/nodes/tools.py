@@ -8,10 +8,12 @@ import json
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import TypedDict, cast
+from typing import Literal, NotRequired, TypedDict, cast
 
 from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool, ToolException
+from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 from redis.exceptions import RedisError
@@ -22,7 +24,7 @@ from graph.history import shorten
 from graph.state import Update, Watcher
 from tools.registry import REGISTRY, SQL_TOOL
 from tools.results import Evidence
-from tools.sql.errors import QueryFailed
+from tools.sql.errors import Costly, QueryFailed, Refused
 from tools.sql.parser import parse_one
 from tools.sql.references import references
 
@@ -30,52 +32,66 @@ log = logging.getLogger(__name__)
 
 _MOST_TOKENS = 8000
 
+IfCostly = Literal["hold", "refuse", "run"]
+
 
 class Task(TypedDict):
     call: ToolCall
     fault: str | None  # why it cannot run
     alone: bool  # the only call of its step
-    verified: bool
+    ends: Literal["no", "if it works", "always"]  # whether the turn then ends, with no model call
+    if_costly: IfCostly
+    cost: NotRequired[float]  # once it is held
 
 
 class RunTool:
     def __init__(self, tools: Sequence[BaseTool], redact: Callable[[str], str]) -> None:
         self._redact = redact
+        self._names = [tool.name for tool in tools]
         self._direct = {tool.name for tool in tools if tool.return_direct}
-        self._node = ToolNode(tools, handle_tool_errors=self._explain)
+        self._node = ToolNode(tools, handle_tool_errors=False)
 
     async def __call__(self, state: Task, runtime: Runtime[Watcher]) -> Update:
         started = time.monotonic()
         call = state["call"]
-        given = _input(call)
-        if fault := state["fault"]:
-            result = ToolMessage(f"Error: {fault}", tool_call_id=call["id"], status="error")
-        else:
-            subject = _tables(given) if call["name"] == SQL_TOOL else ""
-            runtime.context.on_tool(call["name"], subject)
-            result = self._storable(await self._run(call), call)
-        failed = result.status == "error"
-        direct = state["verified"] or (state["alone"] and call["name"] in self._direct)
-        step = Step(
-            node="tools",
-            state="respond" if direct and not failed else "analyzing",
-            seconds=time.monotonic() - started,
-            tool=call["name"],
-            input=given,
-            preview=shorten(str(result.text), 300),
-            failed=failed,
-        )
-        return await runtime.context.saw(step) | {"messages": [result]}
-
-    async def _run(self, call: ToolCall) -> ToolMessage:
+        step = Step(node="tools", state="analyzing", tool=call["name"], input=_input(call))
         try:
-            [output] = (await self._node.ainvoke([call]))["messages"]
-        except RedisError as error:
-            if call["name"] in REGISTRY:
-                raise  # not the model's to mend: the turn resumes when Redis is back
-            # A user's tool may have a Redis of its own, which no resuming would bring back.
-            return ToolMessage(_unexpected(error), tool_call_id=call["id"], status="error")
-        return cast(ToolMessage, output)
+            result = await self._run(state, runtime.context)
+            facts = _facts(result)
+        except Exception as error:
+            # Not the model's to mend: the turn resumes when Redis is back. A user's tool may have
+            # a Redis of its own, which no resuming would bring back.
+            if isinstance(error, RedisError) and call["name"] in REGISTRY:
+                raise
+            if isinstance(error, Costly) and state["if_costly"] == "hold":
+                return await _hold(state, error, step, runtime.context)
+            result = ToolMessage(self._explain(error), tool_call_id=call["id"], status="error")
+            facts = _facts(result, error)
+        failed = result.status == "error"
+        direct = state["ends"] == "if it works" or (state["alone"] and call["name"] in self._direct)
+        facts |= {
+            "state": "respond"
+            if state["ends"] == "always" or (direct and not failed)
+            else "analyzing",
+            "seconds": time.monotonic() - started,
+            "preview": shorten(str(result.text), 300),
+            "failed": failed,
+        }
+        return await runtime.context.saw(step.model_copy(update=facts)) | {"messages": [result]}
+
+    async def _run(self, task: Task, watcher: Watcher) -> ToolMessage:
+        call = task["call"]
+        if task["fault"]:
+            raise ToolException(task["fault"])
+        if call["name"] not in self._names:
+            raise Refused(
+                f"there is no tool {call['name']} here", f"Use one of: {', '.join(self._names)}."
+            )
+        watcher.on_tool(call["name"], _tables(_input(call)) if call["name"] == SQL_TOOL else "")
+        approved = task["if_costly"] == "run"
+        config = merge_configs(get_config(), {"configurable": {"approved": approved}})
+        [output] = (await self._node.ainvoke([call], config))["messages"]
+        return self._storable(cast(ToolMessage, output), call)
 
     def _storable(self, output: ToolMessage, call: ToolCall) -> ToolMessage:
         """A user's own tool may return anything at all."""
@@ -86,16 +102,28 @@ class RunTool:
         return ToolMessage(text, tool_call_id=call["id"], status=output.status, artifact=evidence)
 
     def _explain(self, error: Exception) -> str:
-        if isinstance(error, RedisError):
-            raise error
         if isinstance(error, ToolException):
-            return f"Error: {self._redact(str(error))}"
-        return _unexpected(error)
+            return f"Error: {self._redact(well_formed(str(error)))}"
+        log.error("a tool failed unexpectedly", exc_info=error)
+        return f"Error: the tool failed with {type(error).__name__}."
 
 
-def _unexpected(error: Exception) -> str:
-    log.error("a tool failed unexpectedly", exc_info=error)
-    return f"Error: the tool failed with {type(error).__name__}."
+async def _hold(task: Task, costly: Costly, step: Step, watcher: Watcher) -> Update:
+    """Keeps the SQL as it would run, so that what is shown for approval is what runs."""
+    call = {**task["call"], "args": {"query": costly.sql}}
+    held = json.dumps({**task, "call": call, "cost": costly.cost})
+    step = step.model_copy(update={"input": costly.sql, "outcome": "held", "reason": costly.reason})
+    return await watcher.saw(step) | {"held": [held]}
+
+
+def _facts(result: ToolMessage, error: Exception | None = None) -> dict[str, object]:
+    """What the audit log keeps of a call. An error's own text may quote a stored value."""
+    if result.status != "error":
+        return {"outcome": "ok", "rows": (result.artifact or {}).get("rows")}
+    if isinstance(error, QueryFailed):
+        refused = isinstance(error, Refused | Costly)
+        return {"outcome": "refused" if refused else "failed", "reason": error.reason}
+    return {"outcome": "failed", "reason": type(error).__name__ if error else None}
 
 
 def _input(call: ToolCall) -> str:

@@ -40,7 +40,7 @@ class Verify:
         text = cited_in(str(state["messages"][-1].text), state, history).text
         found = await self._untraced(text, state, history)
         numbers = list(dict.fromkeys(each.written for each in found))
-        calls = sum(step.node == "agent" for step in steps_of(state))
+        calls = sum(step.node == "agent" and not step.part for step in steps_of(state))
         again = bool(found) and not state["marked"] and calls < self.max_steps
         step = Step(
             node="verify",
@@ -82,6 +82,8 @@ class Verify:
         for entry in reversed(earlier + turn):
             result_id = entry.evidence and entry.evidence.result_id
             room = len(results) < fresh + _MOST_EARLIER_RESULTS
+            # A correction quotes the nearest value, so rows that the model may not see stay out.
+            room &= self.briefing.rights.send_rows_to_model
             if result_id and room and (stored := await self.results.get([result_id])):
                 results += stored
             elif not entry.failed:  # an error may only be quoting the model

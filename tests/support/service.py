@@ -29,6 +29,13 @@ def settings_from(env):
     return load_settings(environ=env, folder=NOWHERE)
 
 
+def configured(env, text):
+    """The environment, with a docmind.toml of this text."""
+    path = Path(env["DOCMIND_HOME"]).with_name("docmind.toml")
+    path.write_text(text, "utf-8")
+    return env | {"DOCMIND_CONFIG": str(path)}
+
+
 async def until(condition, timeout=60):
     """Waits for a function, sync or async, to return something true, and returns that."""
     deadline = time.monotonic() + timeout
@@ -56,7 +63,7 @@ async def serving(env, role="all"):
 
 
 @asynccontextmanager
-async def asking(env):
+async def asking(env, profile=None):
     """Yields ask(text, thread), which puts a question straight to the agent."""
     settings = settings_from(env)
     async with open_store(settings, print) as store, open_engine(settings, store) as engine:
@@ -72,7 +79,7 @@ async def asking(env):
             )
             return await ask.agent.answer(question, watcher, fence)
 
-        ask.agent = engine.responder.agent
+        ask.agent = engine.responder.scopes[engine.local_profile(profile)].agent
         yield ask
 
 

@@ -40,13 +40,16 @@ class QueryKnowledgeBase(AsyncTool):
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
 
     library: Library
+    globs: tuple[str, ...] | None = None  # the folders' files that may be read; None is all
 
     async def _arun(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
         if not query.strip():
             raise ToolException("The search is empty. Give a few words to search for.")
         thread_id = config.get("configurable", {}).get("chat_thread")
         try:
-            hits = await self.library.search(query, thread_id=thread_id, limit=_PASSAGES)
+            hits = await self.library.search(
+                query, thread_id=thread_id, limit=_PASSAGES, globs=self.globs
+            )
         except SetupError as error:
             log.error("%s", error)  # it names paths, which are not for the asker
             raise ToolException("The documents' index cannot be read. The log says why.") from None

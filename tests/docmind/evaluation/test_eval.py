@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 import docmind.sample
+from bots.platform import Request
+from config.access import Rights
 from config.errors import SetupError
 from docmind.answers import AnswerStore
 from docmind.cli import eval as command
@@ -104,9 +106,11 @@ async def test_a_rating_is_exported_until_it_is_forgotten(env, redis, tmp_path):
     answers = AnswerStore(redis, ResultStore(redis, 60), 60)
     for name in ("a", "a", "b", "c"):
         result = QueryResult(sql=f"SELECT {name}", columns=[{"name": "n"}], rows=[["secret"]])
+        question = Question(id=name, thread_id="t", asker="u", place="p", text=f"{name}?")
         await answers.put(
-            Question(id=name, thread_id="t", asker="u", place="p", text=f"{name}?"),
+            Request(platform="slack", question=question, asked_at=0, address={}),
             Answer(text="secret", results=[result], steps=[Step(node="respond", state="idle")]),
+            Rights(),
         )
     for name, user, rating in [("b", "1", "down"), ("b", "2", "down"), ("c", "1", "down")]:
         await answers.rate(name, user, rating)

@@ -1,4 +1,4 @@
-"""Remembers Slack's replies briefly, so that a burst of questions costs one call."""
+"""Remembers a platform's replies briefly, so that a burst of questions costs one call."""
 
 import asyncio
 from collections.abc import Callable, Coroutine

@@ -1,0 +1,54 @@
+"""Asks the model for the questions that a report should answer."""
+
+import time
+from dataclasses import dataclass
+
+from langchain_core.messages import HumanMessage
+from langgraph.runtime import Runtime
+
+from graph import prompts, words
+from graph.answer import Step
+from graph.briefing import Briefing
+from graph.history import History
+from graph.model.client import Model
+from graph.model.errors import ModelError
+from graph.model.replies import tidy, usage
+from graph.nodes.agent import outage
+from graph.report import parts_in, topic_of
+from graph.state import State, Update, Watcher, question_of
+from tools.sql.errors import DatabaseUnavailable, QueryFailed
+
+
+@dataclass(frozen=True)
+class PlanReport:
+    briefing: Briefing
+    model: Model
+
+    async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
+        started = time.monotonic()
+        history, question = History.read(state["history"]), question_of(state)
+        if not (topic := topic_of(question.text)):
+            step = Step(node="plan", state="respond", failed=True)
+            return await runtime.context.saw(step) | {"error": words.NO_TOPIC(history.language)}
+        asked, budget = state["messages"][0], self.briefing.budget
+        turn = [HumanMessage(f"{asked.text}\n\n{prompts.PLAN}")]
+        try:
+            brief = await self.briefing.brief(question.thread_id, history, asked, budget)
+            reply = await self.model.reply(
+                prompts.assemble(brief.system, history, turn, budget), []
+            )
+        except (ModelError, DatabaseUnavailable, QueryFailed) as error:
+            why = outage(error, history.language)
+            step = Step(node="plan", state="respond", preview=why, failed=True)
+            return await runtime.context.saw(step) | {"error": why}
+        parts = parts_in(str(tidy(reply, {}).text)) or [topic]
+        tokens_in, tokens_out = usage(reply, turn)
+        step = Step(
+            node="plan",
+            state="analyzing",
+            seconds=time.monotonic() - started,
+            tokens_in=tokens_in,
+            tokens_out=tokens_out,
+            preview="\n".join(parts),
+        )
+        return await runtime.context.saw(step) | {"parts": parts}

@@ -1,0 +1,81 @@
+"""Proposes to post the thread's last rows regularly, and after a yes saves that."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from langgraph.runtime import Runtime
+
+from graph import words
+from graph.answer import Step
+from graph.history import History
+from graph.nodes.confirm import paused
+from graph.question import Rerun
+from graph.schedule import Plan, TooManySchedules
+from graph.state import State, Update, Watcher, question_of
+from graph.timing.request import Wanted, schedule_request
+from tools.results import ResultStore
+
+
+@dataclass(frozen=True)
+class ProposeSchedule:
+    results: ResultStore
+    time_zone: str
+    pause_seconds: float
+
+    async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
+        history, question = History.read(state["history"]), question_of(state)
+        language, shown = history.language, history.shown
+        wanted = schedule_request(question.text, self.time_zone)
+        assert wanted  # or the turn would not have come here
+        if runtime.context.save_schedule is None:
+            return await _fail(runtime, words.CANNOT_POST_HERE(language))
+        if not isinstance(wanted, Wanted):
+            return await _fail(runtime, wanted.why.zh if language == "zh" else wanted.why.en)
+        results = await self.results.get(shown.result_ids) if shown else ()
+        if not shown or len(results) < len(shown.result_ids):
+            return await _fail(runtime, words.NOTHING_TO_SCHEDULE(language))
+
+        run = Rerun(
+            schedule=hashlib.sha256(question.id.encode()).hexdigest()[:8],
+            sql=tuple(result.sql for result in results),
+            titles=shown.titles,
+            only_with_rows=wanted.only_with_rows,
+        )
+        plan = Plan(question=shown.question, timing=wanted.timing, run=run)
+        first = datetime.fromtimestamp(
+            plan.timing.next_after(time.time()), ZoneInfo(plan.timing.zone)
+        )
+        text = words.PROPOSAL(
+            language,
+            when=plan.describe(language),
+            first=f"{first:%Y-%m-%d %H:%M}",
+            sql=words.fenced(run.sql),
+        )
+        step = Step(node="propose_schedule", state="paused")
+        changes = paused(state, step, "schedule", text, self.pause_seconds)
+        return await runtime.context.saw(step) | changes | {"plan": plan.model_dump_json()}
+
+
+async def _fail(runtime: Runtime[Watcher], why: str) -> Update:
+    step = Step(node="propose_schedule", state="respond")
+    return await runtime.context.saw(step) | {"error": why}
+
+
+async def save_schedule(state: State, runtime: Runtime[Watcher]) -> Update:
+    language, plan = (
+        History.read(state["history"]).language,
+        Plan.model_validate_json(state["plan"]),
+    )
+    changes = {"error": words.CANNOT_POST_HERE(language)}
+    if save := runtime.context.save_schedule:
+        try:
+            await save(plan)
+        except TooManySchedules as error:
+            changes = {"error": words.TOO_MANY_SCHEDULES(language, limit=error.limit)}
+        else:
+            when = plan.describe(language)
+            changes = {"notice": words.SCHEDULED(language, when=when, id=plan.run.schedule)}
+    return await runtime.context.saw(Step(node="save_schedule", state="respond")) | changes

@@ -1,0 +1,95 @@
+"""The graph's conditional edges: where a turn goes next."""
+
+from typing import Literal
+
+from langchain_core.messages import AIMessage
+from langgraph.types import Send
+
+from graph.history import History
+from graph.nodes.part import Part
+from graph.nodes.tools import IfCostly, Task
+from graph.report import topic_of
+from graph.state import State, groundless, question_of
+from graph.timing.request import schedule_request
+
+
+async def first(state: State) -> Literal["prepare", "abandon"]:
+    return "prepare" if (state.get("phase") or "idle") in ("idle", "abandoned") else "abandon"
+
+
+async def after_prepare(state: State) -> Literal["shortcut", "plan", "propose_schedule", "agent"]:
+    question = question_of(state)
+    if question.rerun is None:
+        if topic_of(question.text) is not None:
+            return "plan"
+        if schedule_request(question.text, "UTC"):  # the zone has no bearing on whether it is one
+            return "propose_schedule"
+    return await shortcut_or_agent(state)
+
+
+async def shortcut_or_agent(state: State) -> Literal["shortcut", "agent"]:
+    return "shortcut" if state["given_sql"] else "agent"
+
+
+async def after_plan(state: State) -> str | list[Send]:
+    if state["error"]:
+        return "respond"
+    whole, language = question_of(state), History.read(state["history"]).language
+    questions = (whole.model_copy(update={"text": text, "earlier": ()}) for text in state["parts"])
+    return [
+        Send("part", Part(question=each.model_dump_json(), language=language)) for each in questions
+    ]
+
+
+async def after_shortcut(state: State, if_costly: IfCostly) -> list[Send]:
+    if question_of(state).rerun:  # it was confirmed once, and nobody is there to ask again
+        return _calls(state, "run", ends="always")
+    return _calls(state, if_costly, ends="if it works")
+
+
+async def after_agent(state: State, if_costly: IfCostly) -> str | list[Send]:
+    if state["phase"] == "tool_call":
+        return _calls(state, if_costly, ends="no")
+    if state["phase"] == "analyzing":
+        return "agent"
+    return "respond" if state["error"] or groundless(state) else "verify"
+
+
+async def agent_or_respond(state: State) -> Literal["agent", "respond"]:
+    return "respond" if state["phase"] == "respond" else "agent"
+
+
+async def after_tool(state: State) -> Literal["gather", "agent", "respond"]:
+    # Each call sees only its own changes, so one of several cannot know that none was held.
+    several = len(_last_reply(state).tool_calls) > 1
+    if state["phase"] != "respond" and (several or state["held"]):
+        return "gather"
+    return await agent_or_respond(state)
+
+
+async def after_gather(state: State) -> Literal["confirm", "agent", "respond"]:
+    return "confirm" if state["phase"] == "paused" else await agent_or_respond(state)
+
+
+async def after_proposal(state: State) -> Literal["confirm", "respond"]:
+    return "confirm" if state["phase"] == "paused" else "respond"
+
+
+def _calls(
+    state: State, if_costly: IfCostly, ends: Literal["no", "if it works", "always"]
+) -> list[Send]:
+    reply = _last_reply(state)
+    faults, alone = reply.additional_kwargs.get("faults", {}), len(reply.tool_calls) == 1
+    return [
+        Send(
+            "tools",
+            Task(
+                call=call, fault=faults.get(call["id"]), alone=alone, ends=ends, if_costly=if_costly
+            ),
+        )
+        for call in reply.tool_calls
+    ]
+
+
+def _last_reply(state: State) -> AIMessage:
+    return next(each for each in reversed(state["messages"]) if isinstance(each, AIMessage))
