@@ -1,18 +1,14 @@
 """Who is writing to the bot directly: a colleague, with which roles, or an outsider."""
 
-import asyncio
-from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import Any, Generic, TypeVar
 
 import discord
 
 from bots.discord.address import named
 from bots.discord.client import Rest, lasting, patiently
+from bots.lookups import Lookups
 from config.file import ConfigFile
 from graph.question import Audience
-
-T = TypeVar("T")
 
 _KEEP_SECONDS = 30  # a verdict may rest on a list of servers as old again
 _NOT_THERE = (10004, 10007, 10013, 50001)  # the bot is not in the server, or the person is not
@@ -26,11 +22,11 @@ class Members:
         self._roles = file.groups("discord")
         places = (each.partition(":") for each in file.access.workspaces)
         self._allowed = [int(id_) for platform, _, id_ in places if platform == "discord"]
-        self._people: _Recent[Audience] = _Recent()
-        self._servers: _Recent[list[int]] = _Recent()
+        self._people = Lookups(lambda user: self._look_up(int(user)), _KEEP_SECONDS)
+        self._servers = Lookups(lambda _: self._joined(), _KEEP_SECONDS)
 
     async def audience(self, user: int) -> Audience:
-        return await self._people.get(user, partial(self._look_up, user))
+        return await self._people.get(str(user))
 
     async def close(self) -> None:
         await self._people.close()
@@ -39,7 +35,7 @@ class Members:
     async def _look_up(self, user: int) -> Audience:
         held: set[str] = set()
         try:
-            for server in self._allowed or await self._servers.get(0, self._joined):
+            for server in self._allowed or await self._servers.get(""):
                 held |= await self._roles_in(server, user)
                 if held and self._roles <= held:
                     break
@@ -67,27 +63,3 @@ class Members:
         if member.get("pending") or member["flags"] & discord.MemberFlags.guest.flag:
             return set()
         return {named(int(role)) for role in (server, *member["roles"])}
-
-
-class _Recent(Generic[T]):
-    """Look-ups that callers share, under way or just made. One that raised is not kept."""
-
-    def __init__(self) -> None:
-        self._calls: dict[int, asyncio.Task[T]] = {}
-
-    async def get(self, key: int, call: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        if key not in self._calls:
-            task = self._calls[key] = asyncio.create_task(call())
-            task.add_done_callback(partial(self._ended, key, task.get_loop().time()))
-        return await asyncio.shield(self._calls[key])  # one caller's stop is not the others'
-
-    async def close(self) -> None:
-        for task in self._calls.values():
-            task.cancel()
-        await asyncio.gather(*self._calls.values(), return_exceptions=True)
-
-    def _ended(self, key: int, began: float, task: asyncio.Task[T]) -> None:
-        if task.cancelled() or task.exception():
-            del self._calls[key]
-        else:
-            task.get_loop().call_at(began + _KEEP_SECONDS, self._calls.pop, key)
