@@ -1,0 +1,116 @@
+"""Records and sums as text for people and for programs. None of it can drive a terminal."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from bots.rendering.csv_file import _line as csv_line
+from bots.rendering.text import display_width, most, one_line, printable, shorten
+from docmind.audit.entry import Audited, Call, Entry
+from docmind.audit.filters import profile_name
+from docmind.audit.summary import FIGURES, GROUPS, Summary, Sums
+
+_FIELDS = [name for name in Entry.model_fields if name not in ("format", "at")]
+_COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered")
+CSV_HEADER = "\ufeff" + csv_line(_COLUMNS).decode()
+TABLE_HEADER = (
+    "time",
+    "user",
+    "place",
+    "profile",
+    "outcome",
+    "tools",
+    "tokens",
+    "s",
+    "rated",
+    "question",
+)
+# JSON allows these as they are, but a terminal or a reader of lines would obey them.
+_OBEYED = re.compile(r"[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def json_text(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _OBEYED.sub(lambda char: f"\\u{ord(char[0]):04x}", text)
+
+
+def fields_of(found: Audited, zone: ZoneInfo) -> dict[str, Any]:
+    time = datetime.fromtimestamp(found.entry.at, zone).isoformat(timespec="milliseconds")
+    return {
+        "id": found.id,
+        "time": time,
+        **found.entry.model_dump(exclude={"format", "at"}),
+        **found.marks.model_dump(exclude={"format"}),
+    }
+
+
+def csv_row(found: Audited, zone: ZoneInfo) -> str:
+    fields = fields_of(found, zone) | {"profile": profile_name(found.entry.profile)}
+    return csv_line([_cell(fields[name]) for name in _COLUMNS]).decode()
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else printable(value) if isinstance(value, str) else json_text(value)
+
+
+def table_row(found: Audited, zone: ZoneInfo) -> list[str]:
+    entry, ratings = found.entry, list(found.marks.ratings.values())
+    kind = f"[{entry.decision}] " if entry.decision else "[scheduled] " if entry.schedule else ""
+    counts = {"+": ratings.count("up"), "-": ratings.count("down")}
+    return [
+        f"{datetime.fromtimestamp(entry.at, zone):%Y-%m-%d %H:%M:%S}",
+        entry.user,
+        entry.place,
+        profile_name(entry.profile) or "-",
+        entry.outcome + (", undelivered" if found.marks.undelivered else ""),
+        shorten(", ".join(map(_call, entry.calls)), 40),
+        str(entry.tokens_in + entry.tokens_out),
+        f"{entry.seconds:.1f}",
+        " ".join(f"{sign}{count}" for sign, count in counts.items() if count),
+        kind + shorten(entry.question, 200),
+    ]
+
+
+def _call(call: Call) -> str:
+    name = {"query_sql_database": "sql", "query_knowledge_base": "documents"}.get(call.tool)
+    note = call.outcome if call.outcome != "ok" else call.rows
+    return (name or call.tool) + ("" if note is None else f"({note})")
+
+
+def table(rows: Sequence[Sequence[str]], right: range, width: int | None = None) -> Iterator[str]:
+    """Aligned lines. Only the last column gives way to `width`."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
+    room = max(30, width - sum(widths[:-1]) - 2 * len(widths)) if width else None
+    for row in cells:
+        row[-1] = _fitted(row[-1], room) if room else row[-1]
+        gaps = (" " * (each - display_width(cell)) for each, cell in zip(widths, row, strict=True))
+        yield "  ".join(
+            gap + cell if at in right else cell + gap
+            for at, (gap, cell) in enumerate(zip(gaps, row, strict=True))
+        ).rstrip()
+
+
+def _fitted(text: str, room: int) -> str:
+    return shorten(text, most(len(text), lambda chars: display_width(text[:chars]) <= room))
+
+
+def summary_json(summary: Summary) -> Iterator[str]:
+    yield json_text({"by": "total", "name": None, **summary.total()})
+    for group in GROUPS:
+        for name, sums in summary.by(group).items():
+            yield json_text({"by": group, "name": name, **sums})
+
+
+def summary_table(summary: Summary) -> Iterator[str]:
+    def row(name: str, sums: Sums) -> list[str]:
+        return [name, *(f"{sums[figure]:,.0f}" for figure in FIGURES)]
+
+    rows = [["", *FIGURES], row("total", summary.total())]
+    for group in GROUPS:
+        rows += [[name, *[""] * len(FIGURES)] for name in ("", f"by {group}")]
+        rows += [row(name or "-", sums) for name, sums in summary.by(group).items()]
+    return table(rows, right=range(1, len(FIGURES) + 1))
