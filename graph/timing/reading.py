@@ -17,6 +17,15 @@ _NUMBER = re.compile(
 _NAMED_DAYS = {"first|start|beginning|初": 1, "second": 2, "third": 3, "fifteenth": 15}
 _WEEKDAYS = ("mon|一|1", "tue|二|2", "wed|三|3", "thu|四|4", "fri|五|5", "sat|六|6", "sun|日|天|7")
 _WEEKDAY = re.compile("|".join(f"({each})" for each in _WEEKDAYS))
+_ROLES = {
+    "weekdays": "d",
+    "days": "d",
+    "clock": "t",
+    "part": "t",
+    "daily": "e",
+    "hours": "e",
+    "and": "&",
+}
 _FRACTIONS = {"half|半": 30, "quarter|一刻": 15, "三刻": 45}
 _MORNING, _NIGHT = "morning|早|晨|上午", "night|晚|夜"
 
@@ -29,7 +38,10 @@ class Unreadable(Exception):
 
 def timing_of(message: Message, zone: str) -> Timing:
     for piece in message.of("often", "rare"):
-        raise Unreadable(words.TOO_OFTEN if piece.kind == "often" else words.UNSUPPORTED, piece)
+        often = piece.kind == "often" and not (
+            re.search("min|分", piece.text) and sum(_numbers(piece.text)) >= 60
+        )
+        raise Unreadable(words.TOO_OFTEN if often else words.UNSUPPORTED, piece)
     _one_schedule(message)
     weekdays = {day for piece in message.of("weekdays") for day in _weekdays(piece.text)}
     days = {day for piece in message.of("days") for day in _days(piece)}
@@ -45,12 +57,8 @@ def _one_schedule(message: Message) -> None:
     """Every time applies to every day, so "Mondays at 9 and Fridays at 5" cannot be kept."""
     when = message.of("hours", "daily", "weekly", "monthly", "weekdays", "days", "clock", "part")
     kinds = {piece.kind for piece in when}
-    order = "".join(
-        {"weekdays": "d", "days": "d", "clock": "t", "part": "t", "daily": "e", "and": "&"}.get(
-            piece.kind, ""
-        )
-        for piece in message.pieces
-    )
+    # A letter a piece: set [d]ays, a [t]ime, [e]very day, and "&".
+    order = "".join(_ROLES.get(piece.kind, "") for piece in message.pieces)
     if (
         re.search("d&?t[t&]*d|t&d+t|td+&t|e.*&.*d|d.*&e", order)
         or (kinds & {"weekly", "weekdays"} and kinds & {"monthly", "days"})
