@@ -1,10 +1,12 @@
 """The manual, checked against the code."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import typer
 
+from config.access import Access, Profile
 from config.file import ConfigFile
 from config.load import VARIABLES, load_settings
 from docmind.cli import app
@@ -12,7 +14,7 @@ from graph.phases import TRANSITIONS
 from tests.support.service import asking
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 
 def page(name):
@@ -47,6 +49,12 @@ def test_the_examples_load(tmp_path):
     assert set(re.findall(r"^#? ?(\w+)=", example, re.M)) <= set(VARIABLES)
 
 
+def test_the_access_example_has_every_key():
+    file = ConfigFile(**tomllib.loads(re.search("```toml\n(.*?)```", page("access"), re.S)[1]))
+    assert file.access.model_fields_set == set(Access.model_fields)
+    assert [key for key in Profile.model_fields if f"`{key}`" not in page("access")] == []
+
+
 def test_every_command_and_flag_is_listed():
     def commands(group, path):
         for name, command in group.commands.items():
@@ -63,8 +71,13 @@ def test_every_command_and_flag_is_listed():
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    for source in PAGES:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", source.read_text("utf-8")):
-            assert (source.parent / target).exists(), f"{source.name}: {target}"
-    readme = PAGES[0].read_text("utf-8")
-    assert [each.name for each in PAGES[1:] if f"(docs/{each.name})" not in readme] == []
+    for source in [*ROOT.glob("*.md"), *PAGES]:
+        links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text("utf-8"))
+        for file, anchor in links:
+            target = source.parent / file if file else source
+            assert target.exists(), f"{source.name}: {file}"
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M)
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in ["", *anchors], f"{source.name}: {file}#{anchor}"
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [each.name for each in PAGES if f"(docs/{each.name})" not in readme] == []

@@ -23,7 +23,7 @@ def csv_file(
 
     If even the zip is too large, it holds the first rows that fit, and its name says how many.
     """
-    lines = [_line([column.name for column in result.columns]), *map(_line, result.rows)]
+    lines = [csv_line([column.name for column in result.columns]), *map(csv_line, result.rows)]
     lines[0] = "\ufeff".encode() + lines[0]
     if max_bytes is None or sum(map(len, lines)) <= max_bytes:
         return Attachment(name=name, content=b"".join(lines))
@@ -41,7 +41,7 @@ def csv_file(
     return part
 
 
-def _line(cells: Sequence[Cell]) -> bytes:
+def csv_line(cells: Sequence[Cell]) -> bytes:
     line = io.StringIO()
     cells = [_inert(cell or "") for cell in cells]
     # Where the list separator is a semicolon, an unquoted one would start a new cell.

@@ -21,13 +21,11 @@ _PAGE = 500
 _MOST_CHARS = 20_000
 
 # Keys expire by themselves. This trims the index, and erases what a longer retention left.
-_PRUNE = f"""
+# The index's life is never cut short: only through it can older entries be found and erased.
+_RECORD = f"""
 local old = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, {_PAGE})
 for _, id in ipairs(old) do redis.call('DEL', '{_ENTRY}' .. id, '{_MARKS}' .. id) end
 if #old > 0 then redis.call('ZREM', KEYS[1], unpack(old)) end
-"""
-# The index's life is never cut short: only through it can older entries be found and erased.
-_RECORD = f"""{_PRUNE}
 local id, at, life = ARGV[2], ARGV[3], ARGV[4]
 if redis.call('SET', KEYS[2], ARGV[5], 'PX', life, 'NX') then
     redis.call('ZADD', KEYS[1], at, id)
@@ -58,7 +56,6 @@ class AuditLog:
         self._redact = Redactor(settings)
         self._record = redis.register_script(_RECORD)
         self._mark = redis.register_script(_MARK)
-        self._prune = redis.register_script(f"{_PRUNE} return #old")
 
     async def record(
         self,
@@ -103,11 +100,6 @@ class AuditLog:
 
     async def undelivered(self, question_id: str) -> None:
         await self._mark([_ENTRY + question_id, _MARKS + question_id])
-
-    async def prune(self) -> None:
-        """Erases all that is past the retention. `record` does so too, a page at a time."""
-        while await self._prune([_INDEX], [self._clock() - self._life]) == _PAGE:
-            pass
 
     async def read(self, since: float = 0, until: float = math.inf) -> AsyncIterator[Audited]:
         """From just before `until` back to `since`. It erases nothing, whatever its retention."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bots.rendering.csv_file import _line as csv_line
+from bots.rendering.csv_file import csv_line
 from bots.rendering.text import display_width, most, one_line, printable, shorten
 from docmind.audit.entry import Audited, Call, Entry
 from docmind.audit.filters import profile_name

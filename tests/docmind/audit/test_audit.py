@@ -94,7 +94,8 @@ async def test_pages_lose_nothing_and_a_lower_retention_erases_older_records(red
     await note(lower, "new")
     assert await redis.zcard("docmind:audit") == 541
     assert await redis.ttl("docmind:audit") > 7 * DAY  # or the rest could never be found
-    await lower.prune()
+    for _ in range(2):
+        await note(lower, "new")
     assert await redis.dbsize() == 2
     assert [found.id for found in await everything(log_of(redis))] == ["new"]
 

@@ -1,0 +1,117 @@
+"""A sample of all that DocMind stores, in a form that any Redis can load.
+
+python -m tests.support.stored      writes tests/data/format-N for today's format, if it is new
+"""
+
+import asyncio
+import base64
+import gzip
+import json
+import shutil
+import tempfile
+from itertools import chain
+from pathlib import Path
+
+from config.records import FORMAT
+from docmind.serve import serve
+from docmind.store import open_store
+from docmind.tasks import in_background
+from tests.support.model import ScriptedModel, query, say
+from tests.support.servers import GUARD_DATA, private_postgres, private_redis
+from tests.support.service import configured, settings_from, until
+from tests.support.slack import SlackStandIn
+from tools.documents.library import Library
+
+DATA = Path(__file__).parents[1] / "data"
+RULES = 'timezone = "UTC"\n[access]\nadmins = ["slack:U1"]'
+SETTINGS = {
+    "SQL_APPROVAL_COST": "500",
+    "DOCMIND_AUDIT_DAYS": "100000",
+    "DOCMIND_EMBEDDINGS": "off",
+}
+_BEST = "SELECT product_name, amount FROM sales_data ORDER BY amount DESC LIMIT 2"
+_COSTLY = "SELECT count(*) FROM generate_series(1, 300) a, generate_series(1, 300) b"
+
+
+async def restore(folder, checkpointer, redis, home):
+    """Loads a sample, and returns the Slack messages whose buttons can be pressed."""
+    sample = json.loads(gzip.decompress((folder / f"redis-{checkpointer}.json.gz").read_bytes()))
+    for command, key, *values in sample["commands"]:
+        await redis.execute_command(command, key, *map(base64.b64decode, values))
+    shutil.unpack_archive(folder / "index.zip", home / "index")
+    return sample["messages"]
+
+
+async def _command(redis, key):
+    """The command that writes the key again, with its values in base64."""
+    match await redis.type(key):
+        case b"string":
+            command, values = "SET", [await redis.get(key)]
+        case b"hash":
+            command, values = "HSET", chain(*(await redis.hgetall(key)).items())
+        case b"list":
+            command, values = "RPUSH", await redis.lrange(key, 0, -1)
+        case b"set":
+            command, values = "SADD", await redis.smembers(key)
+        case b"zset":
+            scored = await redis.zrange(key, 0, -1, withscores=True)
+            command, values = "ZADD", chain(*((repr(n).encode(), each) for each, n in scored))
+        case _:
+            text = await redis.eval("return redis.call('JSON.GET', KEYS[1])", 1, key)
+            command, values = "JSON.SET", [b"$", text]
+    return [command, key.decode(), *(base64.b64encode(value).decode() for value in values)]
+
+
+async def _converse(env, slack, model):
+    async def said(text, channel):
+        before = len(slack.answers(channel))
+        await slack.say(text, channel=channel)
+        return (await until(lambda: slack.answers(channel)[before:]))[0]
+
+    model.script(query(_BEST), say("The best sale is 1800.00."), query(_COSTLY))
+    # The sample's pause must still be waiting in a century.
+    settings = settings_from(env).model_copy(update={"docmind_approval_minutes": 6e7})
+    async with open_store(settings, print) as store:
+        async with in_background(serve(settings, store)):
+            answer = await said("The two best sales", "D1")
+            await slack.press(answer, "verify")
+            await slack.press(answer, "down")
+            await slack.press(await said("Post this every Monday at 9", "D1"), "confirm")
+            await until(lambda: len(slack.answers("D1")) == 3)
+            paused = await said("How many pairs?", "D2")
+        async with in_background(serve(settings, store, "gateway")):
+            await slack.say("A question that waited", channel="D3")
+            await slack.acknowledged()
+        # Less pydocket's wake-up calls, which the sweep makes again.
+        keys = [key for key in sorted(await store.redis.keys()) if b"docmind:docket" not in key]
+        commands = [await _command(store.redis, key) for key in keys]
+    return {"commands": commands, "messages": {"answer": answer, "paused": paused}}
+
+
+async def _write(folder, scratch):
+    (scratch / "docs").mkdir()
+    (scratch / "docs" / "handbook.md").write_text("# Leave\n\nEveryone has 25 days of leave.\n")
+    async with private_postgres() as postgres:
+        database = postgres.create_database((GUARD_DATA / "fixture.sql").read_text("utf-8"))
+        for name in ("core", "official"):
+            async with (
+                private_redis(modules=name == "official") as redis,
+                SlackStandIn() as slack,
+                ScriptedModel() as model,
+            ):
+                env = {"DATABASE_URL": database, "REDIS_URL": redis.url, "LLM_MODEL": "scripted"}
+                env |= {"LLM_BASE_URL": model.url, "DOCMIND_HOME": str(scratch / "home")}
+                env = configured(env | slack.env | SETTINGS, RULES)
+                sample = json.dumps(await _converse(env, slack, model), indent=1)
+                (folder / f"redis-{name}.json.gz").write_bytes(gzip.compress(sample.encode()))
+    library = Library(settings_from(env))
+    await library.refresh(scratch / "docs", print)
+    await library.close()
+    shutil.make_archive(folder / "index", "zip", scratch / "home" / "index")
+
+
+if __name__ == "__main__":
+    new = DATA / f"format-{FORMAT}"
+    new.mkdir()  # an existing sample is never replaced
+    with tempfile.TemporaryDirectory() as temporary:
+        asyncio.run(_write(new, Path(temporary)))

@@ -1,0 +1,57 @@
+"""What any released version stored still opens, and can be used."""
+
+import asyncio
+import json
+import time
+
+import pytest
+from redis.asyncio import Redis
+
+from config.records import FORMAT
+from docmind.audit.log import AuditLog
+from docmind.queue.inbox import Inbox
+from docmind.schedules import Schedules
+from tests.support.model import call, say, use
+from tests.support.service import configured, serving, settings_from, until
+from tests.support.slack import SlackStandIn
+from tests.support.slack_rules import shown
+from tests.support.stored import DATA, RULES, SETTINGS, restore
+
+SERVERS = {"core": "redis_url", "official": "redis_modules_url"}
+
+
+@pytest.mark.parametrize("checkpointer", SERVERS)
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+async def test_each_stored_thing_opens_and_works(env, model, request, version, checkpointer):
+    async def reply(channel, action):
+        before = len(slack.answers(channel))
+        await action
+        return json.dumps((await until(lambda: slack.answers(channel)[before:]))[-1])
+
+    url = await asyncio.to_thread(request.getfixturevalue, SERVERS[checkpointer])
+    async with SlackStandIn() as slack, Redis.from_url(url) as redis:
+        env = configured(env | slack.env | SETTINGS | {"REDIS_URL": url}, RULES)
+        settings = settings_from(env)
+        old = await restore(DATA / f"format-{version}", checkpointer, redis, settings.docmind_home)
+
+        paused, *_, first = [each async for each in AuditLog(redis, settings).read()]
+        assert (first.entry.question, first.entry.calls[0].rows) == ("The two best sales", 2)
+        assert first.marks.ratings == {"slack:U1": "down"} and paused.entry.outcome == "paused"
+
+        async with serving(env):
+            [queued] = await until(lambda: slack.answers("D3"))
+            assert "A question that waited" in shown(queued)
+            await Schedules(redis).fire(Inbox(redis, settings), time.time() + 8 * 24 * 60 * 60)
+            await until(lambda: "saved SQL" in json.dumps(slack.answers("D1")))
+            assert "1800.00" in json.dumps(slack.answers("D1")[-1])
+
+            assert "90000" in await reply("D2", slack.press(old["paused"], "run"))
+
+            model.script(use(call("query_knowledge_base", {"query": "leave"})), say("25 days."))
+            assert "handbook.md" in await reply("D1", slack.say("And leave?", channel="D1"))
+            assert "The best sale is 1800.00." in json.dumps(model.requests[-1])
+
+            assert "Verified" in await reply("D4", slack.say("The two best sales", channel="D4"))
+            await slack.press(old["answer"], "csv")
+            [file] = await until(lambda: slack.shared_files("D1"))
+            assert b"1800.00" in file["content"]
