@@ -11,11 +11,14 @@ from tests.support.servers import GUARD_DATA, private_postgres, private_redis
 
 
 @asynccontextmanager
-async def rig(modules=False):
-    """PostgreSQL, Redis as Compose runs it, a scripted model, and the `env` that names them."""
+async def rig(modules=False, fsync="always"):
+    """PostgreSQL, Redis, a scripted model, and the `env` that names them.
+
+    Redis writes to disk as Compose's does. The embedded one has `fsync="everysec"`.
+    """
     async with (
         private_postgres() as postgres,
-        private_redis("--appendfsync", "always", modules=modules) as redis,
+        private_redis("--appendfsync", fsync, modules=modules) as redis,
         ScriptedModel() as model,
     ):
         with TemporaryDirectory() as home:

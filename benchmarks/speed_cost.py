@@ -1,0 +1,78 @@
+"""What a question costs, and what that comes to in a busy day."""
+
+import json
+import os
+from itertools import pairwise
+from statistics import mean
+
+from redis.asyncio import Redis
+
+from benchmarks.speed_rig import WARM_UP, Figure, docmind
+from graph.history import tokens
+
+DAILY = 100_000
+PEAK = 10  # times the day's mean rate
+_DAY = 24 * 60 * 60
+
+
+def _prompt(request):
+    """In the order that a provider reads it."""
+    parts = [request.get("tools"), *request["messages"]]
+    return "".join(json.dumps(part, ensure_ascii=False) for part in parts)
+
+
+def _unchanged(before, after):
+    return len(os.path.commonprefix([before, after])) / len(after)  # noqa: RUF071  not paths
+
+
+async def prompts(servers, sized):
+    requests, follow_ups = servers.model.requests, sized(50)
+    async with docmind(servers) as bot:
+        requests.clear()
+        thread = (await bot.ask()).thread
+        await bot.settle()
+        calls = len(requests)
+        for number in range(follow_ups):
+            await bot.ask(f"And for product number {number}?", thread)
+    yield Figure("Model calls for a simple question", str(calls), "2", calls == 2)
+    shares = [
+        _unchanged(_prompt(before), _prompt(after))
+        for before, after in pairwise(requests)
+        if after["messages"][-1]["role"] == "user"
+    ]
+    yield Figure(
+        "Unchanged start of a follow-up's prompt",
+        f"{shares[0]:.0%} in the first; {mean(shares):.0%} over {follow_ups}; "
+        f"least {min(shares):.0%}",
+        "At least 80%",
+        min(shares[0], mean(shares)) >= 0.8,
+    )
+
+
+async def sizing(servers, sized):
+    questions, rate = sized(100), DAILY / _DAY * PEAK
+    async with docmind(servers) as bot, Redis.from_url(servers.redis.url) as redis:
+        idle = bot.megabytes()
+        servers.model.requests.clear()
+        before, cpu = await _redis_seconds(redis), await bot.cost(questions)
+        redis_cpu = (await _redis_seconds(redis) - before) * 1000 / questions
+        sent = sum(tokens(_prompt(each)) for each in servers.model.requests) / questions
+        kept = [
+            (await redis.memory_usage(key, samples=0) / (WARM_UP + questions), await redis.ttl(key))
+            for key in await redis.keys()
+        ]
+    stored = sum(size for size, life in kept if life > 0)
+    steady = sum(size * life / _DAY * DAILY for size, life in kept if life > 0)
+    yield Figure("Memory of `serve`, idle", f"{idle:.0f} MB", "Under 250 MB", idle < 250)
+    for name, each, needed in [
+        ("CPU of `serve`", f"{cpu:.0f} ms", f"{cpu * rate / 1000:.2f} cores at the peak"),
+        ("CPU of Redis", f"{redis_cpu:.1f} ms", f"{redis_cpu * rate / 1000:.2f} cores at the peak"),
+        ("Memory of Redis", f"{stored / 1000:.1f} kB", f"{steady / 1e9:.0f} GB once it levels off"),
+        ("Prompt tokens", f"{sent:,.0f}", f"{sent * DAILY / 1e6:.0f} million a day"),
+    ]:
+        yield Figure(name, f"{each} | {needed}")
+
+
+async def _redis_seconds(redis):
+    used = await redis.info("cpu")
+    return used["used_cpu_sys"] + used["used_cpu_user"]

@@ -1,0 +1,117 @@
+"""What ten times as much costs, in CPU time of `serve`."""
+
+import asyncio
+
+from benchmarks.speed_rig import (
+    PATIENCE_SECONDS,
+    Figure,
+    docmind,
+    docmind_as_in_compose,
+    respond,
+)
+
+SAMPLE = 21
+NOISE = 1.2  # what still counts as the same cost
+FLAT = 1.02
+_BATCH = 20
+
+
+def _growth(name, small, large, same=False):
+    measured = f"{small:,.0f} ms, then {large:,.0f} ms; {large / small:.2f} times"
+    target, most = ("The same", NOISE) if same else ("At most 10 times", 10)
+    return Figure(name, measured, target, large <= small * most)
+
+
+async def threads(servers, sized):
+    async def at_once(questions):
+        """The model answers nobody until every thread's call has reached it."""
+        everyone = asyncio.Barrier(questions)
+
+        async def together(request):
+            await asyncio.wait_for(everyone.wait(), PATIENCE_SECONDS)
+            return respond(request)
+
+        servers.model.script(*[together] * questions)
+        before = bot.cpu()
+        await bot.ask_together(questions)
+        await bot.settle()
+        return (bot.cpu() - before) * 1000
+
+    few = sized(50)
+    async with docmind(servers) as bot:
+        small, among_few = await at_once(few), await bot.cost(SAMPLE)
+        large, among_many = await at_once(10 * few), await bot.cost(SAMPLE)
+        memory = bot.megabytes()
+    yield _growth(f"{few} threads at once, then {10 * few}", small, large)
+    yield Figure("Memory of `serve` after that", f"{memory:.0f} MB", "None")
+    yield _growth("One question, after each of those", among_few, among_many, same=True)
+
+
+async def turns(servers, sized):
+    early = sized(30)
+    sample = min(11, early)
+    for name, start in {
+        f"Turn {early} of a thread, then turn {10 * early}": docmind,
+        "The same turns, as in Compose": docmind_as_in_compose,
+    }.items():
+        async with start(servers) as bot:
+            thread, asked, costs = (await bot.ask()).thread, 1, []
+            for turn in (early, 10 * early):
+                for _ in range(turn - sample // 2 - asked - 1):
+                    await bot.ask(thread=thread)
+                    servers.model.requests.clear()
+                await bot.settle()
+                costs.append(await bot.cost(sample, thread=thread))
+                asked = turn + sample // 2
+        yield _growth(name, *costs, same=True)
+
+
+async def tables(servers, sized):
+    few, costs = sized(100), []
+    columns = ", ".join(f"measure_{n} numeric" for n in range(8))
+    sales = "CREATE TABLE sales_data AS SELECT 'east' AS region, 12.5 AS amount;"
+    for count in (few, 10 * few):
+        others = (f"CREATE TABLE ledger_{n} (id int, {columns});" for n in range(count - 1))
+        url = servers.postgres.create_database(sales + "".join(others))
+        async with docmind(servers, DATABASE_URL=url) as bot:
+            costs.append(await bot.cost(SAMPLE))
+    yield _growth(f"A question among {few} tables, then {10 * few:,}", *costs)
+
+
+async def rows(servers, sized):
+    fetched, stored = sized(1000), sized(100_000)
+    url = servers.postgres.create_database(
+        "".join(
+            f"CREATE TABLE {name} AS SELECT 'area ' || n % 5 AS region, n AS amount "
+            f"FROM generate_series(1, {count}) n;"
+            for name, count in {"sales_data": stored, "all_sales": 10 * stored}.items()
+        )
+    )
+    async with docmind(servers, DATABASE_URL=url) as bot:
+        listed = [
+            await bot.cost(7, f"Run: SELECT * FROM all_sales LIMIT {count}")
+            for count in (fetched, 10 * fetched)
+        ]
+        summed = [
+            await bot.cost(11, f"Run: SELECT region, sum(amount) FROM {table} GROUP BY 1")
+            for table in ("sales_data", "all_sales")
+        ]
+    yield _growth(f"A result of {fetched:,} rows, then {10 * fetched:,}", *listed)
+    yield _growth(f"A sum over {stored:,} rows, then {10 * stored:,}", *summed, same=True)
+
+
+async def memory(servers, sized):
+    batches, sizes = sized(20_000 // _BATCH // 10), []
+    async with docmind(servers) as bot:
+        for _ in range(10):
+            for _ in range(batches):
+                await bot.ask_together(_BATCH)
+                servers.model.requests.clear()
+            await bot.settle()
+            sizes.append(bot.megabytes())
+    yield Figure(
+        f"Memory of `serve` over {10 * batches * _BATCH:,} questions",
+        f"{sizes[0]:.0f} MB after a tenth, {sizes[4]:.0f} after half, {sizes[-1]:.0f} at the end",
+        "Flat",
+        sizes[-1] <= sizes[0] * FLAT,
+    )
