@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from docmind.embedded.download import download_best
-from docmind.embedded.locks import locked
 from docmind.embedded.models import MODELS, Model
 from docmind.embedded.ollama import OLLAMA, Ollama, embedded_ollama
 from docmind.embedded.programs import Report, install
 from docmind.embedded.shared import private_folder, writing_to
+from tools.locks import locked
 
 
 @dataclass(frozen=True)

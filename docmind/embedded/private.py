@@ -8,9 +8,9 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Self
 
-from docmind.embedded.locks import lock
 from docmind.embedded.process import LEASE, Job, exit_code, launch, wait_until_ready
 from docmind.embedded.programs import Program
+from tools.locks import lock
 
 
 class PrivateServer(ABC):

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from config.errors import SetupError
-from docmind.embedded.locks import POLL_SECONDS, lock
 from docmind.embedded.programs import Program
+from tools.locks import POLL_SECONDS, lock
 
 HOST = "127.0.0.1"
 LEASE, LOG = "users.lock", "server.log"

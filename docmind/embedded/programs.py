@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from config.errors import SetupError
-from docmind.embedded.locks import locked
+from tools.locks import locked
 
 Report = Callable[[str], None]
 

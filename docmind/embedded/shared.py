@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from config.errors import SetupError
-from docmind.embedded.locks import POLL_SECONDS, is_free, lock, locked, try_lock
 from docmind.embedded.process import LEASE, Job, launch, wait_until_ready
 from docmind.embedded.programs import Program
+from tools.locks import POLL_SECONDS, is_free, lock, locked, try_lock
 
 # Commands come and go one at a time, through the door. The supervisor holds the other lock.
 _DOOR, _RUNNING = "door.lock", "running.lock"

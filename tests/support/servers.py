@@ -26,12 +26,12 @@ from redis import Redis as BlockingRedis
 from redis.asyncio import Redis
 
 from config.errors import SetupError
-from docmind.embedded.locks import locked
 from docmind.embedded.postgres import POSTGRES, Postgres
 from docmind.embedded.private import PrivateServer
 from docmind.embedded.process import HOST, Job, exit_code, free_port
 from docmind.embedded.programs import install, programs_folder
 from docmind.embedded.redis import REDIS, configuration, redis_answers
+from tools.locks import locked
 
 GUARD_DATA = Path(__file__).parents[1] / "data" / "guard"
 # Programs go here only if the user's cache folder cannot be written to.

@@ -16,10 +16,10 @@ from config.records import well_formed
 from config.settings import Settings
 from tools.documents.hits import Hit
 from tools.documents.location import Location
-from tools.documents.locks import locked
 from tools.documents.summary import Summary
 from tools.documents.threads import ThreadFolders
 from tools.documents.walk import Listing, walk
+from tools.locks import lock
 
 if TYPE_CHECKING:
     from tools.documents.embeddings.embedder import Embedder
@@ -81,7 +81,7 @@ class Library:
             for _ in range(_SEARCH_TRIES - 1):
                 with suppress(RuntimeError, OSError, ValueError):
                     return await self._search(search, thread_id, limit, globs)
-                self._shelf = None  # a writer may have deleted the version that was being read
+                self._shelf = None  # a writer may have replaced what was being read
             return await self._search(search, thread_id, limit, globs)
 
     async def refresh(self, folder: Path, report: Report) -> Summary:
@@ -104,12 +104,12 @@ class Library:
         """Runs until cancelled. Of several processes one does the work, until it ends."""
         self._keep_sweeping()
         folder, pause = _absolute(folder), self._settings.docmind_refresh_seconds
-        lock = self._location.path / f"{hashlib.sha256(bytes(folder)).hexdigest()[:16]}.lock"
+        watching = self._location.path / f"{hashlib.sha256(bytes(folder)).hexdigest()[:16]}.lock"
         told = ""
         while True:
             try:
                 await asyncio.to_thread(self._location.create)
-                async with locked(lock, poll=pause):
+                with await lock(watching, poll=pause):
                     await self._watch(folder, pause)
             except Exception as error:
                 if str(error) != told:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from config.errors import SetupError
-from tools.documents.locks import locked
+from tools.locks import locked
 
 # Raise it whenever an older DocMind could misread an index, or would find words differently.
 FORMAT = 1

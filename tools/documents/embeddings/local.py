@@ -13,7 +13,7 @@ import numpy as np
 import platformdirs
 
 from tools.documents.embeddings.model import Unavailable, Vectors
-from tools.documents.locks import locked
+from tools.locks import locked
 
 _REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -24,7 +24,7 @@ _INSTEAD = "or set EMBEDDINGS_BASE_URL and EMBEDDINGS_MODEL"
 
 class LocalModel:
     name = _REPOSITORY.partition("/")[2]
-    batch = 4  # small, since a query waits for the batch before it
+    batch = 1  # larger ones outgrow the processor's cache, and a query waits behind them
     retry_seconds = 600.0
 
     def __init__(self) -> None:
@@ -32,6 +32,10 @@ class LocalModel:
         cache = platformdirs.user_cache_path("docmind")
         self._folder = cache / "models" / f"{self.name}-{_REVISION[:8]}"
         self._pool = ThreadPoolExecutor(self.lanes, "embeddings")
+        # CTranslate2 stops at AVX2 unless told, and fails if told wrongly.
+        with suppress(OSError):
+            if "avx512_vnni" in Path("/proc/cpuinfo").read_text().split():
+                os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
     async def load(self, report: Callable[[str], None]) -> None:
         try:

@@ -30,14 +30,18 @@ def is_free(path: Path, *, shared: bool = False) -> bool:
 
 
 async def lock(
-    path: Path, *, shared: bool = False, on_wait: Callable[[], None] | None = None
+    path: Path,
+    *,
+    shared: bool = False,
+    on_wait: Callable[[], None] | None = None,
+    poll: float = POLL_SECONDS,
 ) -> BinaryIO:
     # Polled, because Ctrl-C cannot interrupt a thread that is blocked on a lock.
     while not (file := try_lock(path, shared=shared)):
         if on_wait:
             on_wait()
             on_wait = None
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(poll)
     return file
 
 
