@@ -64,7 +64,7 @@ def code(number):
 
 
 def write_files(folder, size, prose):
-    folder.mkdir()
+    folder.mkdir(parents=True)
     for file in range(size // PER_FILE):
         numbers = range(file * PER_FILE, (file + 1) * PER_FILE)
         paragraphs = (f"{prose.words(110, chinese=file % 4 == 0)} {code(n)}." for n in numbers)
@@ -75,6 +75,22 @@ async def timed(work):
     wall, cpu = time.perf_counter(), time.process_time()
     result = await work
     return result, time.perf_counter() - wall, time.process_time() - cpu
+
+
+async def search(library, prose, size, globs):
+    times, found = [], []
+    for number in range(QUERIES):
+        wanted = code(int(prose.random.integers(size))) if number % 3 == 0 else ""
+        query = f"{prose.words(8, chinese=number % 4 == 0)} {wanted}"
+        hits, *spent = await timed(library.search(query, globs=globs))
+        times.append(spent)
+        found += [wanted in hits[0].text] if wanted else []
+    median, slow = np.percentile(times, [50, 95], axis=0) * 1000
+    codes = "" if globs else f"; {sum(found)} of {len(found)} codes came first"
+    return (
+        f"  Search{' under a profile' if globs else ''}: median {median[0]:.0f} ms "
+        f"({median[1]:.0f} of CPU), 95th percentile {slow[0]:.0f} ms ({slow[1]:.0f} of CPU){codes}."
+    ), slow[0]
 
 
 async def measure(size, work):
@@ -97,30 +113,23 @@ async def measure(size, work):
     _, _, changed = await timed(library.refresh(folder, quiet))
 
     _, _, first = await timed(library.search("the first search loads the index"))
-    times, found = [], []
-    for number in range(QUERIES):
-        wanted = code(int(prose.random.integers(size))) if number % 3 == 0 else ""
-        query = f"{prose.words(8, chinese=number % 4 == 0)} {wanted}"
-        hits, *spent = await timed(library.search(query))
-        times.append(spent)
-        found += [wanted in hits[0].text] if wanted else []
+    searches = [await search(library, prose, size, globs) for globs in (None, ["*1*.txt"])]
     await library.close()
-    median, slow = np.percentile(times, [50, 95], axis=0) * 1000
     disk = sum(path.stat().st_size for path in (work / "index").rglob("*")) / 1e6
     print(
         f"  {disk:.0f} MB on disk. CPU with nothing changed {again:.2f} s, with one "
-        f"file changed {changed:.1f} s, for the first search {first:.2f} s.\n"
-        f"  Search: median {median[0]:.0f} ms ({median[1]:.0f} of CPU), 95th percentile "
-        f"{slow[0]:.0f} ms ({slow[1]:.0f} of CPU); {sum(found)} of {len(found)} codes came first.",
+        f"file changed {changed:.1f} s, for the first search {first:.2f} s.",
+        *(line for line, _ in searches),
+        sep="\n",
         file=sys.stderr,
     )
-    print(json.dumps({"cpu": cpu, "peak": peak, "search": slow[0]}))
+    print(json.dumps({"cpu": cpu, "peak": peak, "search": max(slow for _, slow in searches)}))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--size", type=int, default=100_000)
-    parser.add_argument("--in", dest="work", type=Path, help="Measure one size, in this folder.")
+    parser.add_argument("--in", dest="work", type=Path, help="Measure one size; keep it here.")
     arguments = parser.parse_args()
     if arguments.work:
         return asyncio.run(measure(arguments.size, arguments.work))

@@ -73,7 +73,7 @@ async def recall(settings, passages, questions, language, work):
 async def speed(settings, passages):
     embedder = Embedder(settings)
     await embedder.space(report)
-    texts = [each["text"] for each in passages[::6]]
+    texts = [each["text"] for each in passages]
     wall, cpu = time.perf_counter(), time.process_time()
     await embedder.passages(texts)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

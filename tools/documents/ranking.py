@@ -8,7 +8,7 @@ from config.records import well_formed
 from tools.documents.embeddings.embedder import Embedder
 from tools.documents.embeddings.model import Unavailable, Vectors
 from tools.documents.hits import Hit
-from tools.documents.shelf import Column, Row, Shelf
+from tools.documents.shelf import Column, Match, Row, Shelf
 from tools.documents.terms import keywords, phrases
 
 _CANDIDATES = 50
@@ -42,29 +42,34 @@ class Search:
             shelf.by_keywords(self._words, column, where, many),
             *(shelf.by_spelling(each, column, where, _RARE + 1) for each in phrases(self._query)),
         )
-        exact: dict[str, float] = {}
+        exact: dict[int, float] = {}
         for found in spelled:
-            for row in found:
-                exact[row.id] = exact.get(row.id, 0) + (2 if len(found) <= _RARE else 0.25)
-        rows = {row.id: row for found in (near, *spelled, worded) for row in found}
-        if len(rows) < limit:
-            rows |= {row.id: row for row in await shelf.first(column, where, many)}
+            for match in found:
+                exact[match.id] = exact.get(match.id, 0) + (2 if len(found) <= _RARE else 0.25)
+        matches = {match.id: match for found in (near, *spelled, worded) for match in found}
+        if len(matches) < limit:
+            matches |= {match.id: match for match in await shelf.first(column, where, many)}
 
-        bm25 = {row.id: row.bm25 for row in worded}
-        closeness = {id: self._closeness(row) for id, row in rows.items()}
+        bm25 = {match.id: match.bm25 for match in worded}
+        closeness = {id: self._closeness(match) for id, match in matches.items()}
         # A passage that is not embedded yet is taken to be as near as its keywords suggest.
         nearest = max((each for each in closeness.values() if each is not None), default=0.0)
         guess = nearest / max(bm25.values(), default=1.0)
-        hits = []
-        for id, row in rows.items():
+
+        def score(id: int) -> float:
             close, words = closeness[id], bm25.get(id, 0.0)
-            score = (guess * words if close is None else close) + _BM25_WEIGHT * words
+            meaning = guess * words if close is None else close
+            return meaning + _BM25_WEIGHT * words + exact.get(id, 0)
+
+        hits, ids = [], sorted(matches, key=score, reverse=True)[:limit]
+        for id, row in zip(ids, await shelf.rows(ids), strict=True):
+            close = closeness[id]
             relevant = id in exact or self._relevant(row, close)
             why = (
                 (why_not or f"Not every file is embedded yet. {_AGAIN}") if close is None else None
             )
-            hits.append(Hit(row.file, row.place, row.text, score + exact.get(id, 0), relevant, why))
-        return best(hits, limit)
+            hits.append(Hit(row.file, row.place, row.text, score(id), relevant, why))
+        return hits
 
     async def _comparable(self, column: Column | None) -> tuple[Column | None, str | None]:
         """The column, if the query can be compared with it, or else why not."""
@@ -85,16 +90,16 @@ class Search:
 
     async def _nearest(
         self, shelf: Shelf, column: Column | None, where: str | None, limit: int
-    ) -> list[Row]:
+    ) -> list[Match]:
         if column is None or self._vector is None:
             return []
         return await shelf.by_meaning(self._vector, column, where, limit)
 
-    def _closeness(self, row: Row) -> float | None:
-        if row.vector is None or self._vector is None:
+    def _closeness(self, match: Match) -> float | None:
+        if match.vector is None or self._vector is None:
             return None
         baseline = min(self._embedder.baseline, 0.9)
-        return (float(row.vector @ self._vector) - baseline) / (1 - baseline)
+        return (float(match.vector @ self._vector) - baseline) / (1 - baseline)
 
     def _relevant(self, row: Row, closeness: float | None) -> bool:
         shared = len(set(row.keywords.split()).intersection(self._words)) / max(len(self._words), 1)

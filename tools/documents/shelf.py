@@ -54,14 +54,19 @@ class Filed(NamedTuple):
     vectors: dict[str, Vectors]  # by text
 
 
+class Match(NamedTuple):
+    """Enough to rank a passage. Reading costs by the cell, so only the best get their Row."""
+
+    id: int  # holds until the row is rewritten, and is not used again
+    vector: Vectors | None
+    bm25: float
+
+
 class Row(NamedTuple):
-    id: str
     file: str
     place: str
     text: str
     keywords: str
-    vector: Vectors | None
-    bm25: float
 
 
 class Column(NamedTuple):
@@ -132,11 +137,13 @@ class Shelf:
         if entries:
             column = await self.column()
             query = self._table.query().where(f"part > 0 AND {_among('key', files)}")
-            for row in sorted(await _rows(query, column), key=lambda row: row.id):
-                _, passages, vectors = files[row.id.partition(":")[0]]
-                passages.append(Passage(row.text, row.place))
-                if row.vector is not None:
-                    vectors[row.text] = row.vector
+            found = (await _select(query, column, "key", "part", "text", "place")).sort_by("part")
+            fields = (found[name].to_pylist() for name in ("key", "text", "place"))
+            for key, text, place, vector in zip(*fields, _vectors(found, column), strict=True):
+                _, passages, vectors = files[key]
+                passages.append(Passage(text, place))
+                if vector is not None:
+                    vectors[text] = vector
         return {key: Filed(*parts) for key, parts in files.items()}
 
     async def put(self, files: Sequence[Filed], *, new: bool) -> None:
@@ -174,24 +181,33 @@ class Shelf:
 
     async def by_keywords(
         self, words: Sequence[str], column: Column | None, where: str | None, limit: int
-    ) -> list[Row]:
+    ) -> list[Match]:
         query = self._table.query().nearest_to_text(MatchQuery(" ".join(words), "keywords"))
-        return await _rows(_narrowed(query, where, limit), column, "_score") if words else []
+        return await _matches(_narrowed(query, where, limit), column, "_score") if words else []
 
     async def by_spelling(
         self, phrase: str, column: Column | None, where: str | None, limit: int
-    ) -> list[Row]:
+    ) -> list[Match]:
         query = self._table.query().nearest_to_text(PhraseQuery(phrase, "spelling"))
-        return await _rows(_narrowed(query, where, limit), column, "_score")
+        return await _matches(_narrowed(query, where, limit), column, "_score")
 
     async def by_meaning(
         self, vector: Vectors, column: Column, where: str | None, limit: int
-    ) -> list[Row]:
+    ) -> list[Match]:
         query = self._table.query().nearest_to(vector).column(column.name).nprobes(_PARTITIONS)
-        return await _rows(_narrowed(query, where, limit), column, "_distance")
+        return await _matches(_narrowed(query, where, limit), column, "_distance")
 
-    async def first(self, column: Column | None, where: str | None, limit: int) -> list[Row]:
-        return await _rows(_narrowed(self._table.query().where("part > 0"), where, limit), column)
+    async def first(self, column: Column | None, where: str | None, limit: int) -> list[Match]:
+        query = self._table.query().where("part > 0")
+        return await _matches(_narrowed(query, where, limit), column, "part")
+
+    async def rows(self, ids: list[int]) -> list[Row]:
+        if not ids:
+            return []
+        found = await self._table.take_row_ids(ids).select(list(Row._fields)).to_list()
+        if len(found) != len(ids):
+            raise RuntimeError("a writer has moved the rows")
+        return [Row(**fields) for fields in found]
 
     async def _indexes(self) -> dict[str, str]:
         return {index.columns[0]: index.name for index in await self._table.list_indices()}
@@ -213,15 +229,20 @@ def _narrowed(query: Any, where: str | None, limit: int) -> Any:
     return (query.where(where) if where else query).limit(limit)
 
 
-async def _rows(query: Any, column: Column | None, *scores: str) -> list[Row]:
-    names = ["id", "file", "place", "text", "keywords"]
-    found = await query.select([*names, *([column.name] if column else []), *scores]).to_arrow()
-    vectors: list[Vectors | None] = [None] * len(found)
-    if column:
-        vectors = [each.values.to_numpy() if each.is_valid else None for each in found[column.name]]
-    bm25 = found["_score"].to_pylist() if "_score" in scores else [0.0] * len(found)
-    texts = (found[name].to_pylist() for name in names)
-    return [Row(*fields) for fields in zip(*texts, vectors, bm25, strict=True)]
+async def _select(query: Any, column: Column | None, *names: str) -> Any:
+    return await query.select([*names, *([column.name] if column else [])]).to_arrow()
+
+
+def _vectors(found: Any, column: Column | None) -> list[Vectors | None]:
+    if column is None:
+        return [None] * len(found)
+    return [each.values.to_numpy() if each.is_valid else None for each in found[column.name]]
+
+
+async def _matches(query: Any, column: Column | None, score: str) -> list[Match]:
+    found = await _select(query.with_row_id(), column, score)
+    bm25 = found[score].to_pylist() if score == "_score" else [0.0] * len(found)
+    return list(map(Match, found["_rowid"].to_pylist(), _vectors(found, column), bm25))
 
 
 def _as_table(files: Sequence[Filed], schema: Any) -> Any:
