@@ -243,3 +243,14 @@ async def test_workers_keep_a_folder_fresh_in_turn(open_library, tmp_path, read,
             (docs / "a.txt").rename(docs / "b.txt")
             await until(lambda: holds("b.txt"))
     assert read == ["a.txt", "b.txt"]
+
+
+async def test_a_file_whose_reader_was_stopped_is_tried_again(library, docs, tmp_path, monkeypatch):
+    python = write(tmp_path, {"python": "#!/bin/sh\nkill -TERM $$\n"}) / "python"
+    python.chmod(0o700)
+    write(docs, {"a.pdf": "%PDF-1.4 cut short"})
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.executable", str(python))
+        summary = await library.refresh(docs, print)
+    assert summary.added == 3 and "stopped" in summary.unreadable["a.pdf"]
+    assert "damaged" in (await library.refresh(docs, print)).unreadable["a.pdf"]

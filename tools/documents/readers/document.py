@@ -1,5 +1,7 @@
 """What reading a file gives."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -25,6 +27,20 @@ DAMAGED = (
     "and save a new copy."
 )
 TOO_MUCH = "Its tables hold more cells or text than can be indexed. Split it into smaller files."
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (Unreadable, ChildProcessError):
+        raise
+    except ImportError as error:
+        raise Unreadable(f"Its reader is missing ({error}). Install docmind again.") from error
+    except MemoryError as error:
+        raise Unreadable("It needs more memory than is free. Split it up.") from error
+    except Exception as error:  # on a broken file, parsers raise anything
+        raise Unreadable(DAMAGED) from error
 
 
 def megabytes(count: int) -> str:

@@ -9,7 +9,14 @@ from pathlib import Path, PurePath
 
 from tools.documents.readers import ocr, outline
 from tools.documents.readers.decoding import decode
-from tools.documents.readers.document import DAMAGED, PASSWORD, Document, Unreadable, megabytes
+from tools.documents.readers.document import (
+    DAMAGED,
+    PASSWORD,
+    Document,
+    Unreadable,
+    explained,
+    megabytes,
+)
 
 _WORD = {".docx", ".docm", ".dotx"}
 _EXCEL = {".xlsx", ".xlsm", ".xltx", ".xls"}
@@ -37,18 +44,13 @@ def supported(name: str) -> bool:
 
 
 def read(path: Path, *, name: str | None = None, max_bytes: int) -> Document:
-    """Blocks, and is safe in threads. `name` gives the extension. Raises only Unreadable."""
+    """Blocks, and is safe in threads. `name` gives the extension.
+
+    Raises Unreadable, or ChildProcessError where the file is not to blame.
+    """
     data = _load(path, max_bytes)
-    try:
+    with explained():
         document = _parse(data, PurePath(name or path.name).suffix.lower(), max_bytes)
-    except Unreadable:
-        raise
-    except ImportError as error:
-        raise Unreadable(f"Its reader is missing ({error}). Install docmind again.") from error
-    except MemoryError as error:
-        raise Unreadable("It needs more memory than is free. Split it up.") from error
-    except Exception as error:  # on a broken file, parsers raise anything
-        raise Unreadable(DAMAGED) from error
     if not document.passages:
         raise Unreadable(
             " ".join(document.warnings)
@@ -84,9 +86,9 @@ def _parse(data: bytes, extension: str, max_bytes: int) -> Document:
     if data.startswith(_COMPOUND):
         return _compound(data, extension)
     if data.startswith(b"%PDF-") or (extension == ".pdf" and b"%PDF-" in data[:1024]):
-        from tools.documents.readers import pdf
+        from tools.documents.readers import pdf_process
 
-        return pdf.read(data, ocr.Ocr() if ocr.installed() else None)
+        return pdf_process.read(data, with_ocr=ocr.installed())
     if data.startswith(b"{\\rtf"):
         raise _convert("Rich Text", ".docx")
     if extension == ".xls" and re.match(rb"\x09[\x00\x02\x04\x08]", data) and b"\0\0" in data[:9]:

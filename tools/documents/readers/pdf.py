@@ -2,10 +2,9 @@
 
 import ctypes
 import math
-import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
 
@@ -18,24 +17,21 @@ from tools.documents.readers.document import PASSWORD, Document, Passage, Unread
 from tools.documents.readers.layout import Piece
 from tools.documents.readers.ocr import Ocr
 
-# PDFium has process-wide state, so no two threads may be in it, even for different files.
-_PDFIUM = threading.Lock()
 _STAMP = 100  # a scan may carry this many characters of real text: a page number, a watermark
 _OCR_SIDE = 2000  # pixels
 _FIX = "Install docmind[ocr], or save the file with a text layer."
 
 
-def read(data: bytes, ocr: Ocr | None) -> Document:
-    with _PDFIUM:
-        pdf = _open(data)
-        count = len(pdf)
+def read(data: bytes, ocr: Ocr | None, on_page: Callable[[], object]) -> Document:
+    """Only for pdf_process: PDFium has process-wide state, and may crash or hang."""
     passages: list[Passage] = []
     scanned, broken = [], []
     pages = layout.Pages()
-    try:
-        for number in range(1, count + 1):
+    with closing(_open(data)) as pdf:
+        for number in range(1, len(pdf) + 1):
+            on_page()
             try:
-                with _PDFIUM, closing(_page(pdf, number - 1)) as page:
+                with closing(_page(pdf, number - 1)) as page:
                     pieces, is_scan = _text(page)
                     image = _render(page) if is_scan and ocr else None
             except pdfium.PdfiumError:
@@ -46,9 +42,6 @@ def read(data: bytes, ocr: Ocr | None) -> Document:
             elif is_scan:
                 scanned.append(number)
             passages += (Passage(text, f"page {number}") for text in pages.chunks(pieces))
-    finally:
-        with _PDFIUM:
-            pdf.close()
     # What little text a scan has, such as the scanner's stamp, is not the document.
     if scanned and {passage.place for passage in passages} <= {f"page {n}" for n in scanned}:
         raise Unreadable(f"It is a scan, or its text is drawn, and OCR is not installed. {_FIX}")

@@ -3,7 +3,7 @@ import textwrap
 
 import pytest
 
-from tools.documents.readers import Unreadable, ocr
+from tools.documents.readers import Unreadable, ocr, pdf_process
 
 PICTURE = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q"
 FONT = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Courier >> >> >>"
@@ -126,3 +126,21 @@ def test_a_file_with_only_an_owner_password_opens(reading):
     content = rc4(content_key, at(40, 0, "No copying").encode()).decode("latin-1")
     data = pdf(content, extra=[lock], trailer="/Encrypt 3 0 R /ID [(id) (id)]")
     assert reading("a.pdf", data).passages == [("No copying", "page 1")]
+
+
+def endless():
+    """Forms that each draw the next one ten times."""
+    entries = "/Subtype /Form /BBox [0 0 9 9] /Resources << /XObject << /X {} 0 R >> >>"
+    forms = [stream("/X Do " * 10, entries.format(n + 1)) for n in range(3, 12)]
+    data = pdf("/X Do", extra=[*forms, stream("", entries.format(1))])
+    return data.replace(b"<< /Font << /F", b"<< /XObject << /X 3 0 R >> /Font << /F")
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"), [("_PAGE_SECONDS", 1, "took over"), ("_BYTES", 10**8, "memory")]
+)
+def test_a_page_that_never_ends_is_given_up(reading, monkeypatch, limit, value, cause):
+    monkeypatch.setattr(ocr, "installed", lambda: False)
+    monkeypatch.setattr(pdf_process, limit, value)
+    with pytest.raises(Unreadable, match=cause):
+        reading("a.pdf", endless())

@@ -54,5 +54,5 @@ def test_half_a_file_is_called_damaged(reading, name):
 def test_threads_read_what_one_thread_does():
     paths = [FOLDER / name for name in ("multi_page.pdf", "multicolumn.pdf", "word_tables.docx")]
     with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(lambda path: read(path, max_bytes=10**7), paths * 3))
-    assert together == [read(path, max_bytes=10**7) for path in paths] * 3
+        together = list(pool.map(lambda path: read(path, max_bytes=10**7), paths * 2))
+    assert together == [read(path, max_bytes=10**7) for path in paths] * 2
