@@ -8,8 +8,10 @@ from bots.rendering.csv_file import csv_file
 from bots.rendering.tables import fence
 from graph.answer import Answer, Step
 from graph.language import Language
+from graph.words import NOT_WAITING
 
 _MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
+_PAUSE_IS_OVER = {*words.GOING_AHEAD, *words.CANCELLING, *words.ALREADY_DECIDED, *NOT_WAITING}
 
 
 def actions_for(answer: Answer) -> list[Action]:
@@ -29,6 +31,11 @@ def actions_for(answer: Answer) -> list[Action]:
     return [action for action, offered in useful.items() if offered and answer.steps]
 
 
+def ends_pause(reply: Reply) -> bool:
+    """Whether the buttons that were pressed are of no more use to anyone."""
+    return reply.text in _PAUSE_IS_OVER
+
+
 def sql_reply(answer: Answer) -> Reply:
     language = answer.language
     parts = [fence(result.sql) for result in answer.results or answer.recalled]
@@ -42,6 +49,9 @@ def sql_reply(answer: Answer) -> Reply:
 
 def steps_reply(answer: Answer) -> Reply:
     steps = [step for step in answer.steps if step.tool or step.node == "agent"]
+    if not answer.model_calls:  # refused SQL is then a schedule's, saved under wider rights
+        withheld = {"input": None, "preview": None}
+        steps = [s.model_copy(update=withheld) if s.outcome == "refused" else s for s in steps]
     lines = [_step(number, step, answer.language) for number, step in enumerate(steps, 1)]
     return Reply(
         text="\n\n".join(lines) or words.NO_QUERY(answer.language), language=answer.language

@@ -10,7 +10,7 @@ from config.file import ConfigFile
 from docmind.answers import AnswerStore
 from docmind.help_texts import help_text, schedules_text, tables_text
 from docmind.queue.leases import Lease
-from docmind.schedules import Schedules
+from docmind.schedules import Schedules, aside
 from docmind.scope import Scope
 from docmind.thread_files import ThreadFiles
 from docmind.threads import Threads
@@ -84,9 +84,10 @@ class Commands:
             return Answer.failure(words.NOT_YOURS_TO_FORGET(language), language)
         await lease.check()
         await self.files.forget(question.thread_id)
-        await scope.agent.forget(question.thread_id)
         erase = self.answers.forget if command.verb == "forget" else self.answers.start_afresh
-        await erase(question.thread_id)
+        for thread_id in (question.thread_id, aside(question.thread_id)):
+            await scope.agent.forget(thread_id)
+            await erase(thread_id)
         return Answer(text=words.FORGOTTEN(language), language=language)
 
     async def _schedules(self, command: Command, question: Question) -> Answer:

@@ -16,6 +16,7 @@ from docmind.audit.log import AuditLog, Outcome
 from docmind.budget import Budget
 from docmind.chat_commands import Commands, command_in
 from docmind.queue.leases import Lease, LeaseLost
+from docmind.schedules import aside
 from docmind.scope import Scope
 from docmind.thread_files import FileSource, Reading, ThreadFiles
 from graph.answer import Answer, Step
@@ -61,6 +62,9 @@ class Responder:
             if scope.rights.shows(given.rights):
                 return given.answer
             return Answer.failure(words.RIGHTS_NARROWED(language), language)
+        if question.rerun and await scope.is_paused(question.thread_id):
+            request = attempt.request.but(thread_id=aside(question.thread_id))
+            attempt = replace(attempt, request=request)
         try:
             answer = await self._with_files(attempt, scope, watcher, source)
         except (RedisError, LeaseLost):

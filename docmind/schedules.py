@@ -22,6 +22,11 @@ _MOST_IN_A_PLACE = 25
 _POLL_SECONDS = 2
 
 
+def aside(thread_id: str) -> str:
+    """The thread of a run that joins a conversation while that waits for a yes, and must go on."""
+    return f"{thread_id}:aside"
+
+
 class Schedule(Record):
     plan: Plan
     request: Request  # a run's, but for its id and time. Its asker confirmed the schedule.

@@ -1,12 +1,17 @@
 """A schedule as the graph proposes it. Where it posts is the caller's business."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from config.records import Frozen
 from graph import words
+from graph.answer import Step
 from graph.language import Language
 from graph.question import Rerun
 from graph.timing.timing import Timing
+
+_NOT_ALLOWED = "(A saved query of this scheduled run is no longer allowed here, and did not run.)"
 
 
 class Plan(Frozen):
@@ -25,3 +30,20 @@ class TooManySchedules(Exception):
 
 
 SaveSchedule = Callable[[Plan], Awaitable[None]]  # safe to repeat; raises TooManySchedules
+
+
+def remembered(run: list[AnyMessage], steps: Sequence[Step]) -> list[AnyMessage]:
+    """A run, less the queries that were refused: they were saved under wider rights."""
+    if not (refused := {step.input for step in steps if step.outcome == "refused"}):
+        return run
+    calls = [
+        call
+        for message in run
+        if isinstance(message, AIMessage)
+        for call in message.tool_calls
+        if call["args"]["query"] not in refused
+    ]
+    ids = {call["id"] for call in calls}
+    results = [each for each in run if isinstance(each, ToolMessage) and each.tool_call_id in ids]
+    work: list[AnyMessage] = [AIMessage("", tool_calls=calls), *results] if calls else []
+    return [run[0], *work, AIMessage(_NOT_ALLOWED)]

@@ -30,6 +30,16 @@ def view_of(
     return view
 
 
+def disabled(message: discord.Message) -> discord.ui.View:
+    """Greyed out, not removed: their ids are also how a retry finds the message."""
+    view = discord.ui.View.from_message(message, timeout=None)
+    for item in view.children:
+        if isinstance(item, discord.ui.Button):
+            item.disabled = True
+    view.stop()
+    return view
+
+
 def pressed(custom_id: str) -> tuple[Action, str] | None:
     """The action and question id of one of these buttons."""
     action, _, rest = custom_id.partition(":")

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import Any
 
 import discord
 
+from bots.buttons import ends_pause
 from bots.discord import words
-from bots.discord.buttons import pressed
+from bots.discord.buttons import disabled, pressed
 from bots.discord.client import Client, lasting
 from bots.discord.files import refusal, uploads
 from bots.discord.intake import Intake
@@ -101,6 +103,14 @@ class Interactions:
                     raise
                 await _whisper(
                     press, page.without_files(refusal(error, page.files, reply.language))
+                )
+        if ends_pause(reply) and (message := press.message):
+            with suppress(discord.HTTPException):  # not where the bot posted by a command's token
+                await message.edit(
+                    content=message.content,
+                    view=disabled(message),
+                    suppress=True,
+                    allowed_mentions=discord.AllowedMentions.none(),
                 )
 
 

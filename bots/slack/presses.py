@@ -1,7 +1,10 @@
 """Shows what a pressed button asks for: words to the presser alone, files to the thread."""
 
+from contextlib import suppress
+
 from redis.asyncio import Redis
 
+from bots.buttons import ends_pause
 from bots.platform import Action, Attachment, Desk, Reply, Request
 from bots.slack import render, words
 from bots.slack.address import Address
@@ -44,6 +47,15 @@ class Presses:
             await presser.tell(words.PRESS_FAILED(language))
             raise
         await presser.show(reply)
+        if ends_pause(reply) and (message := body.get("message")):
+            await self._remove_buttons(presser.channel, message)
+
+    async def _remove_buttons(self, channel: str, message: Json) -> None:
+        kept = [block for block in message.get("blocks", ()) if block["type"] != "actions"]
+        # What was posted by response_url cannot be edited. Its buttons stay, and do nothing.
+        with suppress(Refused, Unavailable):
+            update, text = self._api.client.chat_update, message.get("text")
+            await call(update, channel=channel, ts=message["ts"], text=text, blocks=kept)
 
     async def _is_replay(self, body: Json) -> bool:
         press = body.get("trigger_id") or body["actions"][0].get("action_ts")

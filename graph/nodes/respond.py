@@ -12,6 +12,7 @@ from graph.answer import Answer, Step
 from graph.citations import Cited, cited_in
 from graph.history import Entry, History, Shown, Turn
 from graph.language import Language
+from graph.schedule import remembered
 from graph.sources import drawn_on
 from graph.state import (
     State,
@@ -38,7 +39,12 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     ]
     said = _said(state, history.language)
     own = said.error or state["notice"]
-    cited = Cited(said.text, ()) if own else cited_in(said.text, state, history)
+    if own:
+        cited = Cited(said.text, ())
+    elif checked := state["marked"]:
+        cited = Cited(said.text, tuple(checked["sources"]))
+    else:
+        cited = cited_in(said.text, state, history)
     missed = [words.MISSED_PARTS(history.language), *(f"- {each}" for each in state["missed"])]
 
     read = [each for each in found if not each.quoted]
@@ -64,7 +70,8 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     )
     reasoning = state["messages"][-1].additional_kwargs
     last = AIMessage(answer.text, additional_kwargs=reasoning)
-    turn = Turn.of([*work, last], question.text, trusted=not answer.unverified)
+    kept = remembered([*work, last], steps) if question.rerun else [*work, last]
+    turn = Turn.of(kept, question.text, trusted=not answer.unverified)
     if answer.result_ids:
         shown = Shown(question=question.text, result_ids=answer.result_ids, titles=answer.titles)
         history = history.model_copy(update={"shown": shown})
@@ -111,10 +118,10 @@ def _titles(state: State) -> tuple[str, ...]:
 
 def _said(state: State, language: Language) -> Answer:
     """The turn's words: the model's where they can stand, else the bot's own."""
-    last, flagged, failed = state["messages"][-1], state["marked"], failed_queries(state)
+    last, checked, failed = state["messages"][-1], state["marked"], failed_queries(state)
     if state["notice"]:
         return Answer(text=state["notice"], language=language)
-    if error := None if flagged else state["error"]:  # a marked draft beats a failed correction
+    if error := None if checked else state["error"]:  # a marked draft beats a failed correction
         found = len(state["missed"]) < len(state["parts"])
         return Answer.failure(words.NO_SUMMARY(language, why=error) if found else error, language)
     if rerun := question_of(state).rerun:
@@ -122,17 +129,17 @@ def _said(state: State, language: Language) -> Answer:
             why = words.RERUN_FAILED(language, id=rerun.schedule, reason=fault)
             return Answer.failure(why, language)
         return Answer(text=words.RERUN(language, id=rerun.schedule), language=language)
-    if isinstance(last, ToolMessage) and not flagged:
+    if isinstance(last, ToolMessage) and not checked:
         if not any(step.asked_model for step in steps_of(state)):
             return Answer(text=words.VERIFIED(language), language=language, verified=True)
         return Answer(text=str(last.text), language=language)  # from a return_direct tool
-    text = flagged["text"] if flagged else str(last.text)
+    text = checked["text"] if checked else str(last.text)
     if groundless(state):  # whatever the model claims, it has nothing to go on
         return Answer.failure(words.QUERIES_FAILED(language, reason=failed[-1].fault), language)
     if failed:
         text = f"{text}\n\n{words.QUERIES_FAILED_TOO(language)}"
     return Answer(
-        text=text, language=language, unverified=tuple(flagged["numbers"] if flagged else ())
+        text=text, language=language, unverified=tuple(checked["numbers"] if checked else ())
     )
 
 

@@ -5,7 +5,9 @@ import uuid
 
 import pytest
 
+from bots.buttons import steps_reply
 from config.errors import SetupError
+from graph.question import Rerun
 from graph.state import Watcher
 from tests.support.model import call, query, say, use
 from tests.support.service import asking, configured, run, settings_from
@@ -100,6 +102,26 @@ async def test_a_turn_cut_short_does_not_resume_under_narrower_rights(env, model
     async with asking(env, "staff") as ask:
         answer = await ask("Who earns what?", id="q")
     assert "91234" not in sent(model, 2) and not answer.results
+
+
+async def test_an_unfinished_turns_terms_and_examples_go_when_rights_narrow(env, model):
+    model.script(query("SELECT count(*) FROM generate_series(1, 9e3) a, generate_series(1, 9e3) b"))
+    async with asking(env | {"SQL_APPROVAL_COST": "500"}, "all") as ask:
+        assert (await ask("Name the top earner in each crew")).pause
+    async with asking(env, "staff") as ask:
+        await ask("Never mind")
+    assert "max(salary)" in json.dumps(model.requests[0])
+    assert "Name the top earner" in sent(model, 1) and "salary" not in sent(model, 1)
+
+
+async def test_a_schedules_refused_sql_reaches_neither_model_nor_button(env, model):
+    hidden, allowed = "SELECT 1 FROM lawsuits WHERE claim = 'fraud'", "SELECT max(id) FROM people"
+    async with asking(env, "staff") as ask:
+        for saved in [(hidden,), (hidden, allowed)]:
+            failed = await ask("How are we doing?", rerun=Rerun(schedule="s", sql=saved))
+            assert failed.error and "lawsuits" not in steps_reply(failed).text
+        assert not (await ask("Why?")).error
+    assert allowed in sent(model) and "lawsuits" not in sent(model) and "fraud" not in sent(model)
 
 
 async def test_without_rows_the_model_sees_no_value_by_any_path(env, model):

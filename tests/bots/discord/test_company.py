@@ -90,6 +90,7 @@ async def test_a_costly_query_runs_once_for_its_asker_or_an_admin(env, discord, 
         assert "Only the person who asked" in await pressed(discord, paused, "run", BOB)
         await asyncio.gather(*(pressed(discord, paused, "run", OWNER) for _ in range(2)))
         answer = await answer_in(discord, paused.channel, after=1)
+        await until(lambda: all(each["disabled"] for each in paused.components[0]["components"]))
     assert "90000" in answer.text and discord.answers(paused.channel) == [paused, answer]
     assert [(each.user, each.calls[0].outcome) for each in await audited(env, redis)] == [
         (f"discord:{ALICE}", "held"),

@@ -124,11 +124,14 @@ async def test_a_costly_query_runs_once_for_its_asker_or_an_admin(env, slack, re
 
     async with serving(env):
         assert "Only the person who asked" in await pressed(slack, paused, "run", "U2")
-        await asyncio.gather(*(slack.press(paused, "run", user=u) for u in ("U9", "U9", "U1")))
+        seen = dict(paused)
+        await asyncio.gather(*(slack.press(seen, "run", user=u) for u in ("U9", "U9", "U1")))
         [answer] = await until(lambda: slack.answers("C1", thread)[1:])
         await until(lambda: len(slack.ephemerals) == 4)
         await said(slack, "Never mind", thread=overtaken["thread_ts"])
         assert "no longer waiting" in await pressed(slack, overtaken, "run")
+        await until(lambda: not (buttons_of(paused) or buttons_of(overtaken)))
+    assert COSTLY in shown(paused)
     assert "90000" in json.dumps(blocks_of(answer, "table")) + shown(answer)
     assert len(slack.answers("C1", thread)) == 2
     entries = [each.entry for each in await audited(env, redis) if thread in each.entry.thread]
@@ -185,3 +188,18 @@ async def test_a_schedule_fires_once_under_current_rights_until_removed(env, sla
     runs = [(each.entry.schedule, each.entry.outcome) for each in await audited(env, redis)]
     assert [outcome for id, outcome in runs if id == quiet] == ["skipped", "skipped"]
     assert [outcome for id, outcome in runs if id == name] == ["answered", "error"]
+
+
+async def test_a_run_in_a_direct_message_leaves_its_approval_waiting(env, slack, redis):
+    async with serving(env):
+        await said(slack, f"Run {AMOUNTS}", channel="D1")
+        await slack.press(await said(slack, "post this daily", channel="D1"), "confirm")
+        await until(lambda: slack.answers("D1")[2:])
+        paused = await said(slack, f"Run {COSTLY}", channel="D1")
+        await Schedules(redis).fire(Inbox(redis, settings_from(env)), time.time() + WEEK)
+        [run] = await until(lambda: slack.answers("D1")[5:])  # after its heading
+        assert "Going ahead" in await pressed(slack, paused, "run")
+        [answer] = await until(lambda: slack.answers("D1")[6:])
+        assert "1800.00" in json.dumps(run) and "90000" in json.dumps(answer)
+        await said(slack, "forget", channel="D1")
+    assert not await redis.keys("*aside*")
