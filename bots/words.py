@@ -75,7 +75,7 @@ HELP = Phrase(
 )
 EXAMPLES = Phrase("For example:\n{questions}\n\n", "例如：\n{questions}\n\n")
 TOTAL_BY = Phrase(
-    "What is the total {number} by {label} in {table}?",
+    "What is the sum of {number} by {label} in {table}?",
     "{table} 中各 {label} 的 {number} 合计是多少？",
 )
 TREND = Phrase("Chart {number} in {table} by month", "按月画出 {table} 中 {number} 的趋势")

@@ -10,7 +10,7 @@ NOBODY = "none"  # as the default profile, it refuses every place that no profil
 
 Written = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-_PART = r'(?:"(?:[^"]|"")+"|[^."]+)'
+_PART = r'(?:"(?:[^"]|"")+"|[^.",，]+)'  # a bare comma means two names in one pair of quotes
 
 
 def name_parts(pattern: str) -> list[str]:
@@ -37,6 +37,12 @@ def _on_a_platform(slack_kinds: str, example: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _within_a_folder(glob: str) -> str:
+    if "\\" in glob or {"", ".", ".."} & set(glob.split("/")):
+        raise ValueError(f'"{glob}" should be a path within the indexed folder, like "handbook/**"')
+    return glob
+
+
 Person = Annotated[Written, _on_a_platform("UW", "U012")]
 
 
@@ -49,7 +55,7 @@ class Rights(Table):
 
     tables: tuple[Annotated[Written, _dotted(1, 2, '"public.sales" or "hr.*"')], ...] | None = None
     hidden_columns: tuple[Annotated[Written, _dotted(2, 3, '"hr.people.salary"')], ...] = ()
-    documents: tuple[Written, ...] | None = None
+    documents: tuple[Annotated[Written, AfterValidator(_within_a_folder)], ...] | None = None
     role: Written | None = None
     disabled_tools: tuple[Written, ...] = ()
     send_rows_to_model: bool = True

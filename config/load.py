@@ -23,6 +23,13 @@ VARIABLES = tuple(name.upper() for name in Settings.model_fields if name != "fil
 _ONE_LINE = set(VARIABLES) - {"LLM_EXTRA_BODY", "DOCMIND_TOOLS"}
 _MODEL_VARIABLES = {"LLM_BASE_URL", "LLM_MODEL", "LLM_API_KEY"}
 _PROVIDER_KEYS = {"DEEPSEEK_API_KEY", "OPENAI_API_KEY"}
+_ABOUT_VARIABLES = "Variables come from the environment or from .env."
+_ABOUT_THE_FILE = "A key belongs to the [heading] above it. docs/settings.md lists the keys."
+_IN_TOML_TERMS = {
+    "extra_forbidden": "unknown key",
+    "tuple_type": "should be a list, in square brackets",
+    "string_type": "should be text, in quotes",
+}
 
 
 def load_settings(
@@ -35,7 +42,9 @@ def load_settings(
     problems: list[str] = []
     given = _read_dotenv(folder / ".env", problems) | dict(environ)
     values = {name: given[name].strip() for name in VARIABLES if given.get(name, "").strip()}
-    file = _read_toml(values.get("DOCMIND_CONFIG"), folder, problems)
+    in_file: list[str] = []
+    file = _read_toml(values.get("DOCMIND_CONFIG"), folder, in_file)
+    problems += in_file
     problems += _missing(values, needs)
     problems += _mismatched_slack(values)
     for name in values.get("DOCMIND_TOOLS", "").replace(",", " ").split():
@@ -55,9 +64,8 @@ def load_settings(
         if not problems:
             return settings
     listed = "\n".join(f"  - {problem}" for problem in problems)
-    raise SetupError(
-        f"DocMind cannot start:\n{listed}\nVariables come from the environment or from .env."
-    )
+    where = _ABOUT_THE_FILE if problems == in_file else _ABOUT_VARIABLES
+    raise SetupError(f"DocMind cannot start:\n{listed}\n{where}")
 
 
 def _missing(values: Mapping[str, str], needs: Collection[Need]) -> Iterator[str]:
@@ -159,7 +167,5 @@ def _read_text(path: Path, problems: list[str]) -> str:
 def _faults(error: ValidationError) -> Iterator[tuple[str, str]]:
     for fault in error.errors():
         place = ".".join(str(part) for part in fault["loc"])
-        if fault["type"] == "extra_forbidden":
-            yield place, "unknown key; docs/settings.md lists the keys"
-        else:
-            yield place, fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        said = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        yield place, _IN_TOML_TERMS.get(fault["type"], said)

@@ -9,6 +9,7 @@ from bots.rendering.text import one_line, shorten
 from docmind.schedules import Schedule
 from graph.language import Language
 from tools.sql.schema import Schema, Table
+from tools.sql.sensitive import is_private
 
 _MOST_TABLES = 200
 _NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", re.IGNORECASE)
@@ -62,7 +63,8 @@ def _columns_by_kind(table: Table) -> dict[str, str]:
     return {
         column.kind: _plain(column.name)
         for column in reversed(table.columns)
-        if column.label not in keys and not _NOT_A_MEASURE.search(column.name)
+        if column.label not in keys
+        and not (_NOT_A_MEASURE.search(column.name) or is_private(table, column))
     }
 
 

@@ -1,8 +1,17 @@
 """The doctor's checks of the access rules."""
 
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
 from bots.platform import Check
-from config.access import NOBODY
+from config.access import NOBODY, Rights
+from config.errors import SetupError
 from config.settings import Settings
+from tools.custom import own_tools
+from tools.documents.walk import shown, walk
+from tools.registry import REGISTRY, SQL_TOOL
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
@@ -11,7 +20,6 @@ from tools.sql.permits import rule_problems
 
 async def access_checks(settings: Settings, database: Database) -> list[Check]:
     file = settings.file
-    checks = [await _profile(name, settings, database) for name in file.profiles]
     if file.access.default == NOBODY:
         found = "places that no profile names are refused"
     elif file.access.default:
@@ -20,15 +28,57 @@ async def access_checks(settings: Settings, database: Database) -> list[Check]:
         found = "places that no profile names can read all that the database role can"
     fix = 'Set access.default to a profile, or to "none": see docs/access.md.'
     narrowed = file.access.default or not file.profiles
-    return [Check(name="Access", found=found, fix=None if narrowed else fix, warning=True), *checks]
+    return [
+        Check(name="Access", found=found, fix=None if narrowed else fix, warning=True),
+        *[await _profile(name, settings, database) for name in file.profiles],
+        *await asyncio.to_thread(lambda: list(_idle_globs(settings))),
+    ]
 
 
 async def _profile(name: str, settings: Settings, database: Database) -> Check:
     rights, title = settings.file.rights(name), f"Profile {name}"
     catalog = Catalog(database.as_role(rights.role), rights)
     try:
-        if problems := await rule_problems(catalog):
-            return Check(name=title, found="has rules that miss", fix=" ".join(problems))
-        return Check(name=title, found=f"{len((await catalog.current()).tables)} tables and views")
+        problems = [*await rule_problems(catalog), *_unknown_tools(rights, settings)]
+        if problems:
+            return Check(name=title, found="needs correcting", fix="\n      ".join(problems))
+        tables = len((await catalog.current()).tables)
     except (DatabaseUnavailable, QueryFailed) as error:
         return Check(name=title, found="cannot read the database", fix=str(error))
+    facts = [
+        "no database" if SQL_TOOL in rights.disabled_tools else f"{tables} tables and views",
+        rights.role and f"as the role {rights.role}",
+        f"rows {'go to' if rights.send_rows_to_model else 'are kept from'} the model",
+    ]
+    return Check(name=title, found=", ".join(filter(None, facts)))
+
+
+def _unknown_tools(rights: Rights, settings: Settings) -> Iterator[str]:
+    with suppress(SetupError):  # it has a check of its own
+        known = [*REGISTRY, *(tool.name for tool in own_tools(settings, taken=REGISTRY))]
+        for tool in sorted(set(rights.disabled_tools) - set(known)):
+            yield f"disabled_tools has '{tool}', which is no tool. Choose from {', '.join(known)}."
+
+
+def _idle_globs(settings: Settings) -> Iterator[Check]:
+    """Only a warning, since other folders may be indexed too."""
+    narrowed = {
+        name: each.documents for name, each in settings.file.profiles.items() if each.documents
+    }
+    if not (narrowed and (folder := settings.docs_dir)):
+        return
+    try:
+        files = [shown(each.path.relative_to(folder)) for each in walk(folder).sources]
+    except SetupError:
+        return
+    for name, globs in narrowed.items():
+        for glob in globs:
+            # Looser than a search's matching, so what misses here misses there too.
+            pattern = glob.replace("**/", "*").replace("[", "[[]")
+            if not any(fnmatchcase(file, pattern) for file in files):
+                yield Check(
+                    name=f"Profile {name}",
+                    found=f"documents has '{glob}', which matches nothing in DOCS_DIR",
+                    fix='Give a path from DOCS_DIR. A whole folder is "handbook/**".',
+                    warning=True,
+                )
