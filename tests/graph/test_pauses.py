@@ -2,13 +2,14 @@
 
 import asyncio
 import json
+import os
 import time
 
 import pytest
 
 from graph.question import Decision
 from tests.support.model import query, say
-from tests.support.service import asking, run
+from tests.support.service import asking, run, spawned, until
 
 COSTLY = "SELECT count(*) FROM generate_series(1, 300) a, generate_series(1, 300) b"
 CHEAP = "SELECT count(*) FROM sales_data"
@@ -67,3 +68,29 @@ async def test_a_script_is_never_prompted(env, model):
     assert later["answer"] == "Hello."
     [allowed] = (await run(env, "ask", "--json", "--yes", "Pairs?")).lines
     assert allowed["results"][0]["rows"] == [["90000"]] and allowed["error"] is None
+
+
+async def test_a_terminal_asks_and_only_a_yes_runs_it(env, model):
+    model.script(query(COSTLY), query(COSTLY), say("90000 pairs."))
+    keyboard, terminal = os.openpty()
+    screen, loop = bytearray(), asyncio.get_running_loop()
+    loop.add_reader(keyboard, lambda: screen.extend(os.read(keyboard, 4096)))
+
+    async def after(shown, typed):
+        await until(lambda: shown.encode() in screen)
+        screen.clear()
+        os.write(keyboard, f"{typed}\r".encode())
+
+    try:
+        async with spawned(env | {"TERM": "dumb"}, "chat", stdin=terminal, stdout=terminal) as chat:
+            await after(">", "Pairs?")
+            await after("[y/N]", "")
+            await after("did not run", "Pairs, after all?")
+            await after("[y/N]", "y")
+            await after("90000 pairs.", "exit")
+            assert await asyncio.wait_for(chat.wait(), 60) == 0
+    finally:
+        loop.remove_reader(keyboard)
+        os.close(keyboard)
+        os.close(terminal)
+    assert ["90000" in json.dumps(each) for each in model.requests] == [False, False, True]
