@@ -5,13 +5,14 @@ from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.types import Command
 
 from config.access import Rights
 from graph import words
 from graph.answer import Answer
 from graph.checkpoints.choose import storage_id
-from graph.checkpoints.fence import Fence
+from graph.checkpoints.turn import Fence, TurnSaver
 from graph.history import History
 from graph.question import Decision, Question
 from graph.state import Graph, State, Watcher, question_of
@@ -36,11 +37,7 @@ class Agent:
         """
         thread = storage_id(question.thread_id)
         config: RunnableConfig = {
-            "configurable": {
-                "thread_id": thread,
-                "chat_thread": question.thread_id,
-                "fence": fence,
-            },
+            "configurable": {"thread_id": thread, "chat_thread": question.thread_id},
             "recursion_limit": _UNBOUNDED,
         }
         saved = await self._saver.aget_tuple(config)
@@ -54,6 +51,7 @@ class Agent:
             given = Command(resume={"id": question.id, "yes": question.decision.yes})
         else:
             return Answer.failure(words.NOT_WAITING(question.language), question.language)
+        config["configurable"][CONFIG_KEY_CHECKPOINTER] = TurnSaver(self._saver, saved, fence)
         after = await self.graph.ainvoke(
             given, config, context=watcher or Watcher(), durability="sync"
         )

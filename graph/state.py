@@ -21,10 +21,11 @@ Update = dict[str, Any]  # a node's changes to the State
 
 
 class Marked(TypedDict):
-    """An answer whose untraced numbers are marked in it."""
+    """An answer without its invented citations, and with its untraced numbers marked."""
 
     text: str
     numbers: list[str]
+    sources: list[str]  # the passages and pages that it rests on
 
 
 class State(TypedDict, total=False):
@@ -41,7 +42,7 @@ class State(TypedDict, total=False):
     decided: str | None  # the id of the question that brought the latest yes or no
     parts: list[str]  # a report's questions
     missed: Annotated[list[str], operator.add]  # those that failed, each with its cause
-    marked: Marked | None  # the model's latest answer, if it failed the number check
+    marked: Marked | None  # the model's latest answer, once it is checked
     nudge: str | None  # what to tell the model about its last, unusable reply
     error: str | None  # why the turn ends without the model's answer
     notice: str | None  # the bot's own words, when it ends well without one

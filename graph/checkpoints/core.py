@@ -21,8 +21,6 @@ from langgraph.checkpoint.base import (
 )
 from redis.asyncio import Redis
 
-from graph.checkpoints.fence import pass_fence
-
 _PREFIX = "docmind:checkpoints:"
 
 
@@ -71,7 +69,6 @@ class CoreSaver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        await pass_fence(config)
         thread, namespace, parent = _place(config)
         value = self._dump([checkpoint, get_checkpoint_metadata(config, metadata), parent])
         async with self._redis.pipeline() as pipe:
@@ -87,7 +84,6 @@ class CoreSaver(BaseCheckpointSaver[int]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        await pass_fence(config)
         thread, namespace, at = _place(config)
         async with self._redis.pipeline() as pipe:
             for position, (channel, value) in enumerate(writes):

@@ -16,8 +16,6 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from redisvl.exceptions import RedisSearchError, RedisVLError
 
-from graph.checkpoints.fence import pass_fence
-
 
 class OfficialSaver(AsyncRedisSaver):
     """The library takes the last checkpoint written for the latest, so one late write from a
@@ -47,7 +45,6 @@ class OfficialSaver(AsyncRedisSaver):
         new_versions: ChannelVersions,
         stream_mode: str = "updates",  # in other modes a cancelled write is made again, unfenced
     ) -> RunnableConfig:
-        await pass_fence(config)
         with _as_redis_errors():
             saved = await super().aput(config, checkpoint, metadata, new_versions, stream_mode)
         if not config["configurable"].get("checkpoint_ns"):
@@ -66,7 +63,6 @@ class OfficialSaver(AsyncRedisSaver):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        await pass_fence(config)
         with _as_redis_errors():
             await super().aput_writes(config, writes, task_id, task_path)
 

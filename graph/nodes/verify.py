@@ -37,7 +37,7 @@ class Verify:
     ) -> Command[Literal["agent", "respond"]]:
         started = time.monotonic()
         history = History.read(state["history"])
-        text = cited_in(str(state["messages"][-1].text), state, history).text
+        text, sources = cited_in(str(state["messages"][-1].text), state, history)
         found = await self._untraced(text, state, history)
         numbers = list(dict.fromkeys(each.written for each in found))
         calls = sum(step.node == "agent" and not step.part for step in steps_of(state))
@@ -48,8 +48,9 @@ class Verify:
             seconds=time.monotonic() - started,
             preview=f"Not traced: {', '.join(numbers)}" if found else None,
         )
-        flagged = Marked(text=marked(text, found, history.language), numbers=numbers)
-        update = await runtime.context.saw(step) | {"marked": flagged if found else None}
+        text = marked(text, found, history.language)
+        checked = Marked(text=text, numbers=numbers, sources=list(sources))
+        update = await runtime.context.saw(step) | {"marked": checked}
         if again:
             note = HumanMessage(prompts.correction(found), additional_kwargs={"correction": True})
             return Command(goto="agent", update=update | {"messages": [note]})
@@ -64,30 +65,35 @@ class Verify:
             for message in state["messages"]
             if not isinstance(message, AIMessage) and "correction" not in message.additional_kwargs
         ]
+        fresh = sum(bool(entry.evidence and entry.evidence.result_id) for entry in turn)
+        results, texts = await self._read(turn, fresh)
         # Most answers rest on their own turn, so the rest is read only when that falls short.
-        if not await self._check(text, turn, [], []):
+        if not await self._check(text, results, texts, fresh):
             return []
         earlier = [e for past in history.turns for e in past.entries if e.role != "assistant"]
-        texts = [_SQL_LINE.sub("", summary) for summary in history.summaries]
+        older, said = await self._read(earlier, fresh + _MOST_EARLIER_RESULTS - len(results))
+        known = [_SQL_LINE.sub("", summary) for summary in history.summaries]
         with suppress(DatabaseUnavailable, QueryFailed):
             shown = await self.briefing.schema(history, state["messages"][0], self.briefing.budget)
-            texts.append(_TYPE_SIZE.sub("", "\n".join(shown)))
-        return await self._check(text, turn, earlier, texts)
+            known.append(_TYPE_SIZE.sub("", "\n".join(shown)))
+        return await self._check(text, results + older, known + texts + said, fresh)
 
-    async def _check(
-        self, text: str, turn: list[Entry], earlier: list[Entry], texts: list[str]
-    ) -> list[Untraced]:
-        fresh = sum(bool(entry.evidence and entry.evidence.result_id) for entry in turn)
-        results: list[QueryResult] = []
-        for entry in reversed(earlier + turn):
+    async def _read(self, entries: list[Entry], most: int) -> tuple[list[QueryResult], list[str]]:
+        """The newest results in full, and the text of the other entries."""
+        results, texts = list[QueryResult](), []
+        for entry in reversed(entries):
             result_id = entry.evidence and entry.evidence.result_id
-            room = len(results) < fresh + _MOST_EARLIER_RESULTS
             # A correction quotes the nearest value, so rows that the model may not see stay out.
-            room &= self.briefing.rights.send_rows_to_model
+            room = len(results) < most and self.briefing.rights.send_rows_to_model
             if result_id and room and (stored := await self.results.get([result_id])):
                 results += stored
             elif not entry.failed:  # an error may only be quoting the model
                 texts.append(entry.text)
+        return results, texts
+
+    async def _check(
+        self, text: str, results: list[QueryResult], texts: list[str], fresh: int
+    ) -> list[Untraced]:
         grounds = Grounds(results, texts, self.briefing.today(), fresh)
         if len(text) < 2000 and sum(len(result.rows) for result in results) < 200:
             return untraced(text, grounds)

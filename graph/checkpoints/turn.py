@@ -1,0 +1,83 @@
+"""One turn's way to its thread: fenced, and writing only what a restart would miss."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+)
+from langgraph.checkpoint.serde.types import INTERRUPT, RESUME, TASKS
+
+Fence = Callable[[], Awaitable[None]]  # raises once the thread belongs to another worker
+
+
+class TurnSaver(BaseCheckpointSaver[Any]):
+    """A graph in a user's own tool inherits this saver, under a namespace, and is saved whole."""
+
+    def __init__(
+        self, saver: BaseCheckpointSaver[Any], latest: CheckpointTuple | None, fence: Fence | None
+    ) -> None:
+        super().__init__(serde=saver.serde)
+        self._saver, self._latest, self._fence = saver, latest, fence
+        self._forked_at = _fork(latest.checkpoint) if latest else None
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return self._saver.get_next_version(current, channel)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await self._saver.aget_tuple(config) if _nested(config) else self._latest
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        if not _nested(config):
+            self._forked_at = _fork(checkpoint)
+            if _is_quickly_redone(checkpoint):
+                return {
+                    "configurable": config["configurable"] | {"checkpoint_id": checkpoint["id"]}
+                }
+        if self._fence:
+            await self._fence()
+        return await self._saver.aput(config, checkpoint, metadata, new_versions)
+
+    async def aput_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",
+    ) -> None:
+        # What a task that ran alone has done is in the checkpoint that follows it at once.
+        alone = config["configurable"]["checkpoint_id"] != self._forked_at
+        pauses = any(channel in (INTERRUPT, RESUME) for channel, _ in writes)
+        if alone and not (pauses or _nested(config)):
+            return
+        if self._fence:
+            await self._fence()
+        await self._saver.aput_writes(config, writes, task_id, task_path)
+
+
+def _nested(config: RunnableConfig) -> bool:
+    return bool(config["configurable"].get("checkpoint_ns"))
+
+
+def _fork(checkpoint: Checkpoint) -> str | None:
+    """Its id, if several tasks start from it."""
+    return checkpoint["id"] if len(checkpoint["channel_values"].get(TASKS, ())) > 1 else None
+
+
+def _is_quickly_redone(checkpoint: Checkpoint) -> bool:
+    """Whether the steps on both sides of it ask neither the model, nor a tool, nor a person."""
+    changed = set(checkpoint["updated_channels"] or ())
+    opening = changed & {"__start__", "branch:to:abandon", "branch:to:prepare"}
+    checked = changed >= {"marked", "branch:to:respond"}  # from `verify`
+    return bool(opening) or checked
