@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-import openai
-from langchain_core.language_models import LanguageModelInput
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 
@@ -15,39 +15,46 @@ class ReasoningChat(ChatOpenAI):
     So reasoning is kept under the name of the model that wrote it, and goes back to that one only.
     """
 
-    def _create_chat_result(
+    async def _agenerate(
         self,
-        response: dict[str, Any] | openai.BaseModel,
-        generation_info: dict[str, Any] | None = None,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
     ) -> ChatResult:
-        if isinstance(response, openai.BaseModel):
-            response = response.model_dump(warnings=False)
+        payload = self._get_request_payload(messages, stop=stop, **kwargs)
+        self._restore_reasoning(messages, payload["messages"])
+        extra = payload.pop("extra_body", None) or {}
+        # The SDK's typed method walks the request and the reply, at milliseconds a message, only
+        # for LangChain to turn the reply back into a dict.
+        reply = await self.root_async_client.post(
+            "/chat/completions",
+            body=payload | extra,
+            cast_to=bytes,
+            options={"security": {"bearer_auth": True}},
+        )
+        return self._read(json.loads(reply))
+
+    def _restore_reasoning(self, messages: list[BaseMessage], sent: list[dict[str, Any]]) -> None:
+        thoughts = [
+            message.additional_kwargs.get("reasoning_by", {}).get(self.model_name)
+            for message in messages
+        ]
+        if any(each is not None for each in thoughts) or self.model_name.startswith("deepseek-"):
+            for message, thought in zip(sent, thoughts, strict=True):
+                if message["role"] == "assistant":
+                    message["reasoning_content"] = thought or ""
+
+    def _read(self, response: dict[str, Any]) -> ChatResult:
         for choice in response.get("choices") or ():
             for call in choice["message"].get("tool_calls") or ():
                 call["function"]["arguments"] = _object_or_broken(call["function"].get("arguments"))
-        result = super()._create_chat_result(response, generation_info)
+        result = self._create_chat_result(response)
         for choice, generation in zip(response["choices"], result.generations, strict=True):
             reasoning = choice["message"].get("reasoning_content")
             if isinstance(reasoning, str):
                 generation.message.additional_kwargs["reasoning_by"] = {self.model_name: reasoning}
         return result
-
-    def _get_request_payload(
-        self, input_: LanguageModelInput, *, stop: list[str] | None = None, **kwargs: Any
-    ) -> dict[str, Any]:
-        payload = super()._get_request_payload(input_, stop=stop, **kwargs)
-        thoughts = [
-            message.additional_kwargs.get("reasoning_by", {}).get(self.model_name)
-            for message in self._convert_input(input_).to_messages()
-        ]
-        if any(each is not None for each in thoughts) or self.model_name.startswith("deepseek-"):
-            for sent, thought in zip(payload["messages"], thoughts, strict=True):
-                if sent["role"] == "assistant":
-                    sent["reasoning_content"] = thought or ""
-        # The SDK walks every typed argument before sending, which costs milliseconds a message
-        # and changes nothing in these. It sends `extra_body` as it is.
-        bulk = {name: payload.pop(name) for name in ("messages", "tools") if name in payload}
-        return payload | {"messages": [], "extra_body": (payload.get("extra_body") or {}) | bulk}
 
 
 def _object_or_broken(arguments: Any) -> str:

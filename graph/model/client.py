@@ -29,9 +29,8 @@ class Model:
         # A proxy cannot reach a model on this machine.
         direct = dict.fromkeys(("all://127.0.0.1", "all://localhost"))
         # The worker's concurrency is the limit. A call that queued here would spend its timeout.
-        usual = openai.DEFAULT_CONNECTION_LIMITS
-        limits = type(usual)(max_keepalive_connections=usual.max_keepalive_connections)
-        self._http = openai.DefaultAsyncHttpxClient(mounts=direct, limits=limits)
+        unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0)
+        self._http = openai.DefaultAioHttpClient(mounts=direct, limits=unlimited)
         self._chats = [
             ReasoningChat(
                 base_url=endpoint.base_url,
