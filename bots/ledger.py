@@ -10,6 +10,17 @@ from redis.asyncio import Redis
 # Long enough for a worker that was paused mid-post to wake and find its copy is the second.
 _KEEP_SECONDS = 3 * 24 * 60 * 60
 
+_NOTE = f"""
+redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2])
+redis.call('EXPIRE', KEYS[1], {_KEEP_SECONDS})
+return redis.call('HGET', KEYS[1], ARGV[1])"""
+_ATTEMPT = f"""
+local kept, tries = unpack(redis.call('HMGET', KEYS[1], ARGV[1], ARGV[2]))
+if kept then return {{kept, tries or 0}} end
+tries = redis.call('HINCRBY', KEYS[1], ARGV[2], 1)
+redis.call('EXPIRE', KEYS[1], {_KEEP_SECONDS})
+return {{'', tries}}"""
+
 
 class Undeliverable(Exception):
     """The thread is gone or closed to the bot; trying again cannot help."""
@@ -45,12 +56,12 @@ class Ledger:
     async def once(self, part: str, post: Post) -> str:
         """Post `part` unless it has arrived before, and return the one message's id."""
         key = self.key(part)
-        if kept := await self.recall(part):
-            # Another attempt may have landed late, or its copy's deletion may have failed.
-            if int(await self.recall(f"{part}:tries") or 0) > 1:
+        kept, tries = await self._attempt(part)
+        doubtful = tries > 1
+        if kept:
+            if doubtful:  # another attempt may have landed late, or its copy's deletion failed
                 await _keep_only(kept, await post.find(key), post)
             return kept
-        doubtful = await self._attempt(part) > 1
         copies = list(await post.find(key)) if doubtful else []
         if not copies:
             copies = [await self._send(post, key)]
@@ -65,23 +76,17 @@ class Ledger:
 
     async def note(self, name: str, value: str) -> str:
         """Remember a decision for later attempts. The first value wins, and is returned."""
-        async with self._redis.pipeline() as pipe:
-            pipe.hsetnx(self._name, name, value)
-            pipe.expire(self._name, _KEEP_SECONDS)
-            pipe.hget(self._name, name)
-            *_, kept = await pipe.execute()
+        kept = await self._redis.eval(_NOTE, 1, self._name, name, value)
         return str(kept.decode())
 
     async def recall(self, name: str) -> str | None:
         value = await self._redis.hget(self._name, name)
         return value.decode() if isinstance(value, bytes) else value
 
-    async def _attempt(self, part: str) -> int:
-        async with self._redis.pipeline() as pipe:
-            pipe.hincrby(self._name, f"{part}:tries")
-            pipe.expire(self._name, _KEEP_SECONDS)
-            tries, _ = await pipe.execute()
-        return int(tries)
+    async def _attempt(self, part: str) -> tuple[str, int]:
+        """The part's message if it has one, and its attempts, with this one if it has not."""
+        kept, tries = await self._redis.eval(_ATTEMPT, 1, self._name, part, f"{part}:tries")
+        return kept.decode(), int(tries)
 
     async def _send(self, post: Post, key: str) -> str:
         while True:

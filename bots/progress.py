@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import time
+from collections import deque
 from contextlib import suppress
 
 from bots import words
@@ -13,12 +15,37 @@ log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1.5  # before the first line, and between two
 _LAST_POST_SECONDS = 5
+_SPAN_SECONDS = 10
+_LINES_A_SPAN = 10
+
+
+class Allowance:
+    """Slack takes about a post a second in a channel. In a crowd, those are for the answers."""
+
+    def __init__(self) -> None:
+        self._recent: deque[float] = deque()
+        self._places: deque[str] = deque()
+
+    def take(self, place: str, first: bool) -> bool:
+        """A first line brings the Stop button, so changes may use only half."""
+        now = time.monotonic()
+        while self._recent and self._recent[0] < now - _SPAN_SECONDS:
+            self._recent.popleft()
+            self._places.popleft()
+        if self._places.count(place) >= _LINES_A_SPAN / (1 if first else 2):
+            return False
+        self._recent.append(now)
+        self._places.append(place)
+        return True
 
 
 class Progress:
     """Best effort throughout: nothing here can delay or fail an answer."""
 
-    def __init__(self, courier: Courier, request: Request, ledger: Ledger) -> None:
+    def __init__(
+        self, courier: Courier, request: Request, ledger: Ledger, allowance: Allowance
+    ) -> None:
+        self._allowance = allowance
         self._courier, self._request, self._ledger = courier, request, ledger
         self._language = request.question.language
         self._status = words.THINKING(self._language)
@@ -50,16 +77,15 @@ class Progress:
         self.abort()
 
     async def _show(self) -> None:
-        shown = None
+        shown, place = None, self._request.question.place
         while True:
             with suppress(TimeoutError):
-                return await asyncio.wait_for(self._ended(), _PAUSE_SECONDS)
-            if (status := self._status) != shown:
+                async with asyncio.timeout(_PAUSE_SECONDS):
+                    await self._over.wait()
+                    return
+            if (status := self._status) != shown and self._allowance.take(place, shown is None):
                 shown = status
                 try:
                     await self._courier.show_progress(self._request, status, self._ledger)
                 except Exception as error:
                     log.info("progress was dropped: %s", type(error).__name__)
-
-    async def _ended(self) -> None:
-        await self._over.wait()

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate
 
 from redis.asyncio import Redis
 
@@ -30,6 +32,7 @@ log = logging.getLogger(__name__)
 
 # A response_url takes five posts: the question, these, and one that is rejected or repeated.
 _URL_ROOM = 3
+_SMALL_CHARS = 2000
 
 
 class SlackCourier:
@@ -115,9 +118,8 @@ class SlackCourier:
     async def _deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None:
         address, outbox = Address.of(request), Outbox(self._api, request, ledger)
         room = _URL_ROOM if address.by_url else None
-        messages = await asyncio.to_thread(
-            render.answer_messages, request.question, answer, self._style, room=room
-        )
+        draw = partial(render.answer_messages, request.question, answer, self._style, room=room)
+        messages = draw() if _is_small(answer) else await asyncio.to_thread(draw)
         posted = await _post_blocks(messages, outbox, ledger)
         rest = messages[posted:]
         texts, files = await asyncio.to_thread(render.as_plain, rest) if rest else ([], [])
@@ -139,6 +141,13 @@ class SlackCourier:
         await self._progress.close()
         await self._readers.close()
         await self._api.close()
+
+
+def _is_small(answer: Answer) -> bool:
+    """Whether rendering it takes less than the hop to a thread and back."""
+    cells = (cell for each in answer.results + answer.recalled for row in each.rows for cell in row)
+    sizes = accumulate((len(cell or "") + 10 for cell in cells), initial=len(answer.text))
+    return all(size < _SMALL_CHARS for size in sizes)
 
 
 @contextlib.contextmanager

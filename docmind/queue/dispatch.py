@@ -1,7 +1,7 @@
 """pydocket hands lines to workers: new ones, and those that a dead worker has left."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from urllib.parse import urlsplit
@@ -11,6 +11,7 @@ from redis.exceptions import RedisError
 
 DRAIN = "drain"
 
+_LINES_A_TASK = 8  # a task costs four calls to Redis
 _WAKE_SECONDS = 1  # pydocket has no timeout of its own
 _RUSH_SECONDS = 2
 
@@ -25,15 +26,20 @@ def open_docket(url: str) -> Docket:
     return docket
 
 
-async def _elsewhere(line: str) -> None:
+async def _elsewhere(*lines: str) -> None:
     """pydocket adds only tasks that it knows. A worker registers the real one over this."""
 
 
-async def wake(docket: Docket, line: str, key: str) -> None:
-    """Has some worker drain the line. Only its name is passed, since arguments are pickled."""
-    with suppress(RedisError, TimeoutError):  # the workers' sweep finds the line then
-        async with asyncio.timeout(_WAKE_SECONDS):
-            await docket.add(DRAIN, key=key)(line)
+async def wake(docket: Docket, due: Sequence[tuple[str, str]]) -> None:
+    """Has workers drain the lines, each given with a key against duplicates.
+
+    Only their names are passed, since arguments are pickled.
+    """
+    for start in range(0, len(due), _LINES_A_TASK):
+        lines, keys = zip(*due[start : start + _LINES_A_TASK], strict=True)
+        with suppress(RedisError, TimeoutError):  # the workers' sweep finds the lines then
+            async with asyncio.timeout(_WAKE_SECONDS):
+                await docket.add(DRAIN, key=" ".join(keys))(*lines)
 
 
 class Waker:
@@ -69,5 +75,4 @@ class Waker:
                 async with asyncio.timeout(_RUSH_SECONDS):
                     await self._calm.wait()
             due += (self._due.get_nowait() for _ in range(self._due.qsize()))
-            for line, key in due:
-                await wake(self._docket, line, key)
+            await wake(self._docket, due)

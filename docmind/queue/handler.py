@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from docket import Docket
@@ -14,7 +14,7 @@ from redis.exceptions import RedisError
 from bots import words
 from bots.ledger import Ledger, Undeliverable
 from bots.platform import Courier, Request
-from bots.progress import Progress
+from bots.progress import Allowance, Progress
 from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.metrics import Metrics
@@ -50,6 +50,7 @@ class Handler:
     schedules: Schedules
     couriers: Mapping[str, Courier]
     metrics: Metrics
+    status_lines: Allowance = field(default_factory=Allowance)
 
     async def handle(self, job: Job, lease: Lease) -> None:
         """Every step is safe to repeat, so another worker can start over after any of them."""
@@ -113,12 +114,12 @@ class Handler:
             await patiently(lambda: self.inbox.prepared(request, line, lease))
         if line == lease.line:
             return request
-        await wake(self.docket, line, f"moved:{request.question.id}")
+        await wake(self.docket, [(line, f"moved:{request.question.id}")])
         return None
 
     async def _answer(self, job: Job, request: Request, ledger: Ledger, lease: Lease) -> str:
         courier, question = self.couriers[request.platform], request.question
-        progress = Progress(courier, request, ledger)
+        progress = Progress(courier, request, ledger, self.status_lines)
         try:
             if job.deaths >= _GIVE_UP_DEATHS:
                 log.error("giving up: %d workers died on it", job.deaths)

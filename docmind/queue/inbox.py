@@ -159,6 +159,7 @@ class Inbox:
                 extra={"question": question_id.decode()},
             )
             await self.finish(question_id.decode(), lease)  # the line must go on
+        lease.lost.set()
         return None
 
     async def blame(self, job: Job, lease: Lease) -> None:

@@ -61,7 +61,7 @@ class Lease:
     def __init__(self, leases: "Leases", line: str) -> None:
         self.line = line
         self.token = uuid.uuid4().hex
-        self.lost = asyncio.Event()
+        self.lost = asyncio.Event()  # taken over, or given back
         self.sure_until = 0.0
         self._leases = leases
 
@@ -100,9 +100,10 @@ class Leases:
             yield lease
         finally:
             del self._held[lease.token]
-            with suppress(RedisError, TimeoutError):  # then it lapses instead
-                async with asyncio.timeout(_RELEASE_SECONDS):
-                    await self._release(args=[line, lease.token])
+            if not lease.lost.is_set():
+                with suppress(RedisError, TimeoutError):  # then it lapses instead
+                    async with asyncio.timeout(_RELEASE_SECONDS):
+                        await self._release(args=[line, lease.token])
 
     async def renew(self, leases: Sequence[Lease]) -> None:
         asked = time.time()

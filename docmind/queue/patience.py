@@ -1,11 +1,13 @@
 """Retries a step of a job through an outage of Redis or of a platform."""
 
+import asyncio
 import logging
+import random
+import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from redis.exceptions import RedisError
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
 
 from bots.ledger import Undeliverable
 from config.records import NewerFormatError
@@ -17,6 +19,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _OUTAGE_SECONDS = 24 * 60 * 60
+_LONGEST_PAUSE_SECONDS = 15
 _BUG_TRIES = 4
 # What a garbled reply can cause, but more likely a fault of ours that waiting will not mend.
 _BUGS = (
@@ -27,32 +30,19 @@ _FINAL = (Undeliverable, LeaseLost, NewerFormatError)
 
 
 async def patiently(step: Callable[[], Awaitable[T]]) -> T:
-    bugs = 0
-
-    def hopeless(state: RetryCallState) -> bool:
-        nonlocal bugs
-        error = state.outcome and state.outcome.exception()
-        bugs += isinstance(error, _BUGS)
-        too_long = (state.seconds_since_start or 0) > _OUTAGE_SECONDS
-        return bugs >= _BUG_TRIES or (too_long and not isinstance(error, RedisError))
-
-    retrying = AsyncRetrying(
-        retry=retry_if_exception(_may_pass),
-        stop=hopeless,
-        wait=wait_exponential_jitter(multiplier=0.25, max=15, jitter=0.25),
-        before_sleep=_log,
-        reraise=True,
-    )
-    async for attempt in retrying:
-        with attempt:
-            result = await step()
-    return result
-
-
-def _may_pass(error: BaseException) -> bool:
-    return isinstance(error, Exception) and not isinstance(error, _FINAL)
-
-
-def _log(state: RetryCallState) -> None:
-    error = state.outcome and state.outcome.exception()
-    log.warning("trying again in %.1f s after %s", state.upcoming_sleep, error and reason(error))
+    # A plain loop: a question takes many steps, and tenacity costs more than most of them.
+    started, pause, bugs = time.monotonic(), 0.25, 0
+    while True:
+        try:
+            return await step()
+        except _FINAL:
+            raise
+        except Exception as error:
+            bugs += isinstance(error, _BUGS)
+            too_long = time.monotonic() - started > _OUTAGE_SECONDS
+            if bugs >= _BUG_TRIES or (too_long and not isinstance(error, RedisError)):
+                raise
+            seconds = min(pause + random.uniform(0, 0.25), _LONGEST_PAUSE_SECONDS)
+            log.warning("trying again in %.1f s after %s", seconds, reason(error))
+        await asyncio.sleep(seconds)
+        pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)

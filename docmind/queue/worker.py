@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 7  # with the handing over, under the 10 s that Docker allows by default
 _CANCEL_SECONDS = 3
-_LINES_AT_A_TIME = 32  # few, so that a burst is shared among the workers
+_TASKS_AT_A_TIME = 4  # few, so that a burst is shared among the workers
 _SUSPECTS_AT_A_TIME = 16  # so that hundreds of bystanders are soon cleared; then one at a time
 
 
@@ -41,10 +41,11 @@ class Worker:
     async def run(self) -> None:
         """Works until cancelled; then finishes what it soon can, and hands over the rest."""
 
-        async def drain(line: str) -> None:
+        async def drain(*lines: str) -> None:
             # After losing Redis, pydocket takes no work until its tasks have ended. So the drain
             # outlives this one; its lease is what brings it back after a crash.
-            if len(self._draining) < self._concurrency:  # else some worker's sweep offers it again
+            room = self._concurrency - len(self._draining)
+            for line in lines[:room]:  # some worker's sweep offers the rest again
                 task = asyncio.create_task(self._drain(line))
                 self._draining.add(task)
                 task.add_done_callback(self._draining.discard)
@@ -53,7 +54,7 @@ class Worker:
         engine = docket.Worker(
             self._docket,
             name="worker",  # for all of them, since Redis keeps every name that has read a stream
-            concurrency=_LINES_AT_A_TIME,
+            concurrency=_TASKS_AT_A_TIME,
             redelivery_timeout=timedelta(seconds=self._leases.seconds / 2),
             reconnection_delay=timedelta(seconds=1),
             schedule_automatic_tasks=False,
@@ -82,8 +83,8 @@ class Worker:
         """Wakes the lines that a dead worker held, or whose wake-up call was lost."""
         while True:
             with suppress(RedisError):
-                for line in await self._leases.unheld(self._concurrency - len(self._draining)):
-                    await wake(self._docket, line, f"sweep:{line}")
+                lines = await self._leases.unheld(self._concurrency - len(self._draining))
+                await wake(self._docket, [(line, f"sweep:{line}") for line in lines])
             await asyncio.sleep(min(self._leases.seconds / 10, 1))
 
     async def _drain(self, line: str) -> None:
