@@ -70,18 +70,22 @@ async def recall(settings, passages, questions, language, work):
     return met
 
 
-async def speed(settings, passages):
+async def speed(settings, passages, questions):
     embedder = Embedder(settings)
     await embedder.space(report)
     texts = [each["text"] for each in passages]
     wall, cpu = time.perf_counter(), time.process_time()
     await embedder.passages(texts)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    asked, began = questions[::10], time.process_time()
+    for each in asked:
+        await embedder.query(each["question"])
+    query = (time.process_time() - began) / len(asked)
     await embedder.close()
     print(
         f"Embedded {len(texts)} passages in {wall:.1f} s ({cpu:.1f} s of CPU): "
         f"{len(texts) / wall:.1f} a second (target {TARGET_SPEED}), "
-        f"{len(texts) / cpu:.1f} a second of CPU"
+        f"{len(texts) / cpu:.1f} a second of CPU. A query takes {query * 1000:.0f} ms of CPU."
     )
     return len(texts) / wall >= TARGET_SPEED
 
@@ -100,7 +104,7 @@ async def main():
         with tempfile.TemporaryDirectory() as work:
             met &= await recall(settings, passages, questions, language, Path(work))
     if arguments.only != "recall" and settings.docmind_embeddings:
-        met &= await speed(settings, passages)
+        met &= await speed(settings, passages, questions)
     return 0 if met else 1
 
 
