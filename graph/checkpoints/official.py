@@ -1,7 +1,9 @@
 """langgraph-checkpoint-redis, for servers with the JSON and Search modules."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -43,17 +45,27 @@ class OfficialSaver(AsyncRedisSaver):
         checkpoint: Checkpoint,
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
-        stream_mode: str = "updates",  # in other modes a cancelled write is made again, unfenced
+        stream_mode: str = "updates",  # in other modes a cancelled write is made again
     ) -> RunnableConfig:
-        with _as_redis_errors():
-            saved = await super().aput(config, checkpoint, metadata, new_versions, stream_mode)
-        if not config["configurable"].get("checkpoint_ns"):
-            ids = _ids(config["configurable"]["thread_id"])
-            async with self._client.pipeline() as pipe:
+        """In one transaction. The library alone would wait for Redis, and its disk, three times."""
+        async with self._client.pipeline() as pipe:
+
+            async def load(documents: list[Any], keys: list[str], ttl: int) -> None:
+                for key, document in zip(keys, documents, strict=True):
+                    pipe.json().set(key, "$", document)
+                    pipe.expire(key, ttl)
+
+            queuing: Any = copy.copy(self)
+            queuing._redis, queuing.checkpoints_index = pipe, SimpleNamespace(load=load)
+            saved = await AsyncRedisSaver.aput(
+                queuing, config, checkpoint, metadata, new_versions, stream_mode
+            )
+            if not config["configurable"].get("checkpoint_ns"):
+                ids = _ids(config["configurable"]["thread_id"])
                 pipe.zadd(ids, {checkpoint["id"]: 0})
                 pipe.zremrangebyrank(ids, 0, -2)
                 pipe.expire(ids, self._seconds)
-                await pipe.execute()
+            await pipe.execute()
         return saved
 
     async def aput_writes(
