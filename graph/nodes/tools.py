@@ -16,6 +16,7 @@ from langchain_core.tools import BaseTool, ToolException
 from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
+from psycopg2.errorcodes import INSUFFICIENT_PRIVILEGE
 from redis.exceptions import RedisError
 
 from config.records import well_formed
@@ -121,7 +122,7 @@ def _facts(result: ToolMessage, error: Exception | None = None) -> dict[str, obj
     if result.status != "error":
         return {"outcome": "ok", "rows": (result.artifact or {}).get("rows")}
     if isinstance(error, QueryFailed):
-        refused = isinstance(error, Refused | Costly)
+        refused = isinstance(error, Refused | Costly) or error.code == INSUFFICIENT_PRIVILEGE
         return {"outcome": "refused" if refused else "failed", "reason": error.reason}
     return {"outcome": "failed", "reason": type(error).__name__ if error else None}
 

@@ -1,13 +1,14 @@
 """What to tell the model about a failed query, beyond the database's own words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from psycopg2 import errorcodes
 
 from tools.sql.catalog import Snapshot
 from tools.sql.errors import QueryFailed
-from tools.sql.parser import Node, Statement, parse_one
+from tools.sql.joins import Hop
+from tools.sql.parser import Node, parse_one
 from tools.sql.picking import ranked
 from tools.sql.schema import Table, TableColumn, identifier, quoted
 from tools.sql.scope import Scope, column_name, strings
@@ -89,22 +90,6 @@ def advise(sql: str, error: QueryFailed, snapshot: Snapshot) -> str | None:
     return _BY_CODE.get(error.code or "")
 
 
-def caution(statement: Statement, snapshot: Snapshot) -> str:
-    """For a query that ran, but in which the bare word user was probably meant as a name."""
-    if not re.search(r"\buser\b", statement.sql, re.IGNORECASE):
-        return ""
-    scope = Scope(statement, snapshot)
-    if all(node.get("op") != "SVFOP_USER" for node in scope.all("SQLValueFunction")):
-        return ""
-    names = [table.label for table in snapshot.schema.named("user")]
-    names += [
-        c.label for _, table in scope.tables for c in table.columns if c.name.lower() == "user"
-    ]
-    if not names:
-        return ""
-    return f"Without quotes, user is the database login. Query again with {names[0]}."
-
-
 def _unknown_table(name: str, snapshot: Snapshot) -> str:
     schema = snapshot.schema
     near = nearest(name, list({table.name for table in schema.tables}), _MOST)
@@ -129,6 +114,8 @@ def _unknown_column(reference: Node, was_quoted: bool, scope: Scope, snapshot: S
     qualifier, name = column_name(reference)
     if name in scope.outputs and not qualifier and not _holders(name, scope):
         return f"{name} is an alias, which cannot be used here. Repeat its expression."
+    if advice := _real_join(reference, scope, snapshot) or _other_table(scope, snapshot):
+        return advice
     if options := _holders(name, scope):
         return f"The column is {' or '.join(options)}. A subquery must select it to pass it on."
     own = [table for _, table in scope.tables_for(qualifier)]
@@ -148,16 +135,8 @@ def _unknown_column(reference: Node, was_quoted: bool, scope: Scope, snapshot: S
 
 def _elsewhere(name: str, scope: Scope, snapshot: Snapshot) -> list[str]:
     """The tables outside the query that have the column, the easiest to join first."""
-    key = phrase_key(name).replace(" ", "")
     inside = [table.label for _, table in scope.tables]
-    holders = [
-        (table, column)
-        for table in snapshot.schema.tables
-        if table.label not in inside
-        for column in table.columns
-        # customer_name is often a guess at customers.name.
-        if key in (own := _tight(column.name), _tight(table.name).removesuffix("s") + own)
-    ]
+    holders = [each for each in guesses_at(name, snapshot) if each[0].label not in inside]
     near = {other for label in inside for other in snapshot.joins.links[label]}
     holders.sort(key=lambda each: each[0].label not in near)
     holders = sorted(holders[:20], key=lambda e: len(snapshot.joins.path(inside, e[0].label)) or 9)
@@ -167,14 +146,57 @@ def _elsewhere(name: str, scope: Scope, snapshot: Snapshot) -> list[str]:
     ]
 
 
+def guesses_at(name: str, snapshot: Snapshot) -> list[tuple[Table, TableColumn]]:
+    """The columns that a name may stand for: customer and customer_name for customers.name."""
+    key = phrase_key(name).replace(" ", "")
+    found = []
+    for table in snapshot.schema.tables:
+        single = _tight(table.name).removesuffix("s")
+        for column in table.columns:
+            own = _tight(column.name)
+            if key in (own, single + own) or (key == single and own in ("name", f"{key}name")):
+                found.append((table, column))
+    return found
+
+
+def _other_table(scope: Scope, snapshot: Snapshot) -> str | None:
+    """For a query of one table that has none of its columns, the tables that have them all."""
+    wanted = {column_name(each)[1] for each in scope.all("ColumnRef")} - scope.outputs
+    if len(scope.tables) != 1 or len(wanted) < 2 or any(_holders(each, scope) for each in wanted):
+        return None
+    tables = [t for t in snapshot.schema.tables if wanted <= {c.name for c in t.columns}]
+    if not tables:
+        return None
+    return f"Those columns are in another table. {_outlines(tables)}"
+
+
+def _real_join(reference: Node, scope: Scope, snapshot: Snapshot) -> str | None:
+    """For a column that a join's condition made up."""
+    for join in scope.all("JoinExpr"):
+        if scope.holds(join.get("quals", {}), reference) and (found := scope.joined(join)):
+            (left, start, _), (right, goal, _) = found
+            names = {start.label: written_alias(left), goal.label: written_alias(right)}
+            path = conditions(snapshot.joins.path([start.label], goal.label), names)
+            way = " ".join(f"JOIN {table} ON {on}" for table, on in path)
+            told = f"One way from {start.label} to {goal.label}: {way}. " if way else ""
+            return told + _outlines([start, goal])
+    return None
+
+
 def _how_to_join(goal: Table, scope: Scope, snapshot: Snapshot) -> str:
     aliases = {table.label: written_alias(alias) for alias, table in reversed(scope.tables)}
+    path = conditions(snapshot.joins.path(list(aliases), goal.label), aliases)
+    return f" To reach it: {' '.join(f'JOIN {t} ON {on}' for t, on in path)}." if path else ""
+
+
+def conditions(path: Sequence[Hop], aliases: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Each table of a path, and what it is joined on."""
     joins = []
-    for label, key in snapshot.joins.path(list(aliases), goal.label):
+    for label, key in path:
+        one, other = aliases.get(key.table, key.table), aliases.get(label, label)
         pairs = zip(key.references, key.columns, strict=True)
-        on = (f"{key.table}.{theirs} = {aliases.get(label, label)}.{own}" for theirs, own in pairs)
-        joins.append(f"JOIN {key.table} ON {' AND '.join(on)}")
-    return f" To reach it: {' '.join(joins)}." if joins else ""
+        joins.append((key.table, " AND ".join(f"{one}.{a} = {other}.{b}" for a, b in pairs)))
+    return joins
 
 
 def _holders(name: str, scope: Scope) -> Sequence[str]:

@@ -3,6 +3,8 @@
 from langchain_core.tools import ToolException
 from psycopg2 import errorcodes
 
+_NAMING = (errorcodes.UNDEFINED_COLUMN, errorcodes.UNDEFINED_TABLE)
+
 
 class DatabaseUnavailable(ToolException):
     """No connection could be had. The message says what to check, and is fit for a chat."""
@@ -38,7 +40,9 @@ class QueryFailed(ToolException):
         lines = [self.message]
         if position and sql:
             rest = " ".join(sql[position - 1 : position + 59].split())
-            lines.append(f"POSITION: {position}, at: {rest or 'the end of the query'}")
+            # Where the message names the place, a piece of the query only gets copied.
+            at = "" if code in _NAMING else f", at: {rest or 'the end of the query'}"
+            lines.append(f"POSITION: {position}{at}")
         if detail:
             lines.append(f"DETAIL: {self.detail}")
         if hint:

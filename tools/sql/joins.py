@@ -11,19 +11,23 @@ _KEY_NAME = re.compile(r"(.+?)[_ ]?(?:id|code|key|编号|代码)")
 _MOST_SHARERS = 12  # a column that more tables have, such as tenant_id, says nothing
 _MOST_HOPS = 3
 
+Hop = tuple[str, ForeignKey]  # the table that a join leaves, and the key to the next
+
 
 class Joins:
     def __init__(self, tables: Sequence[Table]) -> None:
         # For each table's label, the key that leads to each neighbour, whichever way it points.
         self.links: dict[str, dict[str, ForeignKey]] = {table.label: {} for table in tables}
+        self._to_many: set[tuple[str, str]] = set()  # where that is known
+        self._in_two_ways: set[frozenset[str]] = set()
         for table in tables:
             for key in table.foreign_keys:
                 self._link(table.label, key)
         self._infer(tables)
 
-    def path(self, starts: Sequence[str], goal: str) -> list[tuple[str, ForeignKey]]:
-        """The fewest joins from any of `starts` to `goal`, each with the table that it leaves."""
-        paths: dict[str, list[tuple[str, ForeignKey]]] = {start: [] for start in starts}
+    def path(self, starts: Sequence[str], goal: str) -> list[Hop]:
+        """The fewest joins from any of `starts` to `goal`."""
+        paths: dict[str, list[Hop]] = {start: [] for start in starts}
         edge = list(starts)
         for _ in range(_MOST_HOPS):
             # A table that everything refers to, such as the users, is the worst way through.
@@ -37,9 +41,31 @@ class Joins:
                 return paths[goal]
         return []
 
-    def _link(self, label: str, key: ForeignKey) -> None:
+    def only_path(self, starts: Sequence[str], goal: str) -> list[Hop]:
+        """One join, or two through a third table, if no other way is as short."""
+        paths = [[(each, self.links[each][goal])] for each in starts if goal in self.links[each]]
+        paths = paths or [
+            [(start, key), (middle, self.links[middle][goal])]
+            for start in starts
+            for middle, key in self.links[start].items()
+            if start != goal and goal in self.links[middle]
+            # Two tables that refer to the same third one, such as a country, are not related.
+            if not {(middle, start), (middle, goal)} <= self._to_many
+        ]
+        if len(paths) != 1 or any({a, key.table} in self._in_two_ways for a, key in paths[0]):
+            return []
+        return paths[0]
+
+    def repeats_rows(self, path: Sequence[Hop]) -> bool:
+        """False only where each join is known to find one row."""
+        return any((key.table, label) not in self._to_many for label, key in path)
+
+    def _link(self, label: str, key: ForeignKey, to_one: bool = True) -> None:
         if label != key.table and key.table in self.links:
-            self.links[label].setdefault(key.table, key)
+            if to_one:
+                self._to_many.add((key.table, label))
+            if self.links[label].setdefault(key.table, key) != key:
+                self._in_two_ways.add(frozenset({label, key.table}))
             self.links[key.table].setdefault(label, ForeignKey(key.references, label, key.columns))
 
     def _infer(self, tables: Sequence[Table]) -> None:
@@ -65,4 +91,5 @@ class Joins:
                 for other, theirs in () if table.foreign_keys else targets:
                     if theirs.kind == column.kind:
                         key = ForeignKey((column.label,), other.label, (theirs.label,))
-                        self._link(table.label, key)
+                        is_named = other.name.lower() in table.name.lower().split("_")  # order_item
+                        self._link(table.label, key, to_one=bool(owned or keyed or is_named))

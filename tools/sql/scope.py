@@ -1,12 +1,18 @@
 """The tables and aliases of a parsed query, for telling what its names were meant to be."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tools.sql.catalog import Snapshot
 from tools.sql.parser import Node, Statement
 from tools.sql.references import Name
 from tools.sql.schema import Table, TableColumn
+
+
+class Side(NamedTuple):
+    alias: str
+    table: Table
+    column: str  # as written, so perhaps not one of the table's
 
 
 class Scope:
@@ -37,6 +43,29 @@ class Scope:
         """The node of that kind at an error's position."""
         offset = len(self._sql[: position - 1].encode()) if position else None
         return next((node for node in self.all(kind) if node.get("location", 0) == offset), None)
+
+    def offset(self, node: Node) -> int:
+        """Where it starts, in characters. The parser counts bytes."""
+        return len(self._sql.encode()[: node["location"]].decode())
+
+    @staticmethod
+    def holds(tree: Node, node: Node) -> bool:
+        return any(each is node for _, each in _walk(tree))
+
+    def joined(self, join: Node) -> tuple[Side, Side] | None:
+        """For a JOIN b ON a.x = b.y: the earlier table's side, then the joined one's."""
+        test, added = join.get("quals", {}).get("A_Expr", {}), join["rarg"].get("RangeVar")
+        if not added or test.get("kind") != "AEXPR_OP" or strings(test["name"]) != ["="]:
+            return None
+        own, tables = added.get("alias", {}).get("aliasname", added["relname"]), dict(self.tables)
+        operands = filter(
+            None, (test.get(side, {}).get("ColumnRef") for side in ("lexpr", "rexpr"))
+        )
+        sides = [Side(a, tables[a], name) for a, name in map(column_name, operands) if a in tables]
+        sides.sort(key=lambda side: side.alias == own)
+        if [side.alias == own for side in sides] != [False, True]:
+            return None
+        return sides[0], sides[1]
 
     def tables_for(self, qualifier: str | None) -> list[tuple[str, Table]]:
         """The tables that a column with this qualifier can come from."""

@@ -8,6 +8,7 @@ from tools.sql.advice import holders_of, written_alias
 from tools.sql.catalog import Snapshot
 from tools.sql.errors import QueryFailed
 from tools.sql.parser import Node, parse_one
+from tools.sql.rejoin import rejoin
 from tools.sql.schema import quoted
 from tools.sql.scope import Scope, column_name, strings
 from tools.sql.terms import nearest
@@ -46,7 +47,10 @@ def mend(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
         text = _requalified(reference, scope, snapshot)
     else:
         text = _aliased(reference, selects[0], sql, tokens) or _as_text(reference, own[0], scope)
-    return Repair(sql[:start] + text + sql[end:], text) if text else None
+    if text:
+        return Repair(sql[:start] + text + sql[end:], text)
+    is_unknown = error.code != errorcodes.AMBIGUOUS_COLUMN
+    return rejoin(sql, reference, scope, snapshot) if is_unknown else None
 
 
 def _requalified(reference: Node, scope: Scope, snapshot: Snapshot) -> str | None:

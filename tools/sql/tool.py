@@ -12,8 +12,9 @@ from pydantic import BaseModel, Field
 
 from tools.async_tool import AsyncTool
 from tools.results import Evidence, QueryResult, ResultStore
-from tools.sql.advice import advise, caution
+from tools.sql.advice import advise
 from tools.sql.catalog import Catalog, Snapshot
+from tools.sql.cautions import caution
 from tools.sql.database import Database
 from tools.sql.dialect import translate
 from tools.sql.discretion import discreet, without_rows
@@ -58,7 +59,7 @@ class QuerySqlDatabase(AsyncTool):
         parts = [table, _told(corrected)]
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
             snapshot = await self.catalog.snapshot(max_age=math.inf)
-            parts.append(caution(vetted.statement, snapshot))
+            parts.insert(0, caution(vetted.statement, snapshot))
             if sends_rows and found_nothing(result):
                 parts.append(await missed_filters(vetted.statement, snapshot, self.values))
         evidence = Evidence(sources=vetted.sources, result_id=result_id, rows=len(result.rows))

@@ -77,7 +77,7 @@ async def test_the_byte_cap_keeps_whole_rows(connect, database_url):
 
 async def test_errors_carry_the_databases_hint_and_position(client):
     with pytest.raises(
-        QueryFailed, match=r"(?s)at: amont FROM.*HINT.*sales_data\.amount"
+        QueryFailed, match=r"(?s)amont.*POSITION: 14.*HINT.*sales_data\.amount"
     ) as caught:
         await client.call("SELECT '员工', amont FROM sales_data")
     assert (caught.value.position, caught.value.code) == (14, "42703")

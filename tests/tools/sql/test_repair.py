@@ -10,6 +10,8 @@ CREATE TABLE concert (id int PRIMARY KEY, stadium_id int REFERENCES stadium,
     "Singer_ID" int REFERENCES "Singer");
 CREATE TABLE "Order Details" ("Unit Price" int, "order" int, "销量(件)" int);
 CREATE TABLE "Twin" ("Ab" int, "AB" int); CREATE TABLE "TWIN" ();
+CREATE TABLE road (id int, miles int, start int REFERENCES stadium, finish int REFERENCES stadium);
+CREATE TABLE shop (id int, rent int, stadium_id int REFERENCES stadium);
 CREATE TABLE "user" (id int);
 CREATE SCHEMA "Old"; CREATE TABLE "Old".songs (title text);
 CREATE VIEW "Activity" AS SELECT query FROM pg_stat_activity;
@@ -65,6 +67,26 @@ REPAIRS = {
         "SELECT name FROM concert c JOIN stadium s ON s.id = c.stadium_id "
         "GROUP BY name, c.stadium_id"
     ),
+    # Joins
+    "SELECT '场', id, capacity FROM concert WHERE capacity > 1;": (
+        "SELECT '场', concert.id, stadium.capacity FROM concert "
+        "JOIN stadium ON stadium.id = concert.stadium_id WHERE stadium.capacity > 1;"
+    ),
+    "SELECT stadium, count(*) FROM concert c GROUP BY stadium": (
+        "SELECT stadium.name, count(*) FROM concert c "
+        "JOIN stadium ON stadium.id = c.stadium_id GROUP BY stadium.name"
+    ),
+    "SELECT *, stadium.name FROM concert -- all": (
+        "SELECT concert.*, stadium.name FROM concert "
+        "JOIN stadium ON stadium.id = concert.stadium_id -- all"
+    ),
+    "SELECT 1 FROM concert c JOIN stadium s ON s.stadium_id = c.stadium_id": (
+        "SELECT 1 FROM concert c JOIN stadium s ON s.id = c.stadium_id"
+    ),
+    "SELECT id FROM singer a LEFT JOIN stadium s ON a.stadium_id = s.id": (
+        'SELECT s.id FROM "Singer" a LEFT JOIN concert ON concert."Singer_ID" = a."Singer_ID" '
+        "LEFT JOIN stadium s ON s.id = concert.stadium_id"
+    ),
 }
 HINTS = {
     "TABLE twin": 'nearest tables: "T',
@@ -72,21 +94,25 @@ HINTS = {
     "TABLE singers": 'nearest tables: "Singer"',
     "TABLE songs": 'nearest tables: "Old".songs',
     "SELECT capacty FROM stadium": "nearest columns: capacity",
-    "SELECT capacity FROM singer s": (
+    # A join would change the count.
+    "SELECT count(*), max(capacity) FROM singer s": (
         "stadium has the column capacity. To reach it: "
         'JOIN concert ON concert."Singer_ID" = s."Singer_ID" '
         "JOIN stadium ON stadium.id = concert.stadium_id."
     ),
-    "SELECT stadium_name FROM concert": "stadium has the column name",
-    "SELECT 1 FROM concert c JOIN stadium s ON s.stadium_id = c.stadium_id": "is c.stadium_id",
+    "SELECT stadium_name FROM road": "stadium has the column name",  # by which of its two keys?
+    "SELECT rent FROM concert": "shop has the column rent",  # they only share a stadium
+    "SELECT 1 FROM concert c JOIN stadium s ON s.name = c.venue": (
+        "JOIN stadium ON s.id = c.stadium_id"
+    ),
+    "SELECT miles, start FROM concert": "in another table. Columns: road",
     "SELECT (SELECT c.capacity FROM concert c) FROM stadium s": "The column is s.capacity",
-    "SELECT stadium.name FROM singer": "stadium is not in FROM",
+    "SELECT stadium.name FROM road": "stadium is not in FROM",
     "SELECT id FROM stadium a LEFT JOIN stadium b ON a.id = b.id": "a.id or b.id",
     "SELECT name FROM concert c JOIN stadium s ON s.capacity = c.id GROUP BY c.id": "GROUP BY or",
     'SELECT 1 FROM stadium WHERE name = "capacty"': "nearest columns: capacity",
     "SELECT n + 1 AS n FROM stadium": "Repeat its expression",
     "SELECT round(name, name) FROM stadium": "x::numeric",
-    "SELECT stadium.name FROM concert": "JOIN stadium ON stadium.id = concert.stadium_id",
     "SELECT id FROM concert c, stadium s": "c.id or s.id",
     'SELECT 1 FROM stadium WHERE name IN ("Wembley")': "single quotes: 'Wembley'",
     "SELECT dayofweek(now())": "EXTRACT",
@@ -118,6 +144,14 @@ async def test_a_valid_query_is_left_alone(client):
     for sql in ('SELECT name FROM "Singer", stadium', "SELECT count(*) FROM user"):
         assert (await client.result(sql)).sql == sql
     assert 'again with "user"' in (await client.call("SELECT count(*) FROM user")).content
+
+
+async def test_a_division_of_integers_is_pointed_out(client):
+    for ratio in ("max(capacity) / count(*)", "100 * sum(CASE WHEN id > 1 THEN 1 END) / sum(id)"):
+        reply = await client.call(f"SELECT '率', {ratio} FROM stadium")
+        assert f"SELECT '率', {ratio.replace('/', '* 1.0 /')} FROM stadium" in reply.content
+    for fine in ("capacity / 10", "capacity * 1.0 / id", "capacity::numeric / id", "'a/b'"):
+        assert "Caution" not in (await client.call(f"SELECT {fine} FROM stadium")).content
 
 
 async def test_a_corrected_query_meets_the_guard(client):

@@ -1,0 +1,132 @@
+"""Mends a failed query's joins, where the tables can be joined in only one way."""
+
+from collections.abc import Mapping, Sequence
+
+from tools.sql.advice import conditions, guesses_at, holders_of, written_alias
+from tools.sql.catalog import Snapshot
+from tools.sql.joins import Hop
+from tools.sql.parser import Node
+from tools.sql.scope import Scope, column_name, strings
+from tools.sql.terms import nearest
+from tools.sql.tokens import Repair, Token, tokens_in
+
+_AFTER_FROM = {"where", "group", "having", "window", "order", "limit", "offset", "fetch", ";"}
+_ADDITIVE = {"count", "sum", "avg"}  # repeated rows change these
+
+
+def rejoin(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
+    """For an unknown column in a query that has one level, and only tables in FROM."""
+    if len(scope.tables) != len(scope.all("RangeVar")) or scope.all("RangeFunction"):
+        return None
+    for join in scope.all("JoinExpr"):
+        if scope.holds(join.get("quals", {}), reference):
+            return _rerouted(sql, join, scope, snapshot)
+    return _extended(sql, reference, scope, snapshot)
+
+
+def _rerouted(sql: str, join: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
+    """The real keys in place of a guessed one, through a link table if need be."""
+    if not (found := scope.joined(join)) or join["jointype"] not in ("JOIN_INNER", "JOIN_LEFT"):
+        return None
+    (left, start, left_column), (right, goal, right_column) = found
+    path = snapshot.joins.only_path([start.label], goal.label)
+    if not path or any(key.table in _aliases(scope) for _, key in path[:-1]):
+        return None
+    # A side that exists and is not the key was meant for some other join.
+    for column, table, labels in (
+        (left_column, start, path[0][1].columns),
+        (right_column, goal, path[-1][1].references),
+    ):
+        if any(each.name == column and each.label not in labels for each in table.columns):
+            return None
+    names = {start.label: written_alias(left), goal.label: written_alias(right)}
+    *between, last = conditions(path, names)
+    kind = "LEFT JOIN" if join["jointype"] == "JOIN_LEFT" else "JOIN"
+    links = "".join(f"{table} ON {on} {kind} " for table, on in between)
+    sides = [_span(join["quals"]["A_Expr"][side]["ColumnRef"], sql) for side in ("lexpr", "rexpr")]
+    at = scope.offset(join["rarg"]["RangeVar"])
+    edits = {(at, at): links, (sides[0][0], sides[1][1]): last[1]}
+    told = f"{kind} {links}{goal.label} ON {last[1]}"
+    return Repair(_edited(sql, _qualified(sql, path[:-1], scope, snapshot) | edits), told)
+
+
+def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
+    """A join to the one nearest table that has the column."""
+    qualifier, name = column_name(reference)
+    names = _aliases(scope)
+    named = snapshot.schema.named(qualifier) if qualifier and qualifier not in scope.aliases else []
+    [select] = scope.all("SelectStmt")
+    if len(select.get("fromClause", ())) != 1 or len(names) != len(scope.tables):
+        return None
+    if not named and (holders_of(name, scope) or name in scope.outputs):
+        return None
+    starts = [t.label for _, t in scope.tables_for(qualifier)]
+    options = sorted(
+        (len(path), table.label, column.label)
+        for table, column in guesses_at(name, snapshot)
+        if table.label not in names and (not named or table in named)
+        if (path := snapshot.joins.path(starts, table.label))
+    )
+    if not options or (len(options) > 1 and options[0][0] == options[1][0]):
+        return None
+    _, goal, label = options[0]
+    path = snapshot.joins.only_path(starts, goal)
+    if not path or any(key.table in names or key.table in scope.aliases for _, key in path):
+        return None
+    # A like name in its own table is the likelier meaning, unless that is the key to this one.
+    own = [c for _, table in scope.tables_for(qualifier) for c in table.columns]
+    if not named and nearest(name, [c.name for c in own if c.label not in path[0][1].columns], 1):
+        return None
+    sums = [each for each in scope.all("FuncCall") if strings(each["funcname"])[-1] in _ADDITIVE]
+    if snapshot.joins.repeats_rows(path) and not all(scope.holds(e, reference) for e in sums):
+        return None
+    joins = " ".join(f"JOIN {table} ON {on}" for table, on in conditions(path, names))
+    end = _end_of_from(sql, scope)
+    same = [each for each in scope.all("ColumnRef") if column_name(each) == (qualifier, name)]
+    edits = {_span(each, sql): f"{goal}.{label}" for each in same} | {(end, end): f" {joins}"}
+    return Repair(_edited(sql, _qualified(sql, path, scope, snapshot) | edits), joins)
+
+
+def _aliases(scope: Scope) -> dict[str, str]:
+    return {table.label: written_alias(alias) for alias, table in scope.tables}
+
+
+def _qualified(
+    sql: str, added: Sequence[Hop], scope: Scope, snapshot: Snapshot
+) -> dict[tuple[int, int], str]:
+    """Edits that keep bare columns and * meaning what they did, once more tables are there."""
+    new = {c.name for _, key in added for c in snapshot.schema.by_label[key.table].columns}
+    edits = {}
+    for each in scope.all("ColumnRef"):
+        qualifier, name = column_name(each)
+        if qualifier or name in scope.outputs:
+            continue
+        if name == "*" and added:
+            edits[_span(each, sql)] = ", ".join(f"{written_alias(a)}.*" for a, _ in scope.tables)
+        elif name in new and len(holders := holders_of(name, scope)) == 1:
+            edits[_span(each, sql)] = f"{written_alias(holders[0][0])}.{holders[0][2].label}"
+    return edits
+
+
+def _end_of_from(sql: str, scope: Scope) -> int:
+    start, depth = min(map(scope.offset, scope.all("RangeVar"))), 0
+    last = Token(0, 0, "")
+    for token in tokens_in(sql):
+        ends = not depth and last.text != "." and token.text.lower() in _AFTER_FROM
+        if token.start > start and ends:
+            break
+        depth += (token.text == "(") - (token.text == ")")
+        last = token
+    return last.end
+
+
+def _span(reference: Node, sql: str) -> tuple[int, int]:
+    start = len(sql.encode()[: reference["location"]].decode())
+    own = [each for each in tokens_in(sql) if each.start >= start]
+    return start, own[2 * len(reference["fields"]) - 2].end
+
+
+def _edited(sql: str, edits: Mapping[tuple[int, int], str]) -> str:
+    for (start, end), text in sorted(edits.items(), reverse=True):
+        sql = sql[:start] + text + sql[end:]
+    return sql
