@@ -189,7 +189,12 @@ class Shelf:
         self, phrase: str, column: Column | None, where: str | None, limit: int
     ) -> list[Match]:
         query = self._table.query().nearest_to_text(PhraseQuery(phrase, "spelling"))
-        return await _matches(_narrowed(query, where, limit), column, "_score")
+        found = await _matches(query.limit(limit), column, "_score")
+        if not (where and found):
+            return found
+        # Filtering first reads every row's name. Most phrases are rare enough to filter after.
+        query = query.postfilter() if len(found) < limit else query
+        return await _matches(query.where(where), column, "_score")
 
     async def by_meaning(
         self, vector: Vectors, column: Column, where: str | None, limit: int

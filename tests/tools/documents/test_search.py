@@ -70,7 +70,10 @@ async def test_globs_apply_before_ranking(library, docs):
         (["*.txt"], []),
         ([], []),
     ]:
-        assert sorted(hit.file for hit in await library.search("vacation", globs=globs)) == files
+        for query in ("vacation", "vacation 7"):  # a common phrase, and a rare one
+            assert sorted(hit.file for hit in await library.search(query, globs=globs)) == files
+    for query in ("vacation", "twenty vacation"):
+        assert (await library.search(query, globs=["hr/**"]))[0].score > 2  # as spelled
 
 
 async def test_a_large_index_finds_by_meaning_before_and_after_a_change(library, docs, monkeypatch):
