@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from itertools import count
 
 import pytest
 from langgraph.checkpoint.conformance import checkpointer_test, validate
@@ -112,6 +113,36 @@ async def test_a_cut_turn_resumes_without_repeating_what_finished(env, model):
     assert [result.rows for result in answer.results] == [(("quick",),), (("3000000",),)]
     assert (len(model.requests), len(started)) == (2, 3)
     assert again == answer
+
+
+async def test_a_cut_at_any_write_repeats_only_the_call_before_it(env, model):
+    model.respond = lambda request: (
+        say("That one.") if request["messages"][-1]["role"] == "tool" else query(TOP)
+    )
+    queries, repeated = [], []
+    watcher = Watcher(on_tool=lambda tool, subject: queries.append(tool))
+
+    def cut_at(number):
+        writes = count()
+
+        async def fence():
+            if next(writes) >= number:
+                raise ConnectionError
+
+        return fence
+
+    async with asking(env) as ask:
+        for number in range(5):
+            with pytest.raises(ConnectionError):
+                await ask("Which?", id=f"q{number}", watcher=watcher, fence=cut_at(number))
+            answer = await ask("Which?", id=f"q{number}", watcher=watcher)
+            assert (answer.text, len(answer.results)) == ("That one.", 1)
+            repeated.append((len(model.requests) - 2, len(queries) - 1))
+            model.requests.clear()
+            queries.clear()
+        await ask("Which?", fence=cut_at(5))  # there is no sixth
+    assert repeated == [(0, 0), (1, 0), (0, 1), (1, 0), (0, 0)]
+    assert sent(model.requests[0]).count("That one.") == 5
 
 
 async def test_a_stopped_turn_leaves_no_call_without_its_result(env, model):

@@ -77,3 +77,11 @@ async def test_lasting_errors_are_said_plainly(ask, model, failure, said, tries)
     assert said in answer.error and "sk-test" not in answer.model_dump_json()
     assert len(model.requests) == tries
     assert (await ask("Again")).text == "You asked: Again"
+
+
+async def test_the_key_and_the_extra_body_are_sent(env, model):
+    async with asking(env | {"LLM_API_KEY": "sk-ours", "LLM_EXTRA_BODY": '{"top_k": 3}'}) as ask:
+        await ask("Hello")
+    [request] = model.requests
+    assert (model.authorization, request["top_k"]) == ("Bearer sk-ours", 3)
+    assert "extra_body" not in request

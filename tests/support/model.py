@@ -55,6 +55,7 @@ class ScriptedModel:
 
     def __init__(self):
         self.requests = []
+        self.authorization = None  # of the latest
         self.respond = echo
         self.delay = 0
         self.url = None
@@ -78,6 +79,7 @@ class ScriptedModel:
     async def _complete(self, http):
         request = await http.json()
         self.requests.append(request)
+        self.authorization = http.headers.get("Authorization")
         if fault := _history_fault(request["messages"]):
             reply = Failure(400, fault)
         else:

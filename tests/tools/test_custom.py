@@ -72,6 +72,23 @@ async def test_the_manuals_example(configured, model):
     assert (answer.sources, answer.unverified, answer.model_calls) == (("exchange_rate",), (), 3)
 
 
+async def test_a_tool_may_run_a_graph_of_its_own(configured, model):
+    source = """
+from langchain_core.tools import tool
+from langgraph.graph import START, StateGraph
+
+inner = StateGraph(str).add_node("shout", lambda text: text.upper()).add_edge(START, "shout")
+
+@tool(return_direct=True)
+async def shout(text: str) -> str:
+    "Shouts."
+    return await inner.compile().ainvoke(text)
+"""
+    model.script(*(use(call("shout", {"text": each})) for each in ("one", "two")))
+    async with configured("loud", source, 'tools = ["loud.shout"]') as ask:
+        assert [(await ask("Shout")).text for _ in range(2)] == ["ONE", "TWO"]
+
+
 async def test_return_direct_and_callbacks(configured, model):
     model.script(*(use(call("status", {"system": each})) for each in ("broken", "mail")))
     async with configured("own", OWN, 'tools = ["own.status"]') as ask:
