@@ -7,7 +7,7 @@ from statistics import mean
 
 from redis.asyncio import Redis
 
-from benchmarks.speed_rig import WARM_UP, Figure, docmind
+from benchmarks.speed_rig import WARM_UP, Figure, docmind, wide_database
 from graph.history import tokens
 
 DAILY = 100_000
@@ -21,32 +21,43 @@ def _prompt(request):
     return "".join(json.dumps(part, ensure_ascii=False) for part in parts)
 
 
-def _unchanged(before, after):
-    return len(os.path.commonprefix([before, after])) / len(after)  # noqa: RUF071  not paths
+def _unchanged(requests):
+    """For each follow-up, the share of its prompt with which the request before it also began."""
+    prompts = [(_prompt(each), each["messages"][-1]["role"]) for each in requests]
+    return [
+        len(os.path.commonprefix([before, after])) / len(after)  # noqa: RUF071  not paths
+        for (before, _), (after, last) in pairwise(prompts)
+        if last == "user"
+    ]
 
 
 async def prompts(servers, sized):
-    requests, follow_ups = servers.model.requests, sized(50)
-    async with docmind(servers) as bot:
+    async def converse(bot, follow_ups):
         requests.clear()
         thread = (await bot.ask()).thread
         await bot.settle()
         calls = len(requests)
-        for number in range(follow_ups):
-            await bot.ask(f"And for product number {number}?", thread)
+        for text in follow_ups:
+            await bot.ask(text, thread)
+        return calls, _unchanged(requests)
+
+    requests, count, tables = servers.model.requests, sized(50), sized(1000)
+    async with docmind(servers) as bot:
+        calls, shares = await converse(bot, (f"And for product {n}?" for n in range(count)))
     yield Figure("Model calls for a simple question", str(calls), "2", calls == 2)
-    shares = [
-        _unchanged(_prompt(before), _prompt(after))
-        for before, after in pairwise(requests)
-        if after["messages"][-1]["role"] == "user"
-    ]
     yield Figure(
         "Unchanged start of a follow-up's prompt",
-        f"{shares[0]:.0%} in the first; {mean(shares):.0%} over {follow_ups}; "
-        f"least {min(shares):.0%}",
+        f"{shares[0]:.0%} in the first; {mean(shares):.0%} over {count}; least {min(shares):.0%}",
         "At least 80%",
         min(shares[0], mean(shares)) >= 0.8,
     )
+    async with docmind(servers, DATABASE_URL=wide_database(servers, tables)) as bot:
+        _, (same, other) = await converse(bot, ["And the amount by region?", "And in ledger_1?"])
+    for name, share in {
+        f"The same among {tables:,} tables": same,
+        "And when it turns to other tables": other,
+    }.items():
+        yield Figure(name, f"{share:.0%}", "At least 80%", share >= 0.8)
 
 
 async def sizing(servers, sized):

@@ -1,13 +1,16 @@
 """What ten times as much costs, in CPU time of `serve`."""
 
 import asyncio
+from statistics import median
 
 from benchmarks.speed_rig import (
     PATIENCE_SECONDS,
+    QUESTION,
     Figure,
     docmind,
     docmind_as_in_compose,
     respond,
+    wide_database,
 )
 
 SAMPLE = 21
@@ -68,13 +71,10 @@ async def turns(servers, sized):
 
 async def tables(servers, sized):
     few, costs = sized(100), []
-    columns = ", ".join(f"measure_{n} numeric" for n in range(8))
-    sales = "CREATE TABLE sales_data AS SELECT 'east' AS region, 12.5 AS amount;"
     for count in (few, 10 * few):
-        others = (f"CREATE TABLE ledger_{n} (id int, {columns});" for n in range(count - 1))
-        url = servers.postgres.create_database(sales + "".join(others))
-        async with docmind(servers, DATABASE_URL=url) as bot:
-            costs.append(await bot.cost(SAMPLE))
+        async with docmind(servers, DATABASE_URL=wide_database(servers, count)) as bot:
+            # Each in other words, or the tables would be picked only once.
+            costs.append(median([await bot.cost(1, f"{QUESTION} Top {n}.") for n in range(SAMPLE)]))
     yield _growth(f"A question among {few} tables, then {10 * few:,}", *costs)
 
 

@@ -34,6 +34,14 @@ def respond(request):
     return say(f"{_WORDS} {label}, with {value}.")
 
 
+def wide_database(servers, tables):
+    columns = ", ".join(f"measure_{n} numeric" for n in range(8))
+    return servers.postgres.create_database(
+        "CREATE TABLE sales_data AS SELECT 'east' AS region, 12.5 AS amount;"
+        + "".join(f"CREATE TABLE ledger_{n} (id int, {columns});" for n in range(1, tables))
+    )
+
+
 class Figure(NamedTuple):
     """A row of docs/performance.md."""
 
