@@ -35,6 +35,8 @@ def translate(sql: str, error: QueryFailed) -> Repair | None:
         match [each.text.lower() for each in tokens[start : start + 4]]:
             case ["limit", skip, ",", count] if (skip + count).isdecimal():
                 return _replaced(sql, tokens[start : start + 4], f"LIMIT {count} OFFSET {skip}")
+            case ["current_date" | "current_timestamp" as word, "(", ")", *_]:
+                return _replaced(sql, tokens[start : start + 3], word.upper())
             case ["interval", count, unit, *_] if count.isdecimal() and unit.rstrip("s") in _UNITS:
                 return _replaced(sql, tokens[start : start + 3], f"INTERVAL '{count} {unit}'")
     return None

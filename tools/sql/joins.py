@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import permutations
 
 from tools.sql.schema import ForeignKey, Table, TableColumn
 from tools.sql.terms import stems
 
 _KEY_NAME = re.compile(r"(.+?)[_ ]?(?:id|code|key|编号|代码)")
+# In a table that nothing else joins, a shared city_name is a key. A person's name never is.
+_NATURAL_KEY = re.compile(r"(?!first|middle|last|full|given|family|display|file)\w+_name")
 _MOST_SHARERS = 12  # a column that more tables have, such as tenant_id, says nothing
 _MOST_HOPS = 3
 
@@ -24,6 +27,7 @@ class Joins:
             for key in table.foreign_keys:
                 self._link(table.label, key)
         self._infer(tables)
+        self._infer_by_names(tables)
 
     def path(self, starts: Sequence[str], goal: str) -> list[Hop]:
         """The fewest joins from any of `starts` to `goal`."""
@@ -93,3 +97,15 @@ class Joins:
                         key = ForeignKey((column.label,), other.label, (theirs.label,))
                         is_named = other.name.lower() in table.name.lower().split("_")  # order_item
                         self._link(table.label, key, to_one=bool(owned or keyed or is_named))
+
+    def _infer_by_names(self, tables: Sequence[Table]) -> None:
+        alone = {label for label, links in self.links.items() if not links}
+        sharers: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for table in tables:
+            for column in table.columns:
+                if _NATURAL_KEY.fullmatch(column.name.lower()):
+                    sharers[table.schema, column.label].append(table.label)
+        for (_, name), labels in sharers.items():
+            for label, other in permutations(labels, 2) if len(labels) <= _MOST_SHARERS else ():
+                if label in alone:
+                    self._link(label, ForeignKey((name,), other, (name,)), to_one=False)

@@ -61,9 +61,12 @@ def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Re
     if not named and (holders_of(name, scope) or name in scope.outputs):
         return None
     starts = [t.label for _, t in scope.tables_for(qualifier)]
+    guesses = guesses_at(name, snapshot)
+    if any(table.label in starts for table, _ in guesses):
+        return None
     options = sorted(
         (len(path), table.label, column.label)
-        for table, column in guesses_at(name, snapshot)
+        for table, column in guesses
         if table.label not in names and (not named or table in named)
         if (path := snapshot.joins.path(starts, table.label))
     )
@@ -75,12 +78,14 @@ def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Re
         return None
     # A like name in its own table is the likelier meaning, unless that is the key to this one.
     own = [c for _, table in scope.tables_for(qualifier) for c in table.columns]
-    if not named and nearest(name, [c.name for c in own if c.label not in path[0][1].columns], 1):
+    rivals = [c.name for c in own if c.label not in path[0][1].columns and c.name not in name]
+    if not named and nearest(name, rivals, 1):
         return None
     sums = [each for each in scope.all("FuncCall") if strings(each["funcname"])[-1] in _ADDITIVE]
     if snapshot.joins.repeats_rows(path) and not all(scope.holds(e, reference) for e in sums):
         return None
-    joins = " ".join(f"JOIN {table} ON {on}" for table, on in conditions(path, names))
+    # LEFT keeps the rows that the query had, and lets IS NULL find those without a match.
+    joins = " ".join(f"LEFT JOIN {table} ON {on}" for table, on in conditions(path, names))
     end = _end_of_from(sql, scope)
     same = [each for each in scope.all("ColumnRef") if column_name(each) == (qualifier, name)]
     edits = {_span(each, sql): f"{goal}.{label}" for each in same} | {(end, end): f" {joins}"}

@@ -1,4 +1,4 @@
-"""Mends a failed query's use of a column, where the query itself shows what was meant."""
+"""Mends a failed query's use of a name, where the query itself shows what was meant."""
 
 from itertools import pairwise
 
@@ -28,6 +28,8 @@ def mend(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
     if error.code not in SLIPS or not error.position:
         return None
     scope = Scope(parse_one(sql), snapshot)
+    if relation := scope.at(error.position, "RangeVar"):
+        return _renumbered(sql, relation, scope, snapshot)
     reference, selects = scope.at(error.position, "ColumnRef"), scope.all("SelectStmt")
     # With several levels, a name may belong to another than the one where it is found.
     if not reference or len(selects) != 1 or "larg" in selects[0]:
@@ -53,12 +55,29 @@ def mend(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
     return rejoin(sql, reference, scope, snapshot) if is_unknown else None
 
 
+def _renumbered(sql: str, relation: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
+    """The one table whose name is the plural or the singular of what was written."""
+    name, start = relation["relname"], scope.offset(relation)
+    forms = {f"{name}s", f"{name}es", name.removesuffix("s"), name.removesuffix("es")} - {name}
+    meant = [table for table in snapshot.schema.tables if table.visible and table.name in forms]
+    if len(meant) != 1 or "schemaname" in relation or not sql[start:].lower().startswith(name):
+        return None
+    is_used = any(column_name(each)[0] == name for each in scope.all("ColumnRef"))
+    text = meant[0].label + f" AS {written_alias(name)}" * (is_used and "alias" not in relation)
+    return Repair(sql[:start] + text + sql[start + len(name) :], meant[0].label)
+
+
 def _requalified(reference: Node, scope: Scope, snapshot: Snapshot) -> str | None:
     """The column under the alias of the only table in the query that has it."""
     qualifier, name = column_name(reference)
     holders = holders_of(name, scope)
     if named := snapshot.schema.named(qualifier or ""):
         holders = [each for each in holders if each[1] in named]
+    # In a join's condition, it must not compare a table with itself.
+    for sides in _comparisons(scope):
+        if reference in sides:
+            others = {column_name(each)[0] for each in sides}
+            holders = [each for each in holders if not others & {each[0], None}]
     if len(holders) != 1 or scope.all("RangeFunction"):
         return None
     [(alias, _, column)] = holders
@@ -66,11 +85,6 @@ def _requalified(reference: Node, scope: Scope, snapshot: Snapshot) -> str | Non
     own = [c.name for each, table in scope.tables if each == qualifier for c in table.columns]
     if nearest(name, own, 1):
         return None
-    # In a join's condition, it would compare the table with itself.
-    for one, other in _comparisons(scope):
-        qualifiers = {column_name(one)[0], column_name(other)[0]}
-        if reference in (one, other) and qualifiers & {alias, None}:
-            return None
     return f"{written_alias(alias)}.{column.label}"
 
 

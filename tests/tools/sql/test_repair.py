@@ -11,7 +11,8 @@ CREATE TABLE concert (id int PRIMARY KEY, stadium_id int REFERENCES stadium,
 CREATE TABLE "Order Details" ("Unit Price" int, "order" int, "销量(件)" int);
 CREATE TABLE "Twin" ("Ab" int, "AB" int); CREATE TABLE "TWIN" ();
 CREATE TABLE road (id int, miles int, start int REFERENCES stadium, finish int REFERENCES stadium);
-CREATE TABLE shop (id int, rent int, stadium_id int REFERENCES stadium);
+CREATE TABLE town (town_name text, county text);
+CREATE TABLE shop (id int, rent int, town_name text, stadium_id int REFERENCES stadium);
 CREATE TABLE "user" (id int);
 CREATE SCHEMA "Old"; CREATE TABLE "Old".songs (title text);
 CREATE VIEW "Activity" AS SELECT query FROM pg_stat_activity;
@@ -54,7 +55,9 @@ REPAIRS = {
     ),
     "SELECT DATE_SUB(now(), INTERVAL 7 DAY)": "SELECT (now() - INTERVAL '7 day')",
     'SELECT 1 FROM stadium WHERE name = "King\'s"': "SELECT 1 FROM stadium WHERE name = 'King''s'",
+    "SELECT current_date()": "SELECT CURRENT_DATE",
     # Slips
+    "SELECT shops.rent FROM Shops, roads r": "SELECT shops.rent FROM shop AS shops, road r",
     "SELECT c.capacity FROM concert c, stadium s": "SELECT s.capacity FROM concert c, stadium s",
     "SELECT stadium.name FROM stadium s": "SELECT s.name FROM stadium s",
     "SELECT '场', id + 1 AS n FROM stadium WHERE n * 2 > 1": (
@@ -70,15 +73,15 @@ REPAIRS = {
     # Joins
     "SELECT '场', id, capacity FROM concert WHERE capacity > 1;": (
         "SELECT '场', concert.id, stadium.capacity FROM concert "
-        "JOIN stadium ON stadium.id = concert.stadium_id WHERE stadium.capacity > 1;"
+        "LEFT JOIN stadium ON stadium.id = concert.stadium_id WHERE stadium.capacity > 1;"
     ),
     "SELECT stadium, count(*) FROM concert c GROUP BY stadium": (
         "SELECT stadium.name, count(*) FROM concert c "
-        "JOIN stadium ON stadium.id = c.stadium_id GROUP BY stadium.name"
+        "LEFT JOIN stadium ON stadium.id = c.stadium_id GROUP BY stadium.name"
     ),
     "SELECT *, stadium.name FROM concert -- all": (
         "SELECT concert.*, stadium.name FROM concert "
-        "JOIN stadium ON stadium.id = concert.stadium_id -- all"
+        "LEFT JOIN stadium ON stadium.id = concert.stadium_id -- all"
     ),
     "SELECT 1 FROM concert c JOIN stadium s ON s.stadium_id = c.stadium_id": (
         "SELECT 1 FROM concert c JOIN stadium s ON s.id = c.stadium_id"
@@ -105,6 +108,7 @@ HINTS = {
     "SELECT 1 FROM concert c JOIN stadium s ON s.name = c.venue": (
         "JOIN stadium ON s.id = c.stadium_id"
     ),
+    "SELECT county, count(*) FROM shop": "JOIN town ON town.town_name = shop.town_name",
     "SELECT miles, start FROM concert": "in another table. Columns: road",
     "SELECT (SELECT c.capacity FROM concert c) FROM stadium s": "The column is s.capacity",
     "SELECT stadium.name FROM road": "stadium is not in FROM",
