@@ -29,16 +29,23 @@ _LONGEST_PAUSE_SECONDS = 60
 _OPEN_FILES = 10_240  # the most that macOS allows
 
 
-async def serve(settings: Settings, store: Store, role: Role = "all") -> None:
+async def serve(
+    settings: Settings,
+    store: Store,
+    role: Role = "all",
+    on_ready: Callable[[], None] = lambda: None,
+) -> None:
     """Runs until cancelled."""
     _allow_many_sockets()
     # If a failed call gave up, a thread's next event could be stored before it, and a finished
     # model call would be made again.
     async with connect(store.url, patient=True) as redis:
-        await _serve(settings, Store(redis, store.url), role)
+        await _serve(settings, Store(redis, store.url), role, on_ready)
 
 
-async def _serve(settings: Settings, store: Store, role: Role) -> None:
+async def _serve(
+    settings: Settings, store: Store, role: Role, on_ready: Callable[[], None]
+) -> None:
     redis, platforms = store.redis, configured(settings)
     inbox, metrics = Inbox(redis, settings), Metrics()
     probes: dict[str, Probe] = {"redis": redis.ping}
@@ -85,6 +92,7 @@ async def _serve(settings: Settings, store: Store, role: Role) -> None:
         if address := settings.docmind_health_address:
             server = health_server(address, probes, connections, metrics, inbox)
             await stack.enter_async_context(server)
+        on_ready()
         log.info("serving", extra={"role": role, "platforms": ",".join(platforms)})
         await first_of(*(part() for part in parts))
 
