@@ -145,6 +145,10 @@ FILE_READ = Phrase(
 FILES_READ = Phrase(
     "I have read {names}. Ask me about them here.", "我已读完 {names}，可以在这里就它们提问。"
 )
+FILES_OFF = Phrase(
+    "I do not read files here, because documents are turned off. Paste the part that matters.",
+    "此处已关闭文档功能，我不读取文件。请直接粘贴相关内容。",
+)
 FILE_NOT_READ = Phrase("I could not read {name}. {why}", "无法读取 {name}。{why}")
 FILE_PARTLY_READ = Phrase("About {name}: {why}", "关于 {name}：{why}")
 A_FILE = Phrase("the file", "该文件")

@@ -22,6 +22,7 @@ from docmind.thread_files import FileSource, Reading, ThreadFiles
 from graph.answer import Answer, Step
 from graph.question import Question
 from graph.state import Watcher
+from tools.registry import DOCUMENTS_TOOL
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +124,10 @@ class Responder:
         language, command = question.language, command_in(question.text)
         await self.files.keep(question.thread_id)
         if source and question.files and not (command and command.erases):
-            reading = await self.files.read(question, source, attempt.lease)
+            if DOCUMENTS_TOOL in scope.briefing.parameters:
+                reading = await self.files.read(question, source, attempt.lease)
+            else:
+                reading = Reading(notices=(words.FILES_OFF(language),))
         if question.files and not question.text:
             answer = Answer(text=reading.receipt(language), language=language)
         elif command:

@@ -1,12 +1,11 @@
 """Builds what it takes to answer a question, once."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
 from config.access import NOBODY
 from config.errors import SetupError
-from config.file import ConfigFile
 from config.settings import Settings
 from docmind.answers import AnswerStore
 from docmind.audit.log import AuditLog
@@ -28,7 +27,7 @@ from graph.knowledge import Knowledge
 from graph.model.client import Model
 from tools.custom import own_tools
 from tools.documents.library import Library
-from tools.registry import REGISTRY, Resources, build_tools
+from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import ResultStore
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
@@ -60,7 +59,9 @@ class Engine(NamedTuple):
 async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]:
     redis, file = store.redis, settings.file
     own = own_tools(settings, taken=REGISTRY)
-    _check_disabled_tools(file, [*REGISTRY, *(tool.name for tool in own)])
+    for name in file.profiles:
+        if problems := misspelt_tools(file.rights(name), own):
+            raise SetupError(f"profiles.{name}.{problems[0]}")
     async with AsyncExitStack() as stack:
         database = Database(settings)
         stack.push_async_callback(database.close)
@@ -94,14 +95,3 @@ async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
         yield Engine(responder, leases, database, library)
-
-
-def _check_disabled_tools(file: ConfigFile, known: Collection[str]) -> None:
-    """A misspelt name would leave the tool on."""
-    for name, profile in file.profiles.items():
-        for tool in profile.disabled_tools:
-            if tool not in known:
-                raise SetupError(
-                    f"profiles.{name}.disabled_tools: there is no tool {tool}; "
-                    f"choose from {', '.join(known)}."
-                )

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from langchain_core.tools import BaseTool
 
+from config.access import Rights
 from config.settings import Settings
 from tools.calculator import Calculate
 from tools.documents.library import Library
@@ -78,3 +79,13 @@ def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[Base
     names = dict.fromkeys(resources.settings.docmind_tools or REGISTRY)
     tools = [tool for name in names if (tool := REGISTRY[name](resources))]
     return [tool for tool in [*tools, *own] if tool.name not in off]
+
+
+def misspelt_tools(rights: Rights, own: Sequence[BaseTool]) -> list[str]:
+    """A misspelt name would leave the tool on."""
+    known = [*REGISTRY, *(tool.name for tool in own)]
+    return [
+        f"disabled_tools: there is no tool {name}; choose from {', '.join(known)}."
+        for name in rights.disabled_tools
+        if name not in known
+    ]

@@ -11,7 +11,7 @@ from config.errors import SetupError
 from config.settings import Settings
 from tools.custom import own_tools
 from tools.documents.walk import shown, walk
-from tools.registry import REGISTRY, SQL_TOOL
+from tools.registry import REGISTRY, SQL_TOOL, misspelt_tools
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
@@ -55,9 +55,7 @@ async def _profile(name: str, settings: Settings, database: Database) -> Check:
 
 def _unknown_tools(rights: Rights, settings: Settings) -> Iterator[str]:
     with suppress(SetupError):  # it has a check of its own
-        known = [*REGISTRY, *(tool.name for tool in own_tools(settings, taken=REGISTRY))]
-        for tool in sorted(set(rights.disabled_tools) - set(known)):
-            yield f"disabled_tools has '{tool}', which is no tool. Choose from {', '.join(known)}."
+        yield from misspelt_tools(rights, own_tools(settings, taken=REGISTRY))
 
 
 def _idle_globs(settings: Settings) -> Iterator[Check]:

@@ -9,7 +9,7 @@ from aiohttp.test_utils import RawTestServer
 from bots.downloads import NotDownloaded
 from bots.slack.courier import SlackCourier
 from bots.slack.files import files_of
-from tests.support.service import serving, settings_from, until
+from tests.support.service import configured, serving, settings_from, until
 from tests.support.slack import Fault
 from tests.support.slack_rules import shown
 from tests.support.slack_workspace import BOT
@@ -56,6 +56,13 @@ async def test_a_file_is_known_in_its_thread_only_until_forget(env, slack, model
         assert "Found nothing" in await said(slack, thread, 5)
         await slack.say(ASK, thread=other)
         assert "Found Lisbon" in await said(slack, other, 2)
+
+
+async def test_a_file_is_not_read_where_documents_are_off(env, slack):
+    rules = '[profiles.a]\ndisabled_tools = ["query_knowledge_base"]\nchannels = ["slack:C1"]'
+    async with serving(configured(env, rules)):
+        thread = await slack.mention("", files=[slack.file("plan.txt", PLAN)])
+        assert (await said(slack, thread)).startswith("I do not read files here")
 
 
 async def test_every_way_in_which_slack_announces_a_file(env, slack):
