@@ -43,11 +43,11 @@ def _rerouted(sql: str, join: Node, scope: Scope, snapshot: Snapshot) -> Repair 
     *between, last = conditions(path, names)
     kind = "LEFT JOIN" if join["jointype"] == "JOIN_LEFT" else "JOIN"
     links = "".join(f"{table} ON {on} {kind} " for table, on in between)
-    sides = [_span(join["quals"]["A_Expr"][side]["ColumnRef"], sql) for side in ("lexpr", "rexpr")]
+    sides = [scope.span(join["quals"]["A_Expr"][side]["ColumnRef"]) for side in ("lexpr", "rexpr")]
     at = scope.offset(join["rarg"]["RangeVar"])
     edits = {(at, at): links, (sides[0][0], sides[1][1]): last[1]}
     told = f"{kind} {links}{goal.label} ON {last[1]}"
-    return Repair(_edited(sql, _qualified(sql, path[:-1], scope, snapshot) | edits), told)
+    return Repair(_edited(sql, _qualified(path[:-1], scope, snapshot) | edits), told)
 
 
 def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
@@ -88,8 +88,8 @@ def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Re
     joins = " ".join(f"LEFT JOIN {table} ON {on}" for table, on in conditions(path, names))
     end = _end_of_from(sql, scope)
     same = [each for each in scope.all("ColumnRef") if column_name(each) == (qualifier, name)]
-    edits = {_span(each, sql): f"{goal}.{label}" for each in same} | {(end, end): f" {joins}"}
-    return Repair(_edited(sql, _qualified(sql, path, scope, snapshot) | edits), joins)
+    edits = {scope.span(each): f"{goal}.{label}" for each in same} | {(end, end): f" {joins}"}
+    return Repair(_edited(sql, _qualified(path, scope, snapshot) | edits), joins)
 
 
 def _aliases(scope: Scope) -> dict[str, str]:
@@ -97,7 +97,7 @@ def _aliases(scope: Scope) -> dict[str, str]:
 
 
 def _qualified(
-    sql: str, added: Sequence[Hop], scope: Scope, snapshot: Snapshot
+    added: Sequence[Hop], scope: Scope, snapshot: Snapshot
 ) -> dict[tuple[int, int], str]:
     """Edits that keep bare columns and * meaning what they did, once more tables are there."""
     new = {c.name for _, key in added for c in snapshot.schema.by_label[key.table].columns}
@@ -107,9 +107,9 @@ def _qualified(
         if qualifier or name in scope.outputs:
             continue
         if name == "*" and added:
-            edits[_span(each, sql)] = ", ".join(f"{written_alias(a)}.*" for a, _ in scope.tables)
+            edits[scope.span(each)] = ", ".join(f"{written_alias(a)}.*" for a, _ in scope.tables)
         elif name in new and len(holders := holders_of(name, scope)) == 1:
-            edits[_span(each, sql)] = f"{written_alias(holders[0][0])}.{holders[0][2].label}"
+            edits[scope.span(each)] = f"{written_alias(holders[0][0])}.{holders[0][2].label}"
     return edits
 
 
@@ -123,12 +123,6 @@ def _end_of_from(sql: str, scope: Scope) -> int:
         depth += (token.text == "(") - (token.text == ")")
         last = token
     return last.end
-
-
-def _span(reference: Node, sql: str) -> tuple[int, int]:
-    start = len(sql.encode()[: reference["location"]].decode())
-    own = [each for each in tokens_in(sql) if each.start >= start]
-    return start, own[2 * len(reference["fields"]) - 2].end
 
 
 def _edited(sql: str, edits: Mapping[tuple[int, int], str]) -> str:

@@ -12,7 +12,7 @@ from tools.sql.rejoin import rejoin
 from tools.sql.schema import quoted
 from tools.sql.scope import Scope, column_name, strings
 from tools.sql.terms import nearest
-from tools.sql.tokens import Repair, Token, tokens_in
+from tools.sql.tokens import Repair, tokens_in
 
 SLIPS = frozenset(
     {
@@ -34,21 +34,18 @@ def mend(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
     # With several levels, a name may belong to another than the one where it is found.
     if not reference or len(selects) != 1 or "larg" in selects[0]:
         return None
-    tokens = tokens_in(sql)
-    own = [each for each in tokens if each.end >= error.position]
-    own = own[: 2 * len(reference["fields"]) - 1]
-    start, end = own[0].start, own[-1].end
+    start, end = scope.span(reference)
     if error.code == errorcodes.GROUPING_ERROR:
         if not _is_fixed_by_group(reference, selects[0], scope):
             return None
-        by = _start_of(selects[0]["groupClause"][0]["ColumnRef"], sql)
+        by = scope.offset(selects[0]["groupClause"][0]["ColumnRef"])
         return Repair(f"{sql[:by]}{sql[start:end]}, {sql[by:]}", f"GROUP BY {sql[start:end]}")
     if error.code == errorcodes.AMBIGUOUS_COLUMN:
         text = _either(reference, scope)
-    elif len(own) > 1:
+    elif len(reference["fields"]) > 1:
         text = _requalified(reference, scope, snapshot)
     else:
-        text = _aliased(reference, selects[0], sql, tokens) or _as_text(reference, own[0], scope)
+        text = _aliased(reference, selects[0], sql, scope) or _as_text(reference, sql, scope)
     if text:
         return Repair(sql[:start] + text + sql[end:], text)
     is_unknown = error.code != errorcodes.AMBIGUOUS_COLUMN
@@ -96,28 +93,28 @@ def _either(reference: Node, scope: Scope) -> str | None:
     return f"{written_alias(holders[0][0])}.{holders[0][2].label}"
 
 
-def _aliased(reference: Node, select: Node, sql: str, tokens: list[Token]) -> str | None:
+def _aliased(reference: Node, select: Node, sql: str, scope: Scope) -> str | None:
     """The expression that an alias in the select list stands for."""
     name = column_name(reference)[1]
     targets = [each["ResTarget"] for each in select.get("targetList", ())]
     if len(meant := [each for each in targets if each.get("name") == name]) != 1:
         return None
-    start, depth = _start_of(meant[0], sql), 0
-    rest = [each for each in tokens if each.start >= start]
+    start, depth = scope.offset(meant[0]), 0
+    rest = [each for each in tokens_in(sql) if each.start >= start]
     for token, following in pairwise(rest):
         depth += (token.text == "(") - (token.text == ")")
         if not depth and token.text.lower() == "as":
             is_its = following.text.strip('"').lower() == name.lower()
-            inside = start <= _start_of(reference, sql) < token.start
+            inside = start <= scope.offset(reference) < token.start
             return f"({sql[start : token.start].rstrip(' ')})" if is_its and not inside else None
     return None
 
 
-def _as_text(reference: Node, token: Token, scope: Scope) -> str | None:
+def _as_text(reference: Node, sql: str, scope: Scope) -> str | None:
     """A value in double quotes that a text column is compared with."""
     name = column_name(reference)[1]
     columns = [column.name for _, table in scope.tables for column in table.columns]
-    if token.text[0] != '"' or nearest(name, columns, 1):
+    if sql[scope.offset(reference)] != '"' or nearest(name, columns, 1):
         return None
     compared = [one for one, other in _comparisons(scope) if other is reference]
     kinds = {column.kind for each in compared for _, column in scope.columns(each)}
@@ -158,7 +155,3 @@ def _comparisons(scope: Scope) -> list[tuple[Node, Node]]:
 def _sides(test: Node) -> tuple[Node, Node] | None:
     one, other = (test.get(side, {}).get("ColumnRef") for side in ("lexpr", "rexpr"))
     return (one, other) if one and other else None
-
-
-def _start_of(node: Node, sql: str) -> int:
-    return len(sql.encode()[: node["location"]].decode())
