@@ -43,6 +43,8 @@ class Overview:
         recent = tuple(map(_ends, questions[start:])) or ("",)
         asked = (recent, tuple(used), max_tokens * 3)
         writer = self._writer_for(survey)
+        if whole := writer.fitting.get(asked[2]):  # the usual case, spared the hop to a thread
+            return SchemaText(whole, "")
         text, shown = await asyncio.to_thread(writer.write, *asked)
         await self.values.hurry(survey, shown)
         if (latest := self._writer_for(survey)) is not writer:
@@ -66,6 +68,7 @@ class _Writer:
         self._schema = survey.snapshot.schema
         self.write = lru_cache(64)(self._write)
         self._whole = lru_cache(8)(self._write_whole)
+        self.fitting: dict[int, str] = {}  # the latest whole schema, by its room
         self._scores = lru_cache(256)(self._score)
         self._line = lru_cache(20_000)(self._write_line)
 
@@ -73,6 +76,7 @@ class _Writer:
         self, questions: tuple[str, ...], used: tuple[str, ...], room: int
     ) -> tuple[SchemaText, list[Table]]:
         if whole := self._whole(room):
+            self.fitting = {room: whole}
             return SchemaText(whole, ""), []
         rights = self.survey.snapshot.rights
         look_up = _LOOK_UP.format(_OR_QUERY * (rights.send_rows_to_model and not has_rules(rights)))
