@@ -195,7 +195,8 @@ def conditions(path: Sequence[Hop], aliases: Mapping[str, str]) -> list[tuple[st
     for label, key in path:
         one, other = aliases.get(key.table, key.table), aliases.get(label, label)
         pairs = zip(key.references, key.columns, strict=True)
-        joins.append((key.table, " AND ".join(f"{one}.{a} = {other}.{b}" for a, b in pairs)))
+        table = key.table if one == key.table else f"{key.table} {one}"
+        joins.append((table, " AND ".join(f"{one}.{a} = {other}.{b}" for a, b in pairs)))
     return joins
 
 

@@ -46,7 +46,7 @@ def _rerouted(sql: str, join: Node, scope: Scope, snapshot: Snapshot) -> Repair 
     sides = [scope.span(join["quals"]["A_Expr"][side]["ColumnRef"]) for side in ("lexpr", "rexpr")]
     at = scope.offset(join["rarg"]["RangeVar"])
     edits = {(at, at): links, (sides[0][0], sides[1][1]): last[1]}
-    told = f"{kind} {links}{goal.label} ON {last[1]}"
+    told = f"{kind} {links}{last[0]} ON {last[1]}"
     return Repair(_edited(sql, _qualified(path[:-1], scope, snapshot) | edits), told)
 
 

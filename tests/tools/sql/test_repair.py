@@ -106,7 +106,7 @@ HINTS = {
     "SELECT stadium_name FROM road": "stadium has the column name",  # by which of its two keys?
     "SELECT rent FROM concert": "shop has the column rent",  # they only share a stadium
     "SELECT 1 FROM concert c JOIN stadium s ON s.name = c.venue": (
-        "JOIN stadium ON s.id = c.stadium_id"
+        "JOIN stadium s ON s.id = c.stadium_id"
     ),
     "SELECT county, count(*) FROM shop": "JOIN town ON town.town_name = shop.town_name",
     "SELECT miles, start FROM concert": "in another table. Columns: road",
