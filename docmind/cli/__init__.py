@@ -48,9 +48,9 @@ def serve(
 ) -> None:
     """Run every platform whose tokens are set."""
     from docmind.cli.runner import run
-    from docmind.cli.serve import run_serve
+    from docmind.cli.serve import event_loop, run_serve
 
-    run(run_serve(role), interrupted=0)
+    run(run_serve(role), interrupted=0, loop=event_loop)
 
 
 @app.command()

@@ -5,7 +5,7 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -33,13 +33,18 @@ def _tool_names() -> list[str]:
     return list(REGISTRY)
 
 
-def run(command: Coroutine[Any, Any, int], interrupted: int = 130) -> NoReturn:
+def run(
+    command: Coroutine[Any, Any, int],
+    interrupted: int = 130,
+    loop: Callable[[], asyncio.AbstractEventLoop] | None = None,
+) -> NoReturn:
     """`interrupted` is the exit status after Ctrl-C or SIGTERM."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        status = asyncio.run(_cancellable(command))
+        with asyncio.Runner(loop_factory=loop) as runner:
+            status = runner.run(_cancellable(command))
     except (asyncio.CancelledError, KeyboardInterrupt):
         status = interrupted
     except SetupError as error:
