@@ -147,8 +147,11 @@ class Pool:
         self._closed = True
         await asyncio.gather(*(_abort(session, job) for session, job in self._busy.items()))
         await asyncio.to_thread(self._threads.shutdown)
-        while self._idle:
-            self._idle.pop().close()
+        self._drop_idle()
+
+    def _drop_idle(self) -> None:
+        while idle := self._take_idle():
+            idle.close()
 
     def _run(self, work: Callable[[Session], T], session: Session) -> T:
         # An idle connection may have died unnoticed. The second try is on a new one.
@@ -163,6 +166,7 @@ class Pool:
                     raise
                 if session.aborted:
                     break
+                self._drop_idle()  # they died with it, and each would use up a run
             finally:
                 self._release(held, session)
         raise DatabaseUnavailable(

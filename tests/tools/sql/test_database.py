@@ -163,7 +163,9 @@ async def test_an_unreachable_database_says_what_to_check(connect, database_url)
 async def test_a_restart_is_waited_for_but_a_lasting_outage_only_once(connect, monkeypatch):
     async with private_postgres() as server:
         client = connect(server.create_database())
-        assert await client.cell("SELECT 1") == "1"
+        # A pool full of dead connections must not use up the tries.
+        await asyncio.gather(*(client.database.query("SELECT pg_sleep(0.2)") for _ in range(8)))
+        monkeypatch.setattr("tools.sql.pool._RETRY_SECONDS", 0.01)
         await server.kill()
         waiting = asyncio.create_task(client.cell("SELECT 2"))
         for impatient in (client.database.ping(), connect(client.url).call("SELECT 1")):
