@@ -18,6 +18,7 @@ Node = dict[str, Any]
 _MAX_CHARS = 500_000
 # The parser recurses in C with no check of its stack. Only operators and keywords add depth.
 _MAX_NESTING_TOKENS = 10_000
+_MAX_DEPTH = 900  # of the tree; how deep `json` can go depends on the version of Python
 _FLAT_TOKENS = frozenset(
     {Token.IDENT, Token.ICONST, Token.FCONST, Token.SCONST, *map(ord, ",.()")},
 )
@@ -131,6 +132,15 @@ def _as_statement(text: str, mode: int) -> str:
     return f"SELECT {text}"
 
 
+def _check_depth(tree: Node) -> None:
+    level: list[Any] = [tree]
+    for _ in range(_MAX_DEPTH):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [one for each in inside for one in each if isinstance(one, dict | list)]):
+            return
+    raise RecursionError
+
+
 def _parse(sql: str) -> list[Node]:
     check_text(sql)
     if len(sql) > _MAX_CHARS:
@@ -144,7 +154,9 @@ def _parse(sql: str) -> list[Node]:
         result = lib.pg_query_parse(sql.encode())
         try:
             check_error(result)
-            return [each["stmt"] for each in json.loads(result.parse_tree).get("stmts", ())]
+            tree = json.loads(result.parse_tree)
+            _check_depth(tree)
+            return [each["stmt"] for each in tree.get("stmts", ())]
         finally:
             lib.pg_query_free_parse_result(result)
     except postgast.PgQueryError as error:
