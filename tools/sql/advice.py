@@ -10,8 +10,8 @@ from tools.sql.errors import QueryFailed
 from tools.sql.joins import Hop
 from tools.sql.parser import Node, parse_one
 from tools.sql.picking import ranked
-from tools.sql.schema import Table, TableColumn, identifier, quoted
-from tools.sql.scope import Scope, column_name, strings
+from tools.sql.schema import Table, TableColumn, quoted
+from tools.sql.scope import Scope, column_name, strings, written_alias
 from tools.sql.terms import nearest, phrase_key
 
 _MOST = 3
@@ -184,7 +184,7 @@ def _real_join(reference: Node, scope: Scope, snapshot: Snapshot) -> str | None:
 
 
 def _how_to_join(goal: Table, scope: Scope, snapshot: Snapshot) -> str:
-    aliases = {table.label: written_alias(alias) for alias, table in reversed(scope.tables)}
+    aliases = scope.written_aliases()
     path = conditions(snapshot.joins.path(list(aliases), goal.label), aliases)
     return f" To reach it: {' '.join(f'JOIN {t} ON {on}' for t, on in path)}." if path else ""
 
@@ -222,10 +222,6 @@ def _outlines(tables: Iterable[Table]) -> str:
         for each in lines
     ]
     return f"Columns: {'; '.join(cut)}." if cut else ""
-
-
-def written_alias(alias: str) -> str:
-    return alias if re.fullmatch(r"[a-z_][a-z\d_]*", alias) else identifier(alias)
 
 
 def _tight(name: str) -> str:

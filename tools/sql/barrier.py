@@ -61,8 +61,7 @@ class Barrier:
             raise Refused(f"{function.name}() may not be used here", _FOR_STRUCTURE)
 
     def _relations(self, name: Name) -> list[Relation]:
-        found = self._snapshot.objects.relations.find(name, self._any_schema)
-        return found if self._any_schema else found[:1]
+        return self._snapshot.objects.relations.meant(name, self._any_schema)
 
     def _check_relation(self, name: Name, relation: Relation) -> None:
         reason = f"{'.'.join(filter(None, name))} may not be read here"
@@ -78,8 +77,7 @@ class Barrier:
                 raise Refused(reason, _FOR_STRUCTURE)
 
     def _check_type(self, name: Name, written_as_call: bool) -> None:
-        found = self._rules.types.find(name, self._any_schema)
-        for each in found if self._any_schema else found[:1]:
+        for each in self._rules.types.meant(name, self._any_schema):
             if written_as_call and each.is_row:
                 continue  # PostgreSQL never takes that for a cast
             if known_safe.NAMING_TYPES.fullmatch(each.name) or any(

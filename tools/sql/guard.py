@@ -129,11 +129,11 @@ class _Vetting:
                 raise place.refusal(f"TABLESAMPLE {name.name} is not known to be safe")
 
     async def _relation(self, name: Name, place: _Place) -> None:
-        found = self._objects.relations.find(name, place.any_schema)
+        found = self._objects.relations.meant(name, place.any_schema)
         if not found:
             self.plain = False  # the database will say that there is none
             _check_catalog(name, place)
-        for relation in found if place.any_schema else found[:1]:
+        for relation in found:
             _check_catalog(Name(relation.schema, relation.name), place)
             self._read_types.add(relation.name)
             if not place.in_view:

@@ -9,7 +9,15 @@ from tools.sql.references import Name
 
 FIRST_USER_OID = 16384
 
-# One JSON value for each argument of Objects.
+# Each type, with each that it is made of.
+TYPE_PARTS = """(
+    SELECT oid, typbasetype FROM pg_type UNION SELECT oid, typelem FROM pg_type
+    UNION SELECT rngtypid, rngsubtype FROM pg_range
+    UNION SELECT rngmultitypid, rngtypid FROM pg_range
+    UNION SELECT reltype, atttypid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+) AS pair (whole, part)"""
+
+# What Objects is made from.
 OBJECTS_SQL = f"""
 SELECT json_build_object(
 'path', current_setting('docmind.path')::text[],
@@ -45,12 +53,7 @@ SELECT json_build_object(
         castcontext <> 'e' OR t.typname IN ('json', 'jsonb')))
     FROM pg_cast c JOIN pg_type s ON s.oid = castsource JOIN pg_type t ON t.oid = casttarget
     WHERE c.oid >= {FIRST_USER_OID} AND castfunc <> 0),
-'parts', (SELECT json_agg(json_build_array(whole.typname, part.typname)) FROM (
-        SELECT oid, typbasetype FROM pg_type UNION SELECT oid, typelem FROM pg_type
-        UNION SELECT rngtypid, rngsubtype FROM pg_range
-        UNION SELECT rngmultitypid, rngtypid FROM pg_range
-        UNION SELECT reltype, atttypid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
-    ) AS pair (whole, part)
+'parts', (SELECT json_agg(json_build_array(whole.typname, part.typname)) FROM {TYPE_PARTS}
     JOIN pg_type whole ON whole.oid = pair.whole JOIN pg_type part ON part.oid = pair.part
     WHERE part.oid >= {FIRST_USER_OID}),
 'checks', (SELECT json_agg(json_build_array(typname, pg_get_expr(conbin, 0)))
@@ -134,6 +137,11 @@ class Index(Generic[T]):
         schemas = [name.schema] if name.schema else self._path
         return [item for schema in schemas for item in named if item.schema == schema]
 
+    def meant(self, name: Name, anywhere: bool = False) -> list[T]:
+        """For what has no overloads: the first on the path, or all if the path is not known."""
+        found = self.find(name, anywhere)
+        return found if anywhere else found[:1]
+
 
 class Objects:
     def __init__(self, found: dict[str, Any]) -> None:
@@ -160,7 +168,7 @@ class Objects:
 
     def is_visible(self, schema: str, name: str) -> bool:
         """Whether the relation's bare name leads to it."""
-        return [each.schema for each in self.relations.find(Name(None, name))[:1]] == [schema]
+        return [each.schema for each in self.relations.meant(Name(None, name))] == [schema]
 
 
 def _grouped(pairs: list[list[str]]) -> dict[str, list[str]]:

@@ -4,18 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tools.sql.objects import FIRST_USER_OID
+from tools.sql.objects import FIRST_USER_OID, TYPE_PARTS
 
 # Nothing here locks a table. pg_depend records no use of a whole row, so the view's tree is asked.
 # A generated column's sources hang on its expression from PostgreSQL 15, and on itself before.
 OUTLINES_SQL = f"""
 WITH RECURSIVE parts (whole, part) AS MATERIALIZED (
-    SELECT * FROM (
-        SELECT oid, typbasetype FROM pg_type UNION SELECT oid, typelem FROM pg_type
-        UNION SELECT rngtypid, rngsubtype FROM pg_range
-        UNION SELECT rngmultitypid, rngtypid FROM pg_range
-        UNION SELECT reltype, atttypid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
-    ) AS pair (whole, part) WHERE part >= {FIRST_USER_OID}
+    SELECT * FROM {TYPE_PARTS} WHERE part >= {FIRST_USER_OID}
 ), holders (type, relation) AS (
     SELECT reltype, oid FROM pg_class WHERE oid >= {FIRST_USER_OID} AND reltype <> 0
     UNION SELECT whole, relation FROM holders JOIN parts ON part = type

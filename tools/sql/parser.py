@@ -63,10 +63,10 @@ def parse_one(sql: str) -> Statement:
     if len(statements) > 1:
         raise Refused("only one statement can run at a time", "Send each SELECT on its own.")
     if ";" in sql:
-        encoded = sql.encode()
-        for token in reversed(postgast.scan(sql).tokens):
+        encoded = bytearray(sql.encode())
+        for token in postgast.scan(sql).tokens:
             if token.token == ord(";"):
-                encoded = encoded[: token.start] + b" " + encoded[token.end :]
+                encoded[token.start] = ord(" ")
         sql = encoded.decode()
     # Locations in the tree are byte offsets, so the start of the text stays where it is.
     return Statement(sql.rstrip(" \t\r\n"), statements[0])
@@ -155,7 +155,8 @@ def _parse(sql: str) -> list[Node]:
         try:
             check_error(result)
             tree = json.loads(result.parse_tree)
-            _check_depth(tree)
+            if result.parse_tree.count(b"{") + result.parse_tree.count(b"[") > _MAX_DEPTH:
+                _check_depth(tree)  # each level takes a bracket
             return [each["stmt"] for each in tree.get("stmts", ())]
         finally:
             lib.pg_query_free_parse_result(result)

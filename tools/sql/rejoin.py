@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from tools.sql.advice import conditions, guesses_at, holders_of, written_alias
+from tools.sql.advice import conditions, guesses_at, holders_of
 from tools.sql.catalog import Snapshot
 from tools.sql.joins import Hop
 from tools.sql.parser import Node
-from tools.sql.scope import Scope, column_name, strings
+from tools.sql.scope import Scope, column_name, strings, written_alias
 from tools.sql.terms import nearest
 from tools.sql.tokens import Repair, Token, tokens_in
 
@@ -30,7 +30,7 @@ def _rerouted(sql: str, join: Node, scope: Scope, snapshot: Snapshot) -> Repair 
         return None
     (left, start, left_column), (right, goal, right_column) = found
     path = snapshot.joins.only_path([start.label], goal.label)
-    if not path or any(key.table in _aliases(scope) for _, key in path[:-1]):
+    if not path or any(key.table in scope.written_aliases() for _, key in path[:-1]):
         return None
     # A side that exists and is not the key was meant for some other join.
     for column, table, labels in (
@@ -53,7 +53,7 @@ def _rerouted(sql: str, join: Node, scope: Scope, snapshot: Snapshot) -> Repair 
 def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
     """A join to the one nearest table that has the column."""
     qualifier, name = column_name(reference)
-    names = _aliases(scope)
+    names = scope.written_aliases()
     named = snapshot.schema.named(qualifier) if qualifier and qualifier not in scope.aliases else []
     [select] = scope.all("SelectStmt")
     if len(select.get("fromClause", ())) != 1 or len(names) != len(scope.tables):
@@ -90,10 +90,6 @@ def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Re
     same = [each for each in scope.all("ColumnRef") if column_name(each) == (qualifier, name)]
     edits = {scope.span(each): f"{goal}.{label}" for each in same} | {(end, end): f" {joins}"}
     return Repair(_edited(sql, _qualified(path, scope, snapshot) | edits), joins)
-
-
-def _aliases(scope: Scope) -> dict[str, str]:
-    return {table.label: written_alias(alias) for alias, table in scope.tables}
 
 
 def _qualified(

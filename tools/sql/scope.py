@@ -1,12 +1,13 @@
 """The tables and aliases of a parsed query, for telling what its names were meant to be."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tools.sql.catalog import Snapshot
 from tools.sql.parser import Node, Statement
 from tools.sql.references import Name
-from tools.sql.schema import Table, TableColumn
+from tools.sql.schema import Table, TableColumn, identifier
 from tools.sql.tokens import tokens_in
 
 
@@ -33,7 +34,7 @@ class Scope:
             alias = node.get("alias", {}).get("aliasname", name.name)
             self.aliases.add(alias)
             if name.schema or name.name not in self.ctes:
-                for found in snapshot.objects.relations.find(name)[:1]:
+                for found in snapshot.objects.relations.meant(name):
                     tables = snapshot.schema.by_schema.get(found.schema, ())
                     self.tables += [(alias, each) for each in tables if each.name == found.name]
 
@@ -59,20 +60,28 @@ class Scope:
     def holds(tree: Node, node: Node) -> bool:
         return any(each is node for _, each in _walk(tree))
 
+    @staticmethod
+    def equality(join: Node) -> tuple[Node, Node] | None:
+        """The two columns whose equality is the join's whole condition."""
+        test = join.get("quals", {}).get("A_Expr", {})
+        is_equality = test.get("kind") == "AEXPR_OP" and strings(test["name"]) == ["="]
+        return operands(test) if is_equality else None
+
     def joined(self, join: Node) -> tuple[Side, Side] | None:
         """For a JOIN b ON a.x = b.y: the earlier table's side, then the joined one's."""
-        test, added = join.get("quals", {}).get("A_Expr", {}), join["rarg"].get("RangeVar")
-        if not added or test.get("kind") != "AEXPR_OP" or strings(test["name"]) != ["="]:
+        equal, added = self.equality(join), join["rarg"].get("RangeVar")
+        if not (equal and added):
             return None
         own, tables = added.get("alias", {}).get("aliasname", added["relname"]), dict(self.tables)
-        operands = filter(
-            None, (test.get(side, {}).get("ColumnRef") for side in ("lexpr", "rexpr"))
-        )
-        sides = [Side(a, tables[a], name) for a, name in map(column_name, operands) if a in tables]
+        sides = [Side(a, tables[a], name) for a, name in map(column_name, equal) if a in tables]
         sides.sort(key=lambda side: side.alias == own)
         if [side.alias == own for side in sides] != [False, True]:
             return None
         return sides[0], sides[1]
+
+    def written_aliases(self) -> dict[str, str]:
+        """By the table's label, the last table first. One that is there twice has its first."""
+        return {table.label: written_alias(alias) for alias, table in reversed(self.tables)}
 
     def tables_for(self, qualifier: str | None) -> list[tuple[str, Table]]:
         """The tables that a column with this qualifier can come from."""
@@ -96,6 +105,16 @@ def strings(nodes: list[Node]) -> list[str]:
 def column_name(reference: Node) -> tuple[str | None, str]:
     *qualifiers, name = strings(reference["fields"])
     return (qualifiers[-1] if qualifiers else None), name
+
+
+def operands(test: Node) -> tuple[Node, Node] | None:
+    """An operator's two sides, if both are columns."""
+    one, other = (test.get(side, {}).get("ColumnRef") for side in ("lexpr", "rexpr"))
+    return (one, other) if one and other else None
+
+
+def written_alias(alias: str) -> str:
+    return alias if re.fullmatch(r"[a-z_][a-z\d_]*", alias) else identifier(alias)
 
 
 def _walk(tree: Node) -> Iterator[tuple[str, Node]]:

@@ -4,13 +4,13 @@ from itertools import pairwise
 
 from psycopg2 import errorcodes
 
-from tools.sql.advice import holders_of, written_alias
+from tools.sql.advice import holders_of
 from tools.sql.catalog import Snapshot
 from tools.sql.errors import QueryFailed
 from tools.sql.parser import Node, parse_one
 from tools.sql.rejoin import rejoin
 from tools.sql.schema import quoted
-from tools.sql.scope import Scope, column_name, strings
+from tools.sql.scope import Scope, column_name, operands, strings, written_alias
 from tools.sql.terms import nearest
 from tools.sql.tokens import Repair, tokens_in
 
@@ -138,20 +138,10 @@ def _is_fixed_by_group(reference: Node, select: Node, scope: Scope) -> bool:
 
 def _equated(scope: Scope) -> list[set[tuple[str | None, str]]]:
     """The pairs of columns whose equality is the whole condition of an inner join."""
-    pairs = []
-    for join in scope.all("JoinExpr"):
-        test = join.get("quals", {}).get("A_Expr", {})
-        is_equality = test.get("kind") == "AEXPR_OP" and strings(test["name"]) == ["="]
-        if join["jointype"] == "JOIN_INNER" and is_equality and (sides := _sides(test)):
-            pairs.append(set(map(column_name, sides)))
-    return pairs
+    inner = (join for join in scope.all("JoinExpr") if join["jointype"] == "JOIN_INNER")
+    return [set(map(column_name, sides)) for join in inner if (sides := scope.equality(join))]
 
 
 def _comparisons(scope: Scope) -> list[tuple[Node, Node]]:
     tests = (each for each in scope.all("A_Expr") if strings(each["name"])[-1] not in "+-*/||")
-    return [sides for test in tests if (sides := _sides(test))]
-
-
-def _sides(test: Node) -> tuple[Node, Node] | None:
-    one, other = (test.get(side, {}).get("ColumnRef") for side in ("lexpr", "rexpr"))
-    return (one, other) if one and other else None
+    return [sides for test in tests if (sides := operands(test))]
