@@ -8,17 +8,16 @@ from bots.rendering.csv_file import csv_file
 from bots.rendering.tables import fence
 from graph.answer import Answer, Step
 from graph.language import Language
-from graph.words import NOT_WAITING
+from tools.results import QueryResult
 
 _MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
-_PAUSE_IS_OVER = {*words.GOING_AHEAD, *words.CANCELLING, *words.ALREADY_DECIDED, *NOT_WAITING}
 
 
 def actions_for(answer: Answer) -> list[Action]:
     """The buttons that are of use under this answer. A command's reply has none."""
     if answer.pause:
         return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
-    results = answer.results or (answer.recalled if answer.sources else ())
+    results = _behind(answer)
     useful = {
         Action.SQL: bool(results),
         Action.STEPS: True,
@@ -31,24 +30,16 @@ def actions_for(answer: Answer) -> list[Action]:
     return [action for action, offered in useful.items() if offered and answer.steps]
 
 
-def ends_pause(reply: Reply) -> bool:
-    """Whether the buttons that were pressed are of no more use to anyone."""
-    return reply.text in _PAUSE_IS_OVER
-
-
 def sql_reply(answer: Answer) -> Reply:
-    language = answer.language
-    parts = [fence(result.sql) for result in answer.results or answer.recalled]
-    if answer.result_ids and not answer.results:
-        parts = [words.EXPIRED(language)]
-    elif not answer.results:
-        drawn_on = parts and answer.sources
-        parts = [words.EARLIER_QUERY(language), *parts] if drawn_on else [words.NO_QUERY(language)]
-    return Reply(text="\n\n".join(parts), language=language)
+    if not (results := _behind(answer)):
+        return _no_rows(answer)
+    parts = [] if answer.results else [words.EARLIER_QUERY(answer.language)]
+    parts += [fence(result.sql) for result in results]
+    return Reply(text="\n\n".join(parts), language=answer.language)
 
 
 def steps_reply(answer: Answer) -> Reply:
-    steps = [step for step in answer.steps if step.tool or step.node == "agent"]
+    steps = [step for step in answer.steps if step.tool or step.asked_model or step.node == "agent"]
     if not answer.model_calls:  # refused SQL is then a schedule's, saved under wider rights
         withheld = {"input": None, "preview": None}
         steps = [s.model_copy(update=withheld) if s.outcome == "refused" else s for s in steps]
@@ -60,16 +51,24 @@ def steps_reply(answer: Answer) -> Reply:
 
 async def csv_reply(answer: Answer) -> Reply:
     language = answer.language
-    results = answer.results or (answer.recalled if answer.sources else ())
-    if not results:
-        had_rows = answer.result_ids or (answer.recalled_ids and answer.sources)
-        phrase = words.EXPIRED if had_rows else words.NO_QUERY
-        return Reply(text=phrase(language), language=language)
+    if not (results := _behind(answer)):
+        return _no_rows(answer)
     files = []
     for number, result in enumerate(results, 1):
         name = f"result-{number}.csv" if len(results) > 1 else "result.csv"
         files.append(await asyncio.to_thread(csv_file, result, name, max_bytes=_MOST_UPLOAD_BYTES))
     return Reply(text=words.CSV_READY(language), language=language, files=tuple(files))
+
+
+def _behind(answer: Answer) -> tuple[QueryResult, ...]:
+    """Its own rows, or the earlier ones that it draws on."""
+    return answer.results or (answer.recalled if answer.sources else ())
+
+
+def _no_rows(answer: Answer) -> Reply:
+    had_rows = answer.result_ids or (answer.recalled_ids and answer.sources)
+    phrase = words.EXPIRED if had_rows else words.NO_QUERY
+    return Reply(text=phrase(answer.language), language=answer.language)
 
 
 def _step(number: int, step: Step, language: Language) -> str:

@@ -77,6 +77,7 @@ class Reply(Frozen):
     text: str
     language: Language = "en"
     files: tuple[Attachment, ...] = ()
+    ends_pause: bool = False  # the buttons that were pressed are of no more use to anyone
 
 
 class Check(Frozen):

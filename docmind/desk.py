@@ -84,7 +84,10 @@ class FrontDesk:
                 text = await self._verify(action, answer, user, profile)
                 return Reply(text=text, language=language)
             case Action.RUN | Action.CONFIRM | Action.CANCEL:
-                return _say(await self._decide(given, user, action != Action.CANCEL), language)
+                if user not in (given.request.question.asker, *self._settings.file.access.admins):
+                    return _say(words.NOT_YOURS_TO_DECIDE, language)
+                outcome = await self._decide(given, user, action != Action.CANCEL)
+                return Reply(text=outcome(language), language=language, ends_pause=True)
 
     async def _profile_showing(self, given: Answered) -> str | None:
         """The place's profile as it is now, unless that could not have given this answer."""
@@ -104,8 +107,6 @@ class FrontDesk:
 
     async def _decide(self, given: Answered, user: str, yes: bool) -> Phrase:
         request, pause = given.request, given.answer.pause
-        if user not in (request.question.asker, *self._settings.file.access.admins):
-            return words.NOT_YOURS_TO_DECIDE
         if not (pause and time.time() < pause.until and await self._answers.is_latest(request)):
             return NOT_WAITING
         if not await self.submit(request.deciding(given.answer, user, yes)):

@@ -7,7 +7,6 @@ from typing import Any
 
 import discord
 
-from bots.buttons import ends_pause
 from bots.discord import words
 from bots.discord.buttons import disabled, pressed
 from bots.discord.client import Client, lasting
@@ -104,7 +103,7 @@ class Interactions:
                 await _whisper(
                     press, page.without_files(refusal(error, page.files, reply.language))
                 )
-        if ends_pause(reply) and (message := press.message):
+        if reply.ends_pause and (message := press.message):
             with suppress(discord.HTTPException):  # not where the bot posted by a command's token
                 await message.edit(
                     content=message.content,

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from redis.asyncio import Redis
 
-from bots.buttons import ends_pause
 from bots.platform import Action, Attachment, Desk, Reply, Request
 from bots.slack import render, words
 from bots.slack.address import Address
@@ -47,7 +46,7 @@ class Presses:
             await presser.tell(words.PRESS_FAILED(language))
             raise
         await presser.show(reply)
-        if ends_pause(reply) and (message := body.get("message")):
+        if reply.ends_pause and (message := body.get("message")):
             await self._remove_buttons(presser.channel, message)
 
     async def _remove_buttons(self, channel: str, message: Json) -> None:
