@@ -38,6 +38,9 @@ def translate(sql: str, error: QueryFailed) -> Repair | None:
             case ["current_date" | "current_timestamp" as word, "(", ")", *_]:
                 return _replaced(sql, tokens[start : start + 3], word.upper())
             case ["interval", count, unit, *_] if count.isdecimal() and unit.rstrip("s") in _UNITS:
+                if unit.startswith("quarter"):  # not a unit of PostgreSQL's intervals
+                    months = f"({count} * INTERVAL '3 month')"
+                    return _replaced(sql, tokens[start : start + 3], months)
                 return _replaced(sql, tokens[start : start + 3], f"INTERVAL '{count} {unit}'")
     return None
 
@@ -58,6 +61,8 @@ def _call(sql: str, tokens: Sequence[Token]) -> Repair | None:
                 return None
             if "::numeric" in form and given[0].endswith("::numeric"):
                 return None
+            if "- {}" in form and any(each.text in ("+", "-") for each in tokens_in(given[1])):
+                given[1] = f"({given[1]})"  # all of it is subtracted
             return _replaced(sql, tokens[:number], form.format(*given))
     return None
 

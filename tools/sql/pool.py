@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import re
 import socket
 import threading
 import time
@@ -39,7 +40,10 @@ _ADVICE = {
     "database system is": "it is starting or stopping. Try again soon, or check the host",
     "translate host name": "its host name is unknown. Check the host",
     "timeout expired": "it did not answer in time. Check the firewall, and the host and port",
-    "ssl": "the TLS handshake failed. Check the certificates and sslmode",
+    **dict.fromkeys(
+        ("ssl", "certificate", "private key"),
+        "the TLS handshake failed. Check the certificates and sslmode",
+    ),
 }
 _SILENCE = "nothing answers there. Check that PostgreSQL is running, and the host and port"
 # What a restart looks like, besides silence. A stopped container's name does not resolve.
@@ -183,7 +187,7 @@ class Pool:
         try:
             made: connection = psycopg2.connect(**self._options)
         except psycopg2.Error as error:
-            said = str(error).lower()
+            said = re.sub(r'"[^"]*"', '""', str(error).lower())  # a name may hold any word
             sign = next((sign for sign in _ADVICE if sign in said), None)
             advice = _ADVICE[sign] if sign else _SILENCE
             raise (_Down if sign in _RESTART_SIGNS else DatabaseUnavailable)(

@@ -6,19 +6,26 @@ from tools.sql.advice import conditions, guesses_at, holders_of
 from tools.sql.catalog import Snapshot
 from tools.sql.joins import Hop
 from tools.sql.parser import Node
+from tools.sql.references import Name
 from tools.sql.scope import Scope, column_name, strings, written_alias
 from tools.sql.terms import nearest
 from tools.sql.tokens import Repair, Token, tokens_in
 
 _AFTER_FROM = {"where", "group", "having", "window", "order", "limit", "offset", "fetch", ";"}
-_ADDITIVE = {"count", "sum", "avg"}  # repeated rows change these
+_UNMOVED_BY_REPEATS = {"min", "max", "bool_and", "bool_or", "every"}
 
 
 def rejoin(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Repair | None:
     """For an unknown column in a query that has one level, and only tables in FROM."""
     if len(scope.tables) != len(scope.all("RangeVar")) or scope.all("RangeFunction"):
         return None
-    for join in scope.all("JoinExpr"):
+    joins = scope.all("JoinExpr")
+    # * may have to be spelled out. TABLE t has no * to replace, and USING merges its columns.
+    merges = any("usingClause" in join or "isNatural" in join for join in joins)
+    stars = [each for each in scope.all("ColumnRef") if column_name(each) == (None, "*")]
+    if any(merges or each["location"] < 0 for each in stars):
+        return None
+    for join in joins:
         if scope.holds(join.get("quals", {}), reference):
             return _rerouted(sql, join, scope, snapshot)
     return _extended(sql, reference, scope, snapshot)
@@ -44,6 +51,8 @@ def _rerouted(sql: str, join: Node, scope: Scope, snapshot: Snapshot) -> Repair 
     kind = "LEFT JOIN" if join["jointype"] == "JOIN_LEFT" else "JOIN"
     links = "".join(f"{table} ON {on} {kind} " for table, on in between)
     sides = [scope.span(join["quals"]["A_Expr"][side]["ColumnRef"]) for side in ("lexpr", "rexpr")]
+    if sql[sides[0][1] : sides[1][0]].strip() != "=":  # a parenthesis would lose its pair
+        return None
     at = scope.offset(join["rarg"]["RangeVar"])
     edits = {(at, at): links, (sides[0][0], sides[1][1]): last[1]}
     told = f"{kind} {links}{last[0]} ON {last[1]}"
@@ -81,7 +90,7 @@ def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Re
     rivals = [c.name for c in own if c.label not in path[0][1].columns and c.name not in name]
     if not named and nearest(name, rivals, 1):
         return None
-    sums = [each for each in scope.all("FuncCall") if strings(each["funcname"])[-1] in _ADDITIVE]
+    sums = [each for each in scope.all("FuncCall") if _counts_repeats(each, snapshot)]
     if snapshot.joins.repeats_rows(path) and not all(scope.holds(e, reference) for e in sums):
         return None
     # LEFT keeps the rows that the query had, and lets IS NULL find those without a match.
@@ -90,6 +99,13 @@ def _extended(sql: str, reference: Node, scope: Scope, snapshot: Snapshot) -> Re
     same = [each for each in scope.all("ColumnRef") if column_name(each) == (qualifier, name)]
     edits = {scope.span(each): f"{goal}.{label}" for each in same} | {(end, end): f" {joins}"}
     return Repair(_edited(sql, _qualified(path, scope, snapshot) | edits), joins)
+
+
+def _counts_repeats(call: Node, snapshot: Snapshot) -> bool:
+    """Whether it is an aggregate that repeated rows may change."""
+    name = strings(call["funcname"])[-1]
+    functions = snapshot.objects.functions.find(Name(None, name), anywhere=True)
+    return name not in _UNMOVED_BY_REPEATS and any(each.steps for each in functions)
 
 
 def _qualified(

@@ -8,7 +8,10 @@ from tools.sql.terms import runs
 
 
 def _names(anywhere: str, whole: str = "") -> re.Pattern[str]:
-    """`anywhere` may be run together with other words; `whole` ones are too short for that."""
+    """`anywhere` may be run together with other words; `whole` ones are too short for that.
+
+    Names are matched as `runs` spells them: without digits, and with "is" for "iz".
+    """
     return re.compile("|".join([*anywhere.split(), *(rf"\b{word}s?\b" for word in whole.split())]))
 
 
@@ -17,7 +20,7 @@ _PRIVATE = _names(
     (auth|ssh|signing|encryption).?key (recovery|verification|security|access|reset).?(code|answer)
     encrypted cookie session.?(id|key) signature webhook connection.?string
     e.?mail phone mobile passport social.?security iban birth salary address street
-    (national|tax|citizen|insurance|identity).?(id|n[ou]) (card|account|licen[cs]e|policy).?n[ou]
+    (national|tax|citisen|insurance|identity).?(id|n[ou]) (card|account|licen[cs]e|policy).?n[ou]
     \bid.?(card|n[ou]) credit.?card (postal|post|zip).?code 邮编
     密码 口令 密钥 秘钥 令牌 验证码 邮箱 邮件 电话 手机 联系方式 身份证 证件号 护照 银行卡 卡号 账号
     社保 税号 住址 地址 生日 出生日期 工资 薪资 微信""",

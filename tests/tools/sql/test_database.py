@@ -156,8 +156,9 @@ async def test_an_unreachable_database_says_what_to_check(connect, database_url)
         with pytest.raises(DatabaseUnavailable, match=r"is running.*DATABASE_URL") as caught:
             await connect(url).call("SELECT 1")
     assert "hunter2" not in str(caught.value)
-    with pytest.raises(DatabaseUnavailable, match="database does not exist"):
-        await connect(make_dsn(database_url, dbname="missing")).database.ping()
+    for name in ("missing", "slots"):  # a name is not the server's own word
+        with pytest.raises(DatabaseUnavailable, match="database does not exist"):
+            await connect(make_dsn(database_url, dbname=name)).database.ping()
 
 
 async def test_a_restart_is_waited_for_but_a_lasting_outage_only_once(connect, monkeypatch):

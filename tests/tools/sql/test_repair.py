@@ -54,6 +54,8 @@ REPAIRS = {
         "COALESCE(capacity, round((1.5::float)::numeric, 1)) FROM stadium LIMIT 2 OFFSET 1"
     ),
     "SELECT DATE_SUB(now(), INTERVAL 7 DAY)": "SELECT (now() - INTERVAL '7 day')",
+    "SELECT date_sub(current_date, 1 + 2)": "SELECT (current_date - (1 + 2))",
+    "SELECT now() - INTERVAL 2 QUARTER": "SELECT now() - (2 * INTERVAL '3 month')",
     'SELECT 1 FROM stadium WHERE name = "King\'s"': "SELECT 1 FROM stadium WHERE name = 'King''s'",
     "SELECT current_date()": "SELECT CURRENT_DATE",
     # Slips
@@ -103,6 +105,11 @@ HINTS = {
         'JOIN concert ON concert."Singer_ID" = s."Singer_ID" '
         "JOIN stadium ON stadium.id = concert.stadium_id."
     ),
+    "SELECT string_agg(name, ',') FROM stadium WHERE rent > 1": "shop has the column rent",
+    # Neither * can be spelled out.
+    "TABLE concert ORDER BY capacity": "stadium has the column capacity",
+    "SELECT * FROM shop JOIN stadium USING (id) WHERE county = ''": "town has the column county",
+    "SELECT 1 FROM concert c JOIN stadium s ON (s.stadium_id) = c.stadium_id": "One way from",
     "SELECT stadium_name FROM road": "stadium has the column name",  # by which of its two keys?
     "SELECT rent FROM concert": "shop has the column rent",  # they only share a stadium
     "SELECT 1 FROM concert c JOIN stadium s ON s.name = c.venue": (

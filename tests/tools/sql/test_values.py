@@ -17,10 +17,11 @@ INSERT INTO shops VALUES ('Paris', 'open', 'Deli', 'it''s'), ('São Paulo', 'clo
 CREATE VIEW open_shops AS SELECT city FROM shops WHERE state = 'open';
 CREATE TABLE products AS SELECT 'Widget ' || n AS title FROM generate_series(1, 900) n
     UNION ALL SELECT 'Zebra Lamp';
-CREATE TABLE customers (name text, "passwordHash" text, 手机号 text, c1 text, c2 text, c3 text);
+CREATE TABLE customers (name text, "passwordHash" text, 手机号 text, c1 text, c2 text, c3 text,
+    citizen_id text);
 COMMENT ON COLUMN customers.c3 IS '身份证';
 INSERT INTO customers VALUES ('Ada Byron', 'hidden1', 'hidden2', 'hidden3@example.com',
-    '+44 20 7946 0000', 'hidden4');
+    '+44 20 7946 0000', 'hidden4', 'hidden6');
 CREATE TABLE app_settings AS SELECT 'smtp' AS key, 'hidden5' AS value;
 """
 BIG = """
