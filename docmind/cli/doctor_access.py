@@ -1,15 +1,17 @@
 """The doctor's checks of the access rules."""
 
 import asyncio
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from fnmatch import fnmatchcase
+
+from langchain_core.tools import BaseTool
 
 from bots.platform import Check
-from config.access import NOBODY, Rights
+from config.access import NOBODY
 from config.errors import SetupError
 from config.settings import Settings
 from tools.custom import own_tools
+from tools.documents.globs import glob_pattern
 from tools.documents.walk import shown, walk
 from tools.registry import REGISTRY, SQL_TOOL, misspelt_tools
 from tools.sql.catalog import Catalog
@@ -28,19 +30,25 @@ async def access_checks(settings: Settings, database: Database) -> list[Check]:
         found = "places that no profile names can read all that the database role can"
     fix = 'Set access.default to a profile, or to "none": see docs/access.md.'
     narrowed = file.access.default or not file.profiles
+    try:
+        own = own_tools(settings, taken=REGISTRY)
+    except SetupError:  # it has a check of its own
+        own = None
     return [
         Check(name="Access", found=found, fix=None if narrowed else fix, warning=True),
-        *[await _profile(name, settings, database) for name in file.profiles],
+        *[await _profile(name, settings, database, own) for name in file.profiles],
         *await asyncio.to_thread(lambda: list(_idle_globs(settings))),
     ]
 
 
-async def _profile(name: str, settings: Settings, database: Database) -> Check:
+async def _profile(
+    name: str, settings: Settings, database: Database, own: list[BaseTool] | None
+) -> Check:
     rights, title = settings.file.rights(name), f"Profile {name}"
     catalog = Catalog(database.as_role(rights.role), rights)
+    misspelt = [] if own is None else misspelt_tools(rights, own)
     try:
-        problems = [*await rule_problems(catalog), *_unknown_tools(rights, settings)]
-        if problems:
+        if problems := [*await rule_problems(catalog), *misspelt]:
             return Check(name=title, found="needs correcting", fix="\n      ".join(problems))
         tables = len((await catalog.current()).tables)
     except (DatabaseUnavailable, QueryFailed) as error:
@@ -51,11 +59,6 @@ async def _profile(name: str, settings: Settings, database: Database) -> Check:
         f"rows {'go to' if rights.send_rows_to_model else 'are kept from'} the model",
     ]
     return Check(name=title, found=", ".join(filter(None, facts)))
-
-
-def _unknown_tools(rights: Rights, settings: Settings) -> Iterator[str]:
-    with suppress(SetupError):  # it has a check of its own
-        yield from misspelt_tools(rights, own_tools(settings, taken=REGISTRY))
 
 
 def _idle_globs(settings: Settings) -> Iterator[Check]:
@@ -71,9 +74,7 @@ def _idle_globs(settings: Settings) -> Iterator[Check]:
         return
     for name, globs in narrowed.items():
         for glob in globs:
-            # Looser than a search's matching, so what misses here misses there too.
-            pattern = glob.replace("**/", "*").replace("[", "[[]")
-            if not any(fnmatchcase(file, pattern) for file in files):
+            if not any(map(re.compile(glob_pattern(glob)).fullmatch, files)):
                 yield Check(
                     name=f"Profile {name}",
                     found=f"documents has '{glob}', which matches nothing in DOCS_DIR",

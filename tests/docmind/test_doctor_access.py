@@ -15,6 +15,8 @@ hidden_columns = ["sales_data.amuont"]
 disabled_tools = ["web_search"]
 [profiles.folder]
 documents = ["handbook"]
+[profiles.top]
+documents = ["*.md"]
 [profiles.east]
 role = "nobody_made_it"
 """
@@ -31,7 +33,7 @@ async def test_each_profile_is_summed_up_and_each_rule_that_misses_is_named(env,
         await database.close()
     found = {check.name.removeprefix("Profile "): check for check in checks}
     faults = {name: check.warning for name, check in found.items() if check.fix}
-    assert faults == {"Access": True, "typos": False, "folder": True, "east": False}
+    assert faults == {"Access": True, "typos": False, "folder": True, "top": True, "east": False}
     assert "access.default" in found["Access"].fix
     assert found["staff"].found == "1 tables and views, rows are kept from the model"
     assert found["offline"].found.startswith("no database")

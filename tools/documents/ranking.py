@@ -1,12 +1,11 @@
 """Hybrid search: meaning, keywords and exact spelling, added up to one score."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
 
-from config.records import well_formed
 from tools.documents.embeddings.embedder import Embedder
 from tools.documents.embeddings.model import Unavailable, Vectors
+from tools.documents.globs import glob_pattern
 from tools.documents.hits import Hit
 from tools.documents.shelf import Column, Match, Row, Shelf
 from tools.documents.terms import keywords, phrases
@@ -36,7 +35,8 @@ class Search:
     async def among(self, shelf: Shelf, limit: int, globs: Sequence[str] | None) -> list[Hit]:
         """The best passages, best first; `limit` of them if there are as many."""
         column, why_not = await self._comparable(await shelf.column())
-        where, many = _matching(globs), max(limit, _CANDIDATES)
+        where = None if globs is None else f"regexp_like(file, '{glob_pattern(*globs)}')"
+        many = max(limit, _CANDIDATES)
         near, worded, *spelled = await asyncio.gather(
             self._nearest(shelf, column, where, many),
             shelf.by_keywords(self._words, column, where, many),
@@ -110,19 +110,3 @@ class Search:
 
 def best(hits: Sequence[Hit], limit: int) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
-
-
-def _matching(globs: Sequence[str] | None) -> str | None:
-    """The engine's filter for file names. `*` and `?` stay within a folder, and `**` does not."""
-    if globs is None:
-        return None
-    wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-
-    def translate(found: re.Match[str]) -> str:
-        return wild.get(found[0]) or f"\\x{{{ord(found[0]):x}}}"  # so nothing needs quoting
-
-    patterns = (
-        re.sub(r"\*\*/|\*\*|.", translate, glob, flags=re.DOTALL)
-        for glob in map(well_formed, globs)
-    )
-    return f"regexp_like(file, '(?s)^(?:{'|'.join(patterns)})$')"
