@@ -17,6 +17,7 @@ from config.secrets import Redactor
 from config.settings import Settings
 
 _FORMAT_KEY = "docmind:format"
+_REPLY_SECONDS = 15
 
 
 class Store(NamedTuple):
@@ -66,13 +67,17 @@ async def open_store(settings: Settings, report: Callable[[str], None]) -> Async
             from docmind.embedded.redis import embedded_redis
 
             url = await stack.enter_async_context(embedded_redis(settings.docmind_home, report))
-        redis = await stack.enter_async_context(connect(url))
         try:
-            await redis.set(_FORMAT_KEY, FORMAT, nx=True)
-            found = int(await redis.get(_FORMAT_KEY) or FORMAT)
-        except RedisError as error:
+            redis = await stack.enter_async_context(connect(url))
+            async with asyncio.timeout(_REPLY_SECONDS):
+                if not await redis.exists(_FORMAT_KEY):  # a full Redis refuses any SET
+                    await redis.set(_FORMAT_KEY, FORMAT, nx=True)
+                found = int(await redis.get(_FORMAT_KEY) or FORMAT)
+        # A bad option in the URL gives one of the last two.
+        except (RedisError, TimeoutError, TypeError, ValueError) as error:
+            cause = Redactor(settings)(str(error)).rstrip(".") or "no reply"
             raise SetupError(
-                f"Redis cannot be used: {Redactor(settings)(str(error)).rstrip('.')}. "
+                f"Redis cannot be used: {cause}. "
                 "Check that it is running and that REDIS_URL is right, "
                 "or unset REDIS_URL to use an embedded one."
             ) from None

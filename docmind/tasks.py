@@ -19,10 +19,10 @@ async def first_of(*rivals: Coroutine[Any, Any, T]) -> T:
 
 
 @asynccontextmanager
-async def in_background(work: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
+async def in_background(work: Coroutine[Any, Any, T]) -> AsyncIterator[asyncio.Task[T]]:
     task = asyncio.create_task(work)
     try:
-        yield
+        yield task
     finally:
         await _end([task])
 

@@ -29,14 +29,18 @@ YesOption = Annotated[bool, typer.Option("--yes", help="Run costly queries witho
 
 @app.command()
 def demo(
-    thread: ThreadOption = None, as_json: JsonOption = False, trace: TraceOption = False
+    thread: ThreadOption = None,
+    as_json: JsonOption = False,
+    trace: TraceOption = False,
+    profile: ProfileOption = None,
+    yes: YesOption = False,
 ) -> None:
     """Try it on embedded servers and sample data."""
     from docmind.cli.chat import Options
     from docmind.cli.demo import run_demo
     from docmind.cli.runner import run
 
-    run(run_demo(Options(thread, as_json, trace)))
+    run(run_demo(Options(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -47,10 +51,12 @@ def serve(
     ] = "all",
 ) -> None:
     """Run every platform whose tokens are set."""
-    from docmind.cli.runner import run
-    from docmind.cli.serve import event_loop, run_serve
+    import uvloop
 
-    run(run_serve(role), interrupted=0, loop=event_loop)
+    from docmind.cli.runner import run
+    from docmind.cli.serve import run_serve
+
+    run(run_serve(role), interrupted=0, loop=uvloop.new_event_loop)
 
 
 @app.command()

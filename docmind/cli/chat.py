@@ -1,6 +1,7 @@
 """docmind chat and docmind ask."""
 
 import asyncio
+import os
 import sys
 import time
 import uuid
@@ -15,7 +16,7 @@ from bots.platform import Request
 from bots.terminal.json_lines import json_line
 from bots.terminal.reader import agrees, questions
 from bots.terminal.view import TerminalView
-from docmind.cli.runner import report, start
+from docmind.cli.runner import redis_fault, report, start
 from docmind.queue.leases import LeaseLost
 from docmind.responder import Attempt
 from docmind.store import open_store
@@ -26,7 +27,6 @@ from graph.question import TERMINAL, Question
 from graph.state import Watcher
 
 _EMPTY = "The question is empty."
-_NO_REDIS = "Redis failed. Check that it is running, and ask again."
 _TAKEN_OVER = "Another command took over this thread while this one was paused. Ask again."
 _NEEDS_YES = Phrase(
     "To allow it, pass --yes or raise SQL_APPROVAL_COST.",
@@ -39,7 +39,7 @@ class Options(NamedTuple):
     thread: str | None
     as_json: bool
     trace: bool
-    profile: str | None = None
+    profile: str | None
     yes: bool = False
 
 
@@ -62,8 +62,9 @@ class Conversation:
         self._engine = engine
         self._options = options
         self._profile = engine.local_profile(options.profile)
-        self._name = options.thread or uuid.uuid4().hex[:8]
-        self._interactive = sys.stdin.isatty() and sys.stdout.isatty() and not options.as_json
+        name = options.thread or uuid.uuid4().hex[:8]
+        self._name = name.encode(errors="backslashreplace").decode()  # it may not be UTF-8
+        self._interactive = os.isatty(0) and os.isatty(1) and not options.as_json
         self._err = Console(stderr=True)
         saved = engine.responder.settings.docmind_home / "saved"
         self._view = TerminalView(Console(), self._err, saved)
@@ -119,8 +120,8 @@ class Conversation:
         ):
             try:
                 return await self._answer(request)
-            except RedisError:
-                return Answer.failure(_NO_REDIS, "en")
+            except RedisError as error:
+                return Answer.failure(redis_fault(error), "en")
 
     async def _answer(self, request: Request) -> Answer:
         async def on_step(step: Step) -> None:

@@ -1,6 +1,5 @@
 """docmind demo: the whole product, on embedded servers and sample data."""
 
-import asyncio
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -45,13 +44,16 @@ async def run_demo(options: Options) -> int:
             report("\n".join(summary.lines()))
         if local:
             await stack.enter_async_context(in_background(_warm_up(local, briefing)))
+        service = None
         if serving:
             report("Also serving the platforms whose tokens are set.")
-            await stack.enter_async_context(in_background(_serve(settings, store)))
+            service = await stack.enter_async_context(in_background(_serve(settings, store)))
 
-        if not await Conversation(engine, options).hold() and serving and not options.as_json:
-            report("Still serving. Ctrl-C stops.")
-            await asyncio.Future()
+        if not await Conversation(engine, options).hold() and service and not options.as_json:
+            if not service.done():
+                report("Still serving. Ctrl-C stops.")
+            await service  # it ends only with a fault
+            return 2
     return 0
 
 

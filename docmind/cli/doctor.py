@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from langchain_core.messages import HumanMessage
 from redis.asyncio import Redis
-from redis.exceptions import ResponseError
+from redis.exceptions import RedisError, ResponseError
 
 from bots.platform import Check
 from config.errors import SetupError
@@ -14,7 +14,7 @@ from config.secrets import Redactor
 from config.settings import Endpoint, Settings
 from docmind.cli.doctor_access import access_checks
 from docmind.cli.doctor_tools import tool_checks
-from docmind.cli.runner import report, start
+from docmind.cli.runner import redis_fault, report, start
 from docmind.platforms import configured
 from docmind.store import open_store
 from graph.checkpoints.choose import open_checkpointer
@@ -51,8 +51,7 @@ async def run_doctor() -> int:
         *(platform.check(settings) for platform in platforms.values()),
     )
     checks = [check for group in groups for check in group]
-    if not platforms:
-        checks += _unset("Platforms", "platform", warning=True)
+    checks += _unset("Platforms", "platform", warning=not platforms)
     redact = Redactor(settings)
     for check in checks:
         mark = "ok" if check.fix is None else "warn" if check.warning else "FAIL"
@@ -105,6 +104,8 @@ async def _redis(settings: Settings) -> list[Check]:
             return [Check(name="Redis", found=found), *await _durability(store.redis)]
     except SetupError as error:
         return [Check(name="Redis", found="cannot be used", fix=str(error))]
+    except RedisError as error:
+        return [Check(name="Redis", found="cannot be used", fix=redis_fault(error))]
 
 
 async def _durability(redis: Redis) -> list[Check]:

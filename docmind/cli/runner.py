@@ -6,19 +6,24 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from typing import Any, NoReturn
 
 from redis.exceptions import RedisError
 
+from bots.rendering.text import printable
 from config.errors import SetupError
 from config.load import Need, load_settings
 from config.settings import Settings
-from docmind.logs import start_logging
+from docmind.logs import reason, start_logging
 
 
 def report(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+    """The line may quote a file or its name, which must not drive the terminal."""
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def redis_fault(error: RedisError) -> str:
+    return f"Redis failed ({reason(error).rstrip('.')}). Check on it, and try again."
 
 
 def start(*needs: Need, structured_logs: bool = False) -> Settings:
@@ -51,7 +56,7 @@ def run(
         report(str(error))
         status = 2
     except RedisError as error:
-        report(f"Redis failed ({type(error).__name__}). Check that it is running, and try again.")
+        report(redis_fault(error))
         status = 1
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -61,6 +66,5 @@ def run(
 
 async def _cancellable(command: Coroutine[Any, Any, int]) -> int:
     task = asyncio.create_task(command)
-    with suppress(NotImplementedError):  # Windows
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     return await task

@@ -1,8 +1,6 @@
 """docmind serve."""
 
-import asyncio
 import gc
-import sys
 
 from config.load import Need
 from docmind.cli.runner import report, start
@@ -14,14 +12,6 @@ _NEEDS: dict[Role, tuple[Need, ...]] = {
     "gateway": ("platform", "gateway"),
     "worker": ("database", "model", "platform"),
 }
-
-
-def event_loop() -> asyncio.AbstractEventLoop:
-    if sys.platform == "win32":
-        return asyncio.new_event_loop()
-    import uvloop
-
-    return uvloop.new_event_loop()
 
 
 async def run_serve(role: Role) -> int:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.model import call, query, say, use
 from tests.support.servers import descendants
-from tests.support.service import run, spawned, until
+from tests.support.service import configured, run, spawned, until
 from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
 
@@ -34,7 +34,11 @@ async def test_a_piped_question_over_the_sample_data_and_its_documents(env, mode
     search = call("query_knowledge_base", {"query": "华东 sales plan target"})
     both = use(call("query_sql_database", {"query": EAST}), search)
     model.script(both, say("Yes: 华东 sold 5,370 against a target of 5,000."))
-    ran = await run(env, "demo", "--json", input="Is 华东 above the target in the sales plan?\n")
+    # Each of these makes the demo ask for a flag.
+    env = configured(env, '[access]\ndefault = "none"\n[profiles.staff]')
+    env["SQL_APPROVAL_COST"] = "0.001"
+    question = "Is 华东 above the target in the sales plan?\n"
+    ran = await run(env, "demo", "--json", "--profile", "staff", "--yes", input=question)
     [answer] = ran.lines
     assert (answer["results"][0]["rows"], answer["unverified"]) == ([["5370.00"]], [])
     assert answer["sources"][0] == "sales_data" and "sales-plan" in answer["sources"][1]
@@ -55,3 +59,9 @@ async def test_it_serves_slack_too_and_leaves_no_process(env, model):
         assert await demo.wait() == 0
     assert started
     await until(lambda: not any(map(alive, started)))
+
+
+async def test_it_does_not_wait_on_a_platform_that_refused_it(env):
+    async with SlackStandIn() as slack:
+        ran = await run(env | slack.env | {"SLACK_BOT_TOKEN": "xoxb-wrong"}, "demo")
+    assert ran.code == 2 and "SLACK_BOT_TOKEN" in ran.err

@@ -2,9 +2,16 @@
 
 import asyncio
 import json
+import os
+import socket
 
+import pytest
+
+from config.errors import SetupError
+from docmind.store import open_store
 from tests.support.model import Failure, query, say
-from tests.support.service import run, spawned
+from tests.support.servers import private_redis
+from tests.support.service import run, settings_from, spawned
 
 LATEST = "SELECT id, product_name, region, amount FROM sales_data ORDER BY sale_date DESC LIMIT 3"
 TOP = "SELECT product_name, region, amount FROM sales_data ORDER BY amount DESC LIMIT 1"
@@ -78,6 +85,12 @@ async def test_each_line_is_answered_before_the_next_is_read(env, model):
         assert await chat.wait() == 130 and "Traceback" not in chat.log()
 
 
+async def test_ask_takes_any_thread_name_and_needs_no_standard_input(env):
+    odd = ("--thread", os.fsdecode("销售".encode("gbk")))
+    async with spawned(env, "ask", *odd, "Hello", preexec_fn=lambda: os.close(0)) as ask:
+        assert await ask.wait() == 0
+
+
 async def test_bad_settings_stop_it_with_one_message():
     ran = await run({"REDIS_URL": "nowhere"}, "serve")
     assert (ran.code, ran.out) == (2, "")
@@ -89,6 +102,28 @@ async def test_a_newer_store_is_refused_untouched(env, redis):
     ran = await run(env, "ask", "Hello")
     assert ran.code == 2 and "newer DocMind" in ran.err
     assert await redis.keys() == [b"docmind:format"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [("", "no reply"), ("?tls=1", "'tls'"), ("?db=x", "'db'")]
+)
+async def test_a_silent_redis_and_a_bad_option_are_explained(monkeypatch, options, cause):
+    monkeypatch.setattr("docmind.store._REPLY_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"redis://127.0.0.1:{silent.getsockname()[1]}{options}"
+        with pytest.raises(SetupError, match=f"{cause}.*REDIS_URL"):
+            async with open_store(settings_from({"REDIS_URL": url}), print):
+                pass
+
+
+async def test_a_full_redis_can_be_read_and_the_doctor_names_it(env):
+    async with private_redis() as server:
+        env |= {"REDIS_URL": server.url}
+        async with open_store(settings_from(env), print) as store:
+            await store.redis.config_set("maxmemory", 1)
+        audit, doctor = await asyncio.gather(run(env, "audit"), run(env, "doctor"))
+    assert audit.code == 0, audit.err
+    assert "FAIL  Redis" in doctor.out and "maxmemory" in doctor.out
 
 
 async def test_doctor_warns_and_says_how_to_fix(env, model):
