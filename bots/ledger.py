@@ -2,11 +2,18 @@
 
 import asyncio
 import hashlib
+import logging
+import math
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from redis.asyncio import Redis
 
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_LONG_WAIT_SECONDS = 30
 # Long enough for a worker that was paused mid-post to wake and find its copy is the second.
 _KEEP_SECONDS = 3 * 24 * 60 * 60
 
@@ -32,6 +39,19 @@ class RateLimited(Exception):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"rate limited for {seconds} s")
         self.seconds = seconds
+
+
+async def waiting_out(call: Callable[[], Awaitable[T]], longest: float = math.inf) -> T:
+    """Make the call again after each rate limit of up to `longest` seconds."""
+    while True:
+        try:
+            return await call()
+        except RateLimited as limit:
+            if limit.seconds > longest:
+                raise
+            if limit.seconds > _LONG_WAIT_SECONDS:
+                log.warning("a call to the chat platform is %s", limit)
+            await asyncio.sleep(limit.seconds)
 
 
 class Post(NamedTuple):
@@ -89,12 +109,11 @@ class Ledger:
         return kept.decode(), int(tries)
 
     async def _send(self, post: Post, key: str) -> str:
-        while True:
+        async def send() -> str:
             await self._check()
-            try:
-                return await post.send(key)
-            except RateLimited as limit:
-                await asyncio.sleep(limit.seconds)
+            return await post.send(key)
+
+        return await waiting_out(send)
 
 
 async def _keep_only(kept: str, copies: Sequence[str], post: Post) -> None:

@@ -27,6 +27,11 @@ class Request(Record):
     # question.thread_id names a waiting line for the whole channel.
     threadless: bool = False
 
+    @property
+    def listens_in(self) -> bool:
+        """Whether what people said in the thread before goes with the question."""
+        return self.question.typed and not self.own_thread
+
     def but(self, **changes: object) -> Self:
         """With these changes to its question."""
         return self.model_copy(update={"question": self.question.model_copy(update=changes)})
@@ -43,6 +48,20 @@ class Request(Record):
             id=f"decision:{decision.pause}", asker=user, text=paused.question, decision=decision
         )
         return request.model_copy(update={"asked_at": time.time()})
+
+
+class BaseAddress(Frozen):
+    """Request.address, typed. Each platform adds its own fields."""
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        return cls.model_validate(request.address)
+
+    def dump(self) -> dict[str, str]:
+        return {name: str(value) for name, value in self.model_dump(exclude_defaults=True).items()}
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
 
 class Thread(Record):

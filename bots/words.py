@@ -180,6 +180,10 @@ FILE_BROKE = Phrase(
     "我这边出了错。DocMind 的管理员可以在日志中按 {id} 查找原因。",
 )
 
+PRESS_FAILED = Phrase(
+    "That did not work just now. Press the button again in a moment.",
+    "刚才没有成功，请稍后再按一次。",
+)
 THANKS = Phrase("Thanks, noted.", "谢谢，已记录。")
 EXPIRED = Phrase(
     "I no longer keep the details of this answer. Please ask again.",

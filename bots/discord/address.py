@@ -1,16 +1,11 @@
 """Where a reply goes, and the names that Discord's things have in DocMind."""
 
-from typing import Self
-
 from pydantic import field_serializer, field_validator
 
-from bots.platform import Request
-from config.records import Frozen
+from bots.platform import BaseAddress
 
 
-class Address(Frozen):
-    """Request.address, typed."""
-
+class Address(BaseAddress):
     guild: int = 0  # 0 in a direct message
     parent: int  # the channel, or the one that holds the thread
     channel: int  # where to post
@@ -24,16 +19,6 @@ class Address(Frozen):
     missing: tuple[str, ...] = ()  # keys of rights.NAMES, to be named with the answer
     token: str = ""  # a command's; for 15 minutes it can post where the bot cannot
     by_token: bool = False
-
-    @classmethod
-    def of(cls, request: Request) -> Self:
-        return cls.model_validate(request.address)
-
-    def dump(self) -> dict[str, str]:
-        return {name: str(value) for name, value in self.model_dump(exclude_defaults=True).items()}
-
-    def but(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
 
     def thread_id(self, thread: int | str) -> str:
         return f"discord:{self.guild or 'dm'}:{self.parent}:{thread}"

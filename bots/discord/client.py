@@ -1,7 +1,9 @@
 """discord.py, aimed at the configured servers, and a client for REST calls alone."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import math
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import aiohttp
@@ -10,7 +12,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from bots.ledger import RateLimited
+from bots.ledger import RateLimited, waiting_out
 from config.errors import SetupError
 from config.settings import Settings
 
@@ -18,6 +20,7 @@ T = TypeVar("T")
 
 PORTAL = "https://discord.com/developers/applications"
 NEW_TOKEN = f"Open {PORTAL}, choose the app, press Bot > Reset Token, and set DISCORD_TOKEN to it."
+COMMAND_WAIT_SECONDS = 10  # a command reports a longer rate limit, which can last for hours
 _CALL_SECONDS = 60
 
 
@@ -59,15 +62,16 @@ class Client(discord.Client):
 class Rest:
     """A client without a gateway. It logs in on first use."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, longest_wait: float = math.inf) -> None:
         self._settings = settings
+        self._longest_wait = longest_wait
         self._client: Client | None = None
         self._lock = asyncio.Lock()
 
     async def client(self) -> Client:
         async with self._lock:
             if not self._client:
-                self._client = await patiently(self._log_in)
+                self._client = await patiently(self._log_in, self._longest_wait)
             return self._client
 
     async def servers(self) -> list[discord.Guild]:
@@ -76,7 +80,7 @@ class Rest:
         async def every_page() -> list[discord.Guild]:
             return [each async for each in client.fetch_guilds(limit=None, with_counts=False)]
 
-        return await patiently(every_page)
+        return await patiently(every_page, self._longest_wait)
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -100,13 +104,9 @@ async def promptly(call: Awaitable[T]) -> T:
         return await call
 
 
-async def patiently(call: Callable[[], Awaitable[T]]) -> T:
-    """Make a call that is safe to repeat, waiting out any 429."""
-    while True:
-        try:
-            return await promptly(call())
-        except RateLimited as limit:
-            await asyncio.sleep(limit.seconds)
+async def patiently(call: Callable[[], Awaitable[T]], longest_wait: float = math.inf) -> T:
+    """Make a call that is safe to repeat, waiting out a 429."""
+    return await waiting_out(lambda: promptly(call()), longest_wait)
 
 
 def lasting(error: BaseException) -> bool:
@@ -116,6 +116,16 @@ def lasting(error: BaseException) -> bool:
         and 400 <= error.status < 500
         and error.status not in (401, 408, 429)
     )
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Around a read that can be done without, where trying again would never end."""
+    try:
+        yield
+    except discord.HTTPException as error:
+        if not lasting(error):
+            raise
 
 
 async def _forbid_hidden_retries(

@@ -51,16 +51,15 @@ class DiscordCourier:
             return request
         with _final_refusals():
             address, thread_id = await Opening(await self._rest.client(), request, ledger).open()
-            question = request.question.model_copy(update={"thread_id": thread_id})
-            if _listens_in(request):
-                since = int(await self._redis.get(_heard_key(request)) or 0)
-                read = partial(read_earlier, await self._rest.client(), address, since)
+            request = request.but(thread_id=thread_id)
+            if request.listens_in:
+                marks = await self._redis.mget(_mark("heard", request), _mark("called", request))
+                heard, called = (int(mark or 0) for mark in marks)
+                read = partial(read_earlier, await self._rest.client(), address, heard, called)
                 with suppress(discord.Forbidden):
                     earlier, shared = await patiently(read)
-                    files = (*shared, *question.files)
-                    question = question.model_copy(update={"earlier": earlier, "files": files})
-        changes = {"question": question, "address": address.dump(), "threadless": False}
-        return request.model_copy(update=changes)
+                    request = request.but(earlier=earlier, files=shared + request.question.files)
+        return request.model_copy(update={"address": address.dump(), "threadless": False})
 
     async def download(self, file: SharedFile, limit: int) -> bytes:
         client = await self._rest.client()
@@ -88,8 +87,10 @@ class DiscordCourier:
             if address.in_place:
                 key = conversation_key(int(posted))
                 await self._redis.set(key, request.question.thread_id, ex=seconds)
-        if answer.steps and _listens_in(request):  # only then has the thread's memory got them
-            await self._redis.set(_heard_key(request), address.asked, ex=seconds)
+        if request.listens_in:
+            await self._redis.set(_mark("called", request), address.asked, ex=seconds)
+            if answer.steps:  # only then has the thread's memory got what was said
+                await self._redis.set(_mark("heard", request), address.asked, ex=seconds)
 
     async def clear_progress(self, request: Request, ledger: Ledger) -> None:
         if await Progress.attempted(ledger):
@@ -131,10 +132,6 @@ def _notes(request: Request, address: Address, language: Language) -> list[str]:
     return notes
 
 
-def _listens_in(request: Request) -> bool:
-    """Whether what people said before goes with the question."""
-    return not (request.own_thread or request.question.rerun or request.question.decision)
-
-
-def _heard_key(request: Request) -> str:
-    return f"docmind:discord:heard:{request.question.thread_id}"
+def _mark(name: str, request: Request) -> str:
+    """The key of a place in a people's thread, as a message id."""
+    return f"docmind:discord:{name}:{request.question.thread_id}"

@@ -6,8 +6,17 @@ import aiohttp
 import discord
 
 from bots.discord import rights
-from bots.discord.client import NEW_TOKEN, PORTAL, BadToken, Client, Rest, patiently
+from bots.discord.client import (
+    COMMAND_WAIT_SECONDS,
+    NEW_TOKEN,
+    PORTAL,
+    BadToken,
+    Client,
+    Rest,
+    patiently,
+)
 from bots.discord.setup import invite_link
+from bots.ledger import RateLimited
 from bots.platform import Check
 from config.settings import Settings
 
@@ -19,7 +28,7 @@ _ESSENTIAL = ("view_channel", "send_messages")
 async def check(settings: Settings) -> list[Check]:
     if not settings.discord_token:
         return [Check(name="Discord token", found="not set", fix="Run `docmind setup discord`.")]
-    rest = Rest(settings)
+    rest = Rest(settings, COMMAND_WAIT_SECONDS)
     checks = []
     try:
         client = await rest.client()
@@ -28,6 +37,9 @@ async def check(settings: Settings) -> list[Check]:
         checks += await _servers(client, await rest.servers())
     except BadToken:
         checks.append(Check(name="Discord token", found="refused by Discord", fix=NEW_TOKEN))
+    except RateLimited as limit:
+        fix = f"Run the check again in {limit.seconds:.0f} s."
+        checks.append(Check(name="Discord", found="rate limited", fix=fix, warning=True))
     except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
         why = f"HTTP {error.status}" if isinstance(error, discord.HTTPException) else "no answer"
         fix = "Check the network, and DISCORD_API_URL if it is set."
@@ -65,7 +77,8 @@ async def _servers(client: Client, guilds: list[discord.Guild]) -> list[Check]:
     found = _some([guild.name for guild in guilds], _MAX_SERVERS)
     checks = [Check(name="Discord servers", found=found)]
     for guild in guilds[:_MAX_SERVERS]:
-        checks.append(await patiently(partial(_permissions, client, guild.id, link)))
+        look = partial(_permissions, client, guild.id, link)
+        checks.append(await patiently(look, COMMAND_WAIT_SECONDS))
     return checks
 
 

@@ -1,11 +1,9 @@
 """What people said in their thread before they called the bot in."""
 
-from contextlib import suppress
-
 import discord
 
 from bots.discord.address import Address
-from bots.discord.client import Client
+from bots.discord.client import Client, unless_refused
 from bots.discord.shared_files import files_of
 from bots.downloads import MAX_FILES
 from bots.rendering.text import printable, shorten
@@ -17,16 +15,19 @@ _MAX_CHARS = 6000
 
 
 async def read_earlier(
-    client: Client, address: Address, since: int
+    client: Client, address: Address, since: int, called: int
 ) -> tuple[tuple[Remark, ...], tuple[SharedFile, ...]]:
-    """The newest of the messages and files between `since` and the question, oldest first."""
+    """The newest of the messages and files between `since` and the question, oldest first.
+
+    The files from before the last question, `called`, were read by it or have been forgotten.
+    """
     thread = client.get_partial_messageable(address.channel)
     history = thread.history(limit=_MAX_MESSAGES, before=discord.Object(address.asked))
     messages = [message async for message in history if message.id > since]
     if not since and len(messages) < _MAX_MESSAGES:
         # The message that the thread was opened on has its id, and lives in the parent channel.
         parent = client.get_partial_messageable(address.parent)
-        with suppress(discord.NotFound, discord.Forbidden):
+        with unless_refused():
             if all(message.id != address.channel for message in messages):  # not so in a forum
                 messages.append(await parent.fetch_message(address.channel))
 
@@ -38,15 +39,15 @@ async def read_earlier(
         if (room := room - len(text)) < 0:
             break
         remarks.append(Remark(author=printable(message.author.display_name), text=text))
-    return tuple(reversed(remarks)), _files(messages, client.bot_id)
+    return tuple(reversed(remarks)), _files([m for m in messages if m.id > called], client.bot_id)
 
 
 def _files(newest_first: list[discord.Message], bot: int) -> tuple[SharedFile, ...]:
     files: tuple[SharedFile, ...] = ()
     for message in newest_first:
-        called = any(user.id == bot for user in message.mentions)
-        if called and not (message.author.bot or message.edited_at):
-            break  # that question read the rest, or had them forgotten
+        mentions = any(user.id == bot for user in message.mentions)
+        if mentions and not (message.author.bot or message.edited_at):
+            break  # a question too, and known as one after `called` has expired
         if message.author.id != bot:
             files = files_of(message, media=False) + files
     return files[-MAX_FILES:]

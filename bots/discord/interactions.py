@@ -8,6 +8,7 @@ from typing import Any
 import discord
 
 from bots.discord import words
+from bots.discord.address import named
 from bots.discord.buttons import disabled, pressed
 from bots.discord.client import Client, lasting
 from bots.discord.files import refusal, uploads
@@ -15,6 +16,7 @@ from bots.discord.intake import Intake
 from bots.discord.lanes import Lanes, insist
 from bots.discord.layout import Page, lay_out_reply
 from bots.platform import Action, Desk, Reply
+from bots.words import PRESS_FAILED
 from graph.language import Language, language_of
 
 log = logging.getLogger(__name__)
@@ -90,10 +92,10 @@ class Interactions:
     async def _press(self, press: discord.Interaction, action: Action, question_id: str) -> None:
         await press.response.defer(ephemeral=True, thinking=True)
         try:
-            reply = await self._desk.press(action, question_id, f"discord:{press.user.id}")
+            reply = await self._desk.press(action, question_id, named(press.user.id))
         except Exception as error:  # the presser must not be left with "thinking…"
             log.warning("A Discord button press failed (%s)", type(error).__name__)
-            reply = Reply(text=words.PRESS_FAILED(_language(press)))
+            reply = Reply(text=PRESS_FAILED(_language(press)))
         for page in await asyncio.to_thread(lay_out_reply, reply):
             try:
                 await _whisper(press, page)

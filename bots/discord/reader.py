@@ -12,7 +12,7 @@ import aiohttp
 import discord
 from discord.utils import snowflake_time
 
-from bots.discord.client import Client, lasting
+from bots.discord.client import Client, lasting, unless_refused
 from bots.discord.cursors import Cursors
 from bots.discord.intake import Intake, permissions_in
 from bots.discord.lanes import Lanes, insist
@@ -77,10 +77,11 @@ class Reader:
         guild = message.guild
         channel: discord.abc.Messageable = message.channel
         if guild and isinstance(channel, discord.PartialMessageable):
-            try:
+            fetched = None
+            with unless_refused(), suppress(discord.InvalidData):
                 fetched = await self._client.fetch_channel(channel.id)
-            except (discord.NotFound, discord.Forbidden):
-                return  # gone or closed since, so no answer could be posted
+            if not fetched:  # gone, closed, or of a kind that discord.py does not know
+                return
             channel = fetched if isinstance(fetched, discord.abc.Messageable) else channel
         if isinstance(channel, discord.Thread) and isinstance(channel.parent, discord.TextChannel):
             # The question that the thread hangs on may still be waiting in the parent's lane.
@@ -154,7 +155,7 @@ class Reader:
     async def _archived(self, parent: _Parent, floor: int) -> list[discord.Thread]:
         threads = []
         async with self._width:
-            with suppress(discord.Forbidden, discord.NotFound):
+            with unless_refused():
                 async for thread in parent.archived_threads(limit=None):
                     if thread.archive_timestamp < snowflake_time(floor):
                         break  # the list is newest first

@@ -4,7 +4,8 @@ import aiohttp
 import discord
 
 from bots.discord import rights
-from bots.discord.client import PORTAL, BadToken, Rest
+from bots.discord.client import COMMAND_WAIT_SECONDS, PORTAL, BadToken, Rest
+from bots.ledger import RateLimited
 from config.settings import Settings
 
 
@@ -32,11 +33,13 @@ async def instructions(settings: Settings) -> str:
 async def _application(settings: Settings) -> tuple[int | str, str]:
     why = "set DISCORD_TOKEN"
     if settings.discord_token:
-        rest = Rest(settings)
+        rest = Rest(settings, COMMAND_WAIT_SECONDS)
         try:
             return (await rest.client()).application_id or 0, ""
         except BadToken:
             why = "replace DISCORD_TOKEN, which Discord does not accept,"
+        except RateLimited as limit:
+            why = f"wait {limit.seconds:.0f} s, as Discord asks,"
         except (discord.HTTPException, aiohttp.ClientError, OSError):
             why = "check why Discord could not be reached"
         finally:

@@ -15,10 +15,6 @@ NOT_INVITED = Phrase(
     "我只在已添加我的服务器中，以及与我的私信中回答问题。",
 )
 ASKED = Phrase("<@{user}> asked:\n>>> {text}", "<@{user}> 提问：\n>>> {text}")
-PRESS_FAILED = Phrase(
-    "That did not work just now. Press the button again in a moment.",
-    "刚才没有成功，请稍后再按一次。",
-)
 
 MISSING = Phrase(
     "I am missing: {rights}. An admin can grant that (`docmind doctor` shows how).",

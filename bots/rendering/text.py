@@ -1,5 +1,6 @@
 """Measuring, cleaning and shortening text that came from the data or the model."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable
@@ -13,6 +14,8 @@ _BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # These reorder the text around them, so that one cell could disguise its neighbours.
 _DIRECTION = re.compile(r"[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+# JSON allows these as they are, but a terminal or a reader of lines would obey them.
+_OBEYED = re.compile(r"[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[-+]?\.?\d(?:[.,]?\d|[eE][-+]?\d)*")
 
 
@@ -29,6 +32,12 @@ def display_width(text: str) -> int:
 def printable(text: str) -> str:
     """`text` without anything that a terminal or a chat client would obey instead of show."""
     return _CONTROL.sub("\ufffd", _DIRECTION.sub("", _BREAK.sub("\n", text)))
+
+
+def json_text(value: object) -> str:
+    """JSON on one line, with Chinese left readable."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _OBEYED.sub(lambda char: f"\\u{ord(char[0]):04x}", text)
 
 
 def one_line(text: str) -> str:

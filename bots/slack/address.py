@@ -2,11 +2,10 @@
 
 from typing import Literal, Self
 
-from bots.platform import Request
-from config.records import Frozen
+from bots.platform import BaseAddress
 
 
-class Address(Frozen):
+class Address(BaseAddress):
     team: str  # the workspace that installed the app, whoever asks
     channel: str
     bot: str  # the bot's own user id
@@ -21,10 +20,6 @@ class Address(Frozen):
     route: Literal["api", "response_url", "asker_only"] = "api"
     asker_name: str = ""
     files: Literal["listed", "unknown"] = "listed"  # an `app_mention` may leave them out
-
-    @classmethod
-    def of(cls, request: Request) -> Self:
-        return cls.model_validate(request.address)
 
     @property
     def direct(self) -> bool:
@@ -50,6 +45,3 @@ class Address(Frozen):
         """Without all that belongs to one message or moment."""
         lasting = {"team", "channel", "bot", "bot_id", "enterprise"}
         return self.model_validate(self.model_dump(include=lasting))
-
-    def dump(self) -> dict[str, str]:
-        return {name: str(value) for name, value in self.model_dump(exclude_defaults=True).items()}

@@ -1,6 +1,5 @@
 """Slack's Web API on one HTTP session, with its failures sorted by what to do about them."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from functools import cached_property
@@ -12,7 +11,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from bots.ledger import RateLimited, Undeliverable
+from bots.ledger import RateLimited, Undeliverable, waiting_out
+from bots.slack import words
+from config.errors import SetupError
 from config.settings import Settings
 
 Json = dict[str, Any]
@@ -37,6 +38,14 @@ class Choked(Unavailable):
     """Slack broke on the call itself, which it can do over a block as well as by chance."""
 
 
+class BadToken(SetupError):
+    """A token can be replaced, so unlike a refusal this ends no job and cuts none short."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(f"Slack refused SLACK_BOT_TOKEN ({code}). {words.BOT_TOKEN_FIX}")
+        self.code = code
+
+
 class Refused(Undeliverable):
     """Slack said no, and would again."""
 
@@ -49,10 +58,6 @@ class Refused(Undeliverable):
     def outside(self) -> bool:
         """Whether the bot is not a member of the channel."""
         return self.code in _OUTSIDE
-
-    @property
-    def blames_token(self) -> bool:
-        return self.code in _BAD_TOKEN
 
     @property
     def blames_blocks(self) -> bool:
@@ -100,7 +105,7 @@ class SlackApi:
                 if reply.status != 200:
                     raise _failure(reply.status, reply.headers, f"upload got HTTP {reply.status}")
 
-        await patiently(lambda: _reach(send()))
+        await waiting_out(lambda: _reach(send()))
         return str(slot["file_id"])
 
     async def messages(self, channel: str, thread_ts: str, oldest: str) -> AsyncIterator[Json]:
@@ -134,7 +139,7 @@ def sdk_logger() -> logging.Logger:
 async def attempt(
     method: Callable[P, Awaitable[AsyncSlackResponse]], *args: P.args, **kwargs: P.kwargs
 ) -> AsyncSlackResponse:
-    """Call a method of the client once. Raises RateLimited, Unavailable or Refused."""
+    """Call a method of the client once. Raises RateLimited, Unavailable, BadToken or Refused."""
     try:
         return await _reach(method(*args, **kwargs))
     except SlackApiError as error:
@@ -150,15 +155,7 @@ async def call(
     method: Callable[P, Awaitable[AsyncSlackResponse]], *args: P.args, **kwargs: P.kwargs
 ) -> AsyncSlackResponse:
     """Like `attempt`, but waits out rate limits."""
-    return await patiently(lambda: attempt(method, *args, **kwargs))
-
-
-async def patiently(action: Callable[[], Awaitable[T]]) -> T:
-    while True:
-        try:
-            return await action()
-        except RateLimited as limit:
-            await asyncio.sleep(limit.seconds)
+    return await waiting_out(lambda: attempt(method, *args, **kwargs))
 
 
 async def _reach(request: Awaitable[T]) -> T:
@@ -178,6 +175,8 @@ def _failure(
             return RateLimited(max(0.05, float(wait)))
         except ValueError:
             return RateLimited(1)
+    if code in _BAD_TOKEN:
+        return BadToken(code)
     if code in ("internal_error", "fatal_error"):
         return Choked(f"Slack failed with {code}")
     # A response_url reports rejected blocks with HTTP 500.

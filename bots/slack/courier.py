@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
 
@@ -22,7 +21,6 @@ from bots.slack.pieces import File
 from bots.slack.presses import with_newest_url
 from bots.slack.progress import Progress
 from bots.slack.readers import Readers
-from config.errors import SetupError
 from config.settings import Settings
 from graph.answer import Answer
 from graph.language import Language
@@ -46,8 +44,7 @@ class SlackCourier:
         self._readers = Readers(self._api, settings.file.groups("slack"))
 
     async def audience(self, request: Request) -> Audience:
-        with _waiting_for_a_token():
-            return await self._readers.audience(request)
+        return await self._readers.audience(request)
 
     def afresh(self, request: Request) -> Request:
         address = Address.of(request)
@@ -67,19 +64,17 @@ class SlackCourier:
             return request
         address = Address.of(request)
         if request.threadless and not address.ts:
-            with _waiting_for_a_token():
-                return await self._open_thread(request, ledger)
+            return await self._open_thread(request, ledger)
         if request.threadless:  # a reply that waited behind its slash command
             request = _moved(request, address, address.thread_id)
         earlier, files = request.question.earlier, request.question.files
         if address.files == "unknown":
             files = await self._files.of_mention(address)
-        if not request.own_thread:
+        if request.listens_in:
             earlier, shared = await self._earlier.read(address)
             files = (*shared, *files)
         files = tuple([await self._files.described(file) for file in files])
-        question = request.question.model_copy(update={"earlier": earlier, "files": files})
-        return request.model_copy(update={"question": question})
+        return request.but(earlier=earlier, files=files)
 
     async def download(self, file: SharedFile, limit: int) -> bytes:
         return await self._files.download(file, limit)
@@ -93,14 +88,14 @@ class SlackCourier:
             if not (refusal.outside and address.response_url):
                 raise
             route = "response_url" if await self._readers.can_see(address) else "asker_only"
-            address = address.model_copy(update={"route": await ledger.note("route", route)})
+            address = address.but(route=await ledger.note("route", route))
             request = _moved(request, address, f"{address.line_id}:{ledger.key('thread')}")
             if not await ledger.attempted("echo"):  # not worth a second of the five posts
                 with contextlib.suppress(Unavailable):
                     await Outbox(self._api, request, ledger).post("echo", echo)
             return request
         thread_ts = "" if address.direct else ts
-        address = address.model_copy(update={"ts": ts, "thread_ts": thread_ts, "response_url": ""})
+        address = address.but(ts=ts, thread_ts=thread_ts, response_url="")
         # By Slack's clock it must come before its replies, whatever this machine's clock says.
         request = request.model_copy(update={"asked_at": min(request.asked_at, float(ts))})
         return _moved(request, address, address.thread_id)
@@ -112,10 +107,7 @@ class SlackCourier:
         await self._progress.clear(request, ledger)
 
     async def deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None:
-        with _waiting_for_a_token():
-            await self._deliver(await with_newest_url(self._redis, request), answer, ledger)
-
-    async def _deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None:
+        request = await with_newest_url(self._redis, request)
         address, outbox = Address.of(request), Outbox(self._api, request, ledger)
         room = _URL_ROOM if address.by_url else None
         draw = partial(render.answer_messages, request.question, answer, self._style, room=room)
@@ -134,7 +126,7 @@ class SlackCourier:
         if not address.by_url:
             for file in [*(file for each in messages[:posted] for file in each.files), *files]:
                 await _attach(file, answer.language, outbox, ledger)
-        if not request.own_thread and answer.steps and answer.error is None:
+        if request.listens_in and answer.steps:  # only then has the thread's memory got them
             await self._earlier.mark_heard(address)
 
     async def close(self) -> None:
@@ -148,19 +140,6 @@ def _is_small(answer: Answer) -> bool:
     cells = (cell for each in answer.results + answer.recalled for row in each.rows for cell in row)
     sizes = accumulate((len(cell or "") + 10 for cell in cells), initial=len(answer.text))
     return all(size < _SMALL_CHARS for size in sizes)
-
-
-@contextlib.contextmanager
-def _waiting_for_a_token() -> Iterator[None]:
-    """A token can be replaced, so a bad one must not end every job that this worker takes."""
-    try:
-        yield
-    except Refused as refusal:
-        if not refusal.blames_token:
-            raise
-        raise SetupError(
-            f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). {words.BOT_TOKEN_FIX}"
-        ) from None
 
 
 async def _post_blocks(messages: list[render.Message], outbox: Outbox, ledger: Ledger) -> int:
@@ -217,7 +196,5 @@ async def _attach(file: File, language: Language, outbox: Outbox, ledger: Ledger
 
 def _moved(request: Request, address: Address, thread_id: str) -> Request:
     # Only now is it known that a command's direct message is one with the bot.
-    direct = address.direct and not address.by_url
-    question = request.question.model_copy(update={"thread_id": thread_id, "direct": direct})
-    changes = {"question": question, "address": address.dump(), "threadless": False}
-    return request.model_copy(update=changes)
+    request = request.but(thread_id=thread_id, direct=address.direct and not address.by_url)
+    return request.model_copy(update={"address": address.dump(), "threadless": False})

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Iterator
 from bots.ledger import RateLimited
 from bots.platform import Check
 from bots.slack import words
-from bots.slack.api import Refused, SlackApi, Unavailable, attempt
+from bots.slack.api import BadToken, Refused, SlackApi, Unavailable, attempt
 from bots.slack.setup import SCOPES
 from bots.slack.transport import PATH
 from config.settings import Settings
@@ -33,7 +33,7 @@ async def _guarded(name: str, fix: str, probe: Awaitable[list[Check]]) -> list[C
     try:
         async with asyncio.timeout(_SECONDS):
             return await probe
-    except Refused as refusal:
+    except (BadToken, Refused) as refusal:
         return [Check(name=name, found=f"refused by Slack ({refusal.code})", fix=fix)]
     except RateLimited as limit:
         fix = f"Run the check again in {limit.seconds:.0f} s."

@@ -13,7 +13,7 @@ from slack_bolt.authorization import AuthorizeResult
 from bots.platform import Desk
 from bots.slack import transport, words
 from bots.slack.address import Address
-from bots.slack.api import Json, Refused, SlackApi, call, sdk_logger
+from bots.slack.api import BadToken, Json, Refused, SlackApi, call, sdk_logger
 from bots.slack.intake import Identity, Intake
 from bots.slack.presses import Presses
 from config.errors import SetupError
@@ -114,9 +114,7 @@ async def _identify(api: SlackApi) -> Identity:
     try:
         me = await call(api.client.auth_test)
     except Refused as refusal:
-        raise SetupError(
-            f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). {words.BOT_TOKEN_FIX}"
-        ) from None
+        raise BadToken(refusal.code) from None
     return Identity(
         me["team_id"], me["user_id"], me.get("bot_id") or "", me.get("enterprise_id") or ""
     )

@@ -53,7 +53,7 @@ class Intake:
             return []
         address, ts = self._me.address(event["channel"]), event["ts"]
         root = event.get("thread_ts") or ("" if address.direct else ts)
-        address = address.model_copy(update={"ts": ts, "thread_ts": root, "shared": shared})
+        address = address.but(ts=ts, thread_ts=root, shared=shared)
         text = event.get("text") or ""
         called = address.direct or markup.mentions(text, self._me.user)
         is_reply = not address.direct and root != address.ts
@@ -62,7 +62,7 @@ class Intake:
             return []
         files, complete = files_of(event), event["type"] == "message"
         if not (files or complete or address.direct):
-            address = address.model_copy(update={"files": "unknown"})
+            address = address.but(files="unknown")
         request = _request(address, f"{address.channel}:{address.ts}", event["user"], text, files)
         new = await self._store(request, address, called, event.get("parent_user_id"))
         if called and complete and not (address.direct or request.question.id in _ids(new)):
@@ -87,11 +87,10 @@ class Intake:
     async def command(self, body: Json) -> None:
         if not self._is_home(body):
             return
-        asked = {
-            "response_url": body.get("response_url") or "",
-            "asker_name": body.get("user_name") or body["user_id"],
-        }
-        address = self._me.address(body["channel_id"]).model_copy(update=asked)
+        address = self._me.address(body["channel_id"]).but(
+            response_url=body.get("response_url") or "",
+            asker_name=body.get("user_name") or body["user_id"],
+        )
         name = hashlib.sha256(body["trigger_id"].encode()).hexdigest()[:24]
         request = _request(address, name, body["user_id"], body.get("text") or "")
         async with self._turn(address.line_id):
@@ -164,8 +163,7 @@ def _request(
 
 
 def _in_line(request: Request, address: Address) -> Request:
-    question = request.question.model_copy(update={"thread_id": address.line_id})
-    return request.model_copy(update={"question": question, "threadless": True})
+    return request.but(thread_id=address.line_id).model_copy(update={"threadless": True})
 
 
 def _ids(requests: list[Request]) -> list[str]:

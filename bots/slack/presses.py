@@ -4,11 +4,13 @@ from contextlib import suppress
 
 from redis.asyncio import Redis
 
+from bots.ledger import waiting_out
 from bots.platform import Action, Attachment, Desk, Reply, Request
 from bots.slack import render, words
 from bots.slack.address import Address
-from bots.slack.api import Json, Refused, SlackApi, Unavailable, call, patiently
+from bots.slack.api import Json, Refused, SlackApi, Unavailable, call
 from bots.slack.outbox import NO_UNFURL
+from bots.words import PRESS_FAILED
 from graph.language import language_of
 
 _REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
@@ -43,7 +45,7 @@ class Presses:
             reply = await self._desk.press(action, button["value"], user)
         except Exception:
             language = language_of(body.get("message", {}).get("text", ""))
-            await presser.tell(words.PRESS_FAILED(language))
+            await presser.tell(PRESS_FAILED(language))
             raise
         await presser.show(reply)
         if reply.ends_pause and (message := body.get("message")):
@@ -108,7 +110,7 @@ class _Presser:
             if not (refusal.outside and (url := self._response_url)):
                 raise
             private = {"response_type": "ephemeral", "replace_original": False}
-            await patiently(lambda: self._api.respond(url, {**content, **private, **NO_UNFURL}))
+            await waiting_out(lambda: self._api.respond(url, {**content, **private, **NO_UNFURL}))
 
     async def _share(self, file: Attachment) -> None:
         await call(

@@ -35,8 +35,6 @@ class Readers:
         try:
             return await self._audience(address, question.asker.removeprefix("slack:"))
         except Refused as refusal:
-            if refusal.blames_token:
-                raise
             return Audience(unknown=_cause_and_fix(refusal, question.language))
 
     async def can_see(self, address: Address) -> bool:
@@ -45,9 +43,7 @@ class Readers:
             return False
         try:
             await self._shared.get(address.channel)
-        except Refused as refusal:
-            if refusal.blames_token:
-                raise
+        except Refused:
             return False
         return True
 

@@ -11,7 +11,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bots.listening import listening
 from bots.slack import words
-from bots.slack.api import Refused, SlackApi, Unavailable, call, sdk_logger
+from bots.slack.api import BadToken, Refused, SlackApi, Unavailable, call, sdk_logger
 from config.errors import SetupError
 from config.values import Address
 
@@ -26,7 +26,7 @@ async def over_socket(
 ) -> None:
     try:
         ticket = await call(api.client.apps_connections_open, app_token=app_token)
-    except Refused as refusal:
+    except (BadToken, Refused) as refusal:
         raise SetupError(
             f"Slack refused SLACK_APP_TOKEN ({refusal.code}). {words.APP_TOKEN_FIX}"
         ) from None

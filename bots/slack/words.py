@@ -31,10 +31,6 @@ FILE_FORBIDDEN = Phrase(
     "Slack 不允许我下载它。请 DocMind 的管理员确认应用拥有 `files:read` 权限并重新安装，"
     "然后重新发送文件。",
 )
-PRESS_FAILED = Phrase(
-    "That did not work just now. Please press the button again.",
-    "刚才没有成功，请再按一次按钮。",
-)
 
 # Why it is not known who can read a place.
 SCOPE_MISSING = Phrase(

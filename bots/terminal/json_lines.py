@@ -1,11 +1,7 @@
 """An answer as the one line that --json prints."""
 
-import json
-
+from bots.rendering.text import json_text
 from graph.answer import Answer
-
-# JSON may hold these as they are, but some readers of lines break at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def json_line(answer: Answer) -> str:
@@ -26,4 +22,4 @@ def json_line(answer: Answer) -> str:
         "model_calls": answer.model_calls,
         "error": answer.error,
     }
-    return json.dumps(fields, ensure_ascii=False).translate(_LINE_BREAKS)
+    return json_text(fields)

@@ -259,6 +259,19 @@ async def test_a_peoples_thread_is_read_once(discord, bot):
     assert [each.text for each in second.earlier] == ["said after the question"]
 
 
+@pytest.mark.parametrize("how", ["role", "command"])
+async def test_forgotten_files_stay_forgotten_however_it_was_called(discord, bot, how):
+    thread = discord.open_thread(await discord.say("", files={"old.txt": b"1"}))
+    if how == "role":
+        await discord.say(f"<@&{BOT_ROLE}> forget", thread)
+    else:
+        await discord.command("forget", thread)
+    await bot.answer("forget", Answer(text="Erased."))
+    await discord.say("", thread, files={"new.txt": b"2"})
+    await discord.mention("So?", channel=thread)
+    assert [each.name for each in (await bot.prepare("So?")).question.files] == ["new.txt"]
+
+
 async def test_of_a_long_peoples_thread_the_newest_is_kept(discord, bot):
     thread = discord.open_thread(await discord.say("the start"))
     for number in range(80):

@@ -21,6 +21,7 @@ from tests.support.discord_world import (
     PRIVATE_THREAD,
     TEAM_ROLE,
     Message,
+    Refusal,
 )
 from tests.support.service import until
 
@@ -183,6 +184,27 @@ async def test_catching_up_reads_past_a_page_of_private_threads(discord, desk, r
         discord.archive(thread)
     async with listening(discord, desk, redis):
         await desk.received("missed")
+
+
+async def test_a_channel_that_cannot_be_read_holds_up_no_other(discord, desk, redis, caplog):
+    thread, novel = await bot_thread(discord), discord.add_channel("of a new kind", type=99)
+    odd, archived = discord.add_channel("odd"), discord.rest.archived
+
+    def refusing(channel_id, **query):
+        if int(channel_id) == odd:
+            raise Refusal(400, 50024, "Cannot execute action on this channel type")
+        return archived(channel_id, **query)
+
+    async with listening(discord, desk, redis):
+        pass
+    await discord.say("missed", thread)
+    discord.archive(thread)
+    discord.rest.archived = refusing
+    async with listening(discord, desk, redis):
+        await discord.say("chatter", novel)
+        await until(lambda: discord.calls["channel"])
+        await desk.received("missed")
+    assert "trying again" not in caplog.text
 
 
 async def test_a_live_message_does_not_overtake_missed_ones(discord, desk, redis):

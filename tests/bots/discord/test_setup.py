@@ -1,5 +1,7 @@
 """`docmind setup discord` and Discord's part of `docmind doctor`."""
 
+import asyncio
+
 import pytest
 
 from bots.discord.doctor import check
@@ -39,6 +41,14 @@ async def test_a_bad_token(discord):
 async def test_an_outage(discord):
     discord.fail("me", "500")
     assert "HTTP 500" in (await problems(discord))["Discord"].found
+
+
+async def test_a_long_rate_limit_is_said_and_not_waited_out(discord):
+    discord.retry_after = 3600
+    discord.fail("me", "429", "429")
+    async with asyncio.timeout(30):
+        assert "3600 s" in (await problems(discord))["Discord"].fix
+        assert "wait 3600 s" in await instructions(settings_for(discord))
 
 
 async def test_no_intent_no_server_and_a_public_bot(discord):

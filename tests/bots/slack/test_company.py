@@ -161,6 +161,7 @@ async def test_a_schedule_fires_once_under_current_rights_until_removed(env, sla
     env = configured(env, 'timezone = "Asia/Shanghai"')
     async with serving(env):
         assert "nothing to post" in shown(await said(slack, "Post this every Monday at 9"))
+        assert "“{soon}”" in shown(await said(slack, "Post this every Monday {soon}"))
         proposal, name = await scheduled(slack, AMOUNTS, "Post this every Monday at 9")
         _, quiet = await scheduled(
             slack,

@@ -8,6 +8,7 @@ from bots.platform import Request
 from bots.slack.address import Address
 from bots.slack.api import Unavailable
 from bots.slack.courier import SlackCourier
+from config.errors import SetupError
 from config.file import ConfigFile
 from config.settings import Settings
 from graph.answer import Answer, Pause, Step
@@ -297,7 +298,8 @@ async def test_outside_the_channel_an_endless_answer_says_that_it_is_cut(
     assert "does not fit" in shown(slack.bot_messages("C1")[-1])
 
 
-async def test_a_peoples_thread_is_read_newest_first_and_then_only_what_is_new(slack, asked):
+@pytest.mark.parametrize("error", [None, "The model failed."])  # that turn is remembered too
+async def test_a_peoples_thread_is_read_newest_first_and_then_only_what_is_new(slack, asked, error):
     slack.page_size = 15
     alert = {"bot_profile": {"name": "Pager"}, "attachments": [{"fallback": "Sales &lt; plan"}]}
     thread = slack.add("C1", bot_id="B7", text="", **alert)["ts"]
@@ -309,7 +311,7 @@ async def test_a_peoples_thread_is_read_newest_first_and_then_only_what_is_new(s
     first, *replies = (await job.prepare()).question.earlier
     assert (first.author, first.text) == ("Pager", "Sales < plan")
     assert [each.text for each in replies] == [f"remark {number}" for number in range(50, 100)]
-    await job.deliver(answer_of())
+    await job.deliver(answer_of().model_copy(update={"error": error}))
     [since] = (await asked(thread=thread, own_thread=False).prepare()).question.earlier
     assert (since.author, since.text) == ("cy", "meanwhile")
 
@@ -385,6 +387,19 @@ async def test_a_thread_that_cannot_be_read_is_still_answered(slack, asked):
     slack.scopes.remove("channels:history")
     job = asked(thread=slack.add("C1", user="U2", text="hi")["ts"], own_thread=False)
     assert (await job.prepare()).question.earlier == ()
+
+
+async def test_nothing_is_left_out_for_a_token_that_is_then_replaced(slack, asked):
+    job = asked(thread=slack.add("C1", user="U2", text="hi")["ts"], own_thread=False)
+    for method in ("conversations.replies", "files.getUploadURLExternal"):
+        slack.fail(method, "token_revoked")
+    with pytest.raises(SetupError, match="SLACK_BOT_TOKEN"):
+        await job.prepare()
+    assert [each.text for each in (await job.prepare()).question.earlier] == ["hi"]
+    with pytest.raises(SetupError, match="SLACK_BOT_TOKEN"):
+        await job.deliver(MANY)
+    await job.deliver(MANY)
+    assert len(slack.answers("C1", job.thread)) == len(slack.shared_files("C1", job.thread)) == 1
 
 
 async def test_progress_is_one_line_that_changes_and_goes(slack, asked):

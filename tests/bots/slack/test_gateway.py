@@ -227,7 +227,7 @@ async def test_a_press_that_fails_says_so(slack, desk):
     desk.broken = True
     await slack.press(message_with_button(slack, "sql"), "sql")
     await until(lambda: slack.ephemerals)
-    assert "press the button again" in shown(slack.ephemerals[0])
+    assert "Press the button again" in shown(slack.ephemerals[0])
 
 
 async def test_a_routine_reconnection_loses_nothing(slack, desk):
