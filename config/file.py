@@ -1,28 +1,20 @@
 """What docmind.toml may hold."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from typing import Literal, Self
 
 import tzlocal
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from config.access import NOBODY, Access, Profile, Rights, Table, Written
+from config.values import TimeZone, time_zone
 
 TableStyle = Literal["native", "markdown"]
 
 
-def _time_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f'"{name}" is no time zone; use a name such as "Asia/Shanghai"') from None
-    return name
-
-
 def _local_time_zone() -> str:
     try:
-        return _time_zone(tzlocal.get_localzone_name() or "UTC")
+        return time_zone(tzlocal.get_localzone_name() or "UTC")
     except (LookupError, ValueError):
         return "UTC"
 
@@ -33,7 +25,7 @@ class Verified(Table):
 
 
 class ConfigFile(Table):
-    timezone: Annotated[str, AfterValidator(_time_zone)] = Field(default_factory=_local_time_zone)
+    timezone: TimeZone = Field(default_factory=_local_time_zone)
     table_style: TableStyle = "native"
     send_rows_to_model: bool = True  # false holds for every profile
     tools: tuple[Written, ...] = ()  # users' own, as module:name

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from config.errors import SetupError
 from config.file import ConfigFile
 from config.settings import Settings
+from config.values import user_path
 
 Need = Literal["database", "model", "platform", "gateway"]
 
@@ -136,7 +137,7 @@ def _read_dotenv(path: Path, problems: list[str]) -> dict[str, str]:
 
 
 def _read_toml(named: str | None, folder: Path, problems: list[str]) -> ConfigFile:
-    path = folder / Path(named or "docmind.toml").expanduser()
+    path = folder / user_path(Path(named or "docmind.toml"))
     if named or path.exists():
         try:
             return ConfigFile.model_validate(tomllib.loads(_read_text(path, problems)))

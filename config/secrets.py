@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from psycopg2.extensions import parse_dsn
 from pydantic import SecretStr
@@ -31,7 +31,9 @@ def _secrets(settings: Settings) -> Iterator[str]:
         if name == "database_url":
             yield parse_dsn(value.get_secret_value()).get("password", "")
         elif name == "redis_url":
-            yield unquote(urlsplit(value.get_secret_value()).password or "")
+            url = urlsplit(value.get_secret_value())
+            yield unquote(url.password or "")
+            yield from parse_qs(url.query).get("password", ())
         else:
             yield value.get_secret_value()
 

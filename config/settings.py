@@ -1,6 +1,5 @@
 """Every setting. A field's name in capitals is its environment variable."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
@@ -27,6 +26,7 @@ from config.values import (
     RedisUrl,
     SocketUrl,
     Token,
+    UserPath,
 )
 
 DEEPSEEK_URL, DEEPSEEK_MODEL = "https://api.deepseek.com", "deepseek-flash"
@@ -34,7 +34,6 @@ OPENAI_URL, OPENAI_MODEL = "https://api.openai.com/v1", "gpt-5-mini"
 _DAY = 24 * 60 * 60
 
 LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)]
-UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
 def _with_its_url(model: str | None, info: ValidationInfo) -> str | None:

@@ -1,7 +1,10 @@
 """The kinds of value that settings hold. No error here repeats a value that may be secret."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import psycopg2
 from psycopg2.extensions import parse_dsn
@@ -11,6 +14,24 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 class Address(NamedTuple):
     host: str
     port: int
+
+
+def user_path(path: Path) -> Path:
+    # Path.expanduser raises where ~ names no home, as in "~docs"; a shell leaves it as it is.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def is_local(url: str) -> bool:
+    """Whether its server is on this machine, where a proxy cannot reach it."""
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+def time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f'"{name}" is no time zone; use a name such as "Asia/Shanghai"') from None
+    return name
 
 
 def _address(value: Any) -> Any:
@@ -72,3 +93,5 @@ Token = Annotated[SecretStr, AfterValidator(_token)]
 ListenAddress = Annotated[Address, BeforeValidator(_address)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Duration = Annotated[float, Field(gt=0, le=1_000_000)]
+TimeZone = Annotated[str, AfterValidator(time_zone)]
+UserPath = Annotated[Path, AfterValidator(lambda path: user_path(path).absolute())]

@@ -121,6 +121,11 @@ def test_a_named_config_file_must_exist(load):
     assert "missing.toml cannot be read" in problems(load, DOCMIND_CONFIG="missing.toml")
 
 
+def test_a_tilde_that_names_no_home_is_part_of_the_path(load):
+    assert load(DOCS_DIR="~nobody-by-this-name").docs_dir.name == "~nobody-by-this-name"
+    assert "cannot be read" in problems(load, DOCMIND_CONFIG="~docmind.toml")
+
+
 def test_only_a_gateway_needs_slacks_second_token(load):
     assert load(["platform"], SLACK_BOT_TOKEN="xoxb-1").slack_bot_token
     assert "SLACK_APP_TOKEN" in problems(load, "platform", "gateway", SLACK_BOT_TOKEN="xoxb-1")
@@ -136,6 +141,11 @@ def test_secrets_are_redacted_in_every_form(load):
     )
     said = redact("p@ss-word p%40ss-word Bot abc.def.ghi redis://:other@h /webhooks/1/tok text")
     assert said == "*** *** Bot *** redis://***@h /webhooks/*** text"
+
+
+@pytest.mark.parametrize("url", ["redis://:p%40ss@h", "unix:///r.sock?db=1&password=p%40ss"])
+def test_a_redis_password_is_redacted_wherever_its_url_has_it(load, url):
+    assert Redactor(load(REDIS_URL=url))("p@ss p%40ss") == "*** ***"
 
 
 def test_the_example_url_in_a_message_is_no_secret(load):
