@@ -24,10 +24,22 @@ _PI = Decimal("3.14159265358979323846264338327950288419716939937510")
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "π": "pi", "^": "**"} | dict.fromkeys("$€£¥"))
 # A sign of per cent, unless an operand follows: 15% * 80, but 17 % 5.
 _PER_CENT = re.compile(r"(?<=[\d.)])\s*%(?!\s*[\w.(])")
+_GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
+
+
+def _settled(value: Decimal) -> Decimal:
+    """Without the noise in its last digits, by which 1/3 * 3 would be floored to 0."""
+    if not decimal.getcontext().flags[decimal.Inexact]:
+        return value
+    return decimal.Context(max(_MOST_DIGITS - 20, value.adjusted() + 10)).plus(value)
+
+
+def _floor(value: Decimal) -> Decimal:
+    return _settled(value).to_integral_value(decimal.ROUND_FLOOR)
 
 
 def _round(value: Decimal, places: Decimal = Decimal()) -> Decimal:
-    return value.quantize(Decimal(1).scaleb(-int(places)), decimal.ROUND_HALF_UP)
+    return _settled(value).quantize(Decimal(1).scaleb(-int(places)), decimal.ROUND_HALF_UP)
 
 
 def _factorial(value: Decimal) -> Decimal:
@@ -51,15 +63,15 @@ _OPERATORS: dict[type[ast.operator], Callable[[Decimal, Decimal], Decimal]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-    ast.FloorDiv: lambda a, b: (a / b).to_integral_value(decimal.ROUND_FLOOR),
-    ast.Mod: lambda a, b: a - b * (a / b).to_integral_value(decimal.ROUND_FLOOR),
+    ast.FloorDiv: lambda a, b: _floor(a / b),
+    ast.Mod: lambda a, b: _settled(a) - _settled(b * _floor(a / b)),
     ast.Pow: operator.pow,
 }
 _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "abs": abs,
     "round": _round,
-    "floor": lambda x: x.to_integral_value(decimal.ROUND_FLOOR),
-    "ceil": lambda x: x.to_integral_value(decimal.ROUND_CEILING),
+    "floor": _floor,
+    "ceil": lambda x: -_floor(-x),
     "sqrt": Decimal.sqrt,
     "pow": operator.pow,
     "exp": Decimal.exp,
@@ -132,13 +144,13 @@ def _as_python(expression: str) -> str:
         deepest = max(deepest, depth)
     if deepest > _MOST_DEPTH:
         raise ToolException(f"The expression is nested too deeply: over {_MOST_DEPTH} brackets.")
-    grouped = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
     # Between a function's brackets, 1,200 could as well be two arguments.
     if re.search(r"[a-z]\w*\s*\(", text):
-        if re.search(r"\d, ", text) and grouped.search(text):
+        in_first_argument = re.search(rf"\b(?:round|log) ?\([^(),]*{_GROUPED.pattern}", text)
+        if in_first_argument or (re.search(r"\d, ", text) and _GROUPED.search(text)):
             raise ToolException("Write numbers without thousands separators inside a function.")
     else:
-        text = grouped.sub(lambda number: number[0].replace(",", ""), text)
+        text = _GROUPED.sub(lambda number: number[0].replace(",", ""), text)
     return _PER_CENT.sub(".per_cent", re.sub(r"([\d.]+)(?=\s*%(?!\s*[\w.(]))", r"(\1)", text))
 
 
