@@ -33,7 +33,7 @@ class ProposeSchedule:
         if runtime.context.save_schedule is None:
             return await _fail(runtime, words.CANNOT_POST_HERE(language))
         if not isinstance(wanted, Wanted):
-            return await _fail(runtime, wanted.why.zh if language == "zh" else wanted.why.en)
+            return await _fail(runtime, wanted.why(language))
         results = await self.results.get(shown.result_ids) if shown else ()
         if not shown or len(results) < len(shown.result_ids):
             return await _fail(runtime, words.NOTHING_TO_SCHEDULE(language))

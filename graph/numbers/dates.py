@@ -131,9 +131,9 @@ class Calendar:
         return (0, month, day) in self._days or self._edge(year, month, day)
 
     def _edge(self, year: int | None, month: int, day: int) -> bool:
-        first, last = day == 1, day >= monthrange(year or 2023, month)[1]
+        at_an_end = day == 1 or day >= monthrange(year or 2023, month)[1]
         asked = year in self._asked_years if year else bool(self._asked_years)
-        return (asked and (first or last)) or ((first or last) and (year, month) in self._periods)
+        return at_an_end and (asked or (year, month) in self._periods)
 
     def _add(self, year: int | None, month: int, day: int | None) -> None:
         # Year 0 stands for a date that came without one, which fits any.

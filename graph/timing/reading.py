@@ -11,9 +11,7 @@ from graph.timing.zones import zone_named
 
 _ENGLISH = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DIGITS = {char: value for value, char in enumerate("零一二三四五六七八九")} | {"两": 2}
-_NUMBER = re.compile(
-    rf"\d+|[零一二两三四五六七八九十]+|(?<![a-z])(?:{'|'.join(_ENGLISH)})(?![a-z])"
-)
+_NUMBER = re.compile(rf"\d+|[零一二两三四五六七八九十]+|(?<![a-z])(?:{'|'.join(_ENGLISH)})")
 _NAMED_DAYS = {"first|start|beginning|初": 1, "second": 2, "third": 3, "fifteenth": 15}
 _WEEKDAYS = ("mon|一|1", "tue|二|2", "wed|三|3", "thu|四|4", "fri|五|5", "sat|六|6", "sun|日|天|7")
 _WEEKDAY = re.compile("|".join(f"({each})" for each in _WEEKDAYS))

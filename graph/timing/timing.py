@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import count, pairwise
 from typing import Annotated, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
 from config.records import Frozen
+from config.values import TimeZone
 from graph.language import Language, Phrase
 
 LAST = 31  # as a day of the month: one that a month lacks falls on its last
@@ -30,7 +31,7 @@ def too_close(minutes: Sequence[int]) -> bool:
 class Timing(Frozen):
     """With neither `weekdays` nor `days`, it fires every day."""
 
-    zone: str
+    zone: TimeZone
     # Since midnight.
     minutes: Annotated[tuple[Annotated[int, Field(ge=0, lt=_DAY)], ...], _InOrder] = (9 * 60,)
     weekdays: Annotated[tuple[Annotated[int, Field(ge=0, le=6)], ...], _InOrder] = ()  # Monday: 0
@@ -38,10 +39,6 @@ class Timing(Frozen):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        try:
-            ZoneInfo(self.zone)
-        except (ZoneInfoNotFoundError, OSError):
-            raise ValueError(f'"{self.zone}" is no time zone') from None
         if not self.minutes or too_close(self.minutes):
             raise ValueError("it needs times of day, an hour or more apart")
         if self.weekdays and self.days:

@@ -31,6 +31,8 @@ post this monthly on the 1st and 15th | on the 1st and 15th of every month at 09
 post this on the last day of every month at midnight | on the last day of every month at 00:00
 run this Sun-Tue at 9am and 5pm UTC+8 | every Monday, Tuesday and Sunday at 09:00 and 17:00 (UTC+8)
 post this daily at 9, 13 and 17 Europe/London | every day at 09:00, 13:00 and 17:00 (Europe/London)
+post this daily at sixpm | every day at 18:00
+post this every sixhours | every 6 hours from 00:00
 post this every day at 12am | every day at 00:00
 post this every day at half past six in the evening | every day at 18:30
 post this every 6 hours on weekends | every 6 hours from 00:00, every Saturday and Sunday
