@@ -3,13 +3,13 @@
 import asyncio
 import json
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 import aiohttp
 from langchain_core.tools import ArgsSchema, ToolException
 from pydantic import BaseModel, Field, SecretStr
 
 from config.records import well_formed
+from config.values import is_local
 from tools.async_tool import AsyncTool
 from tools.results import Evidence
 
@@ -59,9 +59,9 @@ class SearchWeb(AsyncTool):
 
     async def _ask(self, query: str) -> Any:
         headers = {"X-API-KEY": self.key.get_secret_value()}
-        # A proxy cannot reach a server on this machine.
-        remote = urlsplit(self.url).hostname not in ("127.0.0.1", "localhost", "::1")
-        async with aiohttp.ClientSession(headers=headers, trust_env=remote) as session:
+        async with aiohttp.ClientSession(
+            headers=headers, trust_env=not is_local(self.url)
+        ) as session:
             for attempt in range(_TRIES):
                 await asyncio.sleep(0.5 * attempt)
                 async with session.post(

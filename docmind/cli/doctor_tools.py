@@ -27,7 +27,10 @@ async def _documents(settings: Settings) -> Check:
         return Check(name=name, found="DOCS_DIR cannot be read", fix=str(error))
     library = Library(settings)
     try:
-        index = "an index exists" if await library.has_documents(None) else "none are indexed"
+        filled = await library.exists() and await library.has_documents(None)
+        index = "an index exists" if filled else "none are indexed"
+    except SetupError as error:
+        return Check(name=name, found="the index cannot be used", fix=str(error))
     finally:
         await library.close()
     if listing is None:

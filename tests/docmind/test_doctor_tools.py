@@ -31,3 +31,9 @@ async def test_each_fault_has_its_fix_and_nothing_is_downloaded(tmp_path, monkey
     assert "Name a folder" in found["Documents"].fix and not found["Documents"].warning
     assert "not downloaded yet" in found["Embeddings"].fix and found["Embeddings"].warning
     assert "No module" in found["Your tools"].fix
+
+
+async def test_an_index_that_cannot_be_used_is_a_fault(tmp_path):
+    (tmp_path / "index.json").write_text('{"format": 99}')
+    found = (await checks(tmp_path, DOCMIND_INDEX_DIR=str(tmp_path)))["Documents"]
+    assert "newer DocMind" in found.fix and not found.warning

@@ -10,7 +10,7 @@ from pathlib import Path
 from tools.documents import readers
 from tools.documents.embeddings.embedder import Embedder
 from tools.documents.location import Location
-from tools.documents.readers import Document, Passage, Unreadable
+from tools.documents.readers import Document, NotNow, Passage, Unreadable
 from tools.documents.shelf import Entry, Shelf
 from tools.documents.summary import Summary
 from tools.documents.walk import Listing, Source, cannot_open, is_unmounted, shown
@@ -148,8 +148,9 @@ class Indexer:
             passages, warnings = await asyncio.to_thread(
                 readers.read, source.path, max_bytes=self._max_bytes
             )
-        except OSError as error:  # it may pass, so it is not recorded
-            self._summary.unreadable[entry.file] = cannot_open(error)
+        except (OSError, NotNow) as error:  # it may pass, so it is not recorded
+            why = cannot_open(error) if isinstance(error, OSError) else str(error)
+            self._summary.unreadable[entry.file] = why
             self._summary.settled = False
             return
         except Unreadable as error:

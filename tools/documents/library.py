@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from config.errors import SetupError
 from config.records import well_formed
 from config.settings import Settings
+from config.values import user_path
 from tools.documents.hits import Hit
 from tools.documents.location import Location
 from tools.documents.summary import Summary
@@ -46,6 +47,7 @@ class Library:
         self._embedder: Embedder | None = None
         self._shelf: tuple[str, Shelf] | None = None
         self._sweeper: asyncio.Task[None] | None = None
+        self._fault = ""  # of the watched folder: logged once, while it lasts
 
     async def close(self) -> None:
         if self._sweeper:
@@ -53,6 +55,10 @@ class Library:
             await asyncio.wait([self._sweeper])
         if self._embedder:
             await self._embedder.close()
+
+    async def exists(self) -> bool:
+        """Raises SetupError for an index that is damaged, or from a newer DocMind."""
+        return await asyncio.to_thread(self._location.state) is not None
 
     async def has_documents(self, thread_id: str | None) -> bool:
         self._keep_sweeping()
@@ -87,7 +93,7 @@ class Library:
     async def refresh(self, folder: Path, report: Report) -> Summary:
         folder = _absolute(folder)
         listing = await asyncio.to_thread(walk, folder)
-        if not (listing.sources or listing.closed or listing.links or await self._exists()):
+        if not (listing.sources or listing.closed or listing.links or await self.exists()):
             return Summary(others=listing.others)
         async with self._indexer(self._location, report) as indexer:
             # Listed again, since it may have been a long wait for the lock.
@@ -95,7 +101,7 @@ class Library:
 
     async def remove(self, folder: Path, report: Report) -> Summary:
         """Drops a folder's files from the index."""
-        if not await self._exists():
+        if not await self.exists():
             return Summary()
         async with self._indexer(self._location, report) as indexer:
             return await indexer.remove(_absolute(folder))
@@ -105,21 +111,21 @@ class Library:
         self._keep_sweeping()
         folder, pause = _absolute(folder), self._settings.docmind_refresh_seconds
         watching = self._location.path / f"{hashlib.sha256(bytes(folder)).hexdigest()[:16]}.lock"
-        told = ""
         while True:
             try:
                 await asyncio.to_thread(self._location.create)
                 with await lock(watching, poll=pause):
                     await self._watch(folder, pause)
             except Exception as error:
-                if str(error) != told:
-                    told, expected = str(error), isinstance(error, SetupError | OSError)
+                if str(error) != self._fault:
+                    self._fault, expected = str(error), isinstance(error, SetupError | OSError)
                     log.error("Documents were not refreshed: %s", error, exc_info=not expected)
             await asyncio.sleep(pause)
 
     async def attach(self, thread_id: str, name: str, content: bytes, seconds: int) -> list[str]:
         """Returns what was not read of it. It replaces the thread's file of the same name."""
         self._keep_sweeping()
+        await self.exists()  # nothing is added to a newer index
         async with self._explained():
             await asyncio.to_thread(self._location.create)
             location = await asyncio.to_thread(self._threads.prepare, thread_id, seconds)
@@ -139,9 +145,6 @@ class Library:
         own = self._threads.alive(thread_id) if thread_id else None
         states = {each: each.state() for each in (self._location, own) if each}
         return {each: state.id for each, state in states.items() if state and state.filled}
-
-    async def _exists(self) -> bool:
-        return await asyncio.to_thread(self._location.state) is not None
 
     async def _search(
         self, search: "Search", thread_id: str | None, limit: int, globs: Sequence[str] | None
@@ -171,12 +174,13 @@ class Library:
             began = time.monotonic()
             listing = await asyncio.to_thread(walk, folder)
             took = time.monotonic() - began
-            if done != (listing, await self._exists()) or (retry_at and began > retry_at):
+            if done != (listing, await self.exists()) or (retry_at and began > retry_at):
                 summary = await self.refresh(folder, self._report)
+                self._fault = ""
                 for line in summary.lines():
                     if line not in told:
                         self._report(line)
-                done, told = (listing, await self._exists()), summary.lines()
+                done, told = (listing, await self.exists()), summary.lines()
                 retry_at = None if summary.settled else time.monotonic() + _RETRY_SECONDS
             await asyncio.sleep(max(pause, 20 * took))  # a huge folder is looked at less often
 
@@ -212,7 +216,10 @@ class Library:
         async def sweep() -> None:
             while True:
                 try:
+                    await self.exists()  # a newer index may keep its deadlines in another way
                     await asyncio.to_thread(self._threads.sweep)
+                except SetupError:
+                    pass  # a search says what is wrong
                 except OSError as error:
                     log.warning("Expired attachments were not deleted: %s", error)
                 await asyncio.sleep(_SWEEP_SECONDS)
@@ -222,4 +229,4 @@ class Library:
 
 def _absolute(folder: Path) -> Path:
     # Not resolved: a link that is pointed at each new release stays the same folder.
-    return Path(os.path.normpath(folder.expanduser().absolute()))
+    return Path(os.path.normpath(user_path(folder).absolute()))

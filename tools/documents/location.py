@@ -43,7 +43,7 @@ class Location:
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
 
-    def mark(self, *, filled: bool) -> State:
+    def mark(self, *, filled: bool) -> None:
         """Only for the holder of the lock."""
         before = self.state()
         state = State(before.id if before else uuid.uuid4().hex, filled)
@@ -51,11 +51,8 @@ class Location:
             partial = self._file.with_suffix(".partial")
             partial.write_text(json.dumps({"format": FORMAT, **state._asdict()}))
             partial.replace(self._file)
-        return state
 
-    def writing(
-        self, on_wait: Callable[[], None] | None = None
-    ) -> AbstractAsyncContextManager[None]:
+    def writing(self, on_wait: Callable[[], None]) -> AbstractAsyncContextManager[None]:
         return locked(self.path / "write.lock", on_wait)
 
     def fault(self, error: Exception) -> SetupError:

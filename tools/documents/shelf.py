@@ -94,7 +94,7 @@ class Shelf:
         if shelf is None:
             database = await _connect(folder)
             shelf = cls(await database.create_table(_TABLE, schema=_SCHEMA, mode="overwrite"))
-        for name in set(_SEARCHED) - (await shelf._indexes()).keys():
+        for name in set(_SEARCHED) - await shelf._indexed():
             plain = FTS(
                 with_position=name == "spelling",
                 base_tokenizer="whitespace",
@@ -165,8 +165,8 @@ class Shelf:
 
     async def tidy(self) -> None:
         """Brings the engine's indexes up to date, and deletes old versions. Needs the lock."""
-        column, indexes = await self.column(), await self._indexes()
-        if column and column.name not in indexes:
+        column = await self.column()
+        if column and column.name not in await self._indexed():
             embedded = await self._table.count_rows(f"{column.name} IS NOT NULL")
             if embedded > _SCANNED_ROWS:
                 # A byte a dimension. The engine splits the partition as the table grows.
@@ -214,8 +214,8 @@ class Shelf:
             raise RuntimeError("a writer has moved the rows")
         return [Row(**fields) for fields in found]
 
-    async def _indexes(self) -> dict[str, str]:
-        return {index.columns[0]: index.name for index in await self._table.list_indices()}
+    async def _indexed(self) -> set[str]:
+        return {index.columns[0] for index in await self._table.list_indices()}
 
 
 async def _connect(folder: Path) -> Any:

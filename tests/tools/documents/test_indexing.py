@@ -2,14 +2,18 @@ import asyncio
 import json
 import os
 import shutil
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 
 from config.errors import SetupError
 from tests.support.service import until
 from tests.tools.documents.support import HANDBOOK, KEY, write
 from tools.documents import readers
+from tools.documents.location import FORMAT
 
 
 async def files(library):
@@ -186,6 +190,13 @@ async def test_a_passage_too_long_for_the_api_is_embedded_in_parts(library, docs
     assert api.saw("ending") == 1
 
 
+async def test_an_api_on_this_machine_is_reached_without_the_proxy(library, docs, monkeypatch):
+    async with TestServer(web.Application(), host="127.0.0.1") as proxy:
+        monkeypatch.setenv("http_proxy", str(proxy.make_url("")))
+        monkeypatch.setenv("no_proxy", "")
+        assert (await library.refresh(docs, print)).keywords_only is None
+
+
 async def test_a_kill_while_the_table_is_created_is_harmless(library, docs, tmp_path):
     write(
         tmp_path / "home/index/passages.lance", {"_transactions/0-a.txn": "", "_versions/.tmp": ""}
@@ -195,12 +206,20 @@ async def test_a_kill_while_the_table_is_created_is_harmless(library, docs, tmp_
 
 async def test_a_newer_format_is_refused_untouched(library, docs, tmp_path):
     await library.refresh(docs, print)
-    state = tmp_path / "home/index/index.json"
-    state.write_text(json.dumps({"format": 99}))
-    for attempt in (library.refresh(docs, print), library.search("days")):
+    index = tmp_path / "home/index"
+    assert json.loads((index / "index.json").read_text())["format"] == FORMAT
+    write(index, {"index.json": json.dumps({"format": FORMAT + 1}), "threads/a/b": ""})
+    os.utime(index / "threads/a", (1, 1))  # in today's format it would have expired
+    before = {path: path.stat().st_mtime_ns for path in index.rglob("*")}
+    for attempt in (
+        lambda: library.refresh(docs, print),
+        lambda: library.remove(docs, print),
+        lambda: library.search("days"),
+        lambda: library.attach("t", "a.txt", b"Text.", 60),
+    ):
         with pytest.raises(SetupError, match="newer DocMind"):
-            await attempt
-    assert json.loads(state.read_text()) == {"format": 99}
+            await attempt()
+    assert {path: path.stat().st_mtime_ns for path in index.rglob("*")} == before
 
 
 async def test_a_reader_follows_an_index_that_was_built_anew(open_library, docs, tmp_path):
@@ -254,3 +273,22 @@ async def test_a_file_whose_reader_was_stopped_is_tried_again(library, docs, tmp
         summary = await library.refresh(docs, print)
     assert summary.added == 3 and "stopped" in summary.unreadable["a.pdf"]
     assert "damaged" in (await library.refresh(docs, print)).unreadable["a.pdf"]
+
+
+async def test_a_file_is_read_once_its_missing_reader_is_back(library, tmp_path, monkeypatch):
+    docs = write(tmp_path / "sheets", {"a.xls": b"\x09\x00\x00\x00"})
+    with monkeypatch.context() as patch:
+        patch.delattr(readers, "excel", raising=False)
+        patch.setitem(sys.modules, "tools.documents.readers.excel", None)
+        assert "Install" in (await library.refresh(docs, print)).unreadable["a.xls"]
+    assert "damaged" in (await library.refresh(docs, print)).unreadable["a.xls"]
+
+
+async def test_a_folder_that_goes_missing_again_is_reported_again(open_library, docs, told, caplog):
+    away = docs.rename(docs.with_name("away"))
+    async with kept_fresh(open_library(DOCMIND_REFRESH_SECONDS="0.05"), docs):
+        await until(lambda: "cannot be indexed" in caplog.text)
+        away.rename(docs)
+        await until(lambda: any("3 added" in line for line in told))
+        docs.rename(away)
+        await until(lambda: caplog.text.count("cannot be indexed") == 2)

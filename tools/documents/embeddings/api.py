@@ -8,6 +8,7 @@ import aiohttp
 import numpy as np
 from pydantic import SecretStr
 
+from config.values import is_local
 from tools.documents.embeddings.model import Unavailable, Vectors
 
 _SHORTEST = 200  # characters that any model can take
@@ -29,7 +30,7 @@ class ApiModel:
         self.name = name
         self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-        self._session = aiohttp.ClientSession(headers=headers, trust_env=True)
+        self._session = aiohttp.ClientSession(headers=headers, trust_env=not is_local(url))
 
     async def load(self, report: Callable[[str], None]) -> None:
         """There is nothing to load."""

@@ -21,6 +21,10 @@ class Unreadable(Exception):
     """The text gives the cause and the fix. The caller adds the file's name."""
 
 
+class NotNow(Unreadable):
+    """The file is not to blame, so it is tried again even if it stays the same."""
+
+
 PASSWORD = "It is protected by a password. Save a copy without the password."
 DAMAGED = (
     "It is damaged or incomplete. Copy it again, or open it in the program that made it "
@@ -33,10 +37,10 @@ TOO_MUCH = "Its tables hold more cells or text than can be indexed. Split it int
 def explained() -> Iterator[None]:
     try:
         yield
-    except (Unreadable, ChildProcessError):
+    except Unreadable:
         raise
     except ImportError as error:
-        raise Unreadable(f"Its reader is missing ({error}). Install docmind again.") from error
+        raise NotNow(f"Its reader is missing ({error}). Install docmind again.") from error
     except MemoryError as error:
         raise Unreadable("It needs more memory than is free. Split it up.") from error
     except Exception as error:  # on a broken file, parsers raise anything

@@ -13,6 +13,7 @@ from tools.documents.readers.document import (
     DAMAGED,
     PASSWORD,
     Document,
+    NotNow,
     Unreadable,
     explained,
     megabytes,
@@ -44,10 +45,7 @@ def supported(name: str) -> bool:
 
 
 def read(path: Path, *, name: str | None = None, max_bytes: int) -> Document:
-    """Blocks, and is safe in threads. `name` gives the extension.
-
-    Raises Unreadable, or ChildProcessError where the file is not to blame.
-    """
+    """Blocks, and is safe in threads. `name` gives the extension. Raises Unreadable."""
     data = _load(path, max_bytes)
     with explained():
         document = _parse(data, PurePath(name or path.name).suffix.lower(), max_bytes)
@@ -72,7 +70,7 @@ def _load(path: Path, max_bytes: int) -> bytes:
         with path.open("rb") as file:
             data = file.read(status.st_size)
     except OSError as error:
-        raise Unreadable(
+        raise NotNow(
             f"It cannot be opened: {error.strerror}. Check that it exists and may be read."
         ) from error
     if not data.strip():

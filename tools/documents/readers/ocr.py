@@ -6,7 +6,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from tools.documents.readers.document import Unreadable
+from tools.documents.readers.document import NotNow
 from tools.documents.readers.layout import Piece
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Ocr:
 
             return RapidOCR(params={"Global.log_level": "error"})
         except Exception as error:
-            raise Unreadable(
+            raise NotNow(
                 f"It has scanned pages, and OCR could not start ({error}). "
                 "Install docmind[ocr] again."
             ) from error

@@ -1,6 +1,5 @@
 """Reads a PDF in a process of its own, so that a crash or a hang in PDFium costs only that file."""
 
-import errno
 import json
 import os
 import resource
@@ -11,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tools.documents.readers.document import Document, Passage, Unreadable, explained
+from tools.documents.readers.document import Document, NotNow, Passage, Unreadable, explained
 from tools.documents.readers.ocr import Ocr
 
 _PAGE_SECONDS = 60
@@ -27,17 +26,17 @@ def read(data: bytes, *, with_ocr: bool) -> Document:
             command, input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
     except OSError as error:
-        raise ChildProcessError(error.errno, error.strerror) from error
+        raise NotNow(f"Its reader could not start ({error.strerror}). Try again.") from error
     if -done.returncode == signal.SIGALRM:
         raise Unreadable(f"One of its pages took over {_PAGE_SECONDS} seconds to read. {_FIX}")
     # Ctrl-C and service managers signal every process. The file must be tried again.
     if done.returncode > 0 or -done.returncode in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        raise ChildProcessError(errno.EINTR, "its reader was stopped, or could not start")
+        raise NotNow("Its reader was stopped, or could not start. Try again.")
     if done.returncode:
         raise Unreadable(f"It crashed the PDF reader, or needs too much memory. {_FIX}")
     result = json.loads(done.stdout)
-    if isinstance(result, str):
-        raise Unreadable(result)
+    if isinstance(result, dict):
+        raise (NotNow if result["passing"] else Unreadable)(result["why"])
     passages, warnings = result
     return Document([Passage(*each) for each in passages], warnings)
 
@@ -52,7 +51,7 @@ def _main(seconds: int, most_bytes: int, with_ocr: bool) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     # Without a handler the alarm ends the process, even inside C code and with its parent gone.
     wind_up = partial(signal.alarm, seconds)
-    result: Document | str
+    result: Document | dict[str, object]
     try:
         with explained():
             from tools.documents.readers import pdf
@@ -61,7 +60,7 @@ def _main(seconds: int, most_bytes: int, with_ocr: bool) -> None:
             wind_up()
             result = pdf.read(data, Ocr() if with_ocr else None, wind_up)
     except Unreadable as error:
-        result = str(error)
+        result = {"why": str(error), "passing": isinstance(error, NotNow)}
     signal.alarm(0)
     with output:
         json.dump(result, output)

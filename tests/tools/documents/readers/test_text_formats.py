@@ -166,6 +166,19 @@ def test_markdown(reading):
     ]
 
 
+@pytest.mark.parametrize(
+    "middle",
+    [
+        *(f"Run deploy <{name}> first." for name in ("script", "STYLE", "title", "select")),
+        "<template>",
+        "".join(f"{'  ' * depth}- step\n" for depth in range(12)) + " " * 24 + "- last",
+    ],
+)
+def test_no_markdown_swallows_the_rest_of_its_file(reading, middle):
+    *_, before, after = reading("a.md", f"<nav>x</nav>\n\n# A\n\n{middle}\n\n# B\n\nEnd.").passages
+    assert before.text.endswith(middle.rpartition("- ")[2]) and after == ("B\nEnd.", "B")
+
+
 @pytest.mark.parametrize("name", ["a.html", "export.xls", "export.doc"])
 def test_html(reading, name):
     page = """<html><meta charset="gb2312"><style>p {}</style><script>alert(1)</script>
