@@ -4,9 +4,8 @@ import asyncio
 import logging
 
 from bots.discord.layout import Exhibit
-from bots.rendering.chart import no_chart_note
 from bots.rendering.png import draw_png
-from bots.rendering.sections import numbered, sections
+from bots.rendering.sections import no_chart_note, numbered, sections
 from graph.answer import Answer
 
 log = logging.getLogger(__name__)
@@ -22,7 +21,7 @@ async def exhibits_of(question_text: str, answer: Answer) -> tuple[list[Exhibit]
         for place, chart in charts.items():
             picture = await draw_png(chart, numbered("chart.png", place + 1, len(charts)))
             exhibits[place] = exhibits[place]._replace(picture=picture)
-        if not charts and (note := no_chart_note(question_text, answer)):
+        if note := no_chart_note(question_text, answer, found):
             return exhibits, [note]
     except Exception as error:
         log.warning("A chart could not be drawn (%s)", type(error).__name__)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from bots.discord.files import MAX_BYTES, REFUSAL_CHARS, fit_together
 from bots.platform import Attachment, Reply
 from bots.rendering.csv_file import csv_file
-from bots.rendering.prose import fence_tables, prose_of, source_line, split_prose
+from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import numbered
+from bots.rendering.splitting import split_prose
 from bots.rendering.tables import Table, escape_markdown, markdown_table, monospace_table
 from bots.rendering.text import printable, utf16_length
 from config.file import TableStyle

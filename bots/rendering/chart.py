@@ -14,16 +14,6 @@ from graph.answer import Answer
 from graph.language import Language
 from tools.results import QueryResult
 
-__all__ = [
-    "Chart",
-    "Kind",
-    "Series",
-    "charted_result",
-    "choose_chart",
-    "no_chart_note",
-    "report_chart",
-]
-
 MAX_TITLE = 50
 MAX_SERIES = 6  # and slices
 MAX_BARS = 20
@@ -41,11 +31,6 @@ class Chart:
     categories: tuple[str, ...]  # unique
     series: tuple[Series, ...]  # unique names; a value or None for each category
     places: tuple[float, ...] | None = None  # where each category lies on an axis of time
-
-
-def choose_chart(question_text: str, answer: Answer) -> Chart | None:
-    found = charted_result(question_text, answer)
-    return found[1] if found else None
 
 
 def charted_result(question_text: str, answer: Answer) -> tuple[int, Chart] | None:
@@ -67,13 +52,6 @@ def report_chart(topic: str, title: str, result: QueryResult, language: Language
     if whole.refused or part.refused:
         return None
     return _chart(result, part._replace(kind=part.kind or whole.kind), language, readily=True)
-
-
-def no_chart_note(question_text: str, answer: Answer) -> str | None:
-    """What to say when `choose_chart` gave none. An error or a lack of rows speaks for itself."""
-    has_rows = any(result.rows for result in answer.results or answer.recalled)
-    missed = has_rows and answer.error is None and chart_request(question_text).asked
-    return words.NO_CHART(answer.language) if missed else None
 
 
 def _chart(

@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from bots.rendering import words
 from bots.rendering.markdown import fences_in, lines_of, tables_in
 from bots.rendering.repeats import repeats
-from bots.rendering.splitting import split_prose
 from bots.rendering.tables import MAX_WIDTH, aligned, fence
 from bots.rendering.text import one_line, printable, shorten
 from graph.answer import Answer
-
-__all__ = ["fence_tables", "prose_of", "source_line", "split_prose"]
 
 WARNING = "⚠️"
 _MAX_SOURCES, _MAX_SOURCE = 8, 100

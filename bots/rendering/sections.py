@@ -1,8 +1,11 @@
 """What is shown under an answer's sentences: each table, with its title and chart."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from bots.rendering import words
 from bots.rendering.chart import Chart, charted_result, report_chart
+from bots.rendering.chart_request import chart_request
 from bots.rendering.text import one_line, shorten
 from graph.answer import Answer
 from tools.results import QueryResult
@@ -35,6 +38,15 @@ def sections(question_text: str, answer: Answer) -> list[Section]:
         Section("", result, chart if number == index else None)
         for number, result in enumerate(answer.results)
     ]
+
+
+def no_chart_note(question_text: str, answer: Answer, shown: Sequence[Section]) -> str | None:
+    """For a chart that was asked for in vain. An error or a lack of rows speaks for itself."""
+    if answer.error is not None or any(section.chart for section in shown):
+        return None
+    has_rows = any(result.rows for result in answer.results or answer.recalled)
+    missed = has_rows and chart_request(question_text).asked
+    return words.NO_CHART(answer.language) if missed else None
 
 
 def numbered(name: str, number: int, count: int) -> str:

@@ -81,7 +81,6 @@ def fit(
     max_rows: int,
     max_columns: int,
     max_chars: int,
-    max_cell: int | None = None,
     measure: Measure = utf16_length,
 ) -> Grid:
     """Cells for a native table. `max_chars` bounds their sum, the header's included."""
@@ -94,7 +93,7 @@ def fit(
         fits,
         max_rows=max_rows,
         max_columns=max_columns,
-        max_cell=max_cell or _max_cell(result),
+        max_cell=_max_cell(result),
     )
     if shown is None:
         return Grid((), (), *left_out(result, shown, language))

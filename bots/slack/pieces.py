@@ -11,7 +11,8 @@ from bots.platform import Attachment
 from bots.rendering.chart import Chart
 from bots.rendering.csv_file import csv_file
 from bots.rendering.png import draw_png
-from bots.rendering.prose import fence_tables, split_prose
+from bots.rendering.prose import fence_tables
+from bots.rendering.splitting import split_prose
 from bots.rendering.tables import MAX_ROWS, Grid, Table, fit, markdown_table, monospace_table
 from bots.rendering.text import utf16_length
 from bots.slack import blocks

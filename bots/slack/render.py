@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from bots.buttons import actions_for
 from bots.platform import Action
-from bots.rendering.chart import no_chart_note
 from bots.rendering.prose import prose_of, source_line
-from bots.rendering.sections import Section, numbered, sections
+from bots.rendering.sections import Section, no_chart_note, numbered, sections
 from bots.rendering.text import ELLIPSIS, most, one_line, printable, shorten, utf16_length
 from bots.slack import blocks, pieces, words
 from bots.slack.api import Json
@@ -59,7 +58,7 @@ def answer_messages(
     groups = _grouped(body or [pieces.prose(ELLIPSIS, style)])
 
     lines = [line] if (line := source_line(answer)) else []
-    if not any(each.chart for each in shown) and (note := no_chart_note(question.text, answer)):
+    if note := no_chart_note(question.text, answer, shown):
         lines.append(note)
     if room is not None:
         lines.append((words.CUT_SHORT if len(groups) > room else words.NOT_IN_CHANNEL)(language))

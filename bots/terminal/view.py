@@ -8,11 +8,10 @@ from rich.console import Console
 from rich.text import Text
 
 from bots.platform import Attachment
-from bots.rendering.chart import no_chart_note
 from bots.rendering.csv_file import csv_file
 from bots.rendering.png import draw_png
 from bots.rendering.prose import fence_tables, prose_of, source_line
-from bots.rendering.sections import sections
+from bots.rendering.sections import no_chart_note, sections
 from bots.rendering.tables import monospace_table
 from bots.rendering.text import printable, shorten
 from graph.answer import Answer, Step
@@ -54,7 +53,7 @@ class TerminalView:
                 self._out.line()
         if source := source_line(answer):
             _show(self._out, source, "dim")
-        if not any(each.chart for each in shown) and (note := no_chart_note(question_text, answer)):
+        if note := no_chart_note(question_text, answer, shown):
             _show(self._out, note, "dim")
 
     def step(self, step: Step) -> None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bots.rendering.chart import choose_chart
+from bots.rendering.sections import sections
 from graph.answer import Answer
 from tests.support.strategies import quick, result_of, results
 
@@ -21,7 +21,7 @@ LATEST = result_of(
 
 
 def chart(question, result):
-    return choose_chart(question, Answer(text="", results=(result,)))
+    return sections(question, Answer(text="", results=(result,)))[0].chart
 
 
 @pytest.mark.parametrize(
@@ -127,8 +127,8 @@ def test_what_cannot_be_a_share_gets_bars(odd):
 
 def test_earlier_rows_are_charted_only_on_request():
     answer = Answer(text="", recalled=(RANKED,))
-    assert choose_chart("Draw that as a pie", answer).kind == "pie"
-    assert choose_chart("Which is top?", answer) is None
+    assert sections("Draw that as a pie", answer)[0].chart.kind == "pie"
+    assert sections("Which is top?", answer) == []
 
 
 @quick()

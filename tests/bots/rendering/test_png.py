@@ -8,8 +8,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image
 
-from bots.rendering.chart import Chart, Series, choose_chart
+from bots.rendering.chart import Chart
+from bots.rendering.chart_columns import Series
 from bots.rendering.png import draw_png
+from bots.rendering.sections import sections
 from graph.answer import Answer
 from tests.support.strategies import quick, results
 
@@ -32,7 +34,7 @@ async def test_chinese_is_drawn_and_the_same_chart_gives_the_same_bytes(kind):
 @quick(8)
 @given(results(), st.sampled_from(["line chart", "bar chart", "pie chart"]))
 def test_any_chart_can_be_drawn(result, question):
-    assume(chosen := choose_chart(question, Answer(text="", results=(result,))))
+    assume(chosen := sections(question, Answer(text="", results=(result,)))[0].chart)
     picture = Image.open(io.BytesIO(asyncio.run(draw_png(chosen)).content))
     assert picture.format == "PNG"
     assert picture.convert("L").getextrema()[0] < 100

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bots.rendering.prose import fence_tables, prose_of, source_line, split_prose
+from bots.rendering.prose import fence_tables, prose_of, source_line
+from bots.rendering.splitting import split_prose
 from bots.rendering.text import utf16_length
 from graph.answer import Answer
 from tests.support.strategies import FAMILY, answers, prose, quick, result_of

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
-from bots.rendering.tables import fit, markdown_table, monospace_table
+from bots.rendering.tables import MAX_LONE_CELL, fit, markdown_table, monospace_table
 from bots.rendering.text import utf16_length
 from tests.support.strategies import FAMILY, quick, result_of, results
 
 ROOM = {"max_rows": 20, "max_columns": 20, "max_chars": 10_000}
+LEAD = "x" * (MAX_LONE_CELL - 10)
 
 
 def test_aligns_by_display_width_with_numbers_to_the_right():
@@ -88,15 +89,16 @@ def test_a_huge_cell_does_not_push_out_the_other_rows():
 @pytest.mark.parametrize(
     ("column", "cell", "shown"),
     [
-        ("#n", "123456789012345", "…"),
-        ("t", "owes 1,234,567.89", "owes…"),
-        ("t", "is -1.2345e+300", "is…"),
-        ("t", "abcde" + FAMILY, "abcde…"),
+        ("#n", "1" * (MAX_LONE_CELL + 1), "…"),
+        ("t", f"{LEAD}owes 1,234,567.89", f"{LEAD}owes…"),
+        ("t", f"{LEAD}is -1.2345e+300", f"{LEAD}is…"),
+        ("t", f"{LEAD}abcde{FAMILY}", f"{LEAD}abcde…"),
         ("t", "", "—"),
     ],
+    ids=["number", "amount", "exponent", "emoji", "empty"],
 )
 def test_cells_are_never_cut_inside_a_number_or_a_character(column, cell, shown):
-    assert fit(result_of(column, [(cell,)]), "en", **ROOM, max_cell=10).rows == ((shown,),)
+    assert fit(result_of(column, [(cell,)]), "en", **ROOM).rows == ((shown,),)
 
 
 @quick()
@@ -134,11 +136,11 @@ def test_any_markdown_table_parses_as_plain_cells(result, limit):
 
 
 @quick()
-@given(results(), st.integers(0, 10_000), st.integers(1, 99), st.integers(1, 500))
-def test_any_grid_fits_and_is_truthful(result, limit, max_rows, max_cell):
-    grid = fit(result, "en", max_rows=max_rows, max_columns=20, max_chars=limit, max_cell=max_cell)
+@given(results(), st.integers(0, 10_000), st.integers(1, 99))
+def test_any_grid_fits_and_is_truthful(result, limit, max_rows):
+    grid = fit(result, "en", max_rows=max_rows, max_columns=20, max_chars=limit)
     cells = [cell for line in (grid.columns, *grid.rows) for cell in line]
-    assert all(0 < len(cell) <= max_cell for cell in cells)
+    assert all(0 < len(cell) <= MAX_LONE_CELL for cell in cells)
     assert sum(map(utf16_length, cells)) <= limit
     assert len(grid.rows) <= max_rows and len(grid.columns) <= 20
     if grid.rows and len(grid.rows) < len(result.rows):
