@@ -7,4 +7,4 @@ from tools.documents.readers.formats import read, supported
 __all__ = ["VERSION", "Document", "NotNow", "Passage", "Unreadable", "read", "supported"]
 
 # Raise the number when reading or chunking changes, so that indexes read their files again.
-VERSION = "5+ocr" if ocr.installed() else "5"
+VERSION = "6+ocr" if ocr.installed() else "6"

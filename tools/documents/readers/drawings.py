@@ -6,6 +6,7 @@ from lxml.etree import _Element as Element
 
 from tools.documents.readers.cells import show
 from tools.documents.readers.outline import Block, Table
+from tools.documents.readers.prose import RAISED
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -14,11 +15,14 @@ DIAGRAM = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}"
 
 def text(element: Element) -> str:
     """The paragraphs in an element, one on each line."""
-    lines = (
-        "".join("\n" if run.tag == A + "br" else run.text or "" for run in p.iter("{*}t", A + "br"))
-        for p in element.iter(A + "p")
-    )
+    lines = ("".join(map(_run, p.iter("{*}t", A + "br", A + "rPr"))) for p in element.iter(A + "p"))
     return "\n".join(filter(str.strip, lines))
+
+
+def _run(node: Element) -> str:
+    if node.tag == A + "rPr":
+        return "" if node.get("baseline", "0").startswith(("0", "-")) else RAISED
+    return "\n" if node.tag == A + "br" else node.text or ""
 
 
 def blocks(root: Element) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 
 from tools.documents.readers.document import Unreadable
 from tools.documents.readers.outline import Block, Heading, Table, flatten
-from tools.documents.readers.prose import clean
+from tools.documents.readers.prose import RAISED, clean
 from tools.documents.readers.tables import Allowance
 
 _CHARSET = re.compile(rb"<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([\w-]+)", re.I)
@@ -20,9 +20,11 @@ _BLOCKS = {
     *("div", "dl", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
     *("legend", "main", "ol", "p", "section", "table", "td", "th", "title", "tr", "ul"),
 }
-_LINES = {"br", "dd", "dt", "li", "summary", "text"}
+_EDGES = dict.fromkeys(("br", "dd", "dt", "li", "summary", "text"), "\n")
+_EDGES |= dict.fromkeys(("del", "s", "strike"), "~~")
+_ROWS = "tr | *[not(self::table)]/tr | form/*/tr | */form/tr"
 # A table of one column, or around headings, only lays out the page.
-_IS_DATA = "(tr | */tr)/*[2] and not(.//h1 | .//h2 | .//h3)"
+_IS_DATA = f"({_ROWS})/*[2] and not(.//h1 | .//h2 | .//h3)"
 
 
 def declared_encoding(data: bytes) -> str | None:
@@ -63,10 +65,12 @@ def _content(root: Element, allowance: Allowance) -> list[Block]:
                 flush()
                 found.append(block)
                 continue
-            edge = None if node.tag in _BLOCKS else "\n" if node.tag in _LINES else ""
+            edge = None if node.tag in _BLOCKS else _EDGES.get(node.tag, "")
             text = f" {node.get('alt')} " if node.get("alt") else node.text
             if node.tag == "ol":
                 _number(node)
+            elif node.tag == "sup":
+                words.append(RAISED)
             stack += [edge, *reversed(node), _spaced(text), edge]
     flush()
     return found
@@ -94,7 +98,7 @@ def _number(items: Element) -> None:
 
 def _rows(table: Element, allowance: Allowance) -> Iterator[list[str]]:
     above: dict[int, tuple[int, str]] = {}  # by column: the last row that a cell spans, its text
-    rows = filter(_is_seen, table.xpath("tr | *[not(self::table)]/tr"))
+    rows = filter(_is_seen, table.xpath(_ROWS))
     for number, row in enumerate(rows):
         above = {column: span for column, span in above.items() if span[0] >= number}
         texts = {column: allowance.spend(text) for column, (_, text) in above.items()}

@@ -15,6 +15,7 @@ from tools.documents.readers.document import Document
 from tools.documents.readers.numbering import Numbering, W, value
 from tools.documents.readers.outline import Block, Heading, Table
 from tools.documents.readers.package import RELATIONSHIP, Package
+from tools.documents.readers.prose import RAISED
 from tools.documents.readers.tables import Allowance
 
 _MARKS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n"}
@@ -92,6 +93,8 @@ class _Reader:
                 yield node.text or ""
             elif node.tag in _MARKS:
                 yield _MARKS[node.tag]
+            elif node.tag == W + "rPr" and value(node, "vertAlign") == "superscript":
+                yield RAISED
             elif node.tag == W + "txbxContent":
                 floating += self._blocks(node)
             elif node.tag in (drawings.C + "chart", drawings.DIAGRAM + "relIds"):

@@ -192,6 +192,21 @@ def test_word_headings_numbers_and_nested_tables(reading, edited):
     assert "第二条 Wait" in reading("a.docx", edited(document, changes)).passages[1].text
 
 
+def test_a_superscript_does_not_join_the_number_before_it(reading):
+    pieces = ["$500", "1", " on the 3", "rd"]
+    word, slides = docx.Document(), pptx.Presentation()
+    line = word.add_paragraph()
+    title = slides.slides.add_slide(slides.slide_layouts[5]).shapes.title.text_frame.paragraphs[0]
+    for number, piece in enumerate(pieces):
+        line.add_run(piece).font.superscript = bool(number % 2)
+        shown = title.add_run()
+        shown.text = piece
+        shown.font._rPr.set("baseline", "30000" if number % 2 else "0")
+    page = b"<p>$500<sup>1</sup> on the 3<sup>rd</sup>"
+    for name, content in {"a.docx": word, "a.pptx": slides, "a.html": page}.items():
+        assert [each.text for each in reading(name, content).passages] == ["$500^1 on the 3rd"]
+
+
 def test_slides(reading):
     deck = pptx.Presentation()
     deck.slides.add_slide(deck.slide_layouts[6])

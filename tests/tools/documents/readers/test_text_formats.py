@@ -192,6 +192,11 @@ def test_html(reading, name):
     ]
 
 
+def test_struck_prices_and_rows_in_a_form(reading):
+    page = b"<table><tr><th>a<th>b</tr><form><tbody><tr><td>x<td><del>90</del>80</table>"
+    assert reading("a.html", page).passages == [("a | b\nx | ~~90~~80", "body")]
+
+
 def test_a_declared_charset_is_used_and_unclosed_tags_are_borne(reading):
     page = '<meta charset="koi8-r">' + "<font>" * 1200 + "Да"
     assert reading("a.htm", page.encode("koi8-r")).passages == [("Да", "body")]
