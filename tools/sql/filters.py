@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from glob import escape
 from typing import NamedTuple
 
 from tools.results import QueryResult
@@ -18,7 +19,8 @@ _MOST_FILTERS = 6
 _MOST_VALUES = 5
 _ZERO = re.compile(r"0(\.0*)?|f")
 _RECASING = ("lower", "upper")
-_WILDCARDS = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
+_WILDCARDS = {"%": "*", "_": "?"}
+_LIKE_UNIT = re.compile(r"\\?(.)", re.DOTALL)
 
 
 class _Filter(NamedTuple):
@@ -38,7 +40,8 @@ class _Filter(NamedTuple):
             value = value.lower() if recased[0] == "lower" else value.upper()
         if self.operator == "=":
             return value == text
-        return fnmatchcase(value, text.translate(_WILDCARDS))
+        pattern = _LIKE_UNIT.sub(lambda unit: _WILDCARDS.get(unit[0]) or escape(unit[1]), text)
+        return fnmatchcase(value, pattern)
 
 
 def found_nothing(result: QueryResult) -> bool:
@@ -81,7 +84,11 @@ async def missed_filters(statement: Statement, snapshot: Snapshot, values: Store
 def _filters(scope: Scope) -> Iterator[_Filter]:
     for node in scope.all("A_Expr"):
         operator = strings(node["name"])[-1]
-        if operator not in ("=", "~~", "~~*") or "lexpr" not in node:
+        if (
+            operator not in ("=", "~~", "~~*")
+            or "lexpr" not in node
+            or node["kind"] == "AEXPR_NULLIF"
+        ):
             continue
         for one, other in ((node["lexpr"], node["rexpr"]), (node["rexpr"], node["lexpr"])):
             inner, functions = _unwrapped(one)

@@ -90,10 +90,11 @@ async def test_a_filter_that_finds_nothing_gets_the_nearest_values(client):
         "SELECT * FROM products WHERE 'zebra lamp' = title": "'Zebra Lamp'",
     }.items():
         assert hint in (await client.call(sql)).content, sql
-    truly_none = (
-        "SELECT 1 FROM shops WHERE city ILIKE 'par%' AND state = 'closed' AND kind = 'deli'"
-    )
-    assert (await client.call(truly_none)).content.endswith("no rows.")
+    for truly_none in (
+        "SELECT 1 FROM shops WHERE city ILIKE 'par%' AND state = 'closed' AND kind = 'deli'",
+        r"SELECT nullif(state, 'gone') FROM shops WHERE city LIKE 'Par\i_' AND false",
+    ):
+        assert (await client.call(truly_none)).content.endswith("no rows.")
 
 
 async def test_big_tables_are_sampled_and_said_to_be(connect, postgres):
