@@ -44,7 +44,7 @@ async def gold_results(postgres):
         sql = shared_path(f"data/sql/databases/{name}.sql").read_text("utf-8")
         database = Database(Settings(database_url=postgres.create_database(sql)))
         try:
-            schema = "\n".join(await Overview(database, Catalog(database)).describe([], [], 10_000))
+            schema = (await Overview(database, Catalog(database)).describe([], 10_000)).text
             results = [(each["question"], await database.query(each["gold"][0])) for each in asked]
         finally:
             await database.close()

@@ -19,6 +19,7 @@ MEASURES = {
     "workers": speed_time.workers,
     "help": speed_time.help_page,
     "prompts": speed_cost.prompts,
+    "conversations": speed_cost.conversations,
     "sizing": speed_cost.sizing,
     "threads": speed_growth.threads,
     "turns": speed_growth.turns,

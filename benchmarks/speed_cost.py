@@ -1,14 +1,18 @@
 """What a question costs, and what that comes to in a busy day."""
 
+import asyncio
 import json
 import os
+import re
 from itertools import pairwise
 from statistics import mean
 
 from redis.asyncio import Redis
 
-from benchmarks.speed_rig import WARM_UP, Figure, docmind, wide_database
+from benchmarks.speed_rig import WARM_UP, WORDS, Figure, docmind, wide_database
+from benchmarks.table_recall import DATA, all_as_schemas
 from graph.history import tokens
+from tests.support.model import query, say
 
 DAILY = 100_000
 PEAK = 10  # times the day's mean rate
@@ -58,6 +62,38 @@ async def prompts(servers, sized):
         "And when it turns to other tables": other,
     }.items():
         yield Figure(name, f"{share:.0%}", "At least 80%", share >= 0.8)
+
+
+async def conversations(servers, sized):
+    """Public conversations, on all the public databases as schemas of one."""
+    if not DATA.is_dir():
+        print(f"conversations: skipped, since there is no {DATA}")
+        return
+    requests = servers.model.requests
+    async with docmind(servers, DATABASE_URL=servers.postgres.create_database(_wide())) as bot:
+        await asyncio.sleep(20)  # while stored values are being read, the tables' text changes
+        for language, name in {"English": "followups_en", "Chinese": "followups_zh"}.items():
+            lines, shares = (DATA / f"{name}.jsonl").read_text("utf-8").splitlines(), []
+            for case in map(json.loads, lines[: sized(len(lines))]):
+                requests.clear()
+                thread = None
+                for turn in case["turns"]:
+                    sql = re.sub('(FROM|JOIN) "', rf'\1 {case["db"]}."', turn["gold"][0])
+                    servers.model.script(query(sql), say(f"{WORDS} above."))
+                    thread = (await bot.ask(turn["question"], thread)).thread
+                shares += _unchanged(requests)
+            yield Figure(
+                f"The same in public {language} conversations, among 569 tables",
+                f"{mean(shares):.0%} over {len(shares)}; least {min(shares):.0%}",
+                "At least 80%",
+                mean(shares) >= 0.8,
+            )
+
+
+def _wide():
+    return (
+        f"{all_as_schemas()} CREATE TABLE public.sales_data AS SELECT 'east' AS region, 1 AS amount"
+    )
 
 
 async def sizing(servers, sized):

@@ -20,7 +20,7 @@ QUESTION = "What are the sales by region?"
 SQL = "SELECT region, sum(amount) AS total FROM sales_data GROUP BY 1 ORDER BY 2 DESC"
 WARM_UP = 10
 PATIENCE_SECONDS = 300
-_WORDS = "The first is"
+WORDS = "The first is"
 _PEOPLE = count(1)  # a new one for each question, since one person's rate is limited
 
 
@@ -31,7 +31,7 @@ def respond(request):
         return query(question_of(request).partition("Run: ")[2] or SQL)
     first = [line for line in last["content"].splitlines() if line.startswith("|")][2]
     label, value = (cell.strip() for cell in first.strip("|").split("|"))
-    return say(f"{_WORDS} {label}, with {value}.")
+    return say(f"{WORDS} {label}, with {value}.")
 
 
 def wide_database(servers, tables):
@@ -73,7 +73,7 @@ class Bot(SlackStandIn):
         thread = thread or ts
         self._waiting[thread] = asyncio.get_running_loop().create_future()
         posted, message = await asyncio.wait_for(self._waiting[thread], PATIENCE_SECONDS)
-        assert _WORDS in shown(message), shown(message)
+        assert WORDS in shown(message), shown(message)
         return Asked(thread, posted - started)
 
     async def ask_together(self, questions):

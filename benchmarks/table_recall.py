@@ -6,6 +6,7 @@ dhis2 alone. Pass -v to list the misses.
 
 import asyncio
 import json
+import random
 import re
 import statistics
 import sys
@@ -16,7 +17,7 @@ from tests.support.servers import private_postgres
 from tests.support.shared import SHARED
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
-from tools.sql.overview import Overview
+from tools.sql.overview import Asked, Overview
 from tools.sql.parser import parse_one
 from tools.sql.references import references
 
@@ -30,6 +31,7 @@ SETS = {
     "English follow-up turns": "followups_en",
     "Chinese follow-up turns": "followups_zh",
 }
+CHANGES = "After a question on another database"
 # Model-labelled, before the picking was first run.
 DHIS2 = {
     "How many organisation units are there at each level?": "organisationunit",
@@ -77,6 +79,16 @@ def conversations(name):
         ]
 
 
+def changes_of_subject():
+    """Each single question, after one about another database."""
+    singles, rng = [turn for [turn] in conversations("questions")], random.Random(0)
+    schemas = [min(golds[0]).partition(".")[0] for _, golds in singles]
+    return [
+        [rng.choice([one for one, its in zip(singles, schemas, strict=True) if its != own]), turn]
+        for turn, own in zip(singles, schemas, strict=True)
+    ]
+
+
 def tables_of(sql, schema):
     return {f"{schema}.{name.name}" for _, name in references([parse_one(sql).tree]).relations}
 
@@ -94,18 +106,22 @@ async def measure(url, sets):
     for title, cases in sets.items():
         hits, sizes, seconds = [], [], []
         for turns in cases:
-            questions, used = [], []
+            thread, subject = [], None
             for question, golds in turns:
-                questions.append(question)
                 started = time.perf_counter()
-                text = "\n".join(await overview.describe(questions, used, MAX_TOKENS))
+                shown = await overview.describe(
+                    [*thread, Asked(text=question)], MAX_TOKENS, subject
+                )
+                text = shown.text
                 seconds.append(time.perf_counter() - started)
                 sizes.append(OTHER_CHARS + len(json.dumps([text, question], ensure_ascii=False)))
                 missing = min(
                     ([t for t in g if not holds(text, tables[t])] for g in golds), key=len
                 )
-                hits.append(not missing and sizes[-1] < MAX_CHARS)
-                used += sorted(golds[0])
+                if thread or title != CHANGES:
+                    hits.append(not missing and sizes[-1] < MAX_CHARS)
+                thread.append(Asked(text=question, used=sorted(golds[0])))
+                subject = shown.subject.model_copy(update={"age": shown.subject.age + 1})
                 if missing and "-v" in sys.argv:
                     print(f"    missed {', '.join(missing)}: {question}")
         recall[title] = statistics.mean(hits)
@@ -127,6 +143,7 @@ async def main():
     own = [[(question, [set(names.split())])] for question, names in DHIS2.items()]
     async with private_postgres() as server:
         sets = {title: conversations(name) for title, name in SETS.items()}
+        sets[CHANGES] = changes_of_subject()
         recall = await measure(server.create_database(all_as_schemas()), sets)
         dhis2 = server.create_database((DATA / "databases" / "dhis2.sql").read_text("utf-8"))
         await measure(dhis2, {"dhis2 alone": own})

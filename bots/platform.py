@@ -150,7 +150,7 @@ class Courier(Protocol):
         """One of a question's files, of at most `limit` bytes. Raises NotDownloaded."""
 
     async def show_progress(self, request: Request, status: str, ledger: Ledger) -> None:
-        """Post or update the status line, with its stop button. Tried once; may be cancelled."""
+        """Post or update the status line, with its stop button. May be dropped or cancelled."""
 
     async def deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None: ...
 

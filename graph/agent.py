@@ -1,6 +1,7 @@
 """The way into the graph: a Question in, an Answer out."""
 
 import time
+from functools import partial
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -52,10 +53,13 @@ class Agent:
         else:
             return Answer.failure(words.NOT_WAITING(question.language), question.language)
         config["configurable"][CONFIG_KEY_CHECKPOINTER] = TurnSaver(self._saver, saved, fence)
-        after = await self.graph.ainvoke(
-            given, config, context=watcher or Watcher(), durability="sync"
-        )
-        await self._saver.aprune([thread])
+        watcher = watcher or Watcher()
+        after = await self.graph.ainvoke(given, config, context=watcher, durability="sync")
+        prune = partial(self._saver.aprune, [thread])
+        if watcher.chores is None:
+            await prune()
+        else:
+            watcher.chores.append(prune)
         return await Answer.model_validate_json(after["answer"]).with_rows(self._results)
 
     async def forget(self, thread_id: str) -> None:

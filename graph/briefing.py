@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AnyMessage
@@ -13,20 +12,15 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from graph.history import History, tokens
 from graph.knowledge import Relevant
-from graph.prompts import system_prompt
+from graph.prompts import Brief, system_prompt
 from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.overview import SchemaText
+from tools.sql.overview import Asked, SchemaText
 from tools.sql.permits import permitted
 
 _SCHEMA_SHARE = 0.48
 # Such a model reads slowly, and picked tables, unlike a whole schema, are read anew in each thread.
 _SMALL_MODEL_TOKENS = 4000
-
-
-class Brief(NamedTuple):
-    system: str
-    tools: list[dict[str, Any]]
 
 
 class Briefing:
@@ -52,24 +46,23 @@ class Briefing:
         except DatabaseUnavailable as error:
             if not (documents or WEB_TOOL in self._tools or self._tools.keys() - REGISTRY.keys()):
                 raise
-            schema = SchemaText(f"Say so if the question needs the database: {error}", "")
+            schema = SchemaText(f"Say so if the question needs the database: {error}")
         # Without picked tables the whole schema is shown, so there is nothing to look up.
         useful = {DESCRIBE_TOOL: bool(schema.picked), DOCUMENTS_TOOL: documents}
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
-        return Brief(system_prompt(schema, self.today(), self._time_zone), offered)
+        system = system_prompt(schema, self.today(), self._time_zone)
+        return Brief(system, offered, schema.added, schema.subject)
 
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
         if SQL_TOOL not in self._tools:
-            return SchemaText("", "")
+            return SchemaText("")
         # As the model reads them, with the glossary's definitions.
-        questions = [*(turn.entries[0].text for turn in history.turns), str(question.text)]
-        used = [
-            name for each in history.findings if each.evidence for name in each.evidence.sources
-        ]
+        thread = [Asked(text=turn.entries[0].text, used=turn.sources) for turn in history.turns]
+        thread.append(Asked(text=str(question.text)))
         room = int(budget * _SCHEMA_SHARE)
-        schema = await self._overview.describe(questions, used, room)
+        schema = await self._overview.describe(thread, room, history.subject)
         if schema.picked and self.budget < _SMALL_MODEL_TOKENS:
-            return await self._overview.describe(questions, used, room // 2)
+            return await self._overview.describe(thread, room // 2, history.subject)
         return schema
 
     async def permitted(self, known: Relevant) -> Relevant:

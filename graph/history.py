@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from config.access import Rights
 from config.records import Frozen, Record
 from tools.results import Evidence
+from tools.sql.overview import Subject
 
 # Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
 _MOST_WHOLE_TURNS = 40
@@ -103,6 +104,11 @@ class Turn(Frozen):
         cost = sum(entry.tokens for entry in entries)
         return cls(entries=entries, summary="\n".join(lines), tokens=cost)
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        found = (entry.evidence for entry in self.entries if entry.evidence)
+        return tuple(name for evidence in found for name in evidence.sources)
+
 
 class Shown(Frozen):
     """The latest answer that ran queries: the "this" of "post this every Monday"."""
@@ -118,6 +124,7 @@ class History(Record):
     language: Literal["en", "zh"] = "en"
     rights: Rights = Rights()  # they cover all that it holds
     shown: Shown | None = None
+    subject: Subject | None = None  # in a wide schema
 
     @classmethod
     def read(cls, stored: str | None) -> "History":
@@ -141,7 +148,8 @@ class History(Record):
         return History(summaries=asked, language=self.language, rights=rights)
 
     def plus(self, turn: Turn) -> "History":
-        return self.model_copy(update={"turns": (*self.turns, turn)})
+        subject = self.subject and self.subject.model_copy(update={"age": self.subject.age + 1})
+        return self.model_copy(update={"turns": (*self.turns, turn), "subject": subject})
 
     def trimmed(self, room: int) -> "History":
         """What is worth storing for prompts with this much room."""

@@ -18,6 +18,7 @@ from graph.schedule import SaveSchedule
 from tools.registry import SQL_TOOL
 
 Update = dict[str, Any]  # a node's changes to the State
+Chore = Callable[[], Awaitable[None]]
 
 
 class Marked(TypedDict):
@@ -89,6 +90,8 @@ class Watcher:
     # A tool's name and what it is working on, as it starts.
     on_tool: Callable[[str, str], None] = lambda tool, subject: None
     save_schedule: SaveSchedule | None = None  # None where nothing can be posted later
+    # If given, it collects the work that can wait until the answer is posted.
+    chores: list[Chore] | None = None
 
     async def saw(self, step: Step) -> Update:
         """Reports a step, and returns the changes that record it and enter its state."""

@@ -30,7 +30,7 @@ from docmind.thread_files import FileSource
 from graph.answer import Answer, Step
 from graph.language import Language
 from graph.schedule import SaveSchedule
-from graph.state import Watcher
+from graph.state import Chore, Watcher
 
 log = logging.getLogger(__name__)
 
@@ -120,22 +120,22 @@ class Handler:
     async def _answer(self, job: Job, request: Request, ledger: Ledger, lease: Lease) -> str:
         courier, question = self.couriers[request.platform], request.question
         progress = Progress(courier, request, ledger, self.status_lines)
+        chores: list[Chore] = []
         try:
             if job.deaths >= _GIVE_UP_DEATHS:
                 log.error("giving up: %d workers died on it", job.deaths)
                 outcome = await self._apologise(request, words.GAVE_UP(question.language), lease)
             else:
-                answer = await self._work_out(job, await self._attempt(request, lease), progress)
+                attempt = await self._attempt(request, lease)
+                answer = await self._work_out(job, attempt, progress, chores)
                 progress.stop()
                 outcome = await self._deliver(request, answer, ledger, lease)
             await progress.settle()
         finally:
             progress.abort()
-        try:
-            async with asyncio.timeout(_CLEAR_SECONDS):
-                await patiently(lambda: courier.clear_progress(request, ledger))
-        except Exception as error:
-            log.warning("the status line could not be removed: %s", type(error).__name__)
+        await _tidy("the status line", lambda: courier.clear_progress(request, ledger))
+        for chore in chores:
+            await _tidy("old checkpoints", chore)
         return "refused" if job.refusal else outcome
 
     def _refusal(self, refusal: Refusal, language: Language) -> str:
@@ -146,7 +146,9 @@ class Handler:
         }[refusal]
         return phrase(language, limit=limit)
 
-    async def _work_out(self, job: Job, attempt: Attempt, progress: Progress) -> Answer:
+    async def _work_out(
+        self, job: Job, attempt: Attempt, progress: Progress, chores: list[Chore]
+    ) -> Answer:
         async def on_step(step: Step) -> None:
             self.metrics.step(step)
             if step.tool:
@@ -156,7 +158,7 @@ class Handler:
         if job.refusal:
             why = self._refusal(job.refusal, question.language)
             return await patiently(lambda: self.responder.refuse(attempt, why))
-        watcher = Watcher(on_step, progress.using, self._saving_for(request))
+        watcher = Watcher(on_step, progress.using, self._saving_for(request), chores)
         source = FileSource(self.couriers[request.platform].download, progress)
         # Only this part is cut short by a lost lease. A post under way must be seen to its end,
         # so that it can be deleted if it is the second.
@@ -194,3 +196,12 @@ class Handler:
         answer = Answer.failure(why, request.question.language)
         await patiently(lambda: self.couriers[request.platform].deliver(request, answer, ledger))
         return "given_up"
+
+
+async def _tidy(what: str, remove: Chore) -> None:
+    """The answer is out, so a failure here is none of the question's."""
+    try:
+        async with asyncio.timeout(_CLEAR_SECONDS):
+            await patiently(remove)
+    except Exception as error:
+        log.warning("%s could not be removed: %s", what, type(error).__name__)

@@ -135,7 +135,7 @@ class Inbox:
         if too_long:  # it will not be asked, so it need not be kept
             request = request.but(text=f"{question.text[:500]}…")
         new, line = await self._submit(
-            keys=[thread_key(question.thread_id), f"docmind:asked:{question.asker}"],
+            keys=[thread_key(question.thread_id), f"docmind:rate:{question.asker}"],
             args=[
                 *self._placing(request, question.thread_id),
                 refusal,

@@ -27,7 +27,7 @@ class Model:
         """`endpoints` are tried in order, each until its passing errors have used up its tries."""
         self._timeout = timeout
         # A proxy cannot reach a model on this machine.
-        direct = dict.fromkeys(("all://127.0.0.1", "all://localhost"))
+        direct = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
         # The worker's concurrency is the limit. A call that queued here would spend its timeout.
         unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0)
         self._http = openai.DefaultAioHttpClient(mounts=direct, limits=unlimited)

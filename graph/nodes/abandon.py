@@ -13,8 +13,7 @@ async def abandon(state: State, runtime: Runtime[Watcher]) -> Update:
     # Only the question is kept, so no tool call is left without its result.
     asked = state["messages"][0]
     # A summary outlives narrowed rights, so it must not hold the terms and SQL that came before.
-    last_paragraph = str(asked.text).rpartition("\n\n")[2]
-    turn = Turn.of([asked, AIMessage(NOT_ANSWERED)], last_paragraph)
+    turn = Turn.of([asked, AIMessage(NOT_ANSWERED)], asked.additional_kwargs["asked"])
     history = History.read(state["history"]).plus(turn)
     step = Step(node="abandon", state="abandoned")
     return await runtime.context.saw(step) | {"history": history.dump()}

@@ -10,7 +10,7 @@ from langgraph.runtime import Runtime
 from graph import prompts, words
 from graph.answer import Step
 from graph.briefing import Briefing
-from graph.history import History, tokens, tokens_of
+from graph.history import History, tokens_of
 from graph.language import Language
 from graph.model.client import Model
 from graph.model.errors import ContextTooLong, ModelError
@@ -69,11 +69,16 @@ class AskModel:
         budget = self.briefing.budget
         thread_id, turn = question_of(state).thread_id, list(state["messages"])
         brief = await self.briefing.brief(thread_id, history, turn[0], budget)
-        history = history.trimmed(int(budget * (1 - _TURN_SHARE)) - tokens(brief.system))
+        trimmed = history.trimmed(int(budget * (1 - _TURN_SHARE)) - brief.tokens)
+        if trimmed is not history and any(brief.added):  # some may have gone with their turns
+            brief = await self.briefing.brief(thread_id, trimmed, turn[0], budget)
+        history = trimmed
+        if brief.subject != history.subject:
+            history = history.model_copy(update={"subject": brief.subject})
         if nudge := state["nudge"]:
             turn.append(HumanMessage(nudge))
         for _ in range(_OVERFLOW_TRIES):
-            messages = prompts.assemble(brief.system, history, turn, budget)
+            messages = prompts.assemble(brief, history, turn, budget)
             try:
                 return await self.model.reply(messages, brief.tools), history
             except ContextTooLong:

@@ -34,9 +34,7 @@ class PlanReport:
         turn = [HumanMessage(f"{asked.text}\n\n{prompts.PLAN}")]
         try:
             brief = await self.briefing.brief(question.thread_id, history, asked, budget)
-            reply = await self.model.reply(
-                prompts.assemble(brief.system, history, turn, budget), []
-            )
+            reply = await self.model.reply(prompts.assemble(brief, history, turn, budget), [])
         except (ModelError, DatabaseUnavailable, QueryFailed) as error:
             why = outage(error, history.language)
             step = Step(node="plan", state="respond", preview=why, failed=True)

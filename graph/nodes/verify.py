@@ -23,7 +23,6 @@ from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
 _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
-_TYPE_SIZE = re.compile(r"(?<=[a-z])\(\d+(?:, ?\d+)?\)")  # varchar(100) is no fact about the data
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Verify:
         known = [_SQL_LINE.sub("", summary) for summary in history.summaries]
         with suppress(DatabaseUnavailable, QueryFailed):
             shown = await self.briefing.schema(history, state["messages"][0], self.briefing.budget)
-            known.append(_TYPE_SIZE.sub("", "\n".join(shown)))
+            known.append(shown.text)
         return await self._check(text, results + older, known + texts + said, fresh)
 
     async def _read(self, entries: list[Entry], most: int) -> tuple[list[QueryResult], list[str]]:

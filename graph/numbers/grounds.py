@@ -11,7 +11,11 @@ from graph.numbers.figures import Figure, narrow, values
 from graph.numbers.tables import Table, topics
 from tools.results import QueryResult
 
-_TYPE_SIZE = re.compile(r"(?:char|varying|numeric|decimal|timestamp)\([\d, ]+\)", re.IGNORECASE)
+# varchar(100) is no fact about the data.
+_TYPE_SIZE = re.compile(
+    r"(?:char|character|varying|numeric|decimal|time|timestamp|interval|bit|vector)\([\d, ]+\)",
+    re.IGNORECASE,
+)
 _STAMP = re.compile(r"(?<=\d{4})-\d\d-\d\d|\d\d:\d\d(?::\d\d)?")
 # What a query filters or cuts by is fine to repeat. What it merely selects is not a finding.
 _CONDITION = re.compile(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from graph.history import History, Turn, tokens_of
-from graph.prompts import assemble
+from graph.prompts import Brief, assemble
 from tests.support.model import Failure, query, question_of, say
 from tests.support.service import asking
 
@@ -62,8 +62,10 @@ sizes = st.lists(st.integers(0, 1500), min_size=1, max_size=4)
 @given(st.lists(sizes, max_size=50), sizes, st.integers(600, 20_000))
 def test_a_prompt_keeps_its_budget_and_every_call_its_result(earlier, current, budget):
     turns = [Turn.of([*turn(n, each), AIMessage("ok")], "q") for n, each in enumerate(earlier)]
-    messages = assemble("system", History(turns=turns), turn("now", current), budget)
+    brief = Brief("system", added=("TABLE a", "", "TABLE b"))
+    messages = assemble(brief, History(turns=turns), turn("now", current), budget)
     assert tokens_of(messages) <= budget
+    assert [sum(name in each.text for each in messages) for name in brief.added[::2]] == [1, 1]
     calls = [call["id"] for each in messages for call in getattr(each, "tool_calls", [])]
     assert calls == [each.tool_call_id for each in messages if isinstance(each, ToolMessage)]
     assert messages[-len(current) - 2].text.endswith("question now")

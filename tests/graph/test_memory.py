@@ -13,7 +13,8 @@ from graph.checkpoints.choose import open_checkpointer
 from graph.checkpoints.core import CoreSaver
 from graph.state import Watcher
 from tests.support.model import query, say
-from tests.support.service import asking, until
+from tests.support.service import asking, serving, until
+from tests.support.slack import SlackStandIn
 
 LATEST = "SELECT id, product_name, region, amount FROM sales_data ORDER BY sale_date DESC LIMIT 3"
 TOP = "SELECT product_name, region, amount FROM sales_data ORDER BY amount DESC LIMIT 1"
@@ -87,6 +88,10 @@ async def test_old_checkpoints_are_pruned(env, model):
             model.script(query(TOP), say("That one."))
             await ask("Which?")
         assert len([each async for each in ask.agent.graph.checkpointer.alist(None)]) == 1
+        async with SlackStandIn() as slack, serving(env | slack.env):  # there, after the post
+            thread = await slack.mention("Which?")
+            await until(lambda: slack.answers("C1", thread))
+        assert len([each async for each in ask.agent.graph.checkpointer.alist(None)]) == 2
 
 
 async def test_a_cut_turn_resumes_without_repeating_what_finished(env, model):
@@ -149,13 +154,17 @@ async def test_a_stopped_turn_leaves_no_call_without_its_result(env, model):
     model.script(query("SELECT count(*) FROM generate_series(1, 2000000000)"))
     running = asyncio.Event()
     async with asking(env) as ask:
-        turn = asyncio.create_task(ask("Count", watcher=Watcher(on_tool=lambda *_: running.set())))
+        watcher = Watcher(on_tool=lambda *_: running.set())
+        turn = asyncio.create_task(ask("Count\n\nAll of them", watcher=watcher))
         await running.wait()
         turn.cancel()
         await asyncio.wait([turn])
-        answer = await ask("Something else")
-    assert answer.text == "You asked: Something else"
-    assert "Count" in sent(model.requests[-1])
+        assert (await ask("Something else")).text == "You asked: Something else"
+        assert "Count" in sent(model.requests[-1])
+    async with asking(env | {"LLM_CONTEXT_TOKENS": "3000"}) as ask:
+        await ask("Long " * 500)
+        await ask("And now?")
+    assert r"Asked: Count\n\nAll of them" in sent(model.requests[-1])
 
 
 async def test_a_late_write_does_not_roll_the_thread_back(env, model):

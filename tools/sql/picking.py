@@ -1,8 +1,9 @@
 """Chooses the tables of a wide schema that a thread needs, with no model call."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from itertools import combinations
+from typing import NamedTuple
 
 from tools.sql.catalog import Snapshot
 
@@ -17,6 +18,7 @@ _SAME_SCHEMA = 0.25
 _USUAL_LINKS = 6  # a table with more passes less on to each
 _USUAL_TABLES = 25  # and so does a schema
 _WORTH_SHOWING = 0.12  # of the best score
+_WORTH_ADDING = 0.35  # a follow-up's stray words match many tables weakly
 
 
 def widened(snapshot: Snapshot, scores: Scores) -> dict[str, float]:
@@ -53,31 +55,41 @@ def ranked(scores: Scores) -> list[str]:
     return sorted(scores, key=lambda label: (-scores[label], label))
 
 
-def pick(
-    questions: Sequence[Scores], used: Sequence[str], cost: Callable[[str], int], room: int
-) -> tuple[list[str], list[str]]:
-    """The tables to show, and the next best. `used` has the latest first.
+class Pick(NamedTuple):
+    shown: Scores  # in order, each as a share of the best score
+    order: list[str]  # every table that matches, the best first
 
-    The thread is gone through again from its start, so that tables stay where they stood for the
-    question before and new ones come last. A prefix cache then keeps most of the text.
-    """
-    shown: list[str] = []
+    def missing_from(self, present: Set[str]) -> list[str]:
+        """What a follow-up should add to the tables that the prompt already has."""
+        same_subject = present >= set(self.order[:1])
+        least = _WORTH_ADDING if same_subject else 0
+        return [
+            each for each, share in self.shown.items() if share >= least and each not in present
+        ]
+
+
+def pick(
+    questions: Sequence[Scores],
+    used: Sequence[Sequence[str]],
+    cost: Callable[[str], int],
+    room: int,
+) -> Pick:
+    """The tables for the last question. `used` has those of each earlier query, oldest first."""
     scores: dict[str, float] = {}
-    for number, question in enumerate(questions, 1):
+    for question in questions:
         scores = {label: score * _FADING for label, score in scores.items()}
         for label, score in question.items():
             scores[label] = max(scores.get(label, 0), score) + min(scores.get(label, 0), score) / 2
-        floor = max(scores.values(), default=0) * _WORTH_SHOWING
-        wanted = [label for label in ranked(scores) if scores[label] >= floor]
-        if number > 1 or len(questions) == 1:
-            # However many tables the thread has used, a new subject must find room.
-            leading = ranked(question)[:2]
-            wanted = [*used[:1], *leading, *_fill(used, cost, room // 2), *wanted]
-        chosen = _fill(wanted, cost, room)
-        kept = set(chosen)
-        shown = list(dict.fromkeys([*(label for label in shown if label in kept), *chosen]))
-    left_out = scores.keys() - set(shown)
-    return shown, [label for label in ranked(scores) if label in left_out]
+    order = ranked(scores)
+    best = scores[order[0]] if order else 0
+    recent = [label for labels in reversed(used) for label in labels]
+    # However many tables the thread has used, a new subject must find room.
+    leading = [*recent[:1], *ranked(questions[-1])[:2]]
+    likely = (label for label in order if scores[label] >= best * _WORTH_SHOWING)
+    shown = _fill([*leading, *_fill(recent, cost, room // 2), *likely], cost, room)
+    sure = {*leading, *(used[-1] if used else ())}
+    shares = {label: 1 if label in sure else scores.get(label, 0) / (best or 1) for label in shown}
+    return Pick(shares, order)
 
 
 def _fill(labels: Sequence[str], cost: Callable[[str], int], room: int) -> list[str]:

@@ -1,6 +1,7 @@
 """How well each table's names and comments match some words."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -12,12 +13,14 @@ from tools.sql.terms import STOP_WORDS, is_chinese, runs, stems, terms
 
 # What a match is worth, by where it is.
 _NAME, _COLUMN, _SCHEMA, _VALUE, _TABLE_COMMENT, _COLUMN_COMMENT = 3.0, 1.0, 1.0, 1.5, 1.2, 0.5
+_NUMBER = re.compile("[0-9]+")
 
 
 class Relevance:
     def __init__(self, tables: Sequence[Table]) -> None:
         self._count = len(tables)
         self._names = {table.label: runs(table.name) for table in tables}
+        self._numbers = {table.label: set(_NUMBER.findall(table.name)) for table in tables}
         # The pieces of names, and the stems of comments, with their worth in each table.
         self._pieces: dict[str, dict[str, float]] = defaultdict(dict)
         self._comments: dict[str, dict[str, float]] = defaultdict(dict)
@@ -57,6 +60,10 @@ class Relevance:
                         worth *= 0.4 + 0.6 * self._covered(label, letters) ** 2
                     worths[label] = max(worths.get(label, 0), worth * fit)
             self._add(total, worths)
+        # A number tells sales_2024 from sales_2023, but alone it points at no table.
+        numbers = set(_NUMBER.findall(text))
+        numbered = (label for label in total if set() < self._numbers[label] <= numbers)
+        self._add(total, dict.fromkeys(numbered, _NAME))
         for labels in mentions:
             self._add(total, dict.fromkeys(labels, _VALUE))
         return dict(total)

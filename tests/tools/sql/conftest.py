@@ -10,6 +10,7 @@ from tools.registry import SQL_TOOL, Resources, build_tools
 from tools.results import Evidence, ResultStore
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
+from tools.sql.overview import Asked
 
 
 class Client:
@@ -49,7 +50,8 @@ class Client:
                 snapshot.schema.tables
             ):
                 await asyncio.sleep(0.05)
-        return await self.overview.describe(questions, used, max_tokens)
+        thread = [Asked(text=each, used=used) for each in questions]
+        return await self.overview.describe(thread, max_tokens)
 
     async def use(self, tool, **arguments):
         return await self.tools[tool].ainvoke(arguments)

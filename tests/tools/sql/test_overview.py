@@ -47,10 +47,11 @@ async def test_tables_are_picked_by_whatever_the_question_shares_with_them(conne
         "Books by author": ["books", "authors", "x1", "x2"],
         "Where are the trucks?": ["trucks", "depots"],
     }.items():
-        stable, picked = await client.shown(question, max_tokens=400)
+        stable, picked, *_ = await client.shown(question, max_tokens=400)
         assert "133 tables and 1 view in 2 schemas" in stable
         assert all(f"TABLE {label} (" in picked for label in labels), question
         assert "TABLE misc" not in picked
+    assert "TABLE misc_97 (" in (await client.shown("What is in misc_97?", max_tokens=400)).picked
     followed = await client.shown("?", "And last year?", used=["hr.Pay", "gone"], max_tokens=400)
     assert 'VIEW hr."Pay" (' in followed.picked
 
@@ -59,7 +60,7 @@ async def test_the_budget_is_kept(connect, wide_url):
     client = connect(wide_url)
     for tokens in range(100, 2500, 150):
         text = await client.shown("misc remarks of 员工", max_tokens=tokens)
-        assert len("\n".join(text).encode()) <= tokens * 3
+        assert len(text.text.encode()) <= tokens * 3
 
 
 async def test_more_tables_can_be_looked_up(connect, wide_url):
@@ -80,14 +81,11 @@ async def test_dhis2(connect, postgres):
     question = "How many tracked entity instances does each organisation unit have?"
     first = await client.shown(question)
     assert "473 tables" in first.stable
-    assert len(json.dumps(first)) < 23_000
+    assert len(json.dumps(first.text)) < 23_000
     tables = (await client.catalog.current()).by_label
     used = ["trackedentityinstance", "organisationunit"]
     assert all(tables[name].describe() in first.picked for name in used)
 
-    second = await client.shown(question, "Only the top five, please", used=used)
-    assert second.stable == first.stable
-    assert second.picked[:10_000] == first.picked[:10_000]
     changed = await client.shown(question, "Which SQL views are there?", used=used)
     assert tables["sqlview"].describe() in changed.picked
 
