@@ -133,7 +133,7 @@ async def _models(settings: Settings) -> list[Check]:
 async def _model(name: str, endpoint: Endpoint, settings: Settings) -> Check:
     model = Model([endpoint], settings.llm_timeout_seconds)
     try:
-        reply = await model.reply([HumanMessage(_PROBE_QUESTION)], [_PROBE_TOOL], tries=2)
+        reply, *_ = await model.reply([HumanMessage(_PROBE_QUESTION)], [_PROBE_TOOL], tries=2)
     except ModelError as error:
         return Check(name=name, found=f"{endpoint.model} gave no reply", fix=str(error))
     finally:

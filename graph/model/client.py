@@ -1,10 +1,11 @@
 """One model call, with its retries and its fallback."""
 
 import asyncio
+import json
 import logging
 import random
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import openai
 from langchain_core.messages import AIMessage, AnyMessage
@@ -13,6 +14,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, sto
 
 from config.settings import Endpoint
 from graph import words
+from graph.history import tokens, tokens_of
 from graph.model.chat import ReasoningChat
 from graph.model.errors import ModelError, Passing, classify
 
@@ -20,6 +22,12 @@ log = logging.getLogger(__name__)
 
 _TRIES = 6
 _UNFINISHED = ("insufficient_system_resource", "aborted", "error")
+
+
+class Reply(NamedTuple):
+    message: AIMessage
+    tokens_in: int  # both are estimated where the provider does not say
+    tokens_out: int
 
 
 class Model:
@@ -48,7 +56,7 @@ class Model:
 
     async def reply(
         self, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]], tries: int = _TRIES
-    ) -> AIMessage:
+    ) -> Reply:
         for chat in self._chats:
             retrying = AsyncRetrying(
                 retry=retry_if_exception_type(Passing),
@@ -67,7 +75,7 @@ class Model:
 
     async def _call(
         self, chat: ReasoningChat, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]]
-    ) -> AIMessage:
+    ) -> Reply:
         offered: dict[str, Any] = {"tools": list(tools)} if tools else {}
         try:
             # A queued request is kept open with blank lines, which reset the SDK's own timeout.
@@ -82,7 +90,9 @@ class Model:
             raise Passing
         if finish == "content_filter":
             raise ModelError(words.MODEL_FILTERED)
-        return reply
+        if said := reply.usage_metadata:
+            return Reply(reply, said["input_tokens"], said["output_tokens"])
+        return Reply(reply, tokens_of(messages) + tokens(json.dumps(tools)), tokens_of([reply]))
 
 
 def _backoff(state: RetryCallState) -> float:

@@ -5,10 +5,9 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall
+from langchain_core.messages import AIMessage, ToolCall
 
 from config.records import well_formed
-from graph.history import tokens_of
 from graph.model.written_calls import written_calls
 
 _MOST_CALLS = 16
@@ -17,13 +16,6 @@ _TAG = "(?:think|thinking|thought|reasoning)"
 _REASONING = re.compile(
     rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)|\A(?:(?!<{_TAG}>).)*?</{_TAG}>", re.DOTALL | re.IGNORECASE
 )
-
-
-def usage(reply: AIMessage, sent: Sequence[AnyMessage]) -> tuple[int, int]:
-    """Tokens in and out, estimated where the provider does not say."""
-    if said := reply.usage_metadata:
-        return said["input_tokens"], said["output_tokens"]
-    return tokens_of(sent), tokens_of([reply])
 
 
 def tidy(reply: AIMessage, parameters: Mapping[str, Sequence[str]]) -> AIMessage:

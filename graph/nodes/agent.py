@@ -12,9 +12,9 @@ from graph.answer import Step
 from graph.briefing import Briefing
 from graph.history import History, tokens_of
 from graph.language import Language
-from graph.model.client import Model
+from graph.model.client import Model, Reply
 from graph.model.errors import ContextTooLong, ModelError
-from graph.model.replies import tidy, usage
+from graph.model.replies import tidy
 from graph.model.written_calls import looks_like_a_call, written_sql
 from graph.phases import Phase
 from graph.state import State, Update, Watcher, question_of, steps_of
@@ -49,14 +49,13 @@ class AskModel:
         except (ModelError, DatabaseUnavailable, QueryFailed) as error:
             why = outage(error, language)
         else:
-            phase, changes = self._decide(state, reply, language)
-            tokens_in, tokens_out = usage(reply, state["messages"])
+            phase, changes = self._decide(state, reply.message, language)
             step = Step(
                 node="agent",
                 state=phase,
                 seconds=time.monotonic() - started,
-                tokens_in=tokens_in,
-                tokens_out=tokens_out,
+                tokens_in=reply.tokens_in,
+                tokens_out=reply.tokens_out,
                 preview=changes.get("nudge"),
             )
             trimmed = {} if kept is history else {"history": kept.dump()}
@@ -65,7 +64,7 @@ class AskModel:
         step = Step(node="agent", state="respond", seconds=seconds, preview=why, failed=True)
         return await runtime.context.saw(step) | {"error": why}
 
-    async def _ask(self, state: State, history: History) -> tuple[AIMessage, History]:
+    async def _ask(self, state: State, history: History) -> tuple[Reply, History]:
         budget = self.briefing.budget
         thread_id, turn = question_of(state).thread_id, list(state["messages"])
         brief = await self.briefing.brief(thread_id, history, turn[0], budget)

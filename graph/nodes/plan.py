@@ -12,7 +12,7 @@ from graph.briefing import Briefing
 from graph.history import History
 from graph.model.client import Model
 from graph.model.errors import ModelError
-from graph.model.replies import tidy, usage
+from graph.model.replies import tidy
 from graph.nodes.agent import outage
 from graph.report import parts_in, topic_of
 from graph.state import State, Update, Watcher, question_of
@@ -39,14 +39,13 @@ class PlanReport:
             why = outage(error, history.language)
             step = Step(node="plan", state="respond", preview=why, failed=True)
             return await runtime.context.saw(step) | {"error": why}
-        parts = parts_in(str(tidy(reply, {}).text)) or [topic]
-        tokens_in, tokens_out = usage(reply, turn)
+        parts = parts_in(str(tidy(reply.message, {}).text)) or [topic]
         step = Step(
             node="plan",
             state="analyzing",
             seconds=time.monotonic() - started,
-            tokens_in=tokens_in,
-            tokens_out=tokens_out,
+            tokens_in=reply.tokens_in,
+            tokens_out=reply.tokens_out,
             preview="\n".join(parts),
         )
         return await runtime.context.saw(step) | {"parts": parts}

@@ -1,8 +1,9 @@
 import asyncio
 
 import pytest
+from aiohttp import web
 
-from tests.support.model import echo
+from tests.support.model import echo, say
 from tests.support.service import serving, until
 from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
@@ -55,6 +56,13 @@ async def test_a_full_thread_refuses_without_waiting_its_turn(env, slack, model)
         await slack.say("four", thread=thread)
         answers = (await said(slack, thread, 4))[1:]
     assert answers == [f"You asked: {text}" for text in ("one", "two", "four")]
+
+
+async def test_the_budget_counts_the_whole_prompt_when_the_provider_does_not(env, slack, model):
+    model.respond = lambda _: web.json_response({"choices": [{"message": say("Hello.")}]})
+    async with serving(env | slack.env | {"DOCMIND_DAILY_TOKENS": "500"}):
+        assert await said(slack, await slack.mention("one")) == ["Hello."]
+        assert "is used up" in (await said(slack, await slack.mention("two")))[0]
 
 
 async def test_the_daily_budget_outlives_a_restart_and_spares_commands(env, slack, model):
