@@ -1,14 +1,12 @@
 """Records and sums as text for people and for programs. None of it can drive a terminal."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from bots.rendering.csv_file import csv_line
-from bots.rendering.text import display_width, most, one_line, printable, shorten
+from bots.rendering.text import display_width, json_text, most, one_line, printable, shorten
 from docmind.audit.entry import Audited, Call, Entry
 from docmind.audit.filters import profile_name
 from docmind.audit.summary import FIGURES, GROUPS, Summary, Sums
@@ -28,13 +26,6 @@ TABLE_HEADER = (
     "rated",
     "question",
 )
-# JSON allows these as they are, but a terminal or a reader of lines would obey them.
-_OBEYED = re.compile(r"[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
-
-
-def json_text(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return _OBEYED.sub(lambda char: f"\\u{ord(char[0]):04x}", text)
 
 
 def fields_of(found: Audited, zone: ZoneInfo) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from bots.rendering.text import json_text
 from config.errors import SetupError
 from docmind.audit import output
 from docmind.audit.entry import Audited
@@ -41,7 +42,7 @@ async def run_audit(filters: Filters, options: Options) -> int:
             await _summary(records, zone, options.as_json)
         elif options.as_json:
             async for found in records:
-                print(output.json_text(output.fields_of(found, zone)))
+                print(json_text(output.fields_of(found, zone)))
         elif options.as_csv:
             print(output.CSV_HEADER, end="")
             async for found in records:

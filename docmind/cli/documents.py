@@ -1,42 +1,39 @@
 """docmind index and docmind search."""
 
-import json
-import re
 import textwrap
 from pathlib import Path
 
+from bots.rendering.text import json_text, printable
 from bots.terminal.reader import piped_lines
 from docmind.cli.runner import report, start
 from tools.documents.hits import Hit
 from tools.documents.library import Library
 
 _EMPTY = "No documents are indexed. Add some with `docmind index FOLDER`."
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file could drive the terminal with them
 
 
 async def run_index(folder: Path, remove: bool) -> int:
-    library = Library(start(), _report)
+    library = Library(start(), report)
     try:
-        summary = await (library.remove if remove else library.refresh)(folder, _report)
+        summary = await (library.remove if remove else library.refresh)(folder, report)
     finally:
         await library.close()
     *notes, counts = summary.lines()
     for line in notes:
-        _report(line)
+        report(line)
     print(counts)
     return 0
 
 
 async def run_search(query: str | None, as_json: bool, limit: int) -> int:
-    library = Library(start(), _report)
+    library = Library(start(), report)
     told: set[str] = set()
 
     async def answer(query: str) -> None:
         hits = await library.search(query, limit=limit)
         for why in {hit.keywords_only for hit in hits if hit.keywords_only} - told:
             told.add(why)
-            _report(f"Searching by keywords only. {why}")
+            report(f"Searching by keywords only. {why}")
         print(_as_json(hits) if as_json else _as_text(hits), flush=True)
 
     try:
@@ -54,10 +51,7 @@ async def run_search(query: str | None, as_json: bool, limit: int) -> int:
 
 
 def _as_json(hits: list[Hit]) -> str:
-    return json.dumps(
-        {"hits": [{"file": h.file, "place": h.place, "text": h.text} for h in hits]},
-        ensure_ascii=False,
-    ).translate(_LINE_BREAKS)
+    return json_text({"hits": [{"file": h.file, "place": h.place, "text": h.text} for h in hits]})
 
 
 def _as_text(hits: list[Hit]) -> str:
@@ -66,8 +60,4 @@ def _as_text(hits: list[Hit]) -> str:
         parts.insert(
             0, "Nothing relevant was found." + (" The nearest passages:\n" if hits else "")
         )
-    return _CONTROL.sub(" ", "\n".join(parts))
-
-
-def _report(line: str) -> None:
-    report(_CONTROL.sub(" ", line))
+    return printable("\n".join(parts))

@@ -1,9 +1,9 @@
 """docmind eval and docmind export-cases."""
 
 import hashlib
-import json
 import math
-from contextlib import AsyncExitStack
+import sys
+from contextlib import AsyncExitStack, redirect_stdout
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from psycopg2.extensions import make_dsn, parse_dsn
 from pydantic import SecretStr
 
+from bots.rendering.text import json_text
 from config.errors import SetupError
 from config.settings import Settings
 from docmind.answers import AnswerStore
@@ -52,6 +53,7 @@ async def run_eval(options: Options) -> int:
     run = Run(journal, len(cases), report)
     provider = settings.endpoint.base_url if settings.endpoint else "local"
     async with AsyncExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # a user's tool may print
         if options.demo:
             settings, _ = await demo_settings(settings, stack)
         store = await stack.enter_async_context(open_store(settings, report))
@@ -67,7 +69,7 @@ async def run_eval(options: Options) -> int:
     if options.as_json:
         model = settings.endpoint and settings.endpoint.model
         whole = {"model": model, **figures, "results_file": str(journal.path)}
-        print(json.dumps(whole, ensure_ascii=False))
+        print(json_text(whole))
     else:
         print_table(figures)
     if not figures["unfinished"]:

@@ -1,8 +1,8 @@
 """An answer that was rated down, as a case to fill in."""
 
-import json
 from typing import Any
 
+from bots.rendering.text import json_text
 from docmind.answers import Disliked
 
 
@@ -14,4 +14,4 @@ def case_line(disliked: Disliked) -> str:
     ]
     del turns[-1]["judged"]
     case = {"id": disliked.turns[-1].question_id, "category": "rated_down", "turns": turns}
-    return json.dumps(case, ensure_ascii=False)
+    return json_text(case)

@@ -52,7 +52,7 @@ class Journal:
                 file.seek(0)
                 stored = file.read()
         except OSError as error:
-            raise self._unusable(f"cannot be written: {error.strerror}") from None
+            raise self._unusable(f"cannot be written: {error.strerror or error}") from None
         self._torn = not stored.endswith(b"\n") and bool(stored)
         for line in stored.splitlines():
             self._read(line)
@@ -73,14 +73,14 @@ class Journal:
             fields = json.loads(line)
         except ValueError:  # cut short by a kill
             return
-        if fields["format"] != FORMAT:
-            raise self._unusable(f"is in format {fields['format']}, not {FORMAT}")
-        if fields.get("end"):
-            self.done.clear()
-            return
         try:
-            self.done[fields["key"]] = CaseResult.model_validate(fields)
-        except (KeyError, ValueError):
+            if fields["format"] > FORMAT:
+                raise self._unusable(f"has format {fields['format']}, from a newer DocMind")
+            if fields.get("end"):
+                self.done.clear()
+            else:
+                self.done[fields["key"]] = CaseResult.model_validate(fields)
+        except (KeyError, TypeError, ValueError):
             raise self._unusable("holds something other than results") from None
 
     def _append(self, line: str) -> None:

@@ -13,17 +13,13 @@ from docmind.evaluation.judge import judge
 from docmind.evaluation.subject import Subject
 from graph import words
 from graph.answer import Answer
-from graph.question import Question
+from graph.question import TERMINAL, Question
 from tools.registry import SQL_TOOL
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
 _MOST_OUTAGES = 3  # in a row; then the rest is left for the next run
 # The model's failures that belong to the question, and so count against the answer.
-_EARNED = {
-    text
-    for phrase in (words.MODEL_TOO_LONG, words.MODEL_FILTERED)
-    for text in (phrase("en"), phrase("zh"))
-}
+_EARNED = {*words.MODEL_TOO_LONG, *words.MODEL_FILTERED}
 
 
 class Outage(Exception):
@@ -95,8 +91,8 @@ async def _converse(
             question = Question(
                 id=f"eval:{uuid.uuid4().hex}",
                 thread_id=thread,
-                asker="terminal:local",
-                place="terminal:local",
+                asker=TERMINAL,
+                place=TERMINAL,
                 text=turn.text,
                 direct=True,
             )

@@ -29,8 +29,10 @@ def test_one_message_names_every_bad_line(tmp_path):
         assert cause in str(raised.value)
 
 
-@pytest.mark.parametrize("content", [LINE, '{"format":99}'])
-def test_results_are_not_added_to_another_kind_of_file(tmp_path, content):
+@pytest.mark.parametrize(
+    ("content", "cause"), [(LINE, "other than"), ('{"format":99}', "newer DocMind")]
+)
+def test_results_are_not_added_to_another_kind_of_file(tmp_path, content, cause):
     (path := tmp_path / "cases").write_text(content, "utf-8")
-    with pytest.raises(SetupError, match="--results"):
+    with pytest.raises(SetupError, match=f"{cause}.*--results"):
         Journal(path)

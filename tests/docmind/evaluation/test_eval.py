@@ -1,7 +1,10 @@
 import json
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from langchain_core.tools import StructuredTool
 
 import docmind.sample
 from bots.platform import Request
@@ -12,8 +15,8 @@ from docmind.cli import eval as command
 from docmind.evaluation.cases import read_cases
 from graph.answer import Answer, Step
 from graph.question import Question
-from tests.support.model import Failure, query, say
-from tests.support.service import run, settings_from
+from tests.support.model import Failure, call, query, say, use
+from tests.support.service import configured, run, settings_from
 from tools.results import QueryResult, ResultStore
 
 
@@ -83,6 +86,18 @@ async def test_an_outage_is_not_wrong_and_resumes(evaluate, model, env, tmp_path
     assert (status, report["turns"]["correct"], len(model.requests)) == (0, 2, calls)
 
 
+async def test_what_a_users_tool_prints_stays_out_of_the_report(evaluate, model, env, monkeypatch):
+    noisy = SimpleNamespace(
+        tool=StructuredTool.from_function(lambda: print("x"), name="noisy", description=".")
+    )
+    monkeypatch.setitem(sys.modules, "noisy", noisy)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    env |= configured(env, 'tools = ["noisy:tool"]')
+    model.script(use(call("noisy", {})), *answering("SELECT 1"))
+    status, report = await evaluate(case("a"), least="1")
+    assert (status, report["model_calls"]) == (0, 3)
+
+
 async def test_several_databases(evaluate, model, postgres):
     urls = [postgres.create_database(f"CREATE TABLE t AS SELECT {n} AS n") for n in (1, 2)]
     one, two = (url.rpartition("/")[2] for url in urls)
@@ -106,7 +121,7 @@ async def test_a_rating_is_exported_until_it_is_forgotten(env, redis, tmp_path):
     answers = AnswerStore(redis, ResultStore(redis, 60), 60)
     for name in ("a", "a", "b", "c"):
         result = QueryResult(sql=f"SELECT {name}", columns=[{"name": "n"}], rows=[["secret"]])
-        question = Question(id=name, thread_id="t", asker="u", place="p", text=f"{name}?")
+        question = Question(id=name, thread_id="t", asker="u", place="p", text=f"{name}?\u2028")
         await answers.put(
             Request(platform="slack", question=question, asked_at=0, address={}),
             Answer(text="secret", results=[result], steps=[Step(node="respond", state="idle")]),
@@ -120,10 +135,10 @@ async def test_a_rating_is_exported_until_it_is_forgotten(env, redis, tmp_path):
     ran = await run(env, "export-cases")
     [exported] = ran.lines
     assert [(turn["question"], turn["note"]["ran"]) for turn in exported["turns"]] == [
-        ("a?", ["SELECT a"]),
-        ("b?", ["SELECT b"]),
+        ("a?\u2028", ["SELECT a"]),
+        ("b?\u2028", ["SELECT b"]),
     ]
-    assert "secret" not in ran.out
+    assert "secret" not in ran.out and len(ran.out.splitlines()) == 1
     (file := tmp_path / "cases").write_text(ran.out)
     with pytest.raises(SetupError, match='line 1: turn 2: "gold" is still empty'):
         read_cases(file)
