@@ -25,9 +25,10 @@ class Budget:
 
     async def spend(self, tokens: int) -> None:
         if self._limit is not None and tokens:
+            key = self._today()
             async with self._redis.pipeline() as pipe:
-                pipe.incrby(self._today(), tokens)
-                pipe.expire(self._today(), _KEEP_SECONDS)
+                pipe.incrby(key, tokens)
+                pipe.expire(key, _KEEP_SECONDS)
                 await pipe.execute()
 
     def _today(self) -> str:

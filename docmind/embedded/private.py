@@ -14,7 +14,7 @@ from tools.locks import lock
 
 
 class PrivateServer(ABC):
-    """Runs inside `async with`. There it can be stopped and started again, keeping its data."""
+    """Runs inside `async with`. If it ends there, `start` brings it back with its data."""
 
     program: Program
     supervisor: subprocess.Popen[bytes] | None = None
@@ -50,8 +50,3 @@ class PrivateServer(ABC):
         await wait_until_ready(
             self.program, self.folder, self.answers, lambda: supervisor.returncode is None
         )
-
-    async def stop(self) -> None:
-        if self.supervisor:
-            self.supervisor.terminate()
-            await exit_code(self.supervisor)

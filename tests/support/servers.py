@@ -61,6 +61,10 @@ def descendants(pid):
 
 
 class Killable:
+    async def stop(self):
+        self.supervisor.terminate()
+        await exit_code(self.supervisor)
+
     async def kill(self):
         """kill -9 of the server and all its processes."""
         server = descendants(self.supervisor.pid)[0]
