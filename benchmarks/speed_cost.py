@@ -65,35 +65,51 @@ async def prompts(servers, sized):
 
 
 async def conversations(servers, sized):
-    """Public conversations, on all the public databases as schemas of one."""
+    """Public questions, on all the public databases as schemas of one."""
+
+    async def unchanged(threads):
+        shares = []
+        for turns in threads[: sized(len(threads))]:
+            servers.model.requests.clear()
+            thread = None
+            for question, sql in turns:
+                servers.model.script(query(sql), say(f"{WORDS} above."))
+                thread = (await bot.ask(question, thread)).thread
+            shares += _unchanged(servers.model.requests)
+        return f"{mean(shares):.0%} over {len(shares)}; least {min(shares):.0%}", mean(shares)
+
     if not DATA.is_dir():
         print(f"conversations: skipped, since there is no {DATA}")
         return
-    requests = servers.model.requests
-    async with docmind(servers, DATABASE_URL=servers.postgres.create_database(_wide())) as bot:
+    warm_up = "CREATE TABLE public.sales_data AS SELECT 'east' AS region, 1 AS amount"
+    url = servers.postgres.create_database(all_as_schemas() + warm_up)
+    async with docmind(servers, DATABASE_URL=url) as bot:
         await asyncio.sleep(20)  # while stored values are being read, the tables' text changes
-        for language, name in {"English": "followups_en", "Chinese": "followups_zh"}.items():
-            lines, shares = (DATA / f"{name}.jsonl").read_text("utf-8").splitlines(), []
-            for case in map(json.loads, lines[: sized(len(lines))]):
-                requests.clear()
-                thread = None
-                for turn in case["turns"]:
-                    sql = re.sub('(FROM|JOIN) "', rf'\1 {case["db"]}."', turn["gold"][0])
-                    servers.model.script(query(sql), say(f"{WORDS} above."))
-                    thread = (await bot.ask(turn["question"], thread)).thread
-                shares += _unchanged(requests)
-            yield Figure(
-                f"The same in public {language} conversations, among 569 tables",
-                f"{mean(shares):.0%} over {len(shares)}; least {min(shares):.0%}",
-                "At least 80%",
-                mean(shares) >= 0.8,
-            )
+        english, chinese = _threads("followups_en"), _threads("followups_zh")
+        for language, threads in {"English": english, "Chinese": chinese}.items():
+            measured, share = await unchanged(threads)
+            name = f"The same in public {language} conversations, among 569 tables"
+            yield Figure(name, measured, "At least 80%", share >= 0.8)
+        openings = [turns[0] for turns in english]
+        pairs = zip(openings, openings[::-1], strict=True)
+        measured, _ = await unchanged([each for each in pairs if _apart(*each)])
+        yield Figure("An unrelated question in such a thread", measured, "None")
 
 
-def _wide():
-    return (
-        f"{all_as_schemas()} CREATE TABLE public.sales_data AS SELECT 'east' AS region, 1 AS amount"
-    )
+def _threads(name):
+    """Each as its turns: the question, and a right query with its schema named."""
+    cases = map(json.loads, (DATA / f"{name}.jsonl").read_text("utf-8").splitlines())
+    return [
+        [
+            (turn["question"], re.sub('(FROM|JOIN) "', rf'\1 {case["db"]}."', turn["gold"][0]))
+            for turn in case["turns"]
+        ]
+        for case in cases
+    ]
+
+
+def _apart(*turns):
+    return len({re.search(r"FROM (\w+)\.", sql)[1] for _, sql in turns}) > 1
 
 
 async def sizing(servers, sized):

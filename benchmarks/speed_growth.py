@@ -26,7 +26,7 @@ def _growth(name, small, large, same=False):
 
 
 async def threads(servers, sized):
-    async def at_once(questions):
+    async def at_once(bot, questions):
         """The model answers nobody until every thread's call has reached it."""
         everyone = asyncio.Barrier(questions)
 
@@ -40,11 +40,14 @@ async def threads(servers, sized):
         await bot.settle()
         return (bot.cpu() - before) * 1000
 
-    few = sized(50)
-    async with docmind(servers) as bot:
-        small, among_few = await at_once(few), await bot.cost(SAMPLE)
-        large, among_many = await at_once(10 * few), await bot.cost(SAMPLE)
-        memory = bot.megabytes()
+    few, runs = sized(50), []
+    for _ in range(sized(5)):
+        async with docmind(servers) as bot:
+            run = [await at_once(bot, few), await bot.cost(SAMPLE)]
+            run += [await at_once(bot, 10 * few), await bot.cost(SAMPLE), bot.megabytes()]
+        runs.append(run)
+        print(f"threads: {run[2] / run[0]:.2f} times")
+    small, among_few, large, among_many, memory = map(median, zip(*runs, strict=True))
     yield _growth(f"{few} threads at once, then {10 * few}", small, large)
     yield Figure("Memory of `serve` after that", f"{memory:.0f} MB", "None")
     yield _growth("One question, after each of those", among_few, among_many, same=True)

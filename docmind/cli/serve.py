@@ -1,27 +1,39 @@
 """docmind serve."""
 
+import asyncio
 import gc
+import time
 
 from config.load import Need
 from docmind.cli.runner import report, start
 from docmind.serve import Role, serve
 from docmind.store import open_store
+from docmind.tasks import in_background
 
 _NEEDS: dict[Role, tuple[Need, ...]] = {
     "all": ("database", "model", "platform", "gateway"),
     "gateway": ("platform", "gateway"),
     "worker": ("database", "model", "platform"),
 }
+_FEW_OBJECTS, _TOO_MANY_OBJECTS = 20_000, 1_000_000  # new since the last collection
+_COLLECTING_SHARE = 0.01  # of the time
 
 
 async def run_serve(role: Role) -> int:
-    settings = start(*_NEEDS[role], structured_logs=True)
-    async with open_store(settings, report) as store:
-        await serve(settings, store, role, on_ready=_collect_often)
+    settings, ready = start(*_NEEDS[role], structured_logs=True), asyncio.Event()
+    async with open_store(settings, report) as store, in_background(_collect_garbage(ready)):
+        await serve(settings, store, role, on_ready=ready.set)
     return 0
 
 
-def _collect_often() -> None:
-    """At start-up's pace, thousands of questions' garbage would pile up between collections."""
-    gc.freeze()  # the libraries stay for good, and a walk through them stalls every thread
-    gc.set_threshold(20_000, 2, 2)
+async def _collect_garbage(ready: asyncio.Event) -> None:
+    """By the clock. Python collects as objects pile up, so in a crowd it would walk again and
+    again through those of every waiting thread."""
+    await ready.wait()
+    gc.freeze()  # the libraries stay for good
+    gc.set_threshold(_TOO_MANY_OBJECTS)
+    while True:
+        started = time.monotonic()
+        if gc.get_count()[0] > _FEW_OBJECTS:
+            gc.collect()
+        await asyncio.sleep(max((time.monotonic() - started) / _COLLECTING_SHARE, 1))

@@ -81,7 +81,7 @@ class Leases:
     def __init__(self, redis: Redis, seconds: float) -> None:
         """`redis` is a client of its own, so that renewals never queue behind other work."""
         self.seconds = seconds
-        self._held: dict[str, Lease] = {}
+        self._held: dict[str, Lease] = {}  # by line
         self._take, self._renew, self._release, self._unheld = (
             redis.register_script(script) for script in (_TAKE, _RENEW, _RELEASE, _UNHELD)
         )
@@ -91,15 +91,16 @@ class Leases:
         """The line's lease; None while another worker has it."""
         lease, asked = Lease(self, line), time.time()
         # After a stall, this process must not take a lapsed lease from itself.
-        if line in self._ours() or not await self._take(args=[line, lease.token, self.seconds]):
+        if self._is_ours(line) or not await self._take(args=[line, lease.token, self.seconds]):
             yield None
             return
         lease.sure_until = asked + self.seconds / 2
-        self._held[lease.token] = lease
+        self._held[line] = lease
         try:
             yield lease
         finally:
-            del self._held[lease.token]
+            if self._held.get(line) is lease:
+                del self._held[line]
             if not lease.lost.is_set():
                 with suppress(RedisError, TimeoutError):  # then it lapses instead
                     async with asyncio.timeout(_RELEASE_SECONDS):
@@ -126,9 +127,8 @@ class Leases:
 
     async def unheld(self, most: int) -> list[str]:
         """Lines with work that nobody is doing."""
-        ours = self._ours()
         lines = (line.decode() for line in cast(list[bytes], await self._unheld(args=[most])))
-        return [line for line in lines if line not in ours]
+        return [line for line in lines if not self._is_ours(line)]
 
-    def _ours(self) -> set[str]:
-        return {lease.line for lease in self._held.values() if not lease.lost.is_set()}
+    def _is_ours(self, line: str) -> bool:
+        return line in self._held and not self._held[line].lost.is_set()
