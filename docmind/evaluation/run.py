@@ -17,7 +17,7 @@ from graph.question import TERMINAL, Question
 from tools.registry import SQL_TOOL
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
-_MOST_OUTAGES = 3  # in a row; then the rest is left for the next run
+_MOST_OUTAGES = 3  # in a row on one database; then its other cases are left for the next run
 # The model's failures that belong to the question, and so count against the answer.
 _EARNED = {*words.MODEL_TOO_LONG, *words.MODEL_FILTERED}
 
@@ -38,12 +38,11 @@ class Run:
         key = _digest(setup, case.model_dump_json())
         blank = CaseResult(key=key, id=case.id, db=case.db, category=case.category)
         earlier = self.journal.done.get(key)
+        latest = [each for each in self.results if each.db == case.db][-_MOST_OUTAGES:]
         if earlier and earlier.turns:
             self._note(earlier, " (from the earlier run)")
-        elif sum(bool(each.unfinished) for each in self.results[-_MOST_OUTAGES:]) == _MOST_OUTAGES:
-            self.results.append(
-                blank.model_copy(update={"unfinished": self.results[-1].unfinished})
-            )
+        elif sum(bool(each.unfinished) for each in latest) == _MOST_OUTAGES:
+            self.results.append(blank.model_copy(update={"unfinished": latest[-1].unfinished}))
         else:
             # The same after a kill, so that the thread which that left is removed.
             thread = f"eval:local:{_digest(key, str(self.journal.path.absolute()))}"

@@ -102,11 +102,10 @@ async def test_several_databases(evaluate, model, postgres):
     urls = [postgres.create_database(f"CREATE TABLE t AS SELECT {n} AS n") for n in (1, 2)]
     one, two = (url.rpartition("/")[2] for url in urls)
     model.script(*answering("SELECT n FROM t", "SELECT n FROM t"))
-    status, report = await evaluate(
-        case("a", db=one), case("b", "SELECT 2", two), case("c", db="x")
-    )
+    missing = (case(name, db="_missing") for name in "cde")
+    status, report = await evaluate(*missing, case("a", db=one), case("b", "SELECT 2", two))
     assert (status, report["turns"]["correct"]) == (3, 2)
-    assert [each["id"] for each in report["unfinished"]] == ["c"]
+    assert [each["id"] for each in report["unfinished"]] == ["c", "d", "e"]
 
 
 async def test_the_demos_gold_answers_its_own_cases(env, model):
