@@ -1,6 +1,7 @@
 """The kinds of value that settings hold. No error here repeats a value that may be secret."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -56,7 +57,8 @@ def _check_url(url: str, *schemes: str) -> str:
 
 def _redis_url(url: SecretStr) -> SecretStr:
     _check_url(url.get_secret_value(), "redis", "rediss", "unix")
-    return url
+    # Often there for another program's sake. It would override ours, and we store bytes.
+    return SecretStr(re.sub("(?<=[?&])decode_responses=[^&]*&?", "", url.get_secret_value()))
 
 
 def _database_url(url: SecretStr) -> SecretStr:

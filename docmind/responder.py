@@ -9,6 +9,7 @@ from redis.exceptions import RedisError
 
 from bots import words
 from bots.platform import Request
+from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.access import Denied, profile_of
 from docmind.answers import AnswerStore
@@ -63,12 +64,12 @@ class Responder:
             if scope.rights.shows(given.rights):
                 return given.answer
             return Answer.failure(words.RIGHTS_NARROWED(language), language)
-        if question.rerun and await scope.is_paused(question.thread_id):
+        if question.rerun and await scope.agent.is_paused(question.thread_id):
             request = attempt.request.but(thread_id=aside(question.thread_id))
             attempt = replace(attempt, request=request)
         try:
             answer = await self._with_files(attempt, scope, watcher, source)
-        except (RedisError, LeaseLost):
+        except (RedisError, LeaseLost, NewerFormatError):
             raise
         except Exception:
             log.exception("the turn failed")

@@ -1,13 +1,10 @@
 """One profile's own agent, tools and caches, so that nothing is shared that could leak."""
 
-import time
 from dataclasses import dataclass
 
 from config.access import Rights
 from graph.agent import Agent
-from graph.answer import Answer
 from graph.briefing import Briefing
-from graph.checkpoints.choose import storage_id
 from graph.question import Rerun
 from tools.registry import SQL_TOOL
 from tools.sql.catalog import Catalog
@@ -37,15 +34,6 @@ class Scope:
         except (DatabaseUnavailable, QueryFailed):
             return False
         return True
-
-    async def is_paused(self, thread_id: str) -> bool:
-        saved = await self.agent.graph.aget_state(
-            {"configurable": {"thread_id": storage_id(thread_id)}}
-        )
-        if saved.values.get("phase") != "paused":
-            return False
-        pause = Answer.model_validate_json(saved.values["answer"]).pause
-        return pause is not None and time.time() < pause.until
 
     @property
     def _queries(self) -> bool:

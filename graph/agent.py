@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.types import Command
 
@@ -15,7 +15,7 @@ from graph.answer import Answer
 from graph.checkpoints.choose import storage_id
 from graph.checkpoints.turn import Fence, TurnSaver
 from graph.history import History
-from graph.question import Decision, Question
+from graph.question import Question
 from graph.state import Graph, State, Watcher, question_of
 from tools.results import ResultStore
 
@@ -42,13 +42,13 @@ class Agent:
             "recursion_limit": _UNBOUNDED,
         }
         saved = await self._saver.aget_tuple(config)
-        before = cast(State, saved.checkpoint["channel_values"] if saved else {})
+        before = _state(saved)
         given: State | Command[Any] | None
         if _began(question, before) and self._may_go_on(before):
             given = None
         elif question.decision is None:
             given = State(question=question.model_dump_json())
-        elif _waits_for(question.decision, before) and self._may_go_on(before):
+        elif _pause_id(before) == question.decision.pause and self._may_go_on(before):
             given = Command(resume={"id": question.id, "yes": question.decision.yes})
         else:
             return Answer.failure(words.NOT_WAITING(question.language), question.language)
@@ -62,6 +62,10 @@ class Agent:
             watcher.chores.append(prune)
         return await Answer.model_validate_json(after["answer"]).with_rows(self._results)
 
+    async def is_paused(self, thread_id: str) -> bool:
+        saved = await self._saver.aget_tuple({"configurable": {"thread_id": storage_id(thread_id)}})
+        return _pause_id(_state(saved)) is not None
+
     async def forget(self, thread_id: str) -> None:
         await self._saver.adelete_thread(storage_id(thread_id))
 
@@ -70,12 +74,17 @@ class Agent:
         return self._rights.covers(History.read(state.get("history")).rights)
 
 
+def _state(saved: CheckpointTuple | None) -> State:
+    return cast(State, saved.checkpoint["channel_values"] if saved else {})
+
+
 def _began(question: Question, state: State) -> bool:
     return "question" in state and question.id in (question_of(state).id, state.get("decided"))
 
 
-def _waits_for(decision: Decision, state: State) -> bool:
+def _pause_id(state: State) -> str | None:
+    """Of the pause that still waits for a yes or a no."""
     if state.get("phase") != "paused":
-        return False
+        return None
     pause = Answer.model_validate_json(state["answer"]).pause
-    return pause is not None and pause.id == decision.pause and time.time() < pause.until
+    return pause.id if pause and time.time() < pause.until else None

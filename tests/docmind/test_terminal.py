@@ -97,6 +97,17 @@ async def test_bad_settings_stop_it_with_one_message():
     assert ran.err.count("  - ") == 4 and "Traceback" not in ran.err
 
 
+async def test_a_redis_url_made_for_another_program_works(env):
+    ran = await run(env | {"REDIS_URL": f"{env['REDIS_URL']}?decode_responses=true"}, "ask", "Hi")
+    assert "You asked: Hi" in ran.out
+
+
+async def test_a_newer_record_met_in_a_turn_is_named_as_such(env, redis):
+    await redis.hset("docmind:verified", "hello", '{"format": 99}')
+    ran = await run(env, "ask", "Hello")
+    assert ran.code == 2 and "newer DocMind" in ran.err
+
+
 async def test_a_newer_store_is_refused_untouched(env, redis):
     await redis.set("docmind:format", 99)
     ran = await run(env, "ask", "Hello")
