@@ -16,6 +16,7 @@ from tests.support.service import configured, serving, settings_from, until
 from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
 from tests.support.stored import DATA, RULES, SETTINGS, restore
+from tests.tools.documents.support import EmbeddingsApi
 
 SERVERS = {"core": "redis_url", "official": "redis_modules_url"}
 
@@ -29,8 +30,8 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
         return json.dumps((await until(lambda: slack.answers(channel)[before:]))[-1])
 
     url = await asyncio.to_thread(request.getfixturevalue, SERVERS[checkpointer])
-    async with SlackStandIn() as slack, Redis.from_url(url) as redis:
-        env = configured(env | slack.env | SETTINGS | {"REDIS_URL": url}, RULES)
+    async with SlackStandIn() as slack, EmbeddingsApi() as api, Redis.from_url(url) as redis:
+        env = configured(env | slack.env | api.env | SETTINGS | {"REDIS_URL": url}, RULES)
         settings = settings_from(env)
         old = await restore(DATA / f"format-{version}", checkpointer, redis, settings.docmind_home)
 
@@ -47,8 +48,10 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
 
             assert "90000" in await reply("D2", slack.press(old["paused"], "run"))
 
-            model.script(use(call("query_knowledge_base", {"query": "leave"})), say("25 days."))
+            # In Chinese, so that only the stored vectors can find it.
+            model.script(use(call("query_knowledge_base", {"query": "假期"})), say("25 days."))
             assert "handbook.md" in await reply("D1", slack.say("And leave?", channel="D1"))
+            assert not api.saw("25 days")
             assert "The best sale is 1800.00." in json.dumps(model.requests[-1])
 
             assert "Verified" in await reply("D4", slack.say("The two best sales", channel="D4"))

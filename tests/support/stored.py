@@ -20,15 +20,14 @@ from tests.support.model import ScriptedModel, query, say
 from tests.support.servers import GUARD_DATA, private_postgres, private_redis
 from tests.support.service import configured, settings_from, until
 from tests.support.slack import SlackStandIn
+from tests.tools.documents.support import EmbeddingsApi
 from tools.documents.library import Library
 
 DATA = Path(__file__).parents[1] / "data"
 RULES = 'timezone = "UTC"\n[access]\nadmins = ["slack:U1"]'
-SETTINGS = {
-    "SQL_APPROVAL_COST": "500",
-    "DOCMIND_AUDIT_DAYS": "100000",
-    "DOCMIND_EMBEDDINGS": "off",
-}
+SETTINGS = {"SQL_APPROVAL_COST": "500", "DOCMIND_AUDIT_DAYS": "100000"}
+# So that threads also hold what their tables were picked for.
+_WIDE = "".join(f"CREATE TABLE misc_{n} (n int, remark text);" for n in range(200))
 _BEST = "SELECT product_name, amount FROM sales_data ORDER BY amount DESC LIMIT 2"
 _COSTLY = "SELECT count(*) FROM generate_series(1, 300) a, generate_series(1, 300) b"
 
@@ -90,9 +89,9 @@ async def _converse(env, slack, model):
 
 async def _write(folder, scratch):
     (scratch / "docs").mkdir()
-    (scratch / "docs" / "handbook.md").write_text("# Leave\n\nEveryone has 25 days of leave.\n")
+    (scratch / "docs" / "handbook.md").write_text("# Leave\n\nEveryone has 25 days of vacation.\n")
     async with private_postgres() as postgres:
-        database = postgres.create_database((GUARD_DATA / "fixture.sql").read_text("utf-8"))
+        database = postgres.create_database((GUARD_DATA / "fixture.sql").read_text("utf-8") + _WIDE)
         for name in ("core", "official"):
             async with (
                 private_redis(modules=name == "official") as redis,
@@ -101,12 +100,13 @@ async def _write(folder, scratch):
             ):
                 env = {"DATABASE_URL": database, "REDIS_URL": redis.url, "LLM_MODEL": "scripted"}
                 env |= {"LLM_BASE_URL": model.url, "DOCMIND_HOME": str(scratch / "home")}
-                env = configured(env | slack.env | SETTINGS, RULES)
+                env = configured(env | slack.env | SETTINGS | {"LLM_CONTEXT_TOKENS": "3000"}, RULES)
                 sample = json.dumps(await _converse(env, slack, model), indent=1)
                 (folder / f"redis-{name}.json.gz").write_bytes(gzip.compress(sample.encode()))
-    library = Library(settings_from(env))
-    await library.refresh(scratch / "docs", print)
-    await library.close()
+    async with EmbeddingsApi() as embeddings:
+        library = Library(settings_from(env | embeddings.env))
+        await library.refresh(scratch / "docs", print)
+        await library.close()
     shutil.make_archive(folder / "index", "zip", scratch / "home" / "index")
 
 
