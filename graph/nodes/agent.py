@@ -70,7 +70,10 @@ class AskModel:
         brief = await self.briefing.brief(thread_id, history, turn[0], budget)
         trimmed = history.trimmed(int(budget * (1 - _TURN_SHARE)) - brief.tokens)
         if trimmed is not history and any(brief.added):  # some may have gone with their turns
-            brief = await self.briefing.brief(thread_id, trimmed, turn[0], budget)
+            # If the latest query has gone too, only a new pick keeps its tables for a follow-up.
+            has_query = any(past.sources for past in trimmed.turns)
+            basis = trimmed if has_query else history.model_copy(update={"subject": None})
+            brief = await self.briefing.brief(thread_id, basis, turn[0], budget)
         history = trimmed
         if brief.subject != history.subject:
             history = history.model_copy(update={"subject": brief.subject})

@@ -65,3 +65,18 @@ async def test_a_table_in_use_outlives_the_turn_that_brought_it(env, model):
     assert len({texts(request)[0] for request in model.requests}) == 1
     for request in model.requests[1:]:
         assert json.dumps(request).count("TABLE trucks (") == 1
+
+
+async def test_a_follow_up_keeps_the_tables_of_a_query_too_large_to_remember(env, model):
+    many = (
+        "SELECT n, md5(n::text), sha256(n::text::bytea)::text "
+        "FROM generate_series(1, 60) n LEFT JOIN trucks ON true"
+    )
+    async with asking(env | {"LLM_CONTEXT_TOKENS": "3000"}) as ask:
+        await ask("The ledgers?")
+        model.script(query(many), say("Many."), query("SELECT 1"))
+        await ask("List the trucks")
+        await ask("Only the red ones")
+    *_, first, second = map(texts, model.requests)
+    assert len(first) == 2 and "Earlier in this conversation" in first[1]
+    assert "TABLE trucks (" in "".join(first) and second[:2] == first
