@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import time
 
 from config.load import Need
 from docmind.cli.runner import report, start
@@ -16,7 +15,6 @@ _NEEDS: dict[Role, tuple[Need, ...]] = {
     "worker": ("database", "model", "platform"),
 }
 _FEW_OBJECTS, _TOO_MANY_OBJECTS = 20_000, 1_000_000  # new since the last collection
-_COLLECTING_SHARE = 0.01  # of the time
 
 
 async def run_serve(role: Role) -> int:
@@ -27,13 +25,14 @@ async def run_serve(role: Role) -> int:
 
 
 async def _collect_garbage(ready: asyncio.Event) -> None:
-    """By the clock. Python collects as objects pile up, so in a crowd it would walk again and
-    again through those of every waiting thread."""
+    """When new objects outnumber the last collection's survivors. At Python's own pace, a crowd
+    would have it walk again and again through those of every waiting thread."""
     await ready.wait()
     gc.freeze()  # the libraries stay for good
     gc.set_threshold(_TOO_MANY_OBJECTS)
+    survivors = 0
     while True:
-        started = time.monotonic()
-        if gc.get_count()[0] > _FEW_OBJECTS:
+        await asyncio.sleep(1)
+        if gc.get_count()[0] > max(survivors, _FEW_OBJECTS):
             gc.collect()
-        await asyncio.sleep(max((time.monotonic() - started) / _COLLECTING_SHARE, 1))
+            survivors = len(gc.get_objects())
