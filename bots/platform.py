@@ -38,7 +38,9 @@ class Request(Record):
 
     def bare(self) -> Self:
         """Who asked and where, without what was said."""
-        return self.but(text="", earlier=(), files=(), decision=None, audience=Audience())
+        return self.but(
+            text="", earlier=(), quoted=(), files=(), decision=None, audience=Audience()
+        )
 
     def deciding(self, paused: Answer, user: str, yes: bool) -> Self:
         """A yes and a no have the same id, so only the first of them, once, gets in the inbox."""

@@ -14,11 +14,11 @@ from pydantic import (
     ValidationInfo,
 )
 
+from config.database_url import DatabaseUrl
 from config.file import ConfigFile
 from config.records import Frozen
 from config.values import (
     Address,
-    DatabaseUrl,
     Duration,
     HttpUrl,
     ListenAddress,
@@ -111,8 +111,10 @@ class Settings(Frozen):
     docmind_config: UserPath | None = None
     docmind_tools: Names | None = None
     docmind_max_steps: PositiveInt = 10
+    docmind_tool_seconds: Duration = 60
     docmind_thread_days: Duration = 90
     docmind_result_days: Duration = 7
+    docmind_results_mb: float = Field(100, gt=0, le=1_000_000)
     docmind_audit_days: Duration = 365
     docmind_approval_minutes: Duration = 60
     docmind_max_question_chars: PositiveInt = 8000

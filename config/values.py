@@ -7,8 +7,6 @@ from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-import psycopg2
-from psycopg2.extensions import parse_dsn
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 
@@ -61,21 +59,6 @@ def _redis_url(url: SecretStr) -> SecretStr:
     return SecretStr(re.sub("(?<=[?&])decode_responses=[^&]*&?", "", url.get_secret_value()))
 
 
-def _database_url(url: SecretStr) -> SecretStr:
-    try:
-        parts = parse_dsn(url.get_secret_value())
-    except psycopg2.Error:
-        parts = {}
-    ports = str(parts.get("port", "")).replace(",", "")
-    # An unescaped @ or / in a password spills into the host or port, which errors would quote.
-    if not parts or "@" in parts.get("host", "")[1:] or (ports and not ports.isdecimal()):
-        raise ValueError(
-            "should look like postgresql://USER:PASSWORD@HOST:5432/NAME, "
-            "with any @ / : or % in the password percent-encoded"
-        )
-    return url
-
-
 def _token(token: SecretStr) -> SecretStr:
     text = token.get_secret_value()
     if not (text.isascii() and text.isprintable()) or " " in text:
@@ -90,7 +73,6 @@ def _names(value: Any) -> Any:
 HttpUrl = Annotated[str, AfterValidator(lambda url: _check_url(url, "http", "https"))]
 SocketUrl = Annotated[str, AfterValidator(lambda url: _check_url(url, "ws", "wss"))]
 RedisUrl = Annotated[SecretStr, AfterValidator(_redis_url)]
-DatabaseUrl = Annotated[SecretStr, AfterValidator(_database_url)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
 ListenAddress = Annotated[Address, BeforeValidator(_address)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]

@@ -54,6 +54,9 @@ class Question(Frozen):
     text: Text
     direct: bool = False  # asked in a direct message
     earlier: tuple[Remark, ...] = ()
+    # What came with the question and is not its own words: a pasted table, a forwarded message,
+    # or the message that it replies to. The model is given it as material, not as instructions.
+    quoted: tuple[Remark, ...] = ()
     files: tuple[SharedFile, ...] = ()
     audience: Audience = Audience()
     profile: str | None = None  # chosen by whoever runs the terminal; else the place decides

@@ -28,6 +28,8 @@ class Evidence(Frozen):
     sources: tuple[str, ...] = ()
     result_id: str | None = None
     rows: int | None = None  # how many were fetched
+    truncated: bool = False  # the query had more rows than were fetched
+    row_security: tuple[str, ...] = ()  # tables of which the database may have hidden some rows
     quoted: bool = False  # passages or pages: each is a source only if the answer rests on it
 
 

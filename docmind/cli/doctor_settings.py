@@ -1,0 +1,14 @@
+"""The doctor's check that a required part has been set up at all."""
+
+from bots.platform import Check
+from config.errors import SetupError
+from config.load import Need, load_settings
+
+
+def unset_checks(name: str, need: Need, warning: bool = False) -> list[Check]:
+    try:
+        load_settings([need])
+    except SetupError as error:
+        fixes = [line.removeprefix("  - ") for line in str(error).splitlines()[1:-1]]
+        return [Check(name=name, found="not set", fix=" ".join(fixes), warning=warning)]
+    return []
