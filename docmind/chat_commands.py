@@ -43,8 +43,11 @@ class Command(NamedTuple):
         return self.verb in ("new", "forget")
 
 
-def command_in(text: str) -> Command | None:
-    said = " ".join(unicodedata.normalize("NFKC", text).split()).strip(" `.!?。").casefold()
+def command_in(question: Question) -> Command | None:
+    words_typed = unicodedata.normalize("NFKC", question.text).split()
+    said = " ".join(words_typed).strip(" `.!?。").casefold()
+    if question.quoted and not said:  # a bare mention asks about what it came with
+        return None
     if removal := _UNSCHEDULE.fullmatch(said):
         return Command("unschedule", removal[1])
     return Command(_VERBS[said]) if said in _VERBS else None

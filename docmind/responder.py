@@ -53,7 +53,7 @@ class Responder:
     ) -> Answer:
         """Safe to repeat: it resumes, or returns the answer that was already given."""
         question = attempt.request.question
-        language, command = question.language, command_in(question.text)
+        language, command = question.language, command_in(question)
         try:
             scope = self.scopes[profile_of(question, self.settings.file)]
         except Denied as denial:
@@ -122,14 +122,14 @@ class Responder:
     ) -> Answer:
         """Reads the question's files first, and puts what went wrong ahead of the answer."""
         question, reading = attempt.request.question, Reading()
-        language, command = question.language, command_in(question.text)
+        language, command = question.language, command_in(question)
         await self.files.keep(question.thread_id)
         if source and question.files and not (command and command.erases):
             if DOCUMENTS_TOOL in scope.briefing.parameters:
                 reading = await self.files.read(question, source, attempt.lease)
             else:
                 reading = Reading(notices=(words.FILES_OFF(language),))
-        if question.files and not question.text:
+        if question.files and not (question.text or question.quoted):
             answer = Answer(text=reading.receipt(language), language=language)
         elif command:
             answer = await self.commands.obey(command, question, scope, attempt.lease)

@@ -73,5 +73,5 @@ class Question(Frozen):
 
     @property
     def language(self) -> Language:
-        stems = (file.name.rpartition(".")[0] for file in self.files)
-        return language_of(self.text or " ".join(stems))
+        stems = [file.name.rpartition(".")[0] for file in self.files]
+        return language_of(self.text or " ".join([*stems, *(each.text for each in self.quoted)]))

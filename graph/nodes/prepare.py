@@ -24,7 +24,9 @@ class Prepare:
         started = time.monotonic()
         question = question_of(state)
         history = History.read(state.get("history")).under(self.briefing.rights)
-        language = language_of(question.text, otherwise=history.language)
+        language = language_of(
+            question.text, history.language if question.text else question.language
+        )
         known = await self.briefing.permitted(await self.knowledge.relevant(question.text))
         message = question_message(question, known, room=self.briefing.budget // 6)
         verified = [known.exact.sql] if known.exact else []
