@@ -1,19 +1,22 @@
 """Web pages, as a reader sees them: no scripts, styles or hidden parts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from tools.documents.readers import equations, inline, symbols
+from tools.documents.readers.css import Stylesheet
 from tools.documents.readers.document import Unreadable
+from tools.documents.readers.inline import Position, Run
+from tools.documents.readers.numbering import spell
 from tools.documents.readers.outline import Block, Heading, Table, flatten
-from tools.documents.readers.prose import RAISED, clean
-from tools.documents.readers.tables import Allowance
+from tools.documents.readers.tables import Allowance, repeated
 
 _CHARSET = re.compile(rb"<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([\w-]+)", re.I)
-_HIDDEN = re.compile(r"display\s*:\s*none", re.I)
-_UNSEEN = {"script", "style", "template", "noscript", "nav", "xml", "select"}
+_UNSEEN = {"script", "style", "template", "noscript", "nav", "xml", "datalist", "rp"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "details"),
@@ -21,10 +24,26 @@ _BLOCKS = {
     *("legend", "main", "ol", "p", "section", "table", "td", "th", "title", "tr", "ul"),
 }
 _EDGES = dict.fromkeys(("br", "dd", "dt", "li", "summary", "text"), "\n")
-_EDGES |= dict.fromkeys(("del", "s", "strike"), "~~")
+_EDGES |= dict.fromkeys(("button", "label", "tspan"), " ")
+_STRIKING = {"del", "s", "strike"}
+_POSITIONS: dict[str, Position] = {"sup": "^", "super": "^", "sub": "_"}
+_LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_ALL_ROWS = 10**9  # what rowspan="0" means
 _ROWS = "tr | *[not(self::table)]/tr | form/*/tr | */form/tr"
 # A table of one column, or around headings, only lays out the page.
 _IS_DATA = f"({_ROWS})/*[2] and not(.//h1 | .//h2 | .//h3)"
+
+
+class _Format(NamedTuple):
+    """What an element's text inherits from the elements around it."""
+
+    struck: bool = False
+    position: Position = ""
+    font: str = ""
+    in_flex: bool = False  # its parent lays it out as a box of its own
+
+    def run(self, text: str | None) -> Run:
+        return Run(symbols.shown(_spaced(text), self.font), self.struck, self.position)
 
 
 def declared_encoding(data: bytes) -> str | None:
@@ -38,94 +57,209 @@ def blocks(text: str) -> list[Block]:
     root = etree.fromstring(re.sub(r"(?i)</(html|body)\s*>", "", text).encode() or b" ", parser)
     if any("depth" in entry.message for entry in parser.error_log):
         raise Unreadable("Its tags are nested too deeply. Print it to PDF from a browser.")
-    return [] if root is None else _content(root, Allowance())
+    return [] if root is None else _Page(root).content(root, _Format())
 
 
-def _content(root: Element, allowance: Allowance) -> list[Block]:
-    """Without recursion, since unclosed tags nest a page hundreds of levels deep."""
-    found: list[Block] = []
-    words = [_spaced(root.text)]
+class _Page:
+    def __init__(self, root: Element) -> None:
+        self._stylesheet = Stylesheet(root)
+        self._allowance = Allowance()
+        self._labels: dict[Element, str] = {}  # the numbers of list items still to be read
 
-    def flush() -> None:
-        found.append(re.sub(r" *\n[ \n]*", "\n", re.sub(" +", " ", "".join(words))).strip())
-        words.clear()
+    def content(self, root: Element, form: _Format) -> list[Block]:
+        """Without recursion, since unclosed tags nest a page hundreds of levels deep."""
+        found: list[Block] = []
+        runs = [form.run(root.text)]
+        label = ""
 
-    stack: list[Element | str | None] = list(reversed(root))  # None ends a paragraph
-    while stack:
-        node = stack.pop()
-        if node is None:
-            flush()
-        elif isinstance(node, str):
-            words.append(node)
-        else:
-            stack.append(_spaced(node.tail))
-            if not _is_seen(node):
+        def flush() -> None:
+            text = re.sub(r" *\n[ \n]*", "\n", re.sub(" +", " ", inline.join(runs))).strip()
+            found.append(text)
+            runs.clear()
+
+        # None ends a paragraph.
+        stack: list[tuple[Element, _Format] | Run | None] = [(n, form) for n in reversed(root)]
+        while stack:
+            item = stack.pop()
+            if item is None:
+                flush()
                 continue
-            if (block := _block(node, allowance)) is not None:
+            if isinstance(item, Run):
+                if label and item.text.strip():
+                    runs.append(Run(label))
+                    label = ""
+                runs.append(item)
+                continue
+            node, outer = item
+            stack.append(outer.run(node.tail))
+            style = self._style(node)
+            if style is None:
+                continue
+            form = _format(node, style, outer)
+            label = self._labels.pop(node, label)
+            if (block := self._block(node, form)) is not None:
                 flush()
                 found.append(block)
+            elif (whole := self._inline(node, form)) is not None:
+                stack += reversed(whole)
+            else:
+                if node.tag == "ol":
+                    self._number(node)
+                edge = _edge(node, style, outer)
+                text = f" {node.get('alt')} " if node.get("alt") else node.text
+                stack += [edge, *((child, form) for child in reversed(node)), form.run(text), edge]
+        flush()
+        return found
+
+    def _style(self, node: Element) -> dict[str, str] | None:
+        """The element's CSS properties, or None if a reader does not see it."""
+        if not isinstance(node.tag, str) or node.tag in _UNSEEN or node.get("hidden") is not None:
+            return None
+        style = self._stylesheet.properties(node)
+        is_hidden = style.get("display") == "none" or style.get("visibility") == "hidden"
+        is_hidden &= node.tag != "body"  # pages hide their whole body until a script has run
+        is_hidden |= node.tag == "dialog" and node.get("open") is None
+        # KaTeX draws each equation a second time, beside its MathML.
+        return None if is_hidden or node.get("class") == "katex-html" else style
+
+    def _seen(self, nodes: Iterable[Element], outer: _Format) -> Iterator[tuple[Element, _Format]]:
+        for node in nodes:
+            if (style := self._style(node)) is not None:
+                yield node, _format(node, style, outer)
+
+    def _block(self, node: Element, form: _Format) -> Block | None:
+        if node.tag in _HEADINGS:
+            return Heading(_HEADINGS[node.tag], flatten(self.content(node, form)).rstrip("¶"))
+        if node.tag == "pre":
+            return inline.join(self._preformatted(node, form))
+        if node.tag == "table" and node.xpath(_IS_DATA):
+            captions = self._seen(node.findall("caption"), form)
+            caption = " ".join(flatten(self.content(*each)) for each in captions)
+            return Table(list(self._rows(node, form)), caption)
+        return None
+
+    def _preformatted(self, root: Element, form: _Format) -> Iterator[Run]:
+        stack: list[tuple[Element, _Format] | Run] = [(root, form)]
+        while stack:
+            if isinstance(item := stack.pop(), Run):
+                yield item
                 continue
-            edge = None if node.tag in _BLOCKS else _EDGES.get(node.tag, "")
-            text = f" {node.get('alt')} " if node.get("alt") else node.text
-            if node.tag == "ol":
-                _number(node)
-            elif node.tag == "sup":
-                words.append(RAISED)
-            stack += [edge, *reversed(node), _spaced(text), edge]
-    flush()
-    return found
+            node, form = item
+            yield Run("\n" if node.tag == "br" else node.text or "", form.struck, form.position)
+            for child in reversed(node):
+                stack.append(Run(child.tail or "", form.struck, form.position))
+                stack += self._seen([child], form)
+
+    def _inline(self, node: Element, form: _Format) -> list[Run] | None:
+        """The text of an element that is read as a whole."""
+        if node.tag in ("input", "select", "textarea"):
+            return [Run(f" {_field(node)} ", form.struck)]
+        if node.tag.rpartition(":")[2] == "math":
+            return [Run(equations.mathml(node).strip(), form.struck, apart=True)]
+        if node.tag == "ruby":
+            guides = node.findall(".//rt")
+            ruby = " ".join(flatten(self.content(guide, _Format())) for guide in guides).strip()
+            etree.strip_elements(node, "rt", with_tail=False)
+            return [Run(flatten(self.content(node, _Format())), form.struck, ruby=ruby)]
+        return None
+
+    def _number(self, items: Element) -> None:
+        """People ask about "step 3", and only the browser knows which that is."""
+        seen = [item for item, _ in self._seen(items.iterchildren("li"), _Format())]
+        step = 1 if items.get("reversed") is None else -1
+        number = _count(items, "start", 1 if step == 1 else len(seen))
+        for item in seen:
+            number = _count(item, "value", number)
+            self._labels[item] = f"{spell(number, _LIST_STYLES.get(items.get('type', ''), ''))}. "
+            number += step
+
+    def _rows(self, table: Element, form: _Format) -> Iterator[list[str | None]]:
+        # By column: the last row that a cell spans, and its text.
+        above: dict[int, tuple[int, str | None]] = {}
+        group = None
+        for number, (row, row_form) in enumerate(self._seen_rows(table, form)):
+            if row.getparent() is not group:  # no cell reaches from the head into the body
+                group, above = row.getparent(), {}
+            above = {column: span for column, span in above.items() if span[0] >= number}
+            texts = {column: text for column, (_, text) in above.items()}
+            column = 0
+            for cell in self._seen(row.iterchildren("td", "th"), row_form):
+                text: str | None = flatten(self.content(*cell))
+                while column in texts:
+                    column += 1
+                last = number + (_count(cell[0], "rowspan", 1) or _ALL_ROWS) - 1
+                for _ in range(min(max(_count(cell[0], "colspan", 1), 1), 1000)):
+                    texts[column], above[column] = text, (last, text and repeated(text))
+                    column, text = column + 1, None
+                    self._allowance.spend("")
+            for text in texts.values():
+                self._allowance.spend(text or "")
+            yield [texts.get(at, "") for at in range(max(texts, default=-1) + 1)]
+
+    def _seen_rows(self, table: Element, form: _Format) -> Iterator[tuple[Element, _Format]]:
+        """A table's foot is shown last, wherever it stands in the source."""
+        for row in sorted(table.xpath(_ROWS), key=lambda row: row.getparent().tag == "tfoot"):
+            group = row.getparent()
+            for _, outer in [(table, form)] if group is table else self._seen([group], form):
+                yield from self._seen([row], outer)
 
 
-def _block(node: Element, allowance: Allowance) -> Block | None:
-    if node.tag in _HEADINGS:
-        return Heading(_HEADINGS[node.tag], flatten(_content(node, allowance)).rstrip("¶"))
-    if node.tag == "pre":
-        return "".join(node.itertext())
-    if node.tag == "table" and node.xpath(_IS_DATA):
-        captions = (flatten(_content(part, allowance)) for part in node.findall("caption"))
-        return Table(list(_rows(node, allowance)), " ".join(captions))
-    return None
-
-
-def _number(items: Element) -> None:
-    """People ask about "step 3", and only the browser knows which that is."""
-    for number, item in enumerate(items.iterchildren("li"), _count(items, "start")):
-        opening = (
-            item[0] if len(item) and item[0].tag == "p" and not _spaced(item.text).strip() else item
-        )
-        opening.text = f"{number}. {clean(opening.text or '')}"
-
-
-def _rows(table: Element, allowance: Allowance) -> Iterator[list[str]]:
-    above: dict[int, tuple[int, str]] = {}  # by column: the last row that a cell spans, its text
-    rows = filter(_is_seen, table.xpath(_ROWS))
-    for number, row in enumerate(rows):
-        above = {column: span for column, span in above.items() if span[0] >= number}
-        texts = {column: allowance.spend(text) for column, (_, text) in above.items()}
-        column = 0
-        for cell in filter(_is_seen, row.iterchildren("td", "th")):
-            text = flatten(_content(cell, allowance))
-            while column in texts:
-                column += 1
-            for _ in range(min(_count(cell, "colspan"), 1000)):
-                texts[column] = allowance.spend(text)
-                above[column] = number + _count(cell, "rowspan") - 1, text
-                column, text = column + 1, ""
-        yield [texts.get(at, "") for at in range(max(texts, default=-1) + 1)]
-
-
-def _count(node: Element, name: str) -> int:
-    digits = re.match(r"\s*(\d{1,6})", node.get(name, ""))
-    return max(int(digits[1]), 1) if digits else 1
-
-
-def _is_seen(node: Element) -> bool:
-    return (
-        isinstance(node.tag, str)
-        and node.tag not in _UNSEEN
-        and node.get("hidden") is None
-        and not _HIDDEN.search(node.get("style", ""))
+def _format(node: Element, style: dict[str, str], outer: _Format) -> _Format:
+    decoration = style.get("text-decoration", "line-through" if node.tag in _STRIKING else "")
+    position = _POSITIONS.get(node.tag) or _POSITIONS.get(style.get("vertical-align", ""))
+    if not position and node.tag in ("span", "small", "a") and _is_short_number(node):
+        position = _offset(style)
+    font = style.get("font-family") or node.get("face") or outer.font
+    return _Format(
+        outer.struck or "line-through" in decoration,
+        position or outer.position,
+        font.partition(",")[0].strip("'\" "),
+        style.get("display", "").endswith(("flex", "grid")),
     )
+
+
+def _is_short_number(node: Element) -> bool:
+    return (node.text or "").strip().isdecimal() and len((node.text or "").strip()) <= 3
+
+
+def _offset(style: dict[str, str]) -> Position:
+    """Cents and footnote marks are also raised by `vertical-align: top`, or by a length."""
+    align = style.get("vertical-align", "")
+    top = style.get("top", "") if style.get("position") == "relative" else ""
+    if align.endswith("top") or re.match(r"[0.]*[1-9]", align) or top.startswith("-"):
+        return "^"
+    return "_" if align.startswith("-") or re.match(r"[0.]*[1-9]", top) else ""
+
+
+def _edge(node: Element, style: dict[str, str], outer: _Format) -> Run | None:
+    """What sets an element's text apart from the text around it. None is a paragraph break."""
+    if node.tag in _BLOCKS:
+        return None
+    is_box = outer.in_flex or style.get("display", "inline") not in ("inline", "contents")
+    return Run(_EDGES.get(node.tag, " " if is_box else ""))
+
+
+def _field(node: Element) -> str:
+    """What a form field shows."""
+    if node.tag == "select":
+        options = list(node.iter("option"))
+        chosen = [option for option in options if option.get("selected") is not None]
+        if node.get("multiple") is None:
+            chosen = chosen[-1:] or options[:1]
+        labels = (_spaced(option.get("label") or option.text).strip() for option in chosen)
+        return ", ".join(labels) or inline.unfilled()
+    kind = node.get("type", "").lower()
+    if kind in ("checkbox", "radio"):
+        return symbols.UNCHECKED if node.get("checked") is None else symbols.CHECKED
+    if kind in ("hidden", "password", "submit", "reset", "button", "image", "file", "search"):
+        return ""
+    text = _spaced(node.text if node.tag == "textarea" else node.get("value")).strip()
+    return text or inline.unfilled(node.get("placeholder", ""))
+
+
+def _count(node: Element, name: str, default: int) -> int:
+    digits = re.match(r"\s*(\d{1,6})", node.get(name, ""))
+    return int(digits[1]) if digits else default
 
 
 def _spaced(text: str | None) -> str:

@@ -1,12 +1,13 @@
 """Turns a run of headings, paragraphs and tables into passages, placed by their headings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from tools.documents.readers.document import Passage
-from tools.documents.readers.prose import LIMIT, clean, one_line, shorten, size, split
-from tools.documents.readers.tables import chunks, numbered
+from tools.documents.readers.inline import split
+from tools.documents.readers.prose import LIMIT, clean, one_line, shorten, size
+from tools.documents.readers.tables import Cells, chunks, numbered
 
 _HEADING = 150  # anything longer is a paragraph in a heading's style
 
@@ -17,7 +18,7 @@ class Heading(NamedTuple):
 
 
 class Table(NamedTuple):
-    rows: list[list[str]]
+    rows: Sequence[Cells]
     caption: str = ""
 
 

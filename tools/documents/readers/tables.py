@@ -1,22 +1,36 @@
 """Cuts a table into chunks that each repeat its title and header."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tools.documents.readers.document import TOO_MUCH, Passage, Unreadable
-from tools.documents.readers.prose import LIMIT, one_line, shorten, size, split
+from tools.documents.readers.inline import split
+from tools.documents.readers.prose import LIMIT, one_line, shorten, size
 
 MAX_CELLS = 5_000_000
 MAX_CHARACTERS = 100_000_000
 _TOP = 12  # a header is looked for in this many rows
 _FIGURE = re.compile(r"[-+(]?[$€£¥￥]? ?\d[\d.,:/' T-]*[%)]? ?[$€£元]?")
 _YEAR = re.compile(r"(19|20)\d\d([-/.]\d\d?){0,2}")
+_AMOUNT = re.compile(r"[\W_]*([A-Z]{3} ?|[A-Z]{1,2}[$])?\d")  # how "$5" and "5 days" start
+_SAME_CELL = "(same cell)"
+_SHORT = 80  # longer text is not repeated in each column that its cell covers
+
+Cells = Sequence[str | None]  # None is a column that the cell to its left covers
+
+
+class Figure(str):
+    """The text of a cell that is known to hold a number, whatever unit its format adds."""
+
+    __slots__ = ()
 
 
 class Row(NamedTuple):
     number: int
     cells: dict[int, str]  # by column, without the empty ones: a sheet can be mostly air
+    spans: dict[int, int] | None = None  # the last column of each cell that covers several
 
 
 class Chunk(NamedTuple):
@@ -39,14 +53,30 @@ class Allowance:
         return text
 
 
-def numbered(lines: Iterable[Sequence[str]]) -> list[Row]:
+def repeated(text: str) -> str:
+    """A merged cell's text in a further row or column. An amount must not be counted twice."""
+    is_amount = isinstance(text, Figure) or _AMOUNT.match(text)
+    if not is_amount or _YEAR.fullmatch(text) or text.endswith(_SAME_CELL):
+        return text
+    return f"{text} {_SAME_CELL}"
+
+
+def numbered(lines: Iterable[Cells]) -> list[Row]:
     """Rows numbered from 1, of which the empty ones are then left out."""
     allowance = Allowance()
-    rows = (
-        Row(number, {at: allowance.spend(t) for at, c in enumerate(line) if (t := one_line(c))})
-        for number, line in enumerate(lines, 1)
-    )
-    return [row for row in rows if row.cells]
+    rows = []
+    for number, line in enumerate(lines, 1):
+        cells, spans, start = {}, {}, 0
+        for column, cell in enumerate(line):
+            if cell is None:
+                spans[start] = column
+                continue
+            start = column
+            if text := one_line(cell):
+                cells[column] = allowance.spend(text)
+        if cells:
+            rows.append(Row(number, cells, spans or None))
+    return rows
 
 
 def sheet_passages(rows: list[Row], sheet: str | None = None) -> Iterator[Passage]:
@@ -69,7 +99,9 @@ def chunks(rows: list[Row], title: str = "") -> Iterator[Chunk]:
     if title != above:
         for piece in split(above):
             yield Chunk(piece, rows[0].number, rows[max(start - 1, 0)].number)
-    header, body = rows[start:end], rows[end:]
+    allowance = Allowance()
+    header = [_spread(row, columns, allowance) for row in rows[start:end]]
+    body = [_spread(row, columns, allowance) for row in rows[end:]]
     names = "\n".join(_line(row, columns) for row in header)
     if size(names) > LIMIT / 2 or len(columns) > 100:
         yield from _labelled(title, rows[0].number, header, body)
@@ -92,6 +124,19 @@ def chunks(rows: list[Row], title: str = "") -> Iterator[Chunk]:
             used += size(line) + 1
     if first:
         yield Chunk("\n".join([head, *lines]), first, last)
+
+
+def _spread(row: Row, columns: list[int], allowance: Allowance) -> Row:
+    """Puts a merged cell in each column that it covers. A heading across the table stands once."""
+    if not row.spans or row.cells.keys() == {columns[0]}:
+        return row
+    cells = dict(row.cells)
+    for first, last in row.spans.items():
+        if text := row.cells.get(first):
+            copy = repeated(text) if size(text) <= _SHORT else _SAME_CELL
+            for column in columns[bisect_right(columns, first) : bisect_right(columns, last)]:
+                cells[column] = allowance.spend(copy)
+    return Row(row.number, cells)
 
 
 def _labelled(title: str, top: int, header: list[Row], body: list[Row]) -> Iterator[Chunk]:
@@ -128,6 +173,8 @@ def _header(rows: list[Row]) -> tuple[int, int]:
         if not any(column > min(named) for column in rows[end].cells.keys() - named):
             break
         end += 1
+    if start and _is_one_group(rows[start - 1], rows[start]):
+        start -= 1
     return start, end
 
 
@@ -142,8 +189,8 @@ def _tables(rows: list[Row]) -> Iterator[list[Row]]:
         if len(before) < 2 or len(after) < 2 or not _is_names(after[0]):
             continue
         known = {column for row in before for column in row.cells}
-        figures = {column for column, text in before[-1].cells.items() if _FIGURE.fullmatch(text)}
-        renamed = any(not _FIGURE.fullmatch(after[0].cells.get(column, "0")) for column in figures)
+        figures = {column for column, text in before[-1].cells.items() if _is_figure(text)}
+        renamed = any(not _is_figure(after[0].cells.get(column, "0")) for column in figures)
         titled = len(rows[at].cells) == 1 and after[0].cells.keys() != known
         if renamed or titled or not after[0].cells.keys() <= known:
             yield rows[start:at]
@@ -157,8 +204,19 @@ def _are_groups(row: Row, below: Row) -> bool:
     return len(row.cells) > 1 and row.number + 1 == below.number and sorted(row.cells) != packed
 
 
+def _is_one_group(row: Row, below: Row) -> bool:
+    """Whether a lone merged cell names some of the columns below it, and is not the title."""
+    (column, text), *others = row.cells.items()
+    is_over_part = column in (row.spans or ()) and column > min(below.cells)
+    return is_over_part and not others and row.number + 1 == below.number and size(text) <= 30
+
+
+def _is_figure(text: str) -> bool:
+    return isinstance(text, Figure) or bool(_FIGURE.fullmatch(text.removesuffix(f" {_SAME_CELL}")))
+
+
 def _is_names(row: Row) -> bool:
-    return not any(_FIGURE.fullmatch(t) and not _YEAR.fullmatch(t) for t in row.cells.values())
+    return not any(_is_figure(t) and not _YEAR.fullmatch(t) for t in row.cells.values())
 
 
 def _plain(row: Row) -> str:

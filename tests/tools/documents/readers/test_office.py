@@ -16,7 +16,8 @@ WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 VALUES = [
     (0.1 + 0.2, "General", "0.3"),
-    (1234567.5, '#,##0.00" days";[Red]-0', "1234567.5"),
+    (1234567.5, '#,##0.00" days";[Red]-0', "1,234,567.50 days"),
+    (1234.567, "#,##0.00", "1234.567"),
     (13800138000.0, "General", "13800138000"),
     (0.00001, "0.00E+00", "0.00001"),
     (0.07, "0.0%", "7%"),
@@ -49,7 +50,7 @@ def test_values_read_alike_from_new_and_old_workbooks(reading):
     for row, (value, code, _) in enumerate(VALUES):
         new.active.cell(row + 3, 2, value).number_format = code
         sheet.write(row + 2, 1, value, xlwt.easyxf(num_format_str=code))
-    expected = [("\n".join(text for *_, text in VALUES), "sheet Sheet, rows 3-12")]
+    expected = [("\n".join(text for *_, text in VALUES), "sheet Sheet, rows 3-13")]
     assert reading("a.xlsx", new).passages == expected
     assert reading("a.xls", old).passages == expected
     assert reading("misnamed.xls", new).passages == expected
@@ -72,12 +73,14 @@ def test_merged_cells_under_a_title_and_two_header_rows(reading):
         new.active.merge_cells(cells)
     sheet = old.add_sheet("Sheet", cell_overwrite_ok=True)
     sheet.merge(1, 2, 0, 0)
+    sheet.merge(1, 1, 1, 2)
+    sheet.merge(1, 1, 3, 4)
     sheet.merge(3, 101, 0, 0)
     for row, values in enumerate(rows):
         for column, value in enumerate(values):
             sheet.write(row, column, value)
     passages = reading("a.xlsx", new).passages
-    head = "Plan\nRegion | Q1 |  | Q2\nRegion | plan | real | plan | real\nEast | "
+    head = "Plan\nRegion | Q1 | Q1 | Q2 | Q2\nRegion | plan | real | plan | real\nEast | "
     assert len(passages) > 1 and all(text.startswith(head) for text, _ in passages)
     assert reading("a.xls", old).passages == passages
 
