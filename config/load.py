@@ -21,7 +21,7 @@ from config.values import user_path
 Need = Literal["database", "model", "platform", "gateway"]
 
 VARIABLES = tuple(name.upper() for name in Settings.model_fields if name != "file")
-_ONE_LINE = set(VARIABLES) - {"LLM_EXTRA_BODY", "DOCMIND_TOOLS"}
+_ONE_LINE = set(VARIABLES) - {"LLM_EXTRA_BODY", "LLM_FALLBACK_EXTRA_BODY", "DOCMIND_TOOLS"}
 _MODEL_VARIABLES = {"LLM_BASE_URL", "LLM_MODEL", "LLM_API_KEY"}
 _PROVIDER_KEYS = {"DEEPSEEK_API_KEY", "OPENAI_API_KEY"}
 _ABOUT_VARIABLES = "Variables come from the environment or from .env."
@@ -85,8 +85,9 @@ def _missing(values: Mapping[str, str], needs: Collection[Need]) -> Iterator[str
                 "No model is set. Set DEEPSEEK_API_KEY or OPENAI_API_KEY, "
                 "or LLM_BASE_URL, LLM_MODEL and LLM_API_KEY."
             )
-    if names & {"LLM_FALLBACK_BASE_URL", "LLM_FALLBACK_API_KEY"} and (
-        "LLM_FALLBACK_MODEL" not in names
+    if (
+        any(name.startswith("LLM_FALLBACK_") for name in names)
+        and "LLM_FALLBACK_MODEL" not in names
     ):
         yield "LLM_FALLBACK_MODEL is not set. Name the fallback model."
     if "search_web" in values.get("DOCMIND_TOOLS", "") and "SERPER_API_KEY" not in names:

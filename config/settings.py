@@ -1,5 +1,6 @@
 """Every setting. A field's name in capitals is its environment variable."""
 
+import hashlib
 from typing import Annotated, Any, Literal
 
 import platformdirs
@@ -16,6 +17,7 @@ from pydantic import (
 
 from config.database_url import DatabaseUrl
 from config.file import ConfigFile
+from config.providers import provider_name, split_base_url
 from config.records import Frozen
 from config.values import (
     Address,
@@ -30,10 +32,11 @@ from config.values import (
 )
 
 DEEPSEEK_URL, DEEPSEEK_MODEL = "https://api.deepseek.com", "deepseek-flash"
-OPENAI_URL, OPENAI_MODEL = "https://api.openai.com/v1", "gpt-5-mini"
+OPENAI_URL, OPENAI_MODEL = "https://api.openai.com/v1", "gpt-6.1-terra"
 _DAY = 24 * 60 * 60
 
 LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)]
+ProviderName = Annotated[str, AfterValidator(provider_name)]
 
 
 def _with_its_url(model: str | None, info: ValidationInfo) -> str | None:
@@ -44,12 +47,19 @@ def _with_its_url(model: str | None, info: ValidationInfo) -> str | None:
 
 
 class Endpoint(Frozen):
-    """One model behind a chat-completions API."""
+    """One model, and the API that serves it."""
 
     base_url: str
     model: str
     api_key: SecretStr | None = None
     extra_body: dict[str, Any] = Field(default_factory=dict)
+    provider: str | None = None  # unset, it is recognised by the URL and the model's name
+
+    @property
+    def id(self) -> str:
+        """Names this model at this URL in stored threads. A hash, since a URL may hold a secret."""
+        url = split_base_url(self.base_url)[0].removesuffix("/v1")
+        return hashlib.sha256(f"{url} {self.model}".encode()).hexdigest()[:16]
 
 
 class Settings(Frozen):
@@ -71,12 +81,15 @@ class Settings(Frozen):
     llm_base_url: HttpUrl | None = None
     llm_model: str | None = None
     llm_api_key: Token | None = None
+    llm_provider: ProviderName | None = None
     llm_context_tokens: int = Field(16_000, ge=1000)
     llm_timeout_seconds: Duration = 120
     llm_extra_body: Json[dict[str, Any]] | None = None
     llm_fallback_base_url: HttpUrl | None = None
     llm_fallback_model: str | None = None
     llm_fallback_api_key: Token | None = None
+    llm_fallback_provider: ProviderName | None = None
+    llm_fallback_extra_body: Json[dict[str, Any]] | None = None
     deepseek_api_key: Token | None = None
     deepseek_base_url: HttpUrl = DEEPSEEK_URL
     openai_api_key: Token | None = None
@@ -156,8 +169,13 @@ class Settings(Frozen):
                 break
         if not (url and model):
             return None
-        extra_body = self.llm_extra_body or {}
-        return Endpoint(base_url=url, model=model, api_key=key, extra_body=extra_body)
+        return Endpoint(
+            base_url=url,
+            model=model,
+            api_key=key,
+            extra_body=self.llm_extra_body or {},
+            provider=self.llm_provider,
+        )
 
     @property
     def fallback_endpoint(self) -> Endpoint | None:
@@ -167,7 +185,13 @@ class Settings(Frozen):
         url = self.llm_fallback_base_url or first.base_url
         shared_key = first.api_key if _same_api(url, first.base_url) else None
         key = self.llm_fallback_api_key or shared_key
-        return Endpoint(base_url=url, model=self.llm_fallback_model, api_key=key)
+        return Endpoint(
+            base_url=url,
+            model=self.llm_fallback_model,
+            api_key=key,
+            extra_body=self.llm_fallback_extra_body or {},
+            provider=self.llm_fallback_provider,
+        )
 
     @property
     def max_file_bytes(self) -> int:

@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from config.access import Rights
 from config.records import Frozen, Record
+from graph.model.attachments import LEGACY_KEY, Attachments
 from tools.results import Evidence
 from tools.sql.overview import Subject
 
@@ -41,7 +42,8 @@ class Entry(Frozen):
     role: Literal["user", "assistant", "tool"]
     text: str
     calls: tuple[dict[str, Any], ...] = ()
-    reasoning: dict[str, str] | None = None
+    attachments: Attachments | None = None
+    reasoning: dict[str, str] | None = None  # by model name, in threads from the first release
     call_id: str = ""
     evidence: Evidence | None = None
     failed: bool = False
@@ -51,8 +53,13 @@ class Entry(Frozen):
         text = str(message.text)
         if isinstance(message, AIMessage):
             calls = tuple(dict(call) for call in message.tool_calls)
-            reasoning = message.additional_kwargs.get("reasoning_by")
-            return cls(role="assistant", text=text, calls=calls, reasoning=reasoning)
+            return cls(
+                role="assistant",
+                text=text,
+                calls=calls,
+                attachments=Attachments.of(message),
+                reasoning=message.additional_kwargs.get(LEGACY_KEY),
+            )
         if isinstance(message, ToolMessage):
             return cls(
                 role="tool",
@@ -65,7 +72,9 @@ class Entry(Frozen):
 
     def message(self) -> AnyMessage:
         if self.role == "assistant":
-            extra = {"reasoning_by": self.reasoning} if self.reasoning else {}
+            extra = self.attachments.as_kwargs() if self.attachments else {}
+            if self.reasoning:
+                extra[LEGACY_KEY] = self.reasoning
             return AIMessage(self.text, tool_calls=list(self.calls), additional_kwargs=extra)
         if self.role == "tool":
             return ToolMessage(self.text, tool_call_id=self.call_id)
@@ -74,7 +83,8 @@ class Entry(Frozen):
     @property
     def tokens(self) -> int:
         calls = json.dumps(self.calls, ensure_ascii=False) if self.calls else ""
-        return tokens(self.text + calls + "".join((self.reasoning or {}).values()))
+        reasoning = self.attachments.reasoning if self.attachments else ""
+        return tokens(self.text + calls + reasoning + "".join((self.reasoning or {}).values()))
 
 
 class Turn(Frozen):

@@ -1,1 +1,1 @@
-"""Talking to a chat-completions API."""
+"""Talking to a model, through chat completions or OpenAI's Responses API."""

@@ -5,32 +5,45 @@ import json
 import logging
 import random
 from collections.abc import Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
 import openai
 from langchain_core.messages import AIMessage, AnyMessage
-from pydantic import SecretStr
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_any,
+)
+from tenacity.stop import stop_base
 
 from config.settings import Endpoint
 from graph import words
 from graph.history import tokens, tokens_of
-from graph.model.chat import ReasoningChat
+from graph.model.connection import Connection
 from graph.model.errors import ModelError, Passing, classify
 
 log = logging.getLogger(__name__)
 
 _TRIES = 6
 _UNFINISHED = ("insufficient_system_resource", "aborted", "error")
+_LONGEST_WAIT = 65  # seconds; enough for any per-minute limit to pass
+_LONGEST_WAIT_WITH_FALLBACK = 10
 
 
 class Reply(NamedTuple):
+    """A model's message, and what it cost."""
+
     message: AIMessage
     tokens_in: int  # both are estimated where the provider does not say
     tokens_out: int
 
 
 class Model:
+    """The configured model and its fallback, asked as one."""
+
     def __init__(self, endpoints: Sequence[Endpoint], timeout: float) -> None:
         """`endpoints` are tried in order, each until its passing errors have used up its tries."""
         self._timeout = timeout
@@ -39,54 +52,50 @@ class Model:
         # The worker's concurrency is the limit. A call that queued here would spend its timeout.
         unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0)
         self._http = openai.DefaultAioHttpClient(mounts=direct, limits=unlimited)
-        self._chats = [
-            ReasoningChat(
-                base_url=endpoint.base_url,
-                model=endpoint.model,
-                # Never empty, or the SDK would send OPENAI_API_KEY to whichever server this is.
-                api_key=endpoint.api_key or SecretStr("unset"),
-                extra_body=endpoint.extra_body,
-                use_responses_api=False,
-                max_retries=0,
-                timeout=timeout,
-                http_async_client=self._http,
-            )
-            for endpoint in endpoints
-        ]
+        self._connections = [Connection(each, self._http, timeout) for each in endpoints]
 
     async def reply(
         self, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]], tries: int = _TRIES
     ) -> Reply:
-        for chat in self._chats:
+        for connection in self._connections:
+            stop = stop_after_attempt(tries)
+            is_last = connection is self._connections[-1]
             retrying = AsyncRetrying(
                 retry=retry_if_exception_type(Passing),
-                stop=stop_after_attempt(tries),
+                stop=stop if is_last else stop_any(stop, _StopAtLongDelay()),
                 wait=_backoff,
                 reraise=True,
             )
             try:
-                return await retrying(self._call, chat, messages, tools)
+                return await retrying(self._call, connection, messages, tools)
             except Passing:
-                log.error("model %s did not answer in %d tries", chat.model_name, tries)
+                log.error("model %s did not answer", connection.endpoint.model)
         raise ModelError(words.MODEL_AWAY)
+
+    async def shutdown_date(self) -> date | None:
+        """The day on which the first model's provider ends it, if that is announced."""
+        return await self._connections[0].shutdown_date()
 
     async def close(self) -> None:
         await self._http.aclose()
 
     async def _call(
-        self, chat: ReasoningChat, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]]
+        self,
+        connection: Connection,
+        messages: Sequence[AnyMessage],
+        tools: Sequence[dict[str, Any]],
     ) -> Reply:
-        offered: dict[str, Any] = {"tools": list(tools)} if tools else {}
+        name = connection.endpoint.model
         try:
             # A queued request is kept open with blank lines, which reset the SDK's own timeout.
             async with asyncio.timeout(self._timeout):
-                reply = await chat.ainvoke(messages, **offered)
+                reply = await connection.ask(messages, tools)
         except Exception as error:
-            log.warning("model %s failed: %s", chat.model_name, _described(error))
-            raise classify(error) from None
+            log.warning("model %s failed: %s", name, _described(error))
+            raise classify(error, connection.rules) from None
         finish = reply.response_metadata.get("finish_reason")
         if finish in _UNFINISHED:
-            log.warning("model %s gave up its reply: %s", chat.model_name, finish)
+            log.warning("model %s gave up its reply: %s", name, finish)
             raise Passing
         if finish == "content_filter":
             raise ModelError(words.MODEL_FILTERED)
@@ -95,17 +104,34 @@ class Model:
         return Reply(reply, tokens_of(messages) + tokens(json.dumps(tools)), tokens_of([reply]))
 
 
-def _backoff(state: RetryCallState) -> float:
+class _StopAtLongDelay(stop_base):
+    """Turns to the fallback at once, rather than keep the asker waiting for a limit to pass."""
+
+    def __call__(self, retry_state: RetryCallState) -> bool:
+        return _LONGEST_WAIT_WITH_FALLBACK < _failure(retry_state).retry_after <= _LONGEST_WAIT
+
+
+def _failure(state: RetryCallState) -> Passing:
     error = state.outcome.exception() if state.outcome else None
-    asked = error.retry_after if isinstance(error, Passing) else 0
+    return error if isinstance(error, Passing) else Passing()
+
+
+def _backoff(state: RetryCallState) -> float:
+    failure, early = _failure(state), state.attempt_number < 4
     pause = 0.5 * 2.0 ** (state.attempt_number - 1) * random.uniform(0.75, 1.25)
-    # Someone is waiting, so the first four tries come within 15 s whatever the provider asks.
-    return max(pause, min(asked, 4 if state.attempt_number < 4 else 60))
+    if failure.retry_after > _LONGEST_WAIT:
+        # Nobody waits that long for an answer, so try sooner in case the provider recovers.
+        return max(pause, 4 if early else 60)
+    if failure.per_minute and not (failure.retry_after or early):
+        return 30  # The last two pauses outlast the minute.
+    return max(pause, failure.retry_after)
 
 
 def _described(error: Exception) -> str:
     if not isinstance(error, openai.APIStatusError):
         return type(error).__name__
     # Only the provider's own sentence: a full body may quote the request, question and all.
-    said = error.body.get("message", "") if isinstance(error.body, dict) else ""
+    body = error.body[0] if isinstance(error.body, list) and error.body else error.body  # Gemini's
+    body = body.get("error", body) if isinstance(body, dict) else None
+    said = body.get("message", "") if isinstance(body, dict) else ""
     return f"HTTP {error.status_code} {str(said).partition('{')[0][:200]}".strip()

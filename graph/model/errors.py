@@ -4,6 +4,7 @@ import re
 
 import openai
 
+from config.providers import Rule
 from graph import words
 from graph.language import Phrase
 
@@ -12,9 +13,28 @@ _TOO_LONG = re.compile(
     r"|maximum model length|exceeds the maximum number of tokens",
     re.IGNORECASE,
 )
-_NO_CREDIT = re.compile(r"insufficient[ _](quota|balance|credit)|current quota", re.IGNORECASE)
+_NO_CREDIT = re.compile(
+    r"insufficient[ _](balance|credit)|arrearage|credits are depleted", re.IGNORECASE
+)
+# OpenAI means "no credit" by these words. Gemini and DashScope use them for per-minute limits.
+_QUOTA = re.compile(r"insufficient[ _]quota|current quota", re.IGNORECASE)
+_PER_MINUTE = re.compile(
+    r"per[ _-]?min|\b[rt]pm\b|resource_exhausted|allocated quota|#token-limit|throttling",
+    re.IGNORECASE,
+)
+_PER_DAY = re.compile(r"per[ _-]?day", re.IGNORECASE)
+_DELAY = re.compile(
+    r"(?:retryDelay\W+|(?:retry|try again) (?:in|after) )(\d+(?:\.\d+)?) ?(ms|s)", re.IGNORECASE
+)
+_BAD_KEY = re.compile(r"api key not valid|valid api key|api_key_invalid", re.IGNORECASE)
 _NO_TOOLS = re.compile(r"not support (tool|function)|enable-auto-tool-choice", re.IGNORECASE)
 _NO_MODEL = re.compile(r"model[ _]not[ _](exist|found)|not a valid model", re.IGNORECASE)
+
+DAILY_QUOTA = Phrase(
+    "The model's quota for today is used up. Ask again tomorrow, or have whoever runs DocMind "
+    "raise it.",
+    "模型今天的配额已用完。请明天再问，或请 DocMind 的管理员提高配额。",
+)
 
 
 class ModelError(Exception):
@@ -26,31 +46,57 @@ class ModelError(Exception):
 
 
 class ContextTooLong(ModelError):
+    """The request does not fit the model's context."""
+
     def __init__(self) -> None:
         super().__init__(words.MODEL_TOO_LONG)
 
 
 class Passing(Exception):
-    def __init__(self, retry_after: float = 0) -> None:
+    """A failure that may pass. `retry_after` is the delay that the provider asked for, if any."""
+
+    def __init__(self, retry_after: float = 0, *, per_minute: bool = False) -> None:
         super().__init__()
         self.retry_after = retry_after
+        self.per_minute = per_minute
 
 
-def classify(error: Exception) -> ModelError | Passing:
+def classify(error: Exception, rules: Rule = Rule.NONE) -> ModelError | Passing:
     status = error.status_code if isinstance(error, openai.APIStatusError) else None
     said = f"{error} {getattr(error, 'body', '')}"
     if status == 402 or _NO_CREDIT.search(said):
+        return ModelError(words.MODEL_NO_CREDIT)
+    delay = _delay(error, said)
+    per_minute = status in (429, None) and bool(_PER_MINUTE.search(said))
+    if _QUOTA.search(said) or (status == 429 and "RESOURCE_EXHAUSTED" in said):
+        if _PER_DAY.search(said):
+            return ModelError(DAILY_QUOTA)
+        if per_minute or delay or (status == 429 and Rule.QUOTA_IS_A_RATE in rules):
+            return Passing(delay, per_minute=True)
         return ModelError(words.MODEL_NO_CREDIT)
     if status == 413 or (status != 429 and _TOO_LONG.search(said)):
         return ContextTooLong()
     if not isinstance(error, openai.APIStatusError):
         return Passing()  # a timeout, a cut connection, or a 200 that holds no reply
     if error.status_code in (408, 409, 429) or error.status_code >= 500:
-        asked = error.response.headers.get("retry-after", "")
-        return Passing(float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else 0)
+        return Passing(delay, per_minute=per_minute)
+    if _BAD_KEY.search(said):  # Gemini says so with a 400
+        return ModelError(words.MODEL_BAD_KEY)
     if _NO_TOOLS.search(said):
         return ModelError(words.MODEL_NO_TOOLS)
     if _NO_MODEL.search(said):  # some providers say so with a 400 or a 403
         return ModelError(words.MODEL_UNKNOWN)
     lasting = {401: words.MODEL_BAD_KEY, 403: words.MODEL_BAD_KEY, 404: words.MODEL_UNKNOWN}
     return ModelError(lasting.get(error.status_code, words.MODEL_REFUSED))
+
+
+def _delay(error: Exception, said: str) -> float:
+    """The seconds that the provider asks us to wait, in a header or in its error; else 0."""
+    if isinstance(error, openai.APIStatusError):
+        for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+            if re.fullmatch(r"\d+(\.\d+)?", asked := error.response.headers.get(header, "")):
+                return float(asked) * unit
+    delays = (
+        float(number) / (1000 if unit == "ms" else 1) for number, unit in _DELAY.findall(said)
+    )
+    return max(delays, default=0)

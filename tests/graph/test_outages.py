@@ -41,6 +41,19 @@ async def test_passing_errors_are_retried(ask, model, pauses, failure):
     assert sum(pauses[:3]) < 15 and pauses[0] < pauses[4]
 
 
+@pytest.mark.parametrize(
+    "failure",
+    [
+        body("{}", status=429, headers={"Retry-After": "37"}),
+        body('[{"error": {"details": [{"retryDelay": "37s"}]}}]', status=429),
+        Failure(429, "You exceeded your current quota. Please retry in 37.0s."),
+    ],
+)
+async def test_the_delay_that_a_provider_asks_for_is_heeded(ask, model, pauses, failure):
+    model.script(failure, say("Here."))
+    assert ((await ask("Hello")).text, pauses) == ("Here.", [37])
+
+
 async def test_a_hanging_call_times_out(env, model):
     model.script(lambda request: asyncio.sleep(60))
     async with asking(env | {"LLM_TIMEOUT_SECONDS": "2"}) as ask:

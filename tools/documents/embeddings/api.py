@@ -8,6 +8,7 @@ import aiohttp
 import numpy as np
 from pydantic import SecretStr
 
+from config.providers import Rule, rules_for, split_base_url
 from config.values import is_local
 from tools.documents.embeddings.model import Unavailable, Vectors
 
@@ -22,14 +23,19 @@ _CHECK = "Check EMBEDDINGS_BASE_URL and EMBEDDINGS_MODEL, and that the service i
 
 
 class ApiModel:
+    """An embedding model that a server runs."""
+
     batch = 10  # the most that some providers take
     lanes = 4
     retry_seconds = 30.0
 
     def __init__(self, url: str, name: str, key: SecretStr | None) -> None:
         self.name = name
-        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        base_url, self._query = split_base_url(url)
+        self._url = f"{base_url}/embeddings"
         headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+        if key and Rule.API_KEY_HEADER in rules_for(url, name):
+            headers["api-key"] = key.get_secret_value()
         self._session = aiohttp.ClientSession(headers=headers, trust_env=not is_local(url))
 
     async def load(self, report: Callable[[str], None]) -> None:
@@ -60,7 +66,9 @@ class ApiModel:
             try:
                 async with self._session.post(
                     self._url,
-                    json={"model": self.name, "input": list(texts), "encoding_format": "float"},
+                    params=self._query,
+                    # Floats are the default everywhere, and Voyage refuses a request that says so.
+                    json={"model": self.name, "input": list(texts)},
                     timeout=aiohttp.ClientTimeout(total=seconds),
                     allow_redirects=False,  # the text would go along
                 ) as response:
