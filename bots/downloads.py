@@ -8,6 +8,7 @@ import aiohttp
 from yarl import URL
 
 from bots import words
+from bots.proxy import ProxyConnector
 from graph.language import Phrase
 
 MAX_FILES = 10  # of a people's thread; it is also both platforms' limit for a message
@@ -62,7 +63,9 @@ async def download(url: str, admit: Admission, limit: int, proxy: str | None = N
     try:
         async with (
             asyncio.timeout(_SECONDS),
-            aiohttp.ClientSession(timeout=timeout, cookie_jar=jar, proxy=proxy) as session,
+            aiohttp.ClientSession(
+                connector=ProxyConnector(), timeout=timeout, cookie_jar=jar, proxy=proxy
+            ) as session,
         ):
             for tried in range(_TRIES):
                 await asyncio.sleep(tried * 0.5)
@@ -88,7 +91,7 @@ async def _follow(
                 saved = reply.headers.get("Content-Disposition", "").startswith("attachment")
                 is_page = reply.content_type == "text/html" and not saved
                 return Download(await _body(reply, limit), is_page)
-            if reply.status >= 500 or reply.status in (408, 429):
+            if reply.status >= 500 or reply.status in (407, 408, 429):
                 reply.raise_for_status()
             if not (300 <= reply.status < 400 and "Location" in reply.headers):
                 raise Denied(reply.status)

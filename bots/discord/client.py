@@ -13,6 +13,7 @@ from discord.http import Route
 from yarl import URL
 
 from bots.ledger import RateLimited, waiting_out
+from bots.proxy import ProxyConnector
 from config.errors import SetupError
 from config.settings import Settings
 
@@ -53,6 +54,7 @@ class Client(discord.Client):
     async def log_in(self) -> None:
         if not self._token:
             raise SetupError("DISCORD_TOKEN is not set. `docmind setup discord` shows how.")
+        self.http.connector = ProxyConnector(limit=0)  # not sooner: it needs the running loop
         try:
             await self.login(self._token.get_secret_value())
         except discord.LoginFailure:
@@ -110,11 +112,11 @@ async def patiently(call: Callable[[], Awaitable[T]], longest_wait: float = math
 
 
 def lasting(error: BaseException) -> bool:
-    """Whether Discord would refuse the same call again. A bad token can be replaced, so not 401."""
+    """Whether Discord would refuse the same call again. A token or a proxy's login can be fixed."""
     return (
         isinstance(error, discord.HTTPException)
         and 400 <= error.status < 500
-        and error.status not in (401, 408, 429)
+        and error.status not in (401, 407, 408, 429)
     )
 
 

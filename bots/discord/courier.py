@@ -19,7 +19,7 @@ from bots.discord.layout import lay_out
 from bots.discord.opening import Opening, afresh
 from bots.discord.posts import Posts
 from bots.discord.progress import Progress
-from bots.discord.shared_files import download_file
+from bots.discord.shared_files import download_file, same_file
 from bots.ledger import Ledger, Undeliverable
 from bots.platform import Request
 from config.settings import Settings
@@ -58,7 +58,11 @@ class DiscordCourier:
                 read = partial(read_earlier, await self._rest.client(), address, heard, called)
                 with suppress(discord.Forbidden):
                     earlier, shared = await patiently(read)
-                    request = request.but(earlier=earlier, files=shared + request.question.files)
+                    files = request.question.files  # a replied-to message's are among both
+                    shared = tuple(
+                        each for each in shared if not any(same_file(each, f) for f in files)
+                    )
+                    request = request.but(earlier=earlier, files=shared + files)
         return request.model_copy(update={"address": address.dump(), "threadless": False})
 
     async def download(self, file: SharedFile, limit: int) -> bytes:

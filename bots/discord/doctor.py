@@ -18,6 +18,7 @@ from bots.discord.client import (
 from bots.discord.setup import invite_link
 from bots.ledger import RateLimited
 from bots.platform import Check
+from bots.proxy import ProxyError
 from config.settings import Settings
 
 _MAX_SERVERS, _MAX_CHANNELS = 20, 5
@@ -40,9 +41,12 @@ async def check(settings: Settings) -> list[Check]:
     except RateLimited as limit:
         fix = f"Run the check again in {limit.seconds:.0f} s."
         checks.append(Check(name="Discord", found="rate limited", fix=fix, warning=True))
+    except ProxyError as error:
+        fix = "Check HTTPS_PROXY, or name Discord's hosts in NO_PROXY."
+        checks.append(Check(name="Discord", found=f"cannot be reached ({error})", fix=fix))
     except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
         why = f"HTTP {error.status}" if isinstance(error, discord.HTTPException) else "no answer"
-        fix = "Check the network, and DISCORD_API_URL if it is set."
+        fix = "Check the network, HTTPS_PROXY, and DISCORD_API_URL if it is set."
         checks.append(Check(name="Discord", found=f"cannot be reached ({why})", fix=fix))
     finally:
         await rest.close()

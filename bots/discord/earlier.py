@@ -1,63 +1,63 @@
-"""What people said in their thread before they called the bot in."""
+"""What people and apps said in their thread before the bot was called in."""
 
 import discord
 
 from bots.discord.address import Address
 from bots.discord.client import Client, unless_refused
-from bots.discord.shared_files import files_of
+from bots.discord.content import content_of
 from bots.downloads import MAX_FILES
-from bots.rendering.text import printable, shorten
+from bots.quoting import fit_thread, remark
 from graph.question import Remark, SharedFile
 
 _MAX_MESSAGES = 50
-_MAX_REMARK = 1000
-_MAX_CHARS = 6000
+_MAX_TYPED_CHARS = 6000  # of the replies' own text; embeds and forwards come on top
 
 
 async def read_earlier(
     client: Client, address: Address, since: int, called: int
 ) -> tuple[tuple[Remark, ...], tuple[SharedFile, ...]]:
-    """The newest of the messages and files between `since` and the question, oldest first.
+    """The first message, and the newest replies and files between `since` and the question.
 
     The files from before the last question, `called`, were read by it or have been forgotten.
     """
     thread = client.get_partial_messageable(address.channel)
     history = thread.history(limit=_MAX_MESSAGES, before=discord.Object(address.asked))
     messages = [message async for message in history if message.id > since]
-    if not since and len(messages) < _MAX_MESSAGES:
-        # The message that the thread was opened on has its id, and lives in the parent channel.
-        parent = client.get_partial_messageable(address.parent)
-        with unless_refused():
-            if all(message.id != address.channel for message in messages):  # not so in a forum
-                messages.append(await parent.fetch_message(address.channel))
+    if not since and address.channel not in (address.asked, *(each.id for each in messages)):
+        messages += await _starter(client, address, long=len(messages) == _MAX_MESSAGES)
 
-    remarks, room = [], _MAX_CHARS
-    for message in messages:
-        text = shorten(printable(_words(message)).strip(), _MAX_REMARK)
-        if message.author.id == client.bot_id or message.is_system() or not text:
-            continue
-        if (room := room - len(text)) < 0:
-            break
-        remarks.append(Remark(author=printable(message.author.display_name), text=text))
-    return tuple(reversed(remarks)), _files([m for m in messages if m.id > called], client.bot_id)
-
-
-def _files(newest_first: list[discord.Message], bot: int) -> tuple[SharedFile, ...]:
+    first: Remark | None = None
+    replies: list[Remark] = []
     files: tuple[SharedFile, ...] = ()
-    for message in newest_first:
-        mentions = any(user.id == bot for user in message.mentions)
-        if mentions and not (message.author.bot or message.edited_at):
-            break  # a question too, and known as one after `called` has expired
-        if message.author.id != bot:
-            files = files_of(message, media=False) + files
-    return files[-MAX_FILES:]
+    room, left_out = _MAX_TYPED_CHARS, 0
+    for message in messages:  # newest first
+        if message.author.id == client.bot_id or message.is_system():
+            continue
+        if _is_question(message, client.bot_id):  # known as one after `called` has expired
+            called = max(called, message.id)
+        content = await content_of(client, message)
+        if message.id > called:
+            files = content.files + files
+        said = remark(message.author.display_name, content.text)
+        if not said.text:
+            continue
+        if message.id == address.channel:
+            first = said
+        elif (room := room - len(message.content)) < 0:
+            left_out += 1
+        else:
+            replies.insert(0, said)
+    return fit_thread(first, replies, left_out), files[-MAX_FILES:]
 
 
-def _words(message: discord.Message) -> str:
-    """Alerts from other bots, which threads often start on, say it all in embeds."""
-    text = message.content
-    for user in message.mentions:
-        text = text.replace(f"<@{user.id}>", f"@{user.display_name}")
-    cards = (card for card in message.embeds if card.type == "rich")
-    parts = [text, *(part for card in cards for part in (card.title, card.description))]
-    return "\n".join(filter(None, parts))
+async def _starter(client: Client, address: Address, long: bool) -> list[discord.Message]:
+    """It has the thread's id. It is in the parent channel, but for a forum's post in the thread."""
+    for channel in (address.parent, address.channel) if long else (address.parent,):
+        with unless_refused():
+            return [await client.get_partial_messageable(channel).fetch_message(address.channel)]
+    return []
+
+
+def _is_question(message: discord.Message, bot: int) -> bool:
+    mentions = any(user.id == bot for user in message.mentions)
+    return mentions and not (message.author.bot or message.edited_at)

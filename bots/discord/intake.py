@@ -1,6 +1,7 @@
 """Decides whether a message or command is a question, and where its answer belongs."""
 
 import re
+from datetime import timedelta
 
 import discord
 from discord.utils import snowflake_time
@@ -9,12 +10,14 @@ from redis.asyncio import Redis
 from bots.discord import rights
 from bots.discord.address import Address, conversation_key, named
 from bots.discord.client import Client
+from bots.discord.content import enclosures_of, forwarded
 from bots.discord.shared_files import files_of
 from bots.platform import Desk, Request
-from graph.question import Question, SharedFile
+from graph.question import Question
 
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
 _MENTION = re.compile(r"<(@!?|@&|#)(\d+)>")
+_COMMENT_WITHIN = timedelta(seconds=10)
 
 
 class Intake:
@@ -22,22 +25,42 @@ class Intake:
         self._client = client
         self._desk = desk
         self._redis = redis
+        self._forwards: dict[int, discord.Message] = {}  # each channel's last unanswered one
 
     async def from_message(self, message: discord.Message, channel: object) -> Request | None:
         """`channel` is the message's own, fetched if it was not in the cache."""
         if message.author.bot or message.webhook_id or message.type not in _SPOKEN:
             return None
+        if not (request := await self._request_in(message, channel)):
+            if message.message_snapshots and not isinstance(channel, discord.Thread):
+                self._forwards[message.channel.id] = message
+            return None
+        quoted, files = await enclosures_of(self._client, message, self._forward_for(message))
+        return request.but(quoted=quoted, files=files)
+
+    def _forward_for(self, message: discord.Message) -> discord.Message | None:
+        """Discord sends what is typed with a forward as a second message, right after it."""
+        if message.message_snapshots:
+            return message
+        last = self._forwards.get(message.channel.id)
+        if not last or last.author.id != message.author.id:
+            return None
+        return last if abs(message.created_at - last.created_at) < _COMMENT_WITHIN else None
+
+    async def _request_in(self, message: discord.Message, channel: object) -> Request | None:
         guild = message.guild
         hidden = bool(guild and not message.content and not self._client.intents.message_content)
         address = self._address(message.id, message.channel.id, guild, channel)
         address = address.but(message=message.id, unread=hidden)
-        text, asker, files = self._text(message), message.author.id, files_of(message)
+        text, asker = self._text(message), message.author.id
         if not guild:
-            return _request(address, address.thread_id(address.channel), asker, text, files=files)
+            return _request(address, address.thread_id(address.channel), asker, text)
 
         mentioned = self._mentioned(message)
         asks = text or hidden or files_of(message, media=False)
-        if not mentioned and (self._for_someone_else(message) or not asks):
+        if not mentioned and (
+            self._for_someone_else(message) or not (asks or message.message_snapshots)
+        ):
             return None
         # A reply counts as a mention unless its sender turned the ping off.
         called = mentioned or any(user.id == self._client.bot_id for user in message.mentions)
@@ -46,22 +69,21 @@ class Intake:
             own = await self._owns(channel, address)
             if not (called or own):
                 return None
+            if not (mentioned or asks or any(await forwarded(self._client, message) or ())):
+                return None  # it forwards only a picture, or one of the bot's own answers
             address = address.but(missing=self._missing_in_thread(granted, own))
-            return _request(address, address.thread_id(channel.id), asker, text, own, files)
+            return _request(address, address.thread_id(channel.id), asker, text, own)
 
         # A forwarded message has a reference too, and it may be to another channel's answer.
         reference = message.reference if message.type is discord.MessageType.reply else None
         replied_to = reference.message_id if reference else None
         if replied_to and (thread_id := await self._redis.get(conversation_key(replied_to))):
             address = address.but(in_place=True, missing=self._missing_intent() if hidden else ())
-            return _request(address, _decoded(thread_id), asker, text, files=files)
+            return _request(address, _decoded(thread_id), asker, text)
         if not called:
             return None
         address = self._starting(address, channel, granted)
-        quoted = reference.resolved if reference else None
-        if isinstance(quoted, discord.Message) and quoted.author.id != self._client.bot_id:
-            files = files_of(quoted, media=False) + files  # "@DocMind sum this up", as a reply
-        return _request(address, address.thread_id(message.id), asker, text, files=files)
+        return _request(address, address.thread_id(message.id), asker, text)
 
     async def from_command(self, command: discord.Interaction, text: str) -> Request:
         channel, asker, granted = command.channel, command.user.id, command.app_permissions
@@ -157,7 +179,6 @@ def _request(
     asker: int,
     text: str,
     own: bool = True,
-    files: tuple[SharedFile, ...] = (),
 ) -> Request:
     question = Question(
         id=named(address.asked),
@@ -166,7 +187,6 @@ def _request(
         place=named(address.parent),
         text=text.strip(),
         direct=not address.guild,
-        files=files,
     )
     return Request(
         platform="discord",

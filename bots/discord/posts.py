@@ -113,5 +113,10 @@ class Posts:
         )
 
 
+def has_mark(text: str) -> bool:
+    """Whether the text ends in the invisible tag of one of the bot's posts."""
+    return len(text) - len(text.rstrip(_INVISIBLE)) >= 2 * _TAG
+
+
 def _mark(tag: str) -> str:
     return "".join(_INVISIBLE[pair] for digit in tag for pair in divmod(int(digit, 16), 4))

@@ -1,6 +1,6 @@
 """The files that people share in Discord: which a message has, and their content."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -16,16 +16,27 @@ from graph.question import SharedFile
 _DISCORD = ("discordapp.com", "discordapp.net", "discord.com")
 
 
-def files_of(message: discord.Message, *, media: bool = True) -> tuple[SharedFile, ...]:
+def files_of(
+    message: discord.Message,
+    forwarded: Sequence[discord.Attachment] | None = None,
+    *,
+    media: bool = True,
+) -> tuple[SharedFile, ...]:
+    """The message's own files or, if they are given, those that it forwards."""
     return tuple(
         SharedFile(
             name=_name(each),
             size=each.size,
             reference=f"{message.channel.id} {message.id} {each.id} {each.url}",
         )
-        for each in message.attachments
+        for each in (message.attachments if forwarded is None else forwarded)
         if media or not is_media(each.content_type)
     )
+
+
+def same_file(one: SharedFile, other: SharedFile) -> bool:
+    """Compares the ids, since each reading of a message may sign its links anew."""
+    return one.reference.split(" ")[:3] == other.reference.split(" ")[:3]
 
 
 async def download_file(
@@ -50,7 +61,8 @@ async def _fresh_link(client: Client, channel: int, message: int, attachment: in
         found = await patiently(fetch)
     except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
         raise NotDownloaded(words.FILE_GONE if lasting(error) else words.FILE_UNREACHABLE) from None
-    for each in found.attachments:
+    forwarded = (each for snapshot in found.message_snapshots for each in snapshot.attachments)
+    for each in (*found.attachments, *forwarded):
         if each.id == attachment:
             return each.url
     raise NotDownloaded(words.FILE_GONE)

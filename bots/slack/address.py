@@ -19,7 +19,7 @@ class Address(BaseAddress):
     # tells who else would read it.
     route: Literal["api", "response_url", "asker_only"] = "api"
     asker_name: str = ""
-    files: Literal["listed", "unknown"] = "listed"  # an `app_mention` may leave them out
+    files: Literal["listed", "unknown"] = "listed"  # `app_mention` may omit files and attachments
 
     @property
     def direct(self) -> bool:

@@ -90,6 +90,9 @@ class SlackApi:
             response_url, session=self._session, retry_handlers=[], logger=sdk_logger()
         )
         reply = await _reach(hook.send_dict(message))
+        if reply.status_code == 500 and message.get("blocks"):
+            # This is how it rejects a block, often with no body. Retries would use up its posts.
+            raise Refused("invalid_blocks")
         if reply.status_code != 200:
             raise _failure(reply.status_code, reply.headers, reply.body[:100])
 
@@ -179,7 +182,6 @@ def _failure(
         return BadToken(code)
     if code in ("internal_error", "fatal_error"):
         return Choked(f"Slack failed with {code}")
-    # A response_url reports rejected blocks with HTTP 500.
-    if code and code not in _PASSING and (status < 500 or "invalid_blocks" in code):
+    if code and code not in _PASSING and status < 500:
         return Refused(code, needed)
     return Unavailable(f"Slack failed with HTTP {status}")

@@ -30,6 +30,11 @@ def markdown(text: str) -> Json:
     return {"type": "markdown", "text": defuse(text)}
 
 
+def section(mrkdwn: str) -> Json:
+    """`mrkdwn` must be escaped already. `verbatim` keeps Slack from making mentions of names."""
+    return {"type": "section", "text": {"type": "mrkdwn", "text": mrkdwn, "verbatim": True}}
+
+
 def header(text: str) -> Json:
     room = most(len(text), lambda count: size(shorten(text, count)) <= _MAX_HEADER)
     element = {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}

@@ -15,6 +15,7 @@ from bots.slack.address import Address
 from bots.slack.api import Choked, Refused, SlackApi, Unavailable
 from bots.slack.earlier import Earlier
 from bots.slack.files import Files
+from bots.slack.late_content import LateContent
 from bots.slack.markup import escape
 from bots.slack.outbox import Outbox
 from bots.slack.pieces import File
@@ -39,7 +40,8 @@ class SlackCourier:
         self._redis = redis
         self._style = settings.file.table_style
         self._earlier = Earlier(self._api, redis, settings.thread_seconds)
-        self._files = Files(self._api, redis, settings)
+        self._files = Files(self._api, settings)
+        self._late = LateContent(self._api, redis)
         self._progress = Progress(self._api)
         self._readers = Readers(self._api, settings.file.groups("slack"))
 
@@ -67,14 +69,13 @@ class SlackCourier:
             return await self._open_thread(request, ledger)
         if request.threadless:  # a reply that waited behind its slash command
             request = _moved(request, address, address.thread_id)
-        earlier, files = request.question.earlier, request.question.files
-        if address.files == "unknown":
-            files = await self._files.of_mention(address)
+        enclosures = await self._late.of(request)
+        earlier, files = request.question.earlier, enclosures.files
         if request.listens_in:
             earlier, shared = await self._earlier.read(address)
             files = (*shared, *files)
         files = tuple([await self._files.described(file) for file in files])
-        return request.but(earlier=earlier, files=files)
+        return request.but(earlier=earlier, quoted=enclosures.quoted, files=files)
 
     async def download(self, file: SharedFile, limit: int) -> bytes:
         return await self._files.download(file, limit)
@@ -109,15 +110,15 @@ class SlackCourier:
     async def deliver(self, request: Request, answer: Answer, ledger: Ledger) -> None:
         request = await with_newest_url(self._redis, request)
         address, outbox = Address.of(request), Outbox(self._api, request, ledger)
-        room = _URL_ROOM if address.by_url else None
+        # If blocks are rejected, a pause's buttons need a post of their own.
+        room = _URL_ROOM - bool(answer.pause) if address.by_url else None
         draw = partial(render.answer_messages, request.question, answer, self._style, room=room)
         messages = draw() if _is_small(answer) else await asyncio.to_thread(draw)
         posted = await _post_blocks(messages, outbox, ledger)
         rest = messages[posted:]
         texts, files = await asyncio.to_thread(render.as_plain, rest) if rest else ([], [])
-        if room is not None and len(texts) > room - posted:
-            del texts[room - posted :]
-            texts[-1] += "\n\n" + escape(words.CUT_SHORT(answer.language))
+        if room is not None:
+            texts = render.cut_short(texts, room - posted, answer.language)
         for number, text in enumerate(texts):
             await outbox.post(f"plain:{number}", {"text": text})
         if rest and answer.pause:

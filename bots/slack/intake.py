@@ -10,11 +10,14 @@ from weakref import WeakValueDictionary
 from redis.asyncio import Redis
 
 from bots.platform import Desk, Request
+from bots.quoting import WITHHELD
 from bots.slack import markup
 from bots.slack.address import Address
 from bots.slack.api import Json
-from bots.slack.files import files_of, note_files
-from graph.question import Question, SharedFile
+from bots.slack.content import enclosures_of, forwarded_files
+from bots.slack.files import files_of
+from bots.slack.late_content import note_enclosures
+from graph.question import Question
 
 _FROM_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
 _SLACKBOT = "USLACKBOT"
@@ -57,16 +60,20 @@ class Intake:
         text = event.get("text") or ""
         called = address.direct or markup.mentions(text, self._me.user)
         is_reply = not address.direct and root != address.ts
-        asks = text.strip() or files_of(event, media=False)
-        if not called and not (is_reply and asks and not markup.mentions_anyone(text)):
+        if not called and not (is_reply and not markup.mentions_anyone(text)):
             return []
-        files, complete = files_of(event), event["type"] == "message"
-        if not (files or complete or address.direct):
+        enclosures, complete = enclosures_of(event, address), event["type"] == "message"
+        has_files = files_of(event, media=False) or forwarded_files(event, address)
+        has_material = any(each != WITHHELD for each in enclosures.quoted)
+        if not (called or text.strip() or has_files or has_material):
+            return []
+        if not (files_of(event) or complete or address.direct):
             address = address.but(files="unknown")
-        request = _request(address, f"{address.channel}:{address.ts}", event["user"], text, files)
+        request = _request(address, f"{address.channel}:{address.ts}", event["user"], text)
+        request = request.but(files=enclosures.files, quoted=enclosures.quoted)
         new = await self._store(request, address, called, event.get("parent_user_id"))
         if called and complete and not (address.direct or request.question.id in _ids(new)):
-            await note_files(self._redis, address, files)
+            await note_enclosures(self._redis, address, enclosures)
         return new
 
     async def _store(
@@ -145,9 +152,7 @@ class Intake:
         return [request] if await self._desk.submit(request) else []
 
 
-def _request(
-    address: Address, name: str, user: str, text: str, files: tuple[SharedFile, ...] = ()
-) -> Request:
+def _request(address: Address, name: str, user: str, text: str) -> Request:
     question = Question(
         id=f"slack:{address.team}:{name}",
         thread_id=address.thread_id,
@@ -156,7 +161,6 @@ def _request(
         text=markup.read(text, address.bot),
         # A command can also be typed in the direct messages of two people.
         direct=address.direct and bool(address.ts),
-        files=files,
     )
     asked_at = float(address.ts) if address.ts else time.time()
     return Request(platform="slack", question=question, asked_at=asked_at, address=address.dump())

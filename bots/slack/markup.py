@@ -36,8 +36,16 @@ def read(text: str, bot: str) -> str:
     """What a person typed, without the bot's mention."""
     mention = rf"<@{re.escape(bot)}(?:\|[^<>]*)?>"
     text = re.sub(rf"\A\s*{mention}\s*[:,：，]?|{mention} ?", "", text)
-    text = _TOKEN.sub(_readable, text)
-    return _ENTITY.sub(lambda entity: _ENTITIES[entity[1]], text).strip()
+    return readable(text)
+
+
+def readable(text: str) -> str:
+    """Slack's markup as ordinary text, with its links and mentions written out."""
+    return unescape(_TOKEN.sub(_readable, text)).strip()
+
+
+def unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _ENTITIES[entity[1]], text)
 
 
 def _readable(token: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bots.platform import Attachment
 from bots.rendering.chart import Chart
@@ -29,6 +29,10 @@ MAX_CHARTS = 2
 # Slack may split a `text` of over 4,000, in the middle of a code block. A last notice fits too.
 MAX_TEXT = 3800
 
+# A response_url may fail on newer blocks (markdown, table, chart), so it gets "sections" instead.
+Style = TableStyle | Literal["sections"]
+
+_MAX_SECTION = 3000
 _TABLE_ROWS, _TABLE_COLUMNS = 99, 20
 _NOTE_ROOM = 300
 # Slack turns each heading and rule into a block, and the text after it into another.
@@ -57,7 +61,11 @@ class Piece:
     charts: int = 0
 
 
-def prose(text: str, style: TableStyle) -> list[Piece]:
+def prose(text: str, style: Style) -> list[Piece]:
+    if style == "sections":
+        parts = split_prose(fence_tables(text), _MAX_SECTION, _mrkdwn_size)
+        return [_section(mrkdwn(part), summary=part) for part in parts]
+
     def piece(part: str) -> Piece:
         return Piece(
             [blocks.markdown(part)],
@@ -74,22 +82,24 @@ def prose(text: str, style: TableStyle) -> list[Piece]:
     return list(map(piece, split_prose(text, MAX_CHARS, weight)))
 
 
-def rows(result: QueryResult, name: str, language: Language, style: TableStyle) -> Piece:
+def rows(result: QueryResult, name: str, language: Language, style: Style) -> Piece:
     csv = File(name, partial(asyncio.to_thread, csv_file, result, name))
     # All of a result if Slack can show it; else a glance, since the CSV has to be opened anyway.
     max_rows = _TABLE_ROWS if len(result.rows) <= _TABLE_ROWS else MAX_ROWS
 
-    def plain() -> Plain:
+    def plain(limit: int = MAX_TEXT) -> Plain:
         table = monospace_table(
             result,
             language,
-            max_chars=MAX_TEXT - _NOTE_ROOM,
+            max_chars=limit - _NOTE_ROOM,
             max_rows=max_rows,
             measure=lambda text: utf16_length(escape(text)),
         )
         text = escape("\n".join(filter(None, [table.text, table.note])))
         return Plain([text], None if table.complete else csv)
 
+    if style == "sections":
+        return _section(plain(_MAX_SECTION).texts[0], ", ".join(c.name for c in result.columns))
     shown: Grid | Table
     if style == "native":
         shown = fit(
@@ -124,9 +134,9 @@ def title(text: str) -> Piece:
     )
 
 
-def picture(chart: Chart, name: str) -> Piece:
+def picture(chart: Chart, name: str, style: Style) -> Piece:
     png = File(name, partial(draw_png, chart, name))
-    if native := blocks.chart(chart):
+    if style != "sections" and (native := blocks.chart(chart)):
         return Piece([native], lambda: Plain([], png), chart.title, charts=1)
     return Piece([], lambda: Plain([], png), chart.title, png)
 
@@ -137,6 +147,11 @@ def footer(lines: list[str], buttons: Json | None = None) -> Piece:
         lambda: Plain(list(map(escape, lines))),
         summary="",
     )
+
+
+def _section(text: str, summary: str) -> Piece:
+    drawn = [blocks.section(text)] if text.strip() else []
+    return Piece(drawn, lambda: Plain([text]), summary, chars=utf16_length(text))
 
 
 def _hidden_blocks(markdown: str) -> int:

@@ -1,6 +1,7 @@
 """Shows what a pressed button asks for: words to the presser alone, files to the thread."""
 
 from contextlib import suppress
+from functools import partial
 
 from redis.asyncio import Redis
 
@@ -11,10 +12,11 @@ from bots.slack.address import Address
 from bots.slack.api import Json, Refused, SlackApi, Unavailable, call
 from bots.slack.outbox import NO_UNFURL
 from bots.words import PRESS_FAILED
-from graph.language import language_of
+from graph.language import Language, language_of
 
 _REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
 _URL_SECONDS = 30 * 60
+_URL_POSTS = 5
 _DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL)
 
 
@@ -45,7 +47,7 @@ class Presses:
             reply = await self._desk.press(action, button["value"], user)
         except Exception:
             language = language_of(body.get("message", {}).get("text", ""))
-            await presser.tell(PRESS_FAILED(language))
+            await presser.tell(PRESS_FAILED(language), language)
             raise
         await presser.show(reply)
         if reply.ends_pause and (message := body.get("message")):
@@ -85,9 +87,19 @@ class _Presser:
             except (Refused, Unavailable) as error:
                 notices.append(words.UPLOAD_FAILED(reply.language, name=file.name, reason=error))
         # The reply's words may well say that the files are there.
-        await self.tell("\n\n".join(notices) or reply.text)
+        await self.tell("\n\n".join(notices) or reply.text, reply.language)
 
-    async def tell(self, markdown: str) -> None:
+    async def tell(self, markdown: str, language: Language) -> None:
+        try:
+            await self._tell_in_channel(markdown)
+        except Refused as refusal:
+            if not (refusal.outside and (url := self._response_url)):
+                raise
+            private = {"response_type": "ephemeral", "replace_original": False, **NO_UNFURL}
+            for text in render.response_texts(markdown, language, _URL_POSTS):
+                await waiting_out(partial(self._api.respond, url, {"text": text, **private}))
+
+    async def _tell_in_channel(self, markdown: str) -> None:
         for message in render.text_messages(markdown, "native"):
             try:
                 await self._whisper(message.content)
@@ -98,19 +110,13 @@ class _Presser:
                     await self._whisper({"text": text})
 
     async def _whisper(self, content: Json) -> None:
-        try:
-            await call(
-                self._api.client.chat_postEphemeral,
-                channel=self.channel,
-                user=self.user,
-                thread_ts=self._thread_ts,
-                **content,
-            )
-        except Refused as refusal:
-            if not (refusal.outside and (url := self._response_url)):
-                raise
-            private = {"response_type": "ephemeral", "replace_original": False}
-            await waiting_out(lambda: self._api.respond(url, {**content, **private, **NO_UNFURL}))
+        await call(
+            self._api.client.chat_postEphemeral,
+            channel=self.channel,
+            user=self.user,
+            thread_ts=self._thread_ts,
+            **content,
+        )
 
     async def _share(self, file: Attachment) -> None:
         await call(

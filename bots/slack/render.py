@@ -19,9 +19,9 @@ from bots.slack.pieces import (
     MAX_TEXT,
     File,
     Piece,
+    Style,
 )
 from bots.words import BUTTONS, SCHEDULED
-from config.file import TableStyle
 from graph.answer import Answer
 from graph.language import Language
 from graph.question import Question
@@ -48,9 +48,10 @@ class Message:
 
 
 def answer_messages(
-    question: Question, answer: Answer, style: TableStyle, *, room: int | None = None
+    question: Question, answer: Answer, style: Style, *, room: int | None = None
 ) -> list[Message]:
     """`room` is how many messages may be sent where the bot is not in the channel."""
+    style = style if room is None else "sections"
     language, shown = answer.language, sections(question.text, answer)
     body = [[piece] for piece in pieces.prose(prose_of(answer), style)]
     for number, section in enumerate(shown, 1):
@@ -69,8 +70,21 @@ def answer_messages(
     return [Message(tuple(group)) for group in groups]
 
 
-def text_messages(markdown: str, style: TableStyle) -> list[Message]:
+def text_messages(markdown: str, style: Style) -> list[Message]:
     return [Message((piece,)) for piece in pieces.prose(printable(markdown), style)]
+
+
+def response_texts(markdown: str, language: Language, room: int) -> list[str]:
+    """The text as at most `room` messages without blocks, for a response_url."""
+    texts, _ = as_plain(text_messages(markdown, "native"))
+    return cut_short(texts, room, language)
+
+
+def cut_short(texts: list[str], room: int, language: Language) -> list[str]:
+    """The first `room` texts. If there were more, the last one says so."""
+    if len(texts) <= room:
+        return texts
+    return [*texts[: room - 1], f"{texts[room - 1]}\n\n{escape(words.CUT_SHORT(language))}"]
 
 
 def as_plain(messages: Sequence[Message]) -> tuple[list[str], list[File]]:
@@ -107,14 +121,14 @@ def choice(question: Question, answer: Answer) -> Json:
 
 
 def _section(
-    section: Section, number: int, count: int, language: Language, style: TableStyle
+    section: Section, number: int, count: int, language: Language, style: Style
 ) -> Iterator[Piece]:
     if section.title:
         yield pieces.title(section.title)
     if section.result:
         yield pieces.rows(section.result, numbered("result.csv", number, count), language, style)
     if section.chart:
-        yield pieces.picture(section.chart, numbered("chart.png", number, count))
+        yield pieces.picture(section.chart, numbered("chart.png", number, count), style)
 
 
 def _grouped(body: Sequence[list[Piece]]) -> list[list[Piece]]:

@@ -90,9 +90,19 @@ class DiscordStandIn:
         return await self.say(f"<@{BOT}> {text}".strip(), **how)
 
     async def say(
-        self, text, channel=GENERAL, user=ALICE, reply_to=None, ping=True, type=0, files=()
+        self,
+        text,
+        channel=GENERAL,
+        user=ALICE,
+        reply_to=None,
+        ping=True,
+        type=0,
+        files=(),
+        **fields,
     ):
-        message = Message(self.world.new_id(), channel, user, text, 19 if reply_to else type)
+        message = Message(
+            self.world.new_id(), channel, user, text, 19 if reply_to else type, **fields
+        )
         outside_code = re.sub(r"`[^`]*`", "", text)
         message.mentions = [int(each) for each in re.findall(r"<@!?(\d+)>", outside_code)]
         message.mentions += [reply_to.author] if reply_to and ping else []
@@ -269,7 +279,8 @@ class DiscordStandIn:
         found = self.world.channels[channel].messages.get(message)
         if not found or request.query["hm"] != str(self.world.signature):
             return web.Response(status=404, text="This content is no longer available.")
-        return web.Response(body=list(found.files.values())[number])
+        files = found.files or found.reply_to.files  # a forward serves the original's
+        return web.Response(body=list(files.values())[number])
 
     def _next_fault(self, name):
         fault = self._planned[name].popleft() if self._planned[name] else None

@@ -2,7 +2,7 @@
 
 import mimetypes
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from discord import Permissions
@@ -57,6 +57,8 @@ class Message:
     reply_to: "Message | None" = None
     components: list = field(default_factory=list)
     files: dict = field(default_factory=dict)  # name -> bytes
+    embeds: list = field(default_factory=list)
+    resolved: bool = True  # whether Discord sends the replied-to message along
     flags: int = 0
     reactions: list = field(default_factory=list)
 
@@ -68,7 +70,8 @@ class Message:
     @property
     def buttons(self):
         """Each button's custom id, by the part before its first colon."""
-        ids = (button["custom_id"] for row in self.components for button in row["components"])
+        rows = (row for row in self.components if row["type"] == 1)
+        ids = (button["custom_id"] for row in rows for button in row["components"])
         return {each.partition(":")[0]: each for each in ids}
 
 
@@ -212,15 +215,35 @@ class World:
             "mentions": [user_json(user) for user in message.mentions],
             "mention_roles": [str(role) for role in message.roles],
             "attachments": list(self._attachments(message)) if readable else [],
-            "embeds": [],
+            "embeds": message.embeds if readable else [],
             "components": message.components,
             "flags": message.flags,
         }
-        if (replied := message.reply_to) and not nested:
-            where = {"message_id": str(replied.id), "channel_id": str(replied.channel)}
-            fields["message_reference"] = where
-            if message.type == 19:
-                fields["referenced_message"] = self.message_json(replied, content_intent, True)
-            else:
-                where["type"] = 1  # forwarded
+        if not (original := message.reply_to):
+            return fields
+        where = {"message_id": str(original.id), "channel_id": str(original.channel)}
+        fields["message_reference"] = where
+        if message.type != 19:
+            where["type"] = 1  # forwarded
+            fields["message_snapshots"] = [{"message": self._snapshot(message, readable)}]
+        elif message.resolved and not nested:
+            exists = original.id in self.channels[original.channel].messages
+            shown = self.message_json(original, content_intent, True) if exists else None
+            fields["referenced_message"] = shown
         return fields
+
+    def _snapshot(self, forward, readable):
+        """A copy of the original without its author. Its files now belong to the forward."""
+        original = forward.reply_to
+        copy = replace(original, id=forward.id, channel=forward.channel)
+        return {
+            "type": original.type,
+            "content": original.content if readable else "",
+            "embeds": original.embeds if readable else [],
+            "attachments": list(self._attachments(copy)) if readable else [],
+            "components": original.components if readable else [],
+            "timestamp": LONG_AGO,
+            "edited_timestamp": None,
+            "flags": original.flags,
+            "mentions": [],
+        }

@@ -27,6 +27,8 @@ from tests.support.slack_rules import SlackError, buttons_of
 from tests.support.slack_workspace import APP_TOKEN, BOT, BOT_ID, BOT_TOKEN, TEAM, Workspace
 
 SIGNING_SECRET = "stand-in-signing-secret"
+# A response_url is assumed to fail on any newer block, as incoming webhooks do on `markdown`.
+_RESPONSE_BLOCKS = {"section", "header", "context", "actions", "divider", "image"}
 _CHANNEL_TYPES = {"C": "channel", "G": "group", "D": "im"}
 
 
@@ -67,6 +69,7 @@ class SlackStandIn(Workspace):
         self._random, self._rates = random.Random(0), {}
         self._sockets = []
         self._hooks = {}  # response_url -> (channel, thread, user)
+        self._uses = Counter()  # response_url -> posts to it, the rejected ones too
         self._tasks = set()
 
     @property
@@ -315,9 +318,12 @@ class SlackStandIn(Workspace):
         channel, thread, user = self._hooks[url]
 
         def post():
-            if len(self.responses[url]) >= 5:
+            self._uses[url] += 1
+            if self._uses[url] > 5:
                 self.violations.append("over 5 posts to a response_url")
                 raise SlackError("used_url")
+            if any(block["type"] not in _RESPONSE_BLOCKS for block in args.get("blocks") or ()):
+                return web.Response(status=500)
             self.vet(args)
             self.responses[url].append(args)
             if args.get("response_type") == "in_channel":
@@ -330,6 +336,9 @@ class SlackStandIn(Workspace):
         try:
             return await self._serve(http, "response_url", args, post)
         except SlackError as error:
+            if error.code == "invalid_blocks":
+                self._uses[url] += 1
+                return web.Response(status=500)
             return web.Response(status=404 if "url" in error.code else 400, text=error.code)
 
     async def _serve(self, http, method, args, perform):
