@@ -4,6 +4,7 @@ import pytest
 
 from bots.quoting import WITHHELD
 from tests.support.discord_world import BOB, FORUM, GENERAL, OTHER_BOT, Refusal
+from tests.support.service import serving, until
 
 ALERT = {
     "type": "rich",
@@ -115,3 +116,12 @@ async def test_the_alert_that_starts_a_long_thread_is_read(discord, bot, forum):
     assert (first.author, first.text) == ("alerts", ALERT_TEXT)
     assert components.text == "# Slow checkout\np95 is 930 ms"
     assert forward.text == "Forwarded:\nEast sold 12"
+
+
+async def test_a_bare_mention_in_reply_to_an_alert_reaches_the_model(env, discord, model):
+    async with serving(env | discord.env):
+        await until(lambda: discord.ready)
+        alert = await discord.say("", user=OTHER_BOT, embeds=[ALERT])
+        asked = await discord.mention("", reply_to=alert)
+        await until(lambda: discord.answers(asked.id))
+    assert "Drop: 41%" in model.requests[0]["messages"][-1]["content"]

@@ -280,7 +280,7 @@ async def test_outside_the_channel_it_answers_and_says_how_to_get_follow_ups(sla
     await job.clear()
     question, answer = slack.bot_messages("C1")
     assert "sales?" in shown(question)
-    assert "r19 | 1" in shown(answer) and "/invite" in shown(answer)
+    assert "| r19    |      1 |" in shown(answer) and "/invite" in shown(answer)
     assert "csv" not in buttons_of(answer)
 
 

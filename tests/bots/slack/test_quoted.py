@@ -1,6 +1,7 @@
 """Pasted tables, forwards and apps' messages: the model gets what the asker sees."""
 
 import asyncio
+import json
 import random
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from bots.slack.gateway import SlackGateway
 from config.settings import Settings
 from graph.answer import Answer
 from tests.support.discord_bot import STEPS, NotingDesk, ledger_for
-from tests.support.service import until
+from tests.support.service import serving, until
 from tests.support.slack import BOT, BOT_ID
 from tests.support.slack_rules import buttons_of, shown
 from tests.support.strategies import result_of
@@ -226,3 +227,10 @@ async def test_outside_the_channel_no_post_is_spent_on_a_newer_block(slack, bot,
     await slack.press(slack.bot_messages("C1")[-1], "sql")
     await until(lambda: slack.ephemerals[4:])
     assert "SELECT 1" in shown(slack.ephemerals[0]) and "not fit" in shown(slack.ephemerals[4])
+
+
+async def test_a_mention_with_only_a_paste_reaches_the_model(env, slack, model):
+    async with serving(env | slack.env):
+        thread = await slack.mention("", attachments=[PASTE])
+        await until(lambda: slack.answers("C1", thread))
+    assert json.dumps(TABLE) in model.requests[0]["messages"][-1]["content"]
