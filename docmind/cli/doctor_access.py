@@ -10,6 +10,7 @@ from bots.platform import Check
 from config.access import NOBODY
 from config.errors import SetupError
 from config.settings import Settings
+from docmind.cli.doctor_row_security import row_security_checks
 from tools.custom import own_tools
 from tools.documents.globs import glob_pattern
 from tools.documents.walk import shown, walk
@@ -36,29 +37,34 @@ async def access_checks(settings: Settings, database: Database) -> list[Check]:
         own = None
     return [
         Check(name="Access", found=found, fix=None if narrowed else fix, warning=True),
-        *[await _profile(name, settings, database, own) for name in file.profiles],
+        *[each for name in file.profiles for each in await _profile(name, settings, database, own)],
         *await asyncio.to_thread(lambda: list(_idle_globs(settings))),
     ]
 
 
 async def _profile(
     name: str, settings: Settings, database: Database, own: list[BaseTool] | None
-) -> Check:
+) -> list[Check]:
     rights, title = settings.file.rights(name), f"Profile {name}"
-    catalog = Catalog(database.as_role(rights.role), rights)
+    database = database.as_role(rights.role)
+    catalog = Catalog(database, rights)
     misspelt = [] if own is None else misspelt_tools(rights, own)
     try:
         if problems := [*await rule_problems(catalog), *misspelt]:
-            return Check(name=title, found="needs correcting", fix="\n      ".join(problems))
-        tables = len((await catalog.current()).tables)
+            return [Check(name=title, found="needs correcting", fix="\n      ".join(problems))]
+        schema = await catalog.current()
+        row_security = []
+        if rights.role and SQL_TOOL not in rights.disabled_tools:  # the login has its own check
+            row_security = await row_security_checks(f"Row security in {name}", schema, database)
     except (DatabaseUnavailable, QueryFailed) as error:
-        return Check(name=title, found="cannot read the database", fix=str(error))
+        return [Check(name=title, found="cannot read the database", fix=str(error))]
+    tables = len(schema.tables)
     facts = [
         "no database" if SQL_TOOL in rights.disabled_tools else f"{tables} tables and views",
         rights.role and f"as the role {rights.role}",
         f"rows {'go to' if rights.send_rows_to_model else 'are kept from'} the model",
     ]
-    return Check(name=title, found=", ".join(filter(None, facts)))
+    return [Check(name=title, found=", ".join(filter(None, facts))), *row_security]
 
 
 def _idle_globs(settings: Settings) -> Iterator[Check]:

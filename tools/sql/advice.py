@@ -17,6 +17,8 @@ from tools.sql.terms import nearest, phrase_key
 _MOST = 3
 _OUTLINE_CHARS = 350
 
+_IF_MEANT = "Use it only if it means what was asked. If nothing does, say that it is not recorded."
+
 _BY_CODE = {
     errorcodes.GROUPING_ERROR: "Each selected or sorted column must be in GROUP BY or inside an "
     "aggregate. Filter on aggregates with HAVING, and nest them only through a subquery.",
@@ -136,7 +138,7 @@ def _unknown_column(reference: Node, was_quoted: bool, scope: Scope, snapshot: S
 def _elsewhere(name: str, scope: Scope, snapshot: Snapshot) -> list[str]:
     """The tables outside the query that have the column, the easiest to join first."""
     inside = [table.label for _, table in scope.tables]
-    holders = [each for each in guesses_at(name, snapshot) if each[0].label not in inside]
+    holders = [each for each in _guesses_at(name, snapshot) if each[0].label not in inside]
     near = {other for label in inside for other in snapshot.joins.links[label]}
     holders.sort(key=lambda each: each[0].label not in near)
     holders = sorted(holders[:20], key=lambda e: len(snapshot.joins.path(inside, e[0].label)) or 9)
@@ -146,7 +148,7 @@ def _elsewhere(name: str, scope: Scope, snapshot: Snapshot) -> list[str]:
     ]
 
 
-def guesses_at(name: str, snapshot: Snapshot) -> list[tuple[Table, TableColumn]]:
+def _guesses_at(name: str, snapshot: Snapshot) -> list[tuple[Table, TableColumn]]:
     """The columns that a name may stand for: customer and customer_name for customers.name."""
     key = phrase_key(name).replace(" ", "")
     found = []
@@ -176,20 +178,20 @@ def _real_join(reference: Node, scope: Scope, snapshot: Snapshot) -> str | None:
         if scope.holds(join.get("quals", {}), reference) and (found := scope.joined(join)):
             (left, start, _), (right, goal, _) = found
             names = {start.label: written_alias(left), goal.label: written_alias(right)}
-            path = conditions(snapshot.joins.path([start.label], goal.label), names)
+            path = _conditions(snapshot.joins.path([start.label], goal.label), names)
             way = " ".join(f"JOIN {table} ON {on}" for table, on in path)
-            told = f"One way from {start.label} to {goal.label}: {way}. " if way else ""
+            told = f"One way from {start.label} to {goal.label}: {way}. {_IF_MEANT} " if way else ""
             return told + _outlines([start, goal])
     return None
 
 
 def _how_to_join(goal: Table, scope: Scope, snapshot: Snapshot) -> str:
     aliases = scope.written_aliases()
-    path = conditions(snapshot.joins.path(list(aliases), goal.label), aliases)
+    path = _conditions(snapshot.joins.path(list(aliases), goal.label), aliases)
     return f" To reach it: {' '.join(f'JOIN {t} ON {on}' for t, on in path)}." if path else ""
 
 
-def conditions(path: Sequence[Hop], aliases: Mapping[str, str]) -> list[tuple[str, str]]:
+def _conditions(path: Sequence[Hop], aliases: Mapping[str, str]) -> list[tuple[str, str]]:
     """Each table of a path, and what it is joined on."""
     joins = []
     for label, key in path:
@@ -202,13 +204,7 @@ def conditions(path: Sequence[Hop], aliases: Mapping[str, str]) -> list[tuple[st
 
 def _holders(name: str, scope: Scope) -> Sequence[str]:
     return [
-        f"{written_alias(alias)}.{column.label}" for alias, _, column in holders_of(name, scope)
-    ]
-
-
-def holders_of(name: str, scope: Scope) -> list[tuple[str, Table, TableColumn]]:
-    return [
-        (alias, table, column)
+        f"{written_alias(alias)}.{column.label}"
         for alias, table in scope.tables
         for column in table.columns
         if column.name.casefold() == name.casefold()

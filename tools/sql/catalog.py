@@ -23,25 +23,44 @@ log = logging.getLogger(__name__)
 _FRESH_SECONDS = 3.0
 _EVERYTHING = Rights()
 
-# DDL gives the catalog rows that it touches a new xmin. Temporary tables come and go unnoticed.
-_LASTING = "(SELECT oid FROM pg_class WHERE relpersistence <> 't')"
+# The relations that a query can name: no indexes, and nothing temporary.
+_IS_LASTING = "relpersistence <> 't' AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S', 'c')"
+_LASTING = f"(SELECT oid FROM pg_class WHERE {_IS_LASTING})"
+_TEMPORARY_SCHEMAS = "(SELECT oid FROM pg_namespace WHERE nspname ~ '^pg_temp_')"
+_OWN = f"oid >= {FIRST_USER_OID}"
+# For each catalog: what is compared, and in which rows. DDL gives the rows that it touches a new
+# xmin. TRUNCATE, REFRESH, REINDEX and VACUUM FULL do so too in pg_class and pg_constraint, so
+# there the columns that matter are compared instead.
 _WATCHED = {
-    "pg_class": "relpersistence <> 't'",
-    "pg_attribute": f"attrelid >= {FIRST_USER_OID} AND attnum > 0 AND attrelid IN {_LASTING}",
-    "pg_constraint": f"conrelid = 0 OR conrelid IN {_LASTING}",
-    "pg_description": f"objoid >= {FIRST_USER_OID}",
-    "pg_type": f"oid >= {FIRST_USER_OID} AND typrelid = 0 AND typelem = 0",
-    "pg_namespace": "nspname !~ '^pg_'",
-    **dict.fromkeys(("pg_auth_members", "pg_inherits", "pg_policy"), "true"),
-    **dict.fromkeys(
-        ("pg_proc", "pg_rewrite", "pg_enum", "pg_operator", "pg_cast"), f"oid >= {FIRST_USER_OID}"
+    "pg_class": (
+        "(oid, relname, relnamespace, relkind, relowner, relacl, relrowsecurity, "
+        "relforcerowsecurity, CASE WHEN relkind = 'v' THEN reloptions END)",
+        _IS_LASTING,
     ),
+    "pg_constraint": ("(oid, conname)", f"conrelid = 0 OR conrelid IN {_LASTING}"),
+    "pg_roles": ("(oid, rolsuper, rolinherit, rolbypassrls)", "rolname = current_user"),
+    "pg_attribute": (
+        "xmin",
+        f"attrelid >= {FIRST_USER_OID} AND attnum > 0 AND attrelid IN {_LASTING}",
+    ),
+    "pg_description": ("xmin", f"classoid = 'pg_class'::regclass AND objoid IN {_LASTING}"),
+    "pg_type": (
+        "xmin",
+        f"{_OWN} AND typrelid = 0 AND typelem = 0 AND typnamespace NOT IN {_TEMPORARY_SCHEMAS}",
+    ),
+    "pg_namespace": ("xmin", "nspname !~ '^pg_'"),
+    "pg_auth_members": ("xmin", "true"),
+    "pg_inherits": ("xmin", f"inhrelid IN {_LASTING}"),
+    "pg_policy": ("xmin", f"polrelid IN {_LASTING}"),
+    "pg_rewrite": ("xmin", f"{_OWN} AND ev_class IN {_LASTING}"),
+    "pg_proc": ("xmin", f"{_OWN} AND pronamespace NOT IN {_TEMPORARY_SCHEMAS}"),
+    **dict.fromkeys(("pg_enum", "pg_operator", "pg_cast"), ("xmin", _OWN)),
 }
 _VERSION_SQL = "SELECT concat_ws(' ', current_setting('docmind.path'), {})".format(
     ", ".join(
-        f"(SELECT count(*) || ':' || coalesce(sum(hashtext(xmin::text)), 0) FROM {name} "
+        f"(SELECT count(*) || ':' || coalesce(sum(hashtext({compared}::text)), 0) FROM {name} "
         f"WHERE {rows})"
-        for name, rows in _WATCHED.items()
+        for name, (compared, rows) in _WATCHED.items()
     )
 )
 

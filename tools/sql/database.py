@@ -12,17 +12,23 @@ from psycopg2 import errorcodes
 
 from config.settings import Settings
 from tools.results import QueryResult
+from tools.sql.encoding import Encoding
 from tools.sql.errors import Costly, QueryFailed, RoleUnusable
 from tools.sql.fetch import TOO_COSTLY, Limits, describe, fetch, literal, milliseconds
 from tools.sql.parser import check_text
-from tools.sql.pool import Pool, Session
+from tools.sql.pool import CONFLICTS, Pool, Session
 
 T = TypeVar("T")
 
-_GRACE_SECONDS = 15  # beyond the statement timeout: for connecting twice, and the network
+_GRACE_SECONDS = 25  # beyond the statement timeout: for connecting, and for a pooler's own retry
 _LOOKUP_SECONDS = 30  # a short limit on questions must not keep the schema from being read
 _GLANCE_LOCK_SECONDS = 0.05
 _NAME_BYTES = 63
+
+_CONFLICT_HINT = (
+    "Other work on the server cancelled it several times. Read less, or try again later. "
+    "On a standby, the operator can turn on hot_standby_feedback."
+)
 
 _WRITE_RIGHTS = """
 WITH roles AS (SELECT * FROM pg_roles WHERE pg_has_role(oid, 'MEMBER')),
@@ -78,6 +84,11 @@ class Database:
         rows = await self.look_up(_WRITE_RIGHTS)
         return str(rows[0][0]) if rows else None
 
+    async def lacks_encoding(self) -> bool:
+        """Whether it is an SQL_ASCII database, and nobody has said what its bytes are."""
+        await self.ping()
+        return bool(self._pool.encoding.codec and not self._pool.stored_encoding)
+
     async def query(self, sql: str, most_cost: float = math.inf) -> QueryResult:
         """Runs one SELECT, without its semicolon. What it calls is for the guard to vet first."""
         return await self._send(fetch, sql, replace(self.limits, cost=most_cost))
@@ -114,14 +125,13 @@ class Database:
         self, sql: str, seconds: float, lock_seconds: float, wait: bool
     ) -> list[tuple[Any, ...]]:
         def work(session: Session) -> list[tuple[Any, ...]]:
-            cursor = session.cursor()
-            cursor.execute(
+            cursor = session.execute(
                 f"{self._begin(seconds, lock_seconds)}; "
                 f"SELECT pg_catalog.set_config('docmind.path', "
                 f"pg_catalog.current_schemas(true)::pg_catalog.text, true); "
                 f"SET LOCAL search_path = pg_catalog; SET LOCAL jit = off; {sql}"
             )
-            return cursor.fetchall()
+            return list(session.encoding.decode(cursor.fetchall()))
 
         return await self._run(work, "", seconds, wait)
 
@@ -155,10 +165,10 @@ class Database:
             is_setting = error.diag.source_function == "call_string_check_hook"
             if is_setting and self.role and self.role in (error.diag.message_primary or ""):
                 raise RoleUnusable(self.role) from None
-            raise _failure(error, sql, seconds) from None
+            raise _failure(error, sql, seconds, self._pool.encoding) from None
 
 
-def _failure(error: psycopg2.Error, sql: str, seconds: float) -> QueryFailed:
+def _failure(error: psycopg2.Error, sql: str, seconds: float, encoding: Encoding) -> QueryFailed:
     said = error.diag
     if error.pgcode == TOO_COSTLY:
         with suppress(ValueError):  # the database's own code may raise any SQLSTATE
@@ -166,13 +176,14 @@ def _failure(error: psycopg2.Error, sql: str, seconds: float) -> QueryFailed:
     hints = {
         errorcodes.QUERY_CANCELED: f"A query may take {seconds:g} s. Filter it or read less.",
         errorcodes.LOCK_NOT_AVAILABLE: "Another session has locked the table. Try again later.",
+        **dict.fromkeys(CONFLICTS, _CONFLICT_HINT),
     }
-    position = said.internal_position if said.internal_query == sql else None
+    position = said.internal_position if encoding.decode(said.internal_query) == sql else None
     return QueryFailed(
-        said.message_primary or str(error).strip(),
-        detail=said.message_detail,
-        hint=said.message_hint or hints.get(error.pgcode or ""),
-        position=int(position) if position else None,
+        encoding.decode(said.message_primary) or str(error).strip(),
+        detail=encoding.decode(said.message_detail),
+        hint=encoding.decode(said.message_hint) or hints.get(error.pgcode or ""),
+        position=encoding.position(sql, int(position)) if position else None,
         sql=sql,
         code=error.pgcode,
     )

@@ -1,5 +1,6 @@
 """Rewrites another database's way of saying something, where PostgreSQL's has the same meaning."""
 
+import re
 from collections.abc import Sequence
 
 from psycopg2 import errorcodes
@@ -20,6 +21,8 @@ _CALLS = {
     ("date_add", 2): "({} + {})",
     ("round", 2): "round(({})::numeric, {})",  # there is none for floating-point numbers
 }
+# Other databases' DATE_ADD and DATE_SUB take an interval or a number of days, and nothing else.
+_SPAN = re.compile(r"\(?(?:\d+ \* )?interval\b.*|[\d\s()*+-]+", re.IGNORECASE | re.DOTALL)
 
 
 def translate(sql: str, error: QueryFailed) -> Repair | None:
@@ -28,7 +31,7 @@ def translate(sql: str, error: QueryFailed) -> Repair | None:
     if at is None:
         return None
     if error.code == errorcodes.UNDEFINED_FUNCTION:
-        return _call(sql, tokens[at:])
+        return _call(sql, tokens[at:], error)
     if error.code != errorcodes.SYNTAX_ERROR:
         return None
     for start in range(max(0, at - 2), at + 1):
@@ -45,7 +48,7 @@ def translate(sql: str, error: QueryFailed) -> Repair | None:
     return None
 
 
-def _call(sql: str, tokens: Sequence[Token]) -> Repair | None:
+def _call(sql: str, tokens: Sequence[Token], error: QueryFailed) -> Repair | None:
     if len(tokens) < 3 or tokens[1].text != "(":
         return None
     arguments, start, depth = [], tokens[1].end, 0
@@ -59,7 +62,11 @@ def _call(sql: str, tokens: Sequence[Token]) -> Repair | None:
             form = _CALLS.get((tokens[0].text.lower(), len(given)))
             if not form or "--" in "".join(given):  # a comment would swallow what follows
                 return None
-            if "::numeric" in form and given[0].endswith("::numeric"):
+            name = tokens[0].text.lower()
+            # The cast would cut a `real` to six digits, and would read text as a number.
+            if name == "round" and "(double precision, integer)" not in error.message:
+                return None
+            if name in ("date_add", "date_sub") and not _SPAN.fullmatch(given[1]):
                 return None
             if "- {}" in form and any(each.text in ("+", "-") for each in tokens_in(given[1])):
                 given[1] = f"({given[1]})"  # all of it is subtracted

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tools.results import Cell, Column, QueryResult
+from tools.sql.encoding import Encoding
 from tools.sql.pool import Session
 
 _NUMBERS = frozenset({20, 21, 23, 700, 701, 790, 1700})  # integers, floats, money, numeric
@@ -74,26 +75,26 @@ def describe(session: Session, begin: str, sql: str, limits: Limits) -> tuple[Co
     weigh = ""
     if math.isfinite(limits.cost):
         weigh = _WEIGH.format(most=limits.cost, rows=limits.rows + 1, code=TOO_COSTLY)
-    probe = session.cursor()
-    probe.execute(
+    probe = session.execute(
         f"{begin}; SET LOCAL docmind.query = {literal(sql)}; {_OPEN} {weigh} FETCH 0 FROM docmind"
     )
     return tuple(
-        Column(name=each.name, kind=kind_of(each.type_code)) for each in probe.description or ()
+        Column(name=session.encoding.decode(each.name), kind=kind_of(each.type_code))
+        for each in probe.description or ()
     )
 
 
 def fetch(session: Session, begin: str, sql: str, limits: Limits) -> QueryResult:
     deadline = time.monotonic() + limits.seconds
     columns = describe(session, begin, sql, limits)
-    rows = _Rows(limits)
+    rows = _Rows(limits, session.encoding)
+    copy = (
+        f"CLOSE docmind; "
+        f"SET LOCAL statement_timeout = {milliseconds(deadline - time.monotonic())}; "
+        f"COPY ({_as_json_rows(sql, len(columns), limits)}) TO STDOUT"
+    )
     try:
-        session.cursor().copy_expert(
-            f"CLOSE docmind; "
-            f"SET LOCAL statement_timeout = {milliseconds(deadline - time.monotonic())}; "
-            f"COPY ({_as_json_rows(sql, len(columns), limits)}) TO STDOUT",
-            rows,
-        )
+        session.cursor().copy_expert(session.encoding.encode(copy), rows)
     except _Full:
         session.spoiled = True  # left in the middle of a COPY
         session.cancel()
@@ -127,7 +128,8 @@ class _Full(Exception):
 class _Rows:
     """The file that COPY writes to, a row a call."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, encoding: Encoding) -> None:
+        self._encoding = encoding
         self.kept: list[tuple[Cell, ...]] = []
         self.truncated = False
         self._max_rows = limits.rows
@@ -142,4 +144,4 @@ class _Rows:
         if row == b"\\N\n" or self._room < 0:
             self.truncated = True
             raise _Full
-        self.kept.append(tuple(json.loads(row)))
+        self.kept.append(tuple(json.loads(self._encoding.text(row))))

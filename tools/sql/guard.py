@@ -14,6 +14,7 @@ from tools.sql.errors import QueryFailed, Refused
 from tools.sql.objects import Function, Operator, Relation
 from tools.sql.parser import Node, Statement, parse_function, parse_one
 from tools.sql.references import Call, Name, References, references
+from tools.sql.row_security import TableRead
 
 _MAX_DEPTH = 60
 _OTHER_WAY = "Use the tables and ordinary SQL functions instead."
@@ -23,6 +24,7 @@ _OTHER_WAY = "Use the tables and ordinary SQL functions instead."
 class Vetted:
     statement: Statement
     sources: tuple[str, ...]
+    reads: tuple[TableRead, ...]  # also the tables beneath views and functions
 
 
 async def vet(sql: str, catalog: Catalog) -> Vetted:
@@ -32,7 +34,7 @@ async def vet(sql: str, catalog: Catalog) -> Vetted:
         # Never from the cache: a hidden column may have just been added or renamed.
         vetting = _Vetting(await catalog.snapshot(max_age=0))
         await vetting.run(statement, named)
-        return Vetted(statement, tuple(dict.fromkeys(vetting.sources)))
+        return vetting.passed(statement)
     cached = await catalog.snapshot()
     vetting = _Vetting(cached)
     try:
@@ -46,7 +48,7 @@ async def vet(sql: str, catalog: Catalog) -> Vetted:
     if fresh is not cached:
         vetting = _Vetting(fresh)
         await vetting.run(statement, named)
-    return Vetted(statement, tuple(dict.fromkeys(vetting.sources)))
+    return vetting.passed(statement)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,15 @@ class _Place:
     in_view: bool = False  # the view is the source, not its tables
     any_schema: bool = False  # a function has set its own search path
     vouched: bool = False  # beneath a view that the profile lists by name
+    entry: str | None = None  # the view or function in the query itself that leads here
+    view: int = 0  # the oid of the view whose definition this is
+    definer: int = 0  # the oid of the innermost SECURITY DEFINER function on the way here
+    materialized: bool = False  # beneath a materialized view, so it does not run now
+
+    @property
+    def reader(self) -> tuple[int, bool]:
+        """What decides whose row security applies within a view or function that is used here."""
+        return self.definer, self.materialized
 
     def inside(self, what: str) -> "_Place":
         if len(self.within) >= _MAX_DEPTH:
@@ -70,7 +81,8 @@ class _Place:
 
 class _Vetting:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.sources: list[str] = []
+        self._sources: list[str] = []
+        self._reads: list[TableRead] = []
         self.plain = True
         self._snapshot = snapshot
         self._objects = snapshot.objects
@@ -87,6 +99,10 @@ class _Vetting:
         while done != len(self._seen):
             done = len(self._seen)
             await self._types()
+
+    def passed(self, statement: Statement) -> Vetted:
+        sources, reads = dict.fromkeys(self._sources), dict.fromkeys(self._reads)
+        return Vetted(statement, tuple(sources), tuple(reads))
 
     def _hold(self, place: _Place, check: Callable[[Barrier], None]) -> None:
         """Applies the profile's rules, where they apply."""
@@ -137,7 +153,9 @@ class _Vetting:
             _check_catalog(Name(relation.schema, relation.name), place)
             self._read_types.add(relation.name)
             if not place.in_view:
-                self.sources.append(self._source(relation))
+                self._sources.append(self._source(relation))
+            if relation.kind in ("r", "p") and not place.materialized:
+                self._reads.append(self._read(relation, place))
             if relation.kind in ("v", "m") and relation.schema not in known_safe.CATALOGS:
                 await self._view(relation, place)
 
@@ -147,10 +165,23 @@ class _Vetting:
         # A materialized view runs nothing, but may have stored what the rules hide.
         if view.kind == "m" and vouched:
             return
-        if self._first_time("view", view.oid, place.any_schema, vouched):
+        if self._first_time("view", view.oid, place.any_schema, vouched, *place.reader):
             self.plain = False
-            inner = replace(place.inside(f"the view {view.name}"), in_view=True, vouched=vouched)
+            inner = replace(
+                place.inside(f"the view {view.name}"),
+                in_view=True,
+                vouched=vouched,
+                entry=place.entry or self._source(view),
+                view=view.oid,
+                materialized=place.materialized or view.kind == "m",
+            )
             await self._sql(await self._snapshot.view_definition(view.oid), inner)
+
+    def _read(self, table: Relation, place: _Place) -> TableRead:
+        shown_as = self._source(table)
+        if place.entry and shown_as not in self._snapshot.schema.by_source:
+            shown_as = place.entry
+        return TableRead(table.schema, table.name, shown_as, place.view, place.definer)
 
     def _source(self, relation: Relation) -> str:
         visible = self._objects.is_visible(relation.schema, relation.name)
@@ -185,7 +216,8 @@ class _Vetting:
             for query in queries or (None,):
                 if query is None:
                     raise place.refusal(f"{function.name}() needs its query as a plain string")
-                await self._sql(query, replace(place.inside(function.name), stored=place.stored))
+                inner = replace(place.inside(function.name), stored=place.stored, view=0)
+                await self._sql(query, inner)
         elif function.built_in:
             raise place.refusal(f"{function.name}() is not known to be safe")
         elif function.steps is not None:
@@ -204,10 +236,15 @@ class _Vetting:
         )
 
     async def _body(self, function: Function, place: _Place) -> None:
-        how = (place.any_schema, place.in_view, place.vouched)
+        how = (place.any_schema, place.in_view, place.vouched, *place.reader)
         if not self._first_time("function", function.oid, *how):
             return
-        place = place.inside(f"the function {function.name}()")
+        place = replace(
+            place.inside(f"the function {function.name}()"),
+            entry=place.entry or f"{function.name}()",
+            view=0,
+            definer=function.oid if function.security_definer else place.definer,
+        )
         for setting in (each.partition("=")[0].lower() for each in function.settings):
             if setting not in known_safe.FUNCTION_SETTINGS and not setting.startswith("enable_"):
                 raise place.refusal(f"the setting {setting} is changed")
@@ -240,7 +277,8 @@ class _Vetting:
         function = self._objects.functions_by_oid[oid]
         # How an extension's type compares and converts: only a superuser can install such code.
         compiled = function.language == "c" and function.extension and function.immutable
-        if not compiled and self._first_time("support", oid, place.any_schema, place.vouched):
+        how = (place.any_schema, place.vouched, *place.reader)
+        if not compiled and self._first_time("support", oid, *how):
             await self._function(function, place)
 
     async def _types(self) -> None:

@@ -21,8 +21,6 @@ class Joins:
     def __init__(self, tables: Sequence[Table]) -> None:
         # For each table's label, the key that leads to each neighbour, whichever way it points.
         self.links: dict[str, dict[str, ForeignKey]] = {table.label: {} for table in tables}
-        self._to_many: set[tuple[str, str]] = set()  # where that is known
-        self._in_two_ways: set[frozenset[str]] = set()
         for table in tables:
             for key in table.foreign_keys:
                 self._link(table.label, key)
@@ -45,31 +43,9 @@ class Joins:
                 return paths[goal]
         return []
 
-    def only_path(self, starts: Sequence[str], goal: str) -> list[Hop]:
-        """One join, or two through a third table, if no other way is as short."""
-        paths = [[(each, self.links[each][goal])] for each in starts if goal in self.links[each]]
-        paths = paths or [
-            [(start, key), (middle, self.links[middle][goal])]
-            for start in starts
-            for middle, key in self.links[start].items()
-            if start != goal and goal in self.links[middle]
-            # Two tables that refer to the same third one, such as a country, are not related.
-            if not {(middle, start), (middle, goal)} <= self._to_many
-        ]
-        if len(paths) != 1 or any({a, key.table} in self._in_two_ways for a, key in paths[0]):
-            return []
-        return paths[0]
-
-    def repeats_rows(self, path: Sequence[Hop]) -> bool:
-        """False only where each join is known to find one row."""
-        return any((key.table, label) not in self._to_many for label, key in path)
-
-    def _link(self, label: str, key: ForeignKey, to_one: bool = True) -> None:
+    def _link(self, label: str, key: ForeignKey) -> None:
         if label != key.table and key.table in self.links:
-            if to_one:
-                self._to_many.add((key.table, label))
-            if self.links[label].setdefault(key.table, key) != key:
-                self._in_two_ways.add(frozenset({label, key.table}))
+            self.links[label].setdefault(key.table, key)
             self.links[key.table].setdefault(label, ForeignKey(key.references, label, key.columns))
 
     def _infer(self, tables: Sequence[Table]) -> None:
@@ -95,8 +71,7 @@ class Joins:
                 for other, theirs in () if table.foreign_keys else targets:
                     if theirs.kind == column.kind:
                         key = ForeignKey((column.label,), other.label, (theirs.label,))
-                        is_named = other.name.lower() in table.name.lower().split("_")  # order_item
-                        self._link(table.label, key, to_one=bool(owned or keyed or is_named))
+                        self._link(table.label, key)
 
     def _infer_by_names(self, tables: Sequence[Table]) -> None:
         alone = {label for label, links in self.links.items() if not links}
@@ -108,4 +83,4 @@ class Joins:
         for (_, name), labels in sharers.items():
             for label, other in permutations(labels, 2) if len(labels) <= _MOST_SHARERS else ():
                 if label in alone:
-                    self._link(label, ForeignKey((name,), other, (name,)), to_one=False)
+                    self._link(label, ForeignKey((name,), other, (name,)))

@@ -9,11 +9,11 @@ from tools.sql.references import Name
 
 FIRST_USER_OID = 16384
 
-# Each type, with each that it is made of.
+# Each type, with each that it is made of. PostgreSQL 13 has no column rngmultitypid.
 TYPE_PARTS = """(
     SELECT oid, typbasetype FROM pg_type UNION SELECT oid, typelem FROM pg_type
     UNION SELECT rngtypid, rngsubtype FROM pg_range
-    UNION SELECT rngmultitypid, rngtypid FROM pg_range
+    UNION SELECT (to_jsonb(r) ->> 'rngmultitypid')::oid, rngtypid FROM pg_range r
     UNION SELECT reltype, atttypid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
 ) AS pair (whole, part)"""
 
@@ -34,7 +34,8 @@ SELECT json_build_object(
             SELECT array_remove(ARRAY[aggtransfn, aggfinalfn, aggcombinefn, aggserialfn,
                 aggdeserialfn, aggmtransfn, aggminvtransfn, aggmfinalfn]::oid[]::int8[], 0::int8)
             FROM pg_aggregate WHERE aggfnoid = p.oid) END,
-        (SELECT typname FROM pg_type WHERE oid = prorettype AND oid >= {FIRST_USER_OID})))
+        (SELECT typname FROM pg_type WHERE oid = prorettype AND oid >= {FIRST_USER_OID}),
+        prosecdef))
     FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
     JOIN pg_language l ON l.oid = prolang
     LEFT JOIN pg_type t ON t.oid = proargtypes[0]
@@ -84,6 +85,7 @@ class Function:
     settings: list[str]  # its SET clauses, as name=value
     steps: list[int] | None  # the functions that make up an aggregate
     returns: str | None
+    security_definer: bool
 
     @property
     def built_in(self) -> bool:

@@ -35,6 +35,7 @@ _PLAIN_STEPS = frozenset(
     )
 )
 _QUALIFIER = re.compile(r'(?:\w+|"[^"]+")\.(?=[^\W\d]|")')
+_ARRAY_MARKS = re.compile(r"\bVARIADIC |(?<!ARRAY)\[\]")
 _DECLARATIONS = re.compile(r"\bdeclare\b.*?\bbegin\b", re.IGNORECASE | re.DOTALL)
 _OWN_TYPE = re.compile(
     r"((?:^declare|;)\s*(?!(?:return|perform|select|assert|if)\b)\w+\s+)"
@@ -96,8 +97,13 @@ def parse_function(definition: str) -> list[Node]:
 
 
 def _without_own_types(definition: str, body: str) -> str:
-    """Away from a server, the PL/pgSQL parser knows no schemas and no tables' row types."""
+    """Away from a server, the PL/pgSQL parser knows no schemas, row types or arrays of them.
+
+    Nor does it take any type for an array, as VARIADIC needs. The parameters' real types are
+    checked from the definition itself.
+    """
     header = _QUALIFIER.sub("", definition.partition("\n LANGUAGE plpgsql")[0])
+    header = _ARRAY_MARKS.sub("", header)
     body = _DECLARATIONS.sub(lambda found: _OWN_TYPE.sub(r"\1record", found[0]), body)
     quoted = body.replace("'", "''")
     return f"{header} LANGUAGE plpgsql AS '{quoted}'"

@@ -13,8 +13,11 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import psycopg2
-from psycopg2.extensions import connection, cursor, parse_dsn
+from psycopg2 import errorcodes
+from psycopg2.extensions import connection, parse_dsn
+from psycopg2.extensions import cursor as Cursor
 
+from tools.sql.encoding import Encoding
 from tools.sql.errors import DatabaseUnavailable
 
 T = TypeVar("T")
@@ -37,9 +40,14 @@ _ADVICE = {
     "slots": "it has no connection to spare. Check max_connections and SQL_POOL_SIZE",
     'role "': "the user does not exist or may not log in. Check the user name",
     'database "': "the database does not exist or is closed to this user. Check its name",
+    "no such database": "the pooler knows no such database. Check its name",
+    "no such user": "the pooler knows no such user. Check the user name",
+    "max_client_conn": "the pooler has no connection to spare. Check SQL_POOL_SIZE, and the host",
+    "unsupported startup parameter": "the pooler refuses a parameter. Remove `options`",
     "database system is": "it is starting or stopping. Try again soon, or check the host",
     "translate host name": "its host name is unknown. Check the host",
     "timeout expired": "it did not answer in time. Check the firewall, and the host and port",
+    "closed unexpectedly": "it closed the connection. Try again soon, or check the host",
     **dict.fromkeys(
         ("ssl", "certificate", "private key"),
         "the TLS handshake failed. Check the certificates and sslmode",
@@ -47,10 +55,19 @@ _ADVICE = {
 }
 _SILENCE = "nothing answers there. Check that PostgreSQL is running, and the host and port"
 # What a restart looks like, besides silence. A stopped container's name does not resolve.
-_RESTART_SIGNS = (None, "database system is", "translate host name", "timeout expired")
-_RESTART_SECONDS = 20
+_RESTART_SIGNS = (
+    None,
+    "database system is",
+    "translate host name",
+    "timeout expired",
+    "closed unexpectedly",
+)
+_RESTART_SECONDS = 30  # PgBouncer alone waits 15 s before it tries a server again
 _RETRY_SECONDS = 0.5
 _MOST_RUNS = 3  # a query that brings the server down must not do so again and again
+# How a standby cancels a query that holds up its replay of the primary's changes.
+CONFLICTS = (errorcodes.SERIALIZATION_FAILURE, errorcodes.DEADLOCK_DETECTED)
+_OLDEST_VERSION = 13
 
 
 class _Down(DatabaseUnavailable):
@@ -61,15 +78,22 @@ class Session:
     """One piece of work's hold on a connection, which another thread can break off."""
 
     def __init__(self) -> None:
+        self.encoding = Encoding()
         self.aborted = False
         self.spoiled = False  # the connection is not to be used again
         self._connection: connection | None = None
         self._lock = threading.Lock()
 
-    def cursor(self) -> cursor:
+    def cursor(self) -> Cursor:
         if self.aborted or not self._connection:
             raise psycopg2.InterfaceError("the query was cancelled")
         return self._connection.cursor()
+
+    def execute(self, sql: str) -> Cursor:
+        """Pass what the cursor returns through `encoding.decode`."""
+        opened = self.cursor()
+        opened.execute(self.encoding.encode(sql))
+        return opened
 
     def hold(self, held: connection | None) -> None:
         with self._lock:
@@ -92,6 +116,8 @@ class Session:
 class Pool:
     def __init__(self, dsn: str, size: int) -> None:
         self._options: dict[str, Any] = {**_DEFAULTS, **parse_dsn(dsn), "client_encoding": "UTF8"}
+        self.stored_encoding: str = parse_dsn(dsn).get("client_encoding", "")
+        self.encoding = Encoding()  # known once a connection has been made
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="sql")
         self._slots = asyncio.Semaphore(size)
         self._idle: list[connection] = []
@@ -103,7 +129,8 @@ class Pool:
     async def run(self, work: Callable[[Session], T], patience: float, wait: bool) -> T:
         """Runs `work`, which must be safe to repeat, and rolls back whatever it began.
 
-        With `wait`, a server that has answered before is given time to restart.
+        With `wait`, a server that has answered before is given time to restart, and work that
+        a standby cancels is tried again.
         """
         runs = 0
 
@@ -117,6 +144,9 @@ class Pool:
                 return await self._attempt(counted, patience)
             except _Down:
                 if not (wait and self._reached and runs < _MOST_RUNS and self._may_return()):
+                    raise
+            except psycopg2.Error as error:
+                if not (wait and error.pgcode in CONFLICTS and runs < _MOST_RUNS):
                     raise
             await asyncio.sleep(_RETRY_SECONDS)
 
@@ -160,20 +190,20 @@ class Pool:
     def _run(self, work: Callable[[Session], T], session: Session) -> T:
         # An idle connection may have died unnoticed. The second try is on a new one.
         for reuse in (True, False):
-            held = (self._take_idle() if reuse else None) or self._connect()
+            held = (self._take_idle() if reuse else None) or self._connect(session)
             session.hold(held)
+            session.encoding = self.encoding
             try:
                 return work(session)
             except psycopg2.Error as error:
-                # Class 57P is the server going away, which libpq may not have noticed yet.
-                if not (held.closed or session.aborted or (error.pgcode or "").startswith("57P")):
+                if not (held.closed or session.aborted or _is_going_away(error)):
                     raise
                 if session.aborted:
                     break
                 self._drop_idle()  # they died with it, and each would use up a run
             finally:
                 self._release(held, session)
-        raise DatabaseUnavailable(
+        raise _Down(
             "The connection to the database was lost. Try again soon, or check the server's log."
         )
 
@@ -183,19 +213,42 @@ class Pool:
         except IndexError:
             return None
 
-    def _connect(self) -> connection:
+    def _connect(self, session: Session) -> connection:
         try:
             made: connection = psycopg2.connect(**self._options)
+            session.hold(made)
+            try:
+                self._prepare(made)
+            except BaseException:
+                session.hold(None)
+                made.close()
+                raise
         except psycopg2.Error as error:
             said = re.sub(r'"[^"]*"', '""', str(error).lower())  # a name may hold any word
+            said = re.sub(r"(no such \w+):.*", r"\1", said)  # PgBouncer does not quote names
             sign = next((sign for sign in _ADVICE if sign in said), None)
             advice = _ADVICE[sign] if sign else _SILENCE
             raise (_Down if sign in _RESTART_SIGNS else DatabaseUnavailable)(
                 f"Cannot connect to the database: {advice} in DATABASE_URL (or the PG_* settings)."
             ) from None
         self._reached, self._down_at = True, -math.inf
-        made.autocommit = True  # BEGIN is sent with the first statements, saving a round trip
         return made
+
+    def _prepare(self, made: connection) -> None:
+        made.autocommit = True  # BEGIN is sent with the first statements, saving a round trip
+        # A pooler accepts a login while its server is down. Only a statement shows that it is up.
+        made.cursor().execute("SELECT 1")
+        if made.server_version < _OLDEST_VERSION * 10_000:
+            version = (made.get_parameter_status("server_version") or "").partition(" ")[0]
+            raise DatabaseUnavailable(
+                f"The database is PostgreSQL {version}, and DocMind needs {_OLDEST_VERSION} or "
+                "newer. Upgrade it, or point DATABASE_URL at a newer copy."
+            )
+        if made.get_parameter_status("server_encoding") == "SQL_ASCII":
+            self.encoding = Encoding.of_sql_ascii(self.stored_encoding)
+            made.set_client_encoding("LATIN1")
+        else:
+            self.encoding = Encoding()
 
     def _release(self, held: connection, session: Session) -> None:
         reusable = False
@@ -209,6 +262,12 @@ class Pool:
             self._idle.append(held)
         else:
             held.close()
+
+
+def _is_going_away(error: psycopg2.Error) -> bool:
+    """Whether the server or a pooler is closing the connection, which libpq may not know yet."""
+    from_pooler = error.pgcode == errorcodes.PROTOCOL_VIOLATION and not error.diag.source_function
+    return from_pooler or (error.pgcode or "").startswith("57P")
 
 
 async def _abort(session: Session, job: Future[Any]) -> None:

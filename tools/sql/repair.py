@@ -1,6 +1,7 @@
 """Corrects a name that differs from exactly one real name only by case or quoting.
 
 Only a query that has failed is changed, and only where it failed, so no valid one changes meaning.
+A repair never chooses a table, a column or a join: that is left to the model, with a hint.
 """
 
 import re
@@ -25,9 +26,16 @@ REPAIRABLE = frozenset(
 )
 
 _BRACKETED = re.compile(r"\[([^\[\]',:]*[^\W\d][^\[\]',:]*)\]")
+_FENCED = re.compile(r"```(?:(?:postgres(?:ql)?|p?g?sql)\b)?(.*)```", re.DOTALL | re.IGNORECASE)
 _MOST_TOKENS = 7  # in a name with spaces or punctuation
 
 Names = Iterable[tuple[str, str]]  # each name, and how to write it
+
+
+def without_fence(text: str) -> str:
+    """The SQL, without a Markdown code fence around it."""
+    fenced = _FENCED.fullmatch(text.strip())
+    return (fenced[1] if fenced else text).strip()
 
 
 def repair(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
+from tools.sql.encoding import UNDECODED
 from tools.sql.fetch import literal
 from tools.sql.guard import vet
 from tools.sql.schema import Table, TableColumn, Values
@@ -76,7 +77,7 @@ async def sample(
     common = dict(await database.glance(statistics, depth.seconds))
     found = {}
     for name in (column.name for column in columns):
-        seen = [each.rstrip() for each in common.get(name, ()) if len(each) <= _VALUE_CHARS]
+        seen = [each.rstrip() for each in common.get(name, ()) if _is_whole(each)]
         seen = [*(sampled[name].seen if sampled else ()), *seen]
         found[name] = Values(tuple(dict.fromkeys(seen))[: depth.values], complete=False)
     return found
@@ -102,9 +103,14 @@ async def _read(
     )
     values = {}
     for column, seen in zip(columns, found, strict=True):
-        kept = tuple(each for each in seen[: depth.values] if len(each) <= _VALUE_CHARS)
+        kept = tuple(each for each in seen[: depth.values] if _is_whole(each))
         values[column.name] = Values(kept, complete=rows < most_rows and len(kept) == len(seen))
     return values
+
+
+def _is_whole(value: str) -> bool:
+    """A value that was cut, or not fully decoded, would match nothing in a filter."""
+    return len(value) <= _VALUE_CHARS and UNDECODED not in value
 
 
 def _as_text(column: TableColumn) -> str:

@@ -8,7 +8,6 @@ from tools.sql.catalog import Snapshot
 from tools.sql.parser import Node, Statement
 from tools.sql.references import Name
 from tools.sql.schema import Table, TableColumn, identifier
-from tools.sql.tokens import tokens_in
 
 
 class Side(NamedTuple):
@@ -49,12 +48,6 @@ class Scope:
     def offset(self, node: Node) -> int:
         """Where it starts, in characters. The parser counts bytes."""
         return len(self._sql.encode()[: node["location"]].decode())
-
-    def span(self, reference: Node) -> tuple[int, int]:
-        """Where a column's name, with its qualifiers, starts and ends."""
-        start = self.offset(reference)
-        own = [each for each in tokens_in(self._sql) if each.start >= start]
-        return start, own[: 2 * len(reference["fields"]) - 1][-1].end
 
     @staticmethod
     def holds(tree: Node, node: Node) -> bool:

@@ -22,8 +22,8 @@ from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.filters import found_nothing, missed_filters
 from tools.sql.guard import Vetted, vet
 from tools.sql.markdown import to_markdown
-from tools.sql.repair import REPAIRABLE, repair
-from tools.sql.slips import SLIPS, mend
+from tools.sql.repair import REPAIRABLE, repair, without_fence
+from tools.sql.row_security import restricted_names, row_security_note
 from tools.sql.tokens import Repair
 from tools.sql.values import StoredValues
 
@@ -49,20 +49,27 @@ class QuerySqlDatabase(AsyncTool):
     async def _arun(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
         approved = config.get("configurable", {}).get("approved")
         most_cost = math.inf if approved else self.approval_cost
-        vetted, result, corrected = await self._query(query.strip(), most_cost)
+        vetted, result, corrected = await self._query(without_fence(query), most_cost)
+        restricted = await restricted_names(vetted.reads, self.database)
         result_id = uuid4().hex
         await self.results.put(result_id, result)
         sends_rows = self.catalog.rights.send_rows_to_model
         table = (
             to_markdown(result, self.database.limits.rows) if sends_rows else without_rows(result)
         )
-        parts = [table, _told(corrected)]
+        parts = [row_security_note(restricted), table, _told(corrected)]
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
             snapshot = await self.catalog.snapshot(max_age=math.inf)
             parts.insert(0, caution(vetted.statement, snapshot))
             if sends_rows and found_nothing(result):
                 parts.append(await missed_filters(vetted.statement, snapshot, self.values))
-        evidence = Evidence(sources=vetted.sources, result_id=result_id, rows=len(result.rows))
+        evidence = Evidence(
+            sources=vetted.sources,
+            result_id=result_id,
+            rows=len(result.rows),
+            truncated=result.truncated,
+            row_security=restricted,
+        )
         return "\n\n".join(filter(None, parts)), evidence.model_dump(mode="json")
 
     async def _query(self, sql: str, most_cost: float) -> tuple[Vetted, QueryResult, list[str]]:
@@ -79,7 +86,7 @@ class QuerySqlDatabase(AsyncTool):
                 if not error.code:
                     raise
                 mended = None
-                if error.code in REPAIRABLE | SLIPS and len(corrected) < _MOST_REPAIRS:
+                if error.code in REPAIRABLE and len(corrected) < _MOST_REPAIRS:
                     # The name may be newer than the cached schema.
                     snapshot = await (
                         self.catalog.snapshot() if corrected else self.catalog.snapshot(max_age=0)
@@ -101,8 +108,7 @@ class QuerySqlDatabase(AsyncTool):
 
 
 def _mended(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
-    named = repair(sql, error, snapshot) if error.code in REPAIRABLE else None
-    return named or translate(sql, error) or mend(sql, error, snapshot)
+    return repair(sql, error, snapshot) or translate(sql, error)
 
 
 def _told(corrected: list[str]) -> str:

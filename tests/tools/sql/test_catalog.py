@@ -1,8 +1,12 @@
 import asyncio
+from contextlib import closing
 from uuid import uuid4
 
+import psycopg2
 import pytest
 from psycopg2.extensions import make_dsn
+
+from tests.support.servers import private_postgres
 
 SHOP = """
 CREATE TYPE state AS ENUM ('new', 'it''s done');
@@ -85,3 +89,38 @@ async def test_changes_are_noticed_and_nothing_else_causes_a_reading(connect, po
     async with asyncio.timeout(30):
         while (await client.catalog.current()).tables:
             await asyncio.sleep(0.1)
+
+
+async def test_upkeep_and_temporary_objects_cause_no_reading(connect):
+    async with private_postgres() as server:  # others' GRANTs of roles would count as changes
+        client = connect(
+            server.create_database(
+                "CREATE TABLE t (id serial PRIMARY KEY, note text); CREATE ROLE reader;"
+                "CREATE MATERIALIZED VIEW m AS TABLE t; CREATE UNIQUE INDEX ON m (id)"
+            )
+        )
+        known = await client.catalog.snapshot(max_age=0)
+        with closing(psycopg2.connect(client.url)) as other:
+            other.autocommit = True
+            for upkeep in (
+                *("TRUNCATE t RESTART IDENTITY", "VACUUM FULL t", "VACUUM (FREEZE, ANALYZE)"),
+                *("REFRESH MATERIALIZED VIEW m", "REFRESH MATERIALIZED VIEW CONCURRENTLY m"),
+                *("REINDEX TABLE CONCURRENTLY t", "CLUSTER t USING t_pkey"),
+                *("CREATE INDEX ON t (note)", "ALTER TABLE t SET (fillfactor = 50)"),
+                "CREATE TEMP TABLE s (n serial PRIMARY KEY); COMMENT ON TABLE s IS 'scratch'",
+                "CREATE TEMP VIEW v AS TABLE s; CREATE TEMP TABLE child () INHERITS (t)",
+                "CREATE FUNCTION pg_temp.f() RETURNS int LANGUAGE sql AS 'SELECT 1'",
+            ):
+                other.cursor().execute(upkeep)
+                assert await client.catalog.snapshot(max_age=0) is known, upkeep
+        for change in (
+            *("ALTER TABLE t RENAME TO u", "GRANT SELECT ON u TO reader"),
+            *("GRANT SELECT (id) ON m TO reader", "ALTER TABLE u OWNER TO reader"),
+            *("ALTER TABLE u ENABLE ROW LEVEL SECURITY", "CREATE POLICY p ON u USING (true)"),
+            *("CREATE SCHEMA s", "ALTER TABLE u SET SCHEMA s", "CREATE VIEW v AS SELECT 1 AS n"),
+            *("CREATE OR REPLACE VIEW v AS SELECT 2 AS n", "ALTER TABLE s.u ADD n int"),
+            "ALTER TABLE s.u DROP CONSTRAINT t_pkey",
+        ):
+            client.admin(change)
+            before, known = known, await client.catalog.snapshot(max_age=0)
+            assert known is not before, change

@@ -55,58 +55,42 @@ REPAIRS = {
     ),
     "SELECT DATE_SUB(now(), INTERVAL 7 DAY)": "SELECT (now() - INTERVAL '7 day')",
     "SELECT date_sub(current_date, 1 + 2)": "SELECT (current_date - (1 + 2))",
+    "SELECT date_sub(now(), INTERVAL 1 QUARTER)": "SELECT (now() - (1 * INTERVAL '3 month'))",
     "SELECT now() - INTERVAL 2 QUARTER": "SELECT now() - (2 * INTERVAL '3 month')",
-    'SELECT 1 FROM stadium WHERE name = "King\'s"': "SELECT 1 FROM stadium WHERE name = 'King''s'",
     "SELECT current_date()": "SELECT CURRENT_DATE",
-    # Slips
-    "SELECT shops.rent FROM Shops, roads r": "SELECT shops.rent FROM shop AS shops, road r",
-    "SELECT c.capacity FROM concert c, stadium s": "SELECT s.capacity FROM concert c, stadium s",
-    "SELECT stadium.name FROM stadium s": "SELECT s.name FROM stadium s",
-    "SELECT '场', id + 1 AS n FROM stadium WHERE n * 2 > 1": (
-        "SELECT '场', id + 1 AS n FROM stadium WHERE (id + 1) * 2 > 1"
-    ),
-    "SELECT id FROM stadium a JOIN stadium b ON a.id = b.id": (
-        "SELECT a.id FROM stadium a JOIN stadium b ON a.id = b.id"
-    ),
-    "SELECT name FROM concert c JOIN stadium s ON s.id = c.stadium_id GROUP BY c.stadium_id": (
-        "SELECT name FROM concert c JOIN stadium s ON s.id = c.stadium_id "
-        "GROUP BY name, c.stadium_id"
-    ),
-    # Joins
-    "SELECT '场', id, capacity FROM concert WHERE capacity > 1;": (
-        "SELECT '场', concert.id, stadium.capacity FROM concert "
-        "LEFT JOIN stadium ON stadium.id = concert.stadium_id WHERE stadium.capacity > 1;"
-    ),
-    "SELECT stadium, count(*) FROM concert c GROUP BY stadium": (
-        "SELECT stadium.name, count(*) FROM concert c "
-        "LEFT JOIN stadium ON stadium.id = c.stadium_id GROUP BY stadium.name"
-    ),
-    "SELECT *, stadium.name FROM concert -- all": (
-        "SELECT concert.*, stadium.name FROM concert "
-        "LEFT JOIN stadium ON stadium.id = concert.stadium_id -- all"
-    ),
-    "SELECT 1 FROM concert c JOIN stadium s ON s.stadium_id = c.stadium_id": (
-        "SELECT 1 FROM concert c JOIN stadium s ON s.id = c.stadium_id"
-    ),
-    "SELECT id FROM singer a LEFT JOIN stadium s ON a.stadium_id = s.id": (
-        'SELECT s.id FROM "Singer" a LEFT JOIN concert ON concert."Singer_ID" = a."Singer_ID" '
-        "LEFT JOIN stadium s ON s.id = concert.stadium_id"
-    ),
+    "```sql\nSELECT age FROM singer\n```": 'SELECT "Age" FROM "Singer"',
+    "```SELECT '```'```": "SELECT '```'",
 }
 HINTS = {
+    # Mending any of these would take a guess at what was meant.
+    "SELECT rent FROM shops": "nearest tables: shop",
+    "SELECT c.capacity FROM concert c, stadium s": "The column is s.capacity",
+    "SELECT stadium.name FROM stadium s": "s.name",
+    "SELECT id + 1 AS n FROM stadium WHERE n * 2 > 1": "Repeat its expression",
+    "SELECT id FROM stadium a JOIN stadium b ON a.id = b.id": "a.id or b.id",
+    "SELECT name FROM concert c JOIN stadium s ON s.id = c.stadium_id GROUP BY c.stadium_id": (
+        "GROUP BY or inside"
+    ),
+    "SELECT capacity FROM concert": "JOIN stadium ON stadium.id = concert.stadium_id",
+    "SELECT stadium, count(*) FROM concert c GROUP BY stadium": "stadium has the column name",
+    "SELECT 1 FROM concert c JOIN stadium s ON c.moved_to = s.id": "only if it means what was",
+    "SELECT 1 FROM singer a LEFT JOIN stadium s ON a.stadium_id = s.id": "JOIN concert ON",
+    'SELECT 1 FROM stadium WHERE name = "King\'s"': "single quotes: 'King''s'",
+    "SELECT round(1234567.9::real, 1)": "x::numeric",
+    "SELECT round(name, 1) FROM stadium": "x::numeric",
+    "SELECT date_sub(current_date, current_date)": "INTERVAL",
+    # Other mistakes
     "TABLE twin": 'nearest tables: "T',
     'SELECT ab FROM "Twin"': '"Twin"."Ab" or "Twin"."AB"',
     "TABLE singers": 'nearest tables: "Singer"',
     "TABLE songs": 'nearest tables: "Old".songs',
     "SELECT capacty FROM stadium": "nearest columns: capacity",
-    # A join would change the count.
     "SELECT count(*), max(capacity) FROM singer s": (
         "stadium has the column capacity. To reach it: "
         'JOIN concert ON concert."Singer_ID" = s."Singer_ID" '
         "JOIN stadium ON stadium.id = concert.stadium_id."
     ),
     "SELECT string_agg(name, ',') FROM stadium WHERE rent > 1": "shop has the column rent",
-    # Neither * can be spelled out.
     "TABLE concert ORDER BY capacity": "stadium has the column capacity",
     "SELECT * FROM shop JOIN stadium USING (id) WHERE county = ''": "town has the column county",
     "SELECT 1 FROM concert c JOIN stadium s ON (s.stadium_id) = c.stadium_id": "One way from",
