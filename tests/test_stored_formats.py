@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import shutil
 import time
 
 import pytest
 from redis.asyncio import Redis
 
+from config.load import load_settings
 from config.records import FORMAT
 from docmind.audit.log import AuditLog
 from docmind.queue.inbox import Inbox
@@ -17,6 +19,7 @@ from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
 from tests.support.stored import DATA, RULES, SETTINGS, restore
 from tests.tools.documents.support import EmbeddingsApi
+from tools.documents.library import Library
 
 SERVERS = {"core": "redis_url", "official": "redis_modules_url"}
 
@@ -58,3 +61,16 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
             await slack.press(old["answer"], "csv")
             [file] = await until(lambda: slack.shared_files("D1"))
             assert b"1800.00" in file["content"]
+
+
+async def test_a_released_index_is_outdated_and_outlives_its_folder(tmp_path):
+    shutil.unpack_archive(DATA / "format-1" / "index.zip", tmp_path / "index")
+    (tmp_path / "empty").mkdir()
+    async with EmbeddingsApi() as api:
+        env = api.env | {"DOCMIND_HOME": str(tmp_path)}
+        library = Library(load_settings(environ=env, folder=tmp_path))
+        assert await library.count_outdated() == 1
+        summary = await library.refresh(tmp_path / "empty", print)
+        assert "earlier release" in summary.warnings[0]
+        assert "25 days" in (await library.search("假期"))[0].text
+        await library.close()

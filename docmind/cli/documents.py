@@ -10,6 +10,10 @@ from tools.documents.hits import Hit
 from tools.documents.library import Library
 
 _EMPTY = "No documents are indexed. Add some with `docmind index FOLDER`."
+_OUTDATED = (
+    "Some files were indexed by an earlier release, which may have misread them. "
+    "`docmind index FOLDER` or `docmind serve` reads them again."
+)
 
 
 async def run_index(folder: Path, remove: bool) -> int:
@@ -39,6 +43,8 @@ async def run_search(query: str | None, as_json: bool, limit: int) -> int:
     try:
         if not await library.has_documents(None):
             report(_EMPTY)
+        elif await library.count_outdated():
+            report(_OUTDATED)
         if query is not None:
             await answer(query)
         else:

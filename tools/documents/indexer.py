@@ -3,14 +3,14 @@
 import asyncio
 import hashlib
 import os
-import tempfile
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from tools.documents import readers
 from tools.documents.embeddings.embedder import Embedder
 from tools.documents.location import Location
-from tools.documents.readers import Document, NotNow, Passage, Unreadable
+from tools.documents.readers import Document, NotNow, Passage, ReaderProcess, Unreadable
 from tools.documents.shelf import Entry, Shelf
 from tools.documents.summary import Summary
 from tools.documents.walk import Listing, Source, cannot_open, is_unmounted, shown
@@ -23,8 +23,14 @@ class Indexer:
     """For the holder of the location's lock."""
 
     def __init__(
-        self, location: Location, embedder: Embedder, max_bytes: int, report: Callable[[str], None]
+        self,
+        location: Location,
+        embedder: Embedder,
+        process: ReaderProcess,
+        max_bytes: int,
+        report: Callable[[str], None],
     ) -> None:
+        self._process = process
         self._location = location
         self._embedder = embedder
         self._max_bytes = max_bytes
@@ -60,6 +66,7 @@ class Indexer:
             self._report(f"[{number}/{len(stale)}] {entry.file}")
             await self._take(source, entry, known.get(entry.key), writer)
         await writer.commit()
+        await self._read_outdated(known, writer, skip={entry.key for _, entry in found})
         await self._embed_the_rest(known, writer)
 
         for entry in (known[each.key] for _, each in found if each.key in known):
@@ -68,6 +75,12 @@ class Indexer:
             summary.warnings += (f"Partly indexed: {entry.file}. {each}" for each in entry.warnings)
         summary.keywords_only = writer.keywords_only
         summary.settled &= not (listing.closed or writer.keywords_only)
+        return await self._finish(shelf)
+
+    async def upgrade(self) -> Summary:
+        """Reads again the files, of any folder, that an earlier release read."""
+        shelf, known = await self._open()
+        await self._read_outdated(known, Writer(shelf, known, self._embedder, self._report))
         return await self._finish(shelf)
 
     async def remove(self, folder: Path) -> Summary:
@@ -86,7 +99,9 @@ class Indexer:
         if old and old.digest == entry.digest:
             entry = old
         else:
-            passages, warnings = await asyncio.to_thread(self._read_bytes, name, content)
+            passages, warnings = await asyncio.to_thread(
+                self._process.parse, content, name, self._max_bytes
+            )
             entry = entry._replace(warnings=warnings)
         writer = Writer(shelf, known, self._embedder, self._report, _ATTACHMENT_SECONDS)
         await writer.start()
@@ -145,9 +160,7 @@ class Indexer:
                 self._summary.unchanged += 1
                 await writer.add(entry._replace(passages=old.passages, warnings=old.warnings), None)
                 return
-            passages, warnings = await asyncio.to_thread(
-                readers.read, source.path, max_bytes=self._max_bytes
-            )
+            passages, warnings = await self._read(source.path)
         except (OSError, NotNow) as error:  # it may pass, so it is not recorded
             why = cannot_open(error) if isinstance(error, OSError) else str(error)
             self._summary.unreadable[entry.file] = why
@@ -164,6 +177,61 @@ class Indexer:
                 await asyncio.to_thread(self._location.mark, filled=True)
         await writer.add(entry, passages)
 
+    async def _read_outdated(
+        self, known: dict[str, Entry], writer: Writer, skip: Collection[str] = ()
+    ) -> None:
+        """Nobody asked to refresh these files' folders, so no file is added, changed or dropped.
+
+        A file is read again only if it still has the content that was indexed.
+        """
+        outdated = [
+            entry for entry in known.values() if is_outdated(entry) and entry.key not in skip
+        ]
+        kept = Counter[str]()
+        started = False
+        for number, old in enumerate(outdated, 1):
+            try:
+                if not await asyncio.to_thread(self._can_read_again, old):
+                    kept[old.root] += bool(old.passages)
+                    continue
+                self._report(f"[{number}/{len(outdated)}] Reading {old.file} again")
+                passages, warnings = await self._read(Path(old.path))
+            except (OSError, Unreadable):
+                kept[old.root] += bool(old.passages)
+                continue
+            if not started:
+                started = True
+                await writer.start()
+            file_stamp = " ".join(old.stamp.split(" ")[:3])
+            entry = old._replace(
+                stamp=f"{file_stamp} {self._reading} {old.file}",
+                digest=f"{old.digest.split()[0]} {self._reading}",
+                problem=None,
+                warnings=warnings,
+            )
+            self._summary.changed += 1
+            await writer.add(entry, passages)
+        await writer.commit()
+        self._summary.warnings += (
+            f"Files in {shown(Path(root))} that keep the text which an earlier release read: "
+            f"{count:,}. They are missing, changed or unreadable here. "
+            "Run `docmind index` on that folder."
+            for root, count in (+kept).items()
+        )
+
+    def _can_read_again(self, entry: Entry) -> bool:
+        path, (content, version, _) = Path(entry.path), entry.digest.split()
+        if path.suffix.lower() == ".pdf" and "+ocr" in version and "+ocr" not in readers.VERSION:
+            return False  # its scanned pages would be lost
+        if not path.is_file() or path.stat().st_size > self._max_bytes:
+            return False
+        return _hash_file(path) == content
+
+    async def _read(self, path: Path) -> Document:
+        return await asyncio.to_thread(
+            readers.read, path, max_bytes=self._max_bytes, process=self._process
+        )
+
     async def _embed_the_rest(self, known: dict[str, Entry], writer: Writer) -> None:
         """Embeds what a run without embeddings, or with another model, left behind."""
         lacking = [e for e in known.values() if writer.lacks_vectors(e)]
@@ -177,15 +245,20 @@ class Indexer:
     def _digest(self, source: Source) -> str:
         if source.size > self._max_bytes:
             return ""  # the reader refuses it unread
-        with source.path.open("rb") as file:
-            return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {self._reading}"
+        return f"{_hash_file(source.path)} {self._reading}"
 
-    def _read_bytes(self, name: str, content: bytes) -> Document:
-        # In the thread's folder, so that it goes with the thread even after a crash.
-        with tempfile.NamedTemporaryFile(dir=self._location.path) as file:
-            file.write(content)
-            file.flush()
-            return readers.read(Path(file.name), name=name, max_bytes=self._max_bytes)
+
+def is_outdated(entry: Entry) -> bool:
+    """Whether an earlier version of the readers read the file."""
+    if not entry.digest:  # it was too large to be read
+        return False
+    then, now = (int(each.partition("+")[0]) for each in (entry.digest.split()[1], readers.VERSION))
+    return then < now
+
+
+def _hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hash(content: bytes) -> str:

@@ -17,6 +17,7 @@ from config.settings import Settings
 from config.values import user_path
 from tools.documents.hits import Hit
 from tools.documents.location import Location
+from tools.documents.readers import ReaderProcess
 from tools.documents.summary import Summary
 from tools.documents.threads import ThreadFolders
 from tools.documents.walk import Listing, walk
@@ -106,9 +107,28 @@ class Library:
         async with self._indexer(self._location, report) as indexer:
             return await indexer.remove(_absolute(folder))
 
-    async def keep_fresh(self, folder: Path) -> None:
-        """Runs until cancelled. Of several processes one does the work, until it ends."""
+    async def count_outdated(self) -> int:
+        """How many of the folders' files an earlier release read, and so may have misread."""
+        if not await self.exists():
+            return 0
+        await self._load()
+        from tools.documents.indexer import is_outdated
+        from tools.documents.shelf import Shelf
+
+        async with self._explained():
+            shelf = await Shelf.open(self._location.path)
+            return sum(map(is_outdated, (await shelf.entries()).values())) if shelf else 0
+
+    async def keep_fresh(self, folder: Path | None) -> None:
+        """Reads again what an earlier release indexed, then watches `folder`, until cancelled.
+
+        Of several processes one does the watching, until it ends.
+        """
         self._keep_sweeping()
+        await self._upgrade()
+        if folder is None:
+            await asyncio.Event().wait()
+            return
         folder, pause = _absolute(folder), self._settings.docmind_refresh_seconds
         watching = self._location.path / f"{hashlib.sha256(bytes(folder)).hexdigest()[:16]}.lock"
         while True:
@@ -167,6 +187,16 @@ class Library:
             rest += hits
         return best([*sure, *best(rest, limit - len(sure))], limit)
 
+    async def _upgrade(self) -> None:
+        try:
+            if await self.count_outdated():
+                async with self._indexer(self._location, self._report) as indexer:
+                    for line in (await indexer.upgrade()).warnings:
+                        self._report(line)
+        except Exception as error:  # questions are still answered from the index as it is
+            expected = isinstance(error, SetupError | OSError)
+            log.error("Documents were not read again: %s", error, exc_info=not expected)
+
     async def _watch(self, folder: Path, pause: float) -> None:
         done: tuple[Listing, bool] | None = None
         told, retry_at = list[str](), None
@@ -192,7 +222,10 @@ class Library:
         async with self._explained():
             await asyncio.to_thread(location.create)
             async with location.writing(lambda: report("Waiting for another run to finish.")):
-                yield Indexer(location, embedder, self._settings.max_file_bytes, report)
+                with ReaderProcess() as process:
+                    yield Indexer(
+                        location, embedder, process, self._settings.max_file_bytes, report
+                    )
 
     @asynccontextmanager
     async def _explained(self) -> AsyncIterator[None]:

@@ -2,7 +2,6 @@ import asyncio
 import json
 import os
 import shutil
-import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -271,15 +270,15 @@ async def test_a_file_whose_reader_was_stopped_is_tried_again(library, docs, tmp
     with monkeypatch.context() as patch:
         patch.setattr("sys.executable", str(python))
         summary = await library.refresh(docs, print)
-    assert summary.added == 3 and "stopped" in summary.unreadable["a.pdf"]
+    assert summary.added == 0 and "stopped" in summary.unreadable["a.pdf"]
     assert "damaged" in (await library.refresh(docs, print)).unreadable["a.pdf"]
 
 
 async def test_a_file_is_read_once_its_missing_reader_is_back(library, tmp_path, monkeypatch):
     docs = write(tmp_path / "sheets", {"a.xls": b"\x09\x00\x00\x00"})
+    broken = write(tmp_path / "broken", {"xlrd.py": "raise ImportError('no xlrd')"})
     with monkeypatch.context() as patch:
-        patch.delattr(readers, "excel", raising=False)
-        patch.setitem(sys.modules, "tools.documents.readers.excel", None)
+        patch.setenv("PYTHONPATH", str(broken))
         assert "Install" in (await library.refresh(docs, print)).unreadable["a.xls"]
     assert "damaged" in (await library.refresh(docs, print)).unreadable["a.xls"]
 

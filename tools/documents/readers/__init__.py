@@ -2,9 +2,20 @@
 
 from tools.documents.readers import ocr
 from tools.documents.readers.document import Document, NotNow, Passage, Unreadable
-from tools.documents.readers.formats import read, supported
+from tools.documents.readers.formats import supported
+from tools.documents.readers.process import Limits, ReaderProcess, read
 
-__all__ = ["VERSION", "Document", "NotNow", "Passage", "Unreadable", "read", "supported"]
+__all__ = [
+    "VERSION",
+    "Document",
+    "Limits",
+    "NotNow",
+    "Passage",
+    "ReaderProcess",
+    "Unreadable",
+    "read",
+    "supported",
+]
 
 # Raise the number when reading or chunking changes, so that indexes read their files again.
-VERSION = "6+ocr" if ocr.installed() else "6"
+VERSION = "7+ocr" if ocr.installed() else "7"

@@ -37,12 +37,10 @@ TOO_MUCH = "Its tables hold more cells or text than can be indexed. Split it int
 def explained() -> Iterator[None]:
     try:
         yield
-    except Unreadable:
+    except (Unreadable, MemoryError):  # the latter ends the child process, which is reported
         raise
     except ImportError as error:
         raise NotNow(f"Its reader is missing ({error}). Install docmind again.") from error
-    except MemoryError as error:
-        raise Unreadable("It needs more memory than is free. Split it up.") from error
     except Exception as error:  # on a broken file, parsers raise anything
         raise Unreadable(DAMAGED) from error
 

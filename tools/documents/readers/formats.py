@@ -4,19 +4,14 @@ Each reader is imported where it is used, with its library.
 """
 
 import re
-import stat
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
-from tools.documents.readers import ocr, outline
-from tools.documents.readers.decoding import decode
+from tools.documents.readers import outline
 from tools.documents.readers.document import (
     DAMAGED,
     PASSWORD,
     Document,
-    NotNow,
     Unreadable,
-    explained,
-    megabytes,
 )
 
 _WORD = {".docx", ".docm", ".dotx"}
@@ -36,6 +31,10 @@ _SAVE_AS = {
 _KNOWN = {".pdf", *_WORD, *_EXCEL, *_SLIDES, *_TEXTUAL, *_SAVE_AS}
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and encrypted new ones
 _MARKUP = re.compile(r"\s*<(!doctype html|html|head|body|meta|table|style|div|!--|\?xml)", re.I)
+_DOUBTFUL = 0.01  # right guesses on a few words score from 0.02, and wrong ones near zero
+_NOT_TEXT = (
+    "It is not text in any known encoding. Check that its extension is right, or save it as UTF-8."
+)
 
 
 def supported(name: str) -> bool:
@@ -44,49 +43,18 @@ def supported(name: str) -> bool:
     return path.suffix.lower() in _KNOWN and not path.name.startswith((".", "~$"))
 
 
-def read(path: Path, *, name: str | None = None, max_bytes: int) -> Document:
-    """Blocks, and is safe in threads. `name` gives the extension. Raises Unreadable."""
-    data = _load(path, max_bytes)
-    with explained():
-        document = _parse(data, PurePath(name or path.name).suffix.lower(), max_bytes)
-    if not document.passages:
-        raise Unreadable(
-            " ".join(document.warnings)
-            or "It holds no text. If its words are in pictures, save it as a PDF, for OCR."
-        )
-    return document
+def is_pdf(data: bytes, extension: str) -> bool:
+    if data.startswith((b"PK\x03\x04", _COMPOUND)):
+        return False
+    return data.startswith(b"%PDF-") or (extension == ".pdf" and b"%PDF-" in data[:1024])
 
 
-def _load(path: Path, max_bytes: int) -> bytes:
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):  # a pipe would block for ever
-            raise Unreadable("It is not a regular file. Put the document itself in its place.")
-        if status.st_size > max_bytes:
-            raise Unreadable(
-                f"At {megabytes(status.st_size)}, it is over the size limit of "
-                f"{megabytes(max_bytes)}. Split it into smaller files, or raise the limit."
-            )
-        with path.open("rb") as file:
-            data = file.read(status.st_size)
-    except OSError as error:
-        raise NotNow(
-            f"It cannot be opened: {error.strerror}. Check that it exists and may be read."
-        ) from error
-    if not data.strip():
-        raise Unreadable("It is empty. Copy or save it again.")
-    return data
-
-
-def _parse(data: bytes, extension: str, max_bytes: int) -> Document:
+def parse(data: bytes, extension: str, max_bytes: int) -> Document:
+    """Reads any file but a PDF. Call it only in the child process, which has the limits."""
     if data.startswith(b"PK\x03\x04"):
         return _zipped(data, extension, max_bytes)
     if data.startswith(_COMPOUND):
         return _compound(data, extension)
-    if data.startswith(b"%PDF-") or (extension == ".pdf" and b"%PDF-" in data[:1024]):
-        from tools.documents.readers import pdf_process
-
-        return pdf_process.read(data, with_ocr=ocr.installed())
     if data.startswith(b"{\\rtf"):
         raise _convert("Rich Text", ".docx")
     if extension == ".xls" and re.match(rb"\x09[\x00\x02\x04\x08]", data) and b"\0\0" in data[:9]:
@@ -148,12 +116,7 @@ def _textual(data: bytes, extension: str) -> Document:
         raise Unreadable(
             "Its type is not supported. Save it as PDF, .docx, .xlsx, .pptx, CSV or text."
         )
-    try:
-        text, warnings = decode(data, html.declared_encoding(data))
-    except Unreadable:
-        if extension in _TEXTUAL:
-            raise
-        raise Unreadable(DAMAGED) from None
+    text, warnings = _decode(data, _NOT_TEXT if extension in _TEXTUAL else DAMAGED)
     if extension not in _TEXTUAL:
         if re.search(r"<(ss:)?Workbook\b", text[:2000]):
             raise _convert("XML Spreadsheet 2003", ".xlsx")
@@ -174,6 +137,28 @@ def _textual(data: bytes, extension: str) -> Document:
         f"It is text or a web page, not a {extension} file. "
         "Download it again, or give it the right extension."
     )
+
+
+def _decode(data: bytes, if_binary: str) -> tuple[str, list[str]]:
+    """The text, and warnings about it."""
+    import chardet
+
+    detected = chardet.detect(
+        data,
+        max_bytes=len(data),  # the first letter outside ASCII may come late
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if (encoding := detected["encoding"]) is None:
+        raise Unreadable(if_binary)
+    text = data.decode(encoding, "replace")
+    warnings = []
+    if detected["confidence"] < _DOUBTFUL:
+        warnings.append(f"Its encoding was guessed to be {encoding}. Save it as UTF-8 to be sure.")
+    if "\ufffd" in text:
+        warnings.append("Some characters are damaged. Save it again from its source, as UTF-8.")
+    return text, warnings
 
 
 def _convert(kind: str, extension: str) -> Unreadable:

@@ -7,16 +7,17 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 from statistics import median
-from typing import NamedTuple
 
+from tools.documents.readers.columns import Columns
+from tools.documents.readers.placed import Line, Piece, figures
 from tools.documents.readers.prose import LIMIT, clean, size, spans
 
 BREAK_HYPHEN = "\u2010"  # at the end of a line, where it may or may not belong to the word
+_EMPTY_CELL = "\ufdd1"  # stands for a tab at the start of a row, which chunking would strip
 _HEADER = 200
-_BULLETS = set("•●▪◦·\uf0a7\uf0b7")
+_BULLETS = set("•●▪◦·➢\uf0a7\uf0b7")
 _ENDED = re.compile(r"[.!?:。！？：][\"'”’）)]?$")
 _ITEM = re.compile(r"[-•●▪◦·*]|\(?\d{1,2}[.)、]\s|[（(]?[一二三四五六七八九十]+[、）)]")
-_FIGURE = re.compile(r"[-+($€£¥]*\d[\d.,]*[%)]?")
 # Fonts map these look-alikes, ligatures and radicals, to the same glyphs as the real letters.
 _LOOK_ALIKE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5\uf900-\ufad9]")
 _RADICALS = str.maketrans(
@@ -25,31 +26,11 @@ _RADICALS = str.maketrans(
 )
 
 
-class Piece(NamedTuple):
-    """Text without a wide gap in it. `top` and `bottom` grow down the page."""
-
-    text: str
-    left: float
-    right: float
-    top: float
-    bottom: float
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-
-Line = list[Piece]
-
-
 class Pages:
     """Cuts a file's pages into chunks, in order, since a table may run on from page to page."""
 
     def __init__(self) -> None:
+        self._columns = Columns()
         self._header: Line = []
         self._row: Line = []  # the last full row under it
 
@@ -58,13 +39,18 @@ class Pages:
         lines = [_closed_up(line) for line in _in_reading_order(_lines(pieces))]
         if not lines:
             return
+        lines = self._columns.assign(lines)
         headers = list(self._headers(lines))
         parts = list(_joined(lines))
+        for at in range(1, len(parts)):
+            if not parts[at - 1].endswith("\n"):  # a wrapped cell goes on in the same row
+                parts[at] = parts[at].lstrip(_EMPTY_CELL)
         ends = list(accumulate(map(len, parts)))
         text = "".join(parts)
         for start, end in spans(text, LIMIT - max(map(size, headers))):
             header = headers[bisect_right(ends, start)]
-            yield f"{header}\n{text[start:end]}".lstrip().replace("\n\n", "\n")
+            chunk = f"{header}\n{text[start:end]}".lstrip().replace("\n\n", "\n")
+            yield chunk.replace(_EMPTY_CELL, "\t")
 
     def _headers(self, lines: list[Line]) -> Iterator[str]:
         """For each line, the header of the table that it is a later row of, or nothing."""
@@ -77,13 +63,13 @@ class Pages:
             if at > resumed and (apart or (prose and line[0].right > header[-1].left)):
                 header = []
             # A row of words is more of the same table, unless a heading parts it from figures.
-            parted = len(lines[at - 1]) == 1 and (not row or _figures(row))
+            parted = len(lines[at - 1]) == 1 and (not row or figures(row))
             fresh = len(line) > len(header) or (len(line) == len(header) and parted)
             if at > resumed and fresh and _is_header(line, lines[at + 1 : at + 7]):
                 header, row = line, []
                 yield ""
                 continue
-            if len(line) == len(header):
+            if header and _cell_count(line) == _cell_count(header):
                 row = line
             if header and at >= len(lines) - 3:  # below it may come a footer
                 self._header, self._row = header, row
@@ -94,6 +80,8 @@ class Pages:
         for at, line in enumerate(lines[:8]):
             if _text(line) == _text(self._header):
                 break
+            if at == self._columns.resumed_at and figures(line):
+                return at
             if len(line) == len(self._row):
                 pairs = zip(line[1:], self._row[1:], strict=True)
                 if all(min(abs(a.left - b.left), abs(a.right - b.right)) < 1 for a, b in pairs):
@@ -200,14 +188,20 @@ def _joined(lines: list[Line]) -> Iterator[str]:
 def _is_header(line: Line, below: list[Line]) -> bool:
     if len(line) < 2 or size(_text(line)) > _HEADER or _ITEM.match(line[0].text + " "):
         return False
-    if not all(re.fullmatch(r"(19|20)\d\d", figure) for figure in _figures(line)):
+    if not all(re.fullmatch(r"(19|20)\d\d", figure) for figure in figures(line)):
         return False
-    return any(len(row) - len(line) in (0, 1) for row in below)
+    return any(
+        _cell_count(row) - _cell_count(line) in (0, 1) or len(row) == len(line) for row in below
+    )
 
 
-def _figures(line: Line) -> list[str]:
-    return [piece.text for piece in line if _FIGURE.fullmatch(piece.text)]
+def _cell_count(line: Line) -> int:
+    """With the empty cells before its last piece."""
+    return max(len(line), line[-1].column + 1) if len(line) > 1 else 1
 
 
 def _text(line: Line) -> str:
-    return "\t".join(piece.text for piece in line)
+    text = _EMPTY_CELL * line[0].column + line[0].text if line else ""
+    for before, piece in pairwise(line):
+        text += "\t" * max(1, piece.column - before.column) + piece.text
+    return text

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from tools.documents.readers.document import NotNow
-from tools.documents.readers.layout import Piece
+from tools.documents.readers.placed import Piece
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -1,10 +1,9 @@
 """PDF files, page by page, with OCR for scanned pages where it is installed."""
 
-import ctypes
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from itertools import groupby
 
@@ -12,10 +11,11 @@ import pypdfium2 as pdfium
 from PIL.Image import Image
 from pypdfium2 import raw
 
-from tools.documents.readers import layout
+from tools.documents.readers import layout, pdf_glyphs, pdf_words
 from tools.documents.readers.document import PASSWORD, Document, Passage, Unreadable
-from tools.documents.readers.layout import Piece
 from tools.documents.readers.ocr import Ocr
+from tools.documents.readers.pdf_drawings import Annotations, Drawings, take_annotations
+from tools.documents.readers.placed import Piece
 
 _STAMP = 100  # a scan may carry this many characters of real text: a page number, a watermark
 _OCR_SIDE = 2000  # pixels
@@ -23,16 +23,18 @@ _FIX = "Install docmind[ocr], or save the file with a text layer."
 
 
 def read(data: bytes, ocr: Ocr | None, on_page: Callable[[], object]) -> Document:
-    """Only for pdf_process: PDFium has process-wide state, and may crash or hang."""
+    """Only for the child process: PDFium has process-wide state, and may crash or hang."""
     passages: list[Passage] = []
     scanned, broken = [], []
     pages = layout.Pages()
     with closing(_open(data)) as pdf:
+        pdf.init_forms()
         for number in range(1, len(pdf) + 1):
             on_page()
             try:
-                with closing(_page(pdf, number - 1)) as page:
-                    pieces, is_scan = _text(page)
+                annotations = _prepare(pdf, number - 1)
+                with closing(pdf[number - 1]) as page:
+                    pieces, is_scan = _text(page, annotations)
                     image = _render(page) if is_scan and ocr else None
             except pdfium.PdfiumError:
                 broken.append(number)
@@ -62,23 +64,26 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise
 
 
-def _page(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
-    """With what was typed into a form made part of the page, in memory."""
-    if pdf.get_formtype() != raw.FORMTYPE_NONE:
-        with closing(pdf[index]) as page:
+def _prepare(pdf: pdfium.PdfDocument, index: int) -> Annotations:
+    """Makes what was typed into a form part of the page, in memory. That drops its annotations."""
+    with closing(pdf[index]) as page:
+        annotations = take_annotations(pdf, page)
+        if pdf.get_formtype() != raw.FORMTYPE_NONE:
             raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
-    return pdf[index]
+    return annotations
 
 
-def _text(page: pdfium.PdfPage) -> tuple[list[Piece], bool]:
+def _text(page: pdfium.PdfPage, annotations: Annotations) -> tuple[list[Piece], bool]:
     """A page's text, and whether it shows words that only OCR can read."""
     with closing(page.get_textpage()) as text:
         turns = _turns(text)
     if turns is not None:
         # PDFium orders the words of a line as they are displayed, so stand the text upright.
         page.set_rotation(-turns % 4 * 90)
+    drawings = Drawings(page, annotations, turns or 0)
     with closing(page.get_textpage()) as text:
-        pieces = list(_pieces(text, turns or 0))
+        glyphs = pdf_glyphs.read(text, drawings, turns or 0)
+    pieces = list(pdf_words.pieces(glyphs, drawings))
     characters = "".join(piece.text for piece in pieces)
     # A font without a character map gives codes that mean nothing.
     garbled = sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in characters)
@@ -93,43 +98,6 @@ def _turns(text: pdfium.PdfTextPage) -> int | None:
     angles = (raw.FPDFText_GetCharAngle(text, at) for at in sample)
     turns = Counter(round(angle / (math.pi / 2)) % 4 for angle in angles if angle >= 0)
     return turns.most_common(1)[0][0] if turns else None
-
-
-def _pieces(text: pdfium.PdfTextPage, turns: int) -> Iterator[Piece]:
-    """Stretches of text with no wide gap in them, in the order in which they were written."""
-    box, handle = raw.FS_RECTF(), text.raw
-    letters: list[str] = []
-    left = right = top = bottom = 0.0
-    for at in range(text.count_chars()):
-        code = raw.FPDFText_GetUnicode(handle, at)
-        letter = chr(code) if code <= 0x10FFFF else "\ufffd"
-        if letter.isspace():
-            if letters and letters[-1] != " ":
-                letters.append(" ")
-            continue
-        if letter in "\x02\ufffe" and raw.FPDFText_IsHyphen(handle, at):
-            letter = layout.BREAK_HYPHEN
-        raw.FPDFText_GetLooseCharBox(handle, at, ctypes.byref(box))
-        x0, x1, y0, y1 = box.left, box.right, -box.top, -box.bottom
-        for _ in range(turns):
-            x0, x1, y0, y1 = y0, y1, -x1, -x0
-        height = max(bottom - top, y1 - y0)
-        follows = y0 <= bottom and y1 >= top and -2 * height < x0 - right < 0.9 * height
-        # Only where PDFium saw a word end: some fonts have boxes of no use.
-        if letters and letters[-1] in (" ", layout.BREAK_HYPHEN) and not follows:
-            yield Piece(_joined(letters), left, right, top, bottom)
-            letters = []
-        if not letters:
-            left, top, bottom = x0, y0, y1
-        letters.append(letter)
-        right, top, bottom = x1, min(top, y0), max(bottom, y1)
-    if letters:
-        yield Piece(_joined(letters), left, right, top, bottom)
-
-
-def _joined(letters: list[str]) -> str:
-    """Rare Chinese characters and emoji may come as two halves."""
-    return "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
 
 
 def _is_pictured(page: pdfium.PdfPage, has_text: bool) -> bool:

@@ -3,36 +3,12 @@ import textwrap
 
 import pytest
 
-from tools.documents.readers import Unreadable, ocr, pdf_process
+from tests.tools.documents.readers.pdf_files import FONT, at, pdf, stream
+from tools.documents.readers import Limits, ReaderProcess, Unreadable, ocr
 
 PICTURE = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q"
-FONT = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Courier >> >> >>"
 LEFT = "The first column starts here and runs on over several lines of the page " * 3 + "to end."
 RIGHT = "Then comes the second column with other words that also fill some lines " * 3 + "as well."
-
-
-def pdf(*pages, page="", catalog="", trailer="", extra=()):
-    """A PDF with these content streams. Objects from number 3 on are `extra`."""
-    first = 3 + len(extra)
-    kids = " ".join(f"{first + 2 * n} 0 R" for n in range(len(pages)))
-    objects = [
-        f"<< /Type /Catalog /Pages 2 0 R {catalog} >>",
-        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
-        *extra,
-    ]
-    for content in pages:
-        box = f"/MediaBox [0 0 600 800] /Contents {len(objects) + 2} 0 R"
-        objects += [f"<< /Type /Page /Parent 2 0 R {box} {FONT} {page} >>", stream(content)]
-    body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {trailer} >>\n%%EOF".encode("latin-1")
-
-
-def stream(content, entries=""):
-    return f"<< /Length {len(content)} {entries} >>\nstream\n{content}\nendstream"
-
-
-def at(x, line, text):
-    return f"BT /F 10 Tf {x} {590 - 12 * line} Td ({text}) Tj ET\n"
 
 
 def rc4(key, data):
@@ -137,10 +113,12 @@ def endless():
 
 
 @pytest.mark.parametrize(
-    ("limit", "value", "cause"), [("_PAGE_SECONDS", 1, "took over"), ("_BYTES", 10**8, "memory")]
+    ("limits", "cause"),
+    [(Limits(seconds=1), "took over"), (Limits(memory_bytes=2 * 10**8), "memory")],
 )
-def test_a_page_that_never_ends_is_given_up(reading, monkeypatch, limit, value, cause):
+def test_a_page_that_never_ends_costs_only_its_file(monkeypatch, limits, cause):
     monkeypatch.setattr(ocr, "installed", lambda: False)
-    monkeypatch.setattr(pdf_process, limit, value)
-    with pytest.raises(Unreadable, match=cause):
-        reading("a.pdf", endless())
+    with ReaderProcess(limits) as process:
+        with pytest.raises(Unreadable, match=cause):
+            process.parse(endless(), "a.pdf", 10**6)
+        assert process.parse(b"Next.", "a.txt", 10**6).passages == [("Next.", "line 1")]

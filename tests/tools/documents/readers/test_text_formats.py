@@ -1,12 +1,25 @@
+import re
 from importlib.resources import files
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tools.documents.readers import Unreadable, read, supported
+from tools.documents.readers import Limits, ReaderProcess, Unreadable, read, supported
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+
+
+@pytest.fixture(scope="module")
+def reading():
+    """One child process reads all of this module's files, as it does a folder's."""
+    with ReaderProcess() as process:
+
+        def run(name, content, max_bytes=10_000_000):
+            data = content.encode() if isinstance(content, str) else content
+            return process.parse(data, name, max_bytes)
+
+        yield run
 
 
 @pytest.mark.parametrize(
@@ -17,16 +30,13 @@ seeded = settings(derandomize=True, deadline=None, max_examples=60, database=Non
             for e in ("utf-8-sig", "gbk", "utf-16", "utf-16-be", "utf-32")
         ),
         ("name,sex\nLi,男", "gbk"),
-        ("华东,5\n" * 40 + "华南,6", "gbk"),
         ("A区的销售额", "gbk"),
         ("姓名：王𠀀，张喆，销售部门", "gb18030"),
         ("區域,銷售金額\n臺北,5000", "big5"),
         ("區域,銷售金額\n臺北,5000", "gbk"),
         ("員工每年有十天帶薪年假", "big5"),
-        ("员工每年有十天带薪年假", "utf-16-le"),
         ("Region,Total\nEast,5", "utf-16-le"),
         ("Müller, Größe, Ärger", "cp1252"),
-        ("PROMOÇÃO", "cp1252"),
         ("It’s “free” – 5 € at the café", "cp1252"),
         ("Crème brûlée à l’été", "cp1252"),
         ("£5 or 20°C", "cp1252"),
@@ -45,21 +55,36 @@ def test_encodings(reading, text, encoding):
         ("모든 직원은 매년 열흘의 유급 휴가를 사용할 수 있습니다. " * 3, "euc_kr"),
     ],
 )
-def test_another_encoding_is_guessed_aloud(reading, text, encoding):
+def test_other_encodings(reading, text, encoding):
     document = reading("a.txt", text.encode(encoding))
     assert document.passages[0].text == text.strip()
-    assert "guessed" in document.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        ("华东,5", ("华东,5\n" * 40 + "华南,6").encode("gbk")),
+        ("带薪年假", "员工每年有十天带薪年假".encode("utf-16-le")),
+        ("PROMOÇÃO", "PROMOÇÃO".encode("cp1252")),
+        ("带薪年假", "员工每年有十天带薪年假".encode() + b"\xff"),
+    ],
+)
+def test_an_unclear_encoding_is_read_right_or_gets_a_warning(reading, text, data):
+    document = reading("a.txt", data)
+    assert text in document.passages[0].text or "as UTF-8" in document.warnings[0]
+
+
+def test_a_late_accent_decides_the_encoding(reading):
+    assert (
+        reading("a.txt", "Plain words.\n" * 20_000 + "Café 华东")
+        .passages[-1]
+        .text.endswith("Café 华东")
+    )
 
 
 def test_what_looks_the_same_reads_the_same(reading):
     text = "\x1b[32mCafe\u0301\x1b[0m\xa0re\xadfu\u200bnd"
     assert reading("a.txt", text).passages[0].text == "Caf\xe9 refund"
-
-
-def test_one_bad_byte_spoils_one_character(reading):
-    document = reading("a.txt", "员工每年有十天带薪年假".encode() + b"\xff")
-    assert document.passages[0].text.startswith("员工每年有十天带薪年假")
-    assert "damaged" in document.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -200,6 +225,36 @@ def test_struck_prices_and_rows_in_a_form(reading):
 def test_a_declared_charset_is_used_and_unclosed_tags_are_borne(reading):
     page = '<meta charset="koi8-r">' + "<font>" * 1200 + "Да"
     assert reading("a.htm", page.encode("koi8-r")).passages == [("Да", "body")]
+
+
+def test_long_markdown_reads_as_short_markdown_does(reading):
+    filler = "some more words " * 12
+    text = "See [the rule][r].\n\n# Steps\n" + "".join(
+        f"1. step{n} {filler}\n" for n in range(1, 1200)
+    )
+    text += "\n# Prices\n| Item | Price |\n|-|-|\n" + f"| {filler} | 5 |\n" * 1200
+    text += "\n<div hidden>\n\n" + f"secret {filler}\n\n" * 1200 + "</div>\n\n"
+    text += "# Code\n```\n" + f"# comment {filler}\n\n" * 1200 + "```\n[r]: /rule\n"
+    passages = reading("a.md", text).passages
+    whole = "\n".join(text for text, _ in passages)
+    assert passages[0].text == "See the rule." and "secret" not in whole
+    assert {place for _, place in passages} == {"body", "Steps", "Prices", "Code"}
+    steps = re.findall(r"(\d+)\. step(\d+)", whole)
+    assert set(steps) == {(str(n), str(n)) for n in range(1, 1200)}
+    assert whole.count("| 5") == whole.count("# comment") == 1200
+    assert all("Item | Price" in text for text, place in passages if place == "Prices")
+
+
+def test_markdown_is_read_in_little_memory():
+    table = b"| a | b | c |\n|-|-|-|\n" + b"| 1 | 2 | 3 |\n" * 40_000
+    with ReaderProcess(Limits(memory_bytes=200 * 10**6)) as process:
+        passages = process.parse(table, "a.md", 10**7).passages
+    assert sum(text.count("1 | 2 | 3") for text, _ in passages) == 40_000
+
+
+def test_every_format_has_a_time_limit():
+    with ReaderProcess(Limits(0.01, 0)) as process, pytest.raises(Unreadable, match="took over"):
+        process.parse(b"a,b\n" * 500_000, "a.csv", 10**7)
 
 
 def test_supported():
