@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 from statistics import median
 
+from tools.documents.readers import inline
 from tools.documents.readers.columns import Columns
 from tools.documents.readers.placed import Line, Piece, figures
-from tools.documents.readers.prose import LIMIT, clean, size, spans
+from tools.documents.readers.prose import LIMIT, clean, size
 
 BREAK_HYPHEN = "\u2010"  # at the end of a line, where it may or may not belong to the word
 _EMPTY_CELL = "\ufdd1"  # stands for a tab at the start of a row, which chunking would strip
@@ -47,9 +48,11 @@ class Pages:
                 parts[at] = parts[at].lstrip(_EMPTY_CELL)
         ends = list(accumulate(map(len, parts)))
         text = "".join(parts)
-        for start, end in spans(text, LIMIT - max(map(size, headers))):
+        start = -1
+        for part in inline.split(text, LIMIT - max(map(size, headers))):
+            start = max(start, text.find(part.strip("~"), start + 1))  # a cut may add marks
             header = headers[bisect_right(ends, start)]
-            chunk = f"{header}\n{text[start:end]}".lstrip().replace("\n\n", "\n")
+            chunk = f"{header}\n{part}".lstrip().replace("\n\n", "\n")
             yield chunk.replace(_EMPTY_CELL, "\t")
 
     def _headers(self, lines: list[Line]) -> Iterator[str]:

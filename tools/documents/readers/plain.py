@@ -46,6 +46,9 @@ def _markdown_blocks(text: str) -> Iterator[outline.Block]:
             deque(_in_parts(parser, text, links), maxlen=0)
     pages: list[str] = []
     depth = 0
+    styled = re.search(
+        r"(?im)^ *<style[\s>]", text
+    )  # its rules may hide or strike text in any part
     for tokens in _in_parts(parser, text, links):
         pages.append(parser.renderer.render(tokens, parser.options, links))
         # An HTML element around several parts may hide them, so they are read together.
@@ -53,7 +56,7 @@ def _markdown_blocks(text: str) -> Iterator[outline.Block]:
             if token.type == "html_block":
                 for closing in _CONTAINER.findall(token.content):
                     depth = max(0, depth + (-1 if closing else 1))
-        if not depth:
+        if not (depth or styled):
             yield from html.blocks(_unclosed_as_text("".join(pages)))
             pages.clear()
     yield from html.blocks(_unclosed_as_text("".join(pages)))

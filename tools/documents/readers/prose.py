@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 
 LIMIT = 1000  # in Latin characters
-RAISED = "\ufdd0"  # a reader's mark at the start of a superscript; Unicode keeps it for such use
-_EXPONENT = re.compile(rf"(?<=\d){RAISED}(?=[-+\u2212]?\d)")
 _OVERLAP = 120  # a phrase up to this long is whole in some chunk, wherever a paragraph is cut
 _WIDE_WEIGHT = 2.5
 _WIDE = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
@@ -23,7 +21,6 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufe
 def clean(text: str) -> str:
     """With one form of line break and accent, and nothing invisible to spoil a match."""
     text = _INVISIBLE.sub("", _BREAK.sub("\n", _COLOUR.sub("", text)))
-    text = _EXPONENT.sub("^", text).replace(RAISED, "")  # or 500 with footnote 1 would be 5001
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 

@@ -172,3 +172,12 @@ def test_borders_decide_the_column_where_alignment_cannot(text_of):
     borders = "".join(f"{x} 570 m {x} 602 l S " for x in range(30, 500, 110))
     content = table(rows, [0, 1, 1, 1], [0, 0, 0, 0]) + borders
     assert text_of(pdf(content)).splitlines() == ["\t".join(row) for row in rows]
+
+
+def test_struck_text_stays_marked_where_it_is_cut():
+    words = "The old fee was 40 euros. It held for every kind of account that"
+    content = "".join(at(40, n, words) + f"40 {593 - 12 * n} 384 .5 re f " for n in range(40))
+    with ReaderProcess() as process:
+        passages = process.parse(pdf(content), "a.pdf", 10**6).passages
+    assert len(passages) > 1
+    assert not any("".join(text.split("~~")[::2]).strip() for text, _ in passages)
