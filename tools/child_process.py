@@ -125,7 +125,7 @@ class ChildProcess:
     def _error(self, status: int) -> ChildError:
         if self._closed:
             return ChildStopped("it was closed")
-        if status == -signal.SIGALRM:
+        if -status in (signal.SIGALRM, signal.SIGPROF):
             return ChildTimedOut()
         # Ctrl-C and service managers signal every process.
         if -status in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -135,10 +135,11 @@ class ChildProcess:
         return ChildStopped(f"exit status {status}")
 
 
-def set_deadline(seconds: float) -> None:
+def set_deadline(seconds: float, *, cpu_seconds: float = 0) -> None:
     """In the child: replaces the time that is left for this call. Zero means no limit."""
     # The alarm has no handler, so it ends the process even inside C code, or with the parent gone.
     signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
 def _send(pipe: IO[bytes], *messages: bytes) -> None:
@@ -166,8 +167,9 @@ def _serve(target: str, memory_bytes: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(OSError):  # short of memory, Linux then ends this process first
         Path("/proc/self/oom_score_adj").write_text("1000")
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+    for alarm in (signal.SIGALRM, signal.SIGPROF):
+        signal.signal(alarm, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [alarm])
     set_deadline(_START_SECONDS)
     module, _, name = target.partition(":")
     function = getattr(importlib.import_module(module), name)

@@ -24,13 +24,14 @@ from tools.documents.readers.document import (
 )
 
 _MAX_PASSAGES = 500_000  # the parent holds them all, and its memory has no limit of its own
+_BUSY_FACTOR = 20
 _LARGE_BYTES = 1_000_000  # after a larger file or reply, the child is replaced to free its memory
 
 
 class Limits(NamedTuple):
     """What reading one file may cost."""
 
-    seconds: float = 60  # for each page of a PDF, or for the whole of another file
+    seconds: float = 60  # for each page of a PDF, or of processor time for another file
     seconds_per_megabyte: float = 30  # added for a file that is not a PDF
     memory_bytes: int = 2 * 10**9
     memory_bytes_with_ocr: int = 8 * 10**9  # OCR reserves far more than it uses
@@ -134,6 +135,8 @@ def _parse_in_child(options: bytes, data: bytes) -> bytes:
                 on_page = partial(set_deadline, seconds)
                 document = pdf.read(data, ocr.Ocr() if with_ocr else None, on_page)
             else:
+                # Processor time counts, or a busy machine would get a good file refused.
+                set_deadline(_BUSY_FACTOR * seconds, cpu_seconds=seconds)
                 document = formats.parse(data, extension, max_bytes)
         if not document.passages:
             raise Unreadable(
