@@ -1,7 +1,7 @@
 """What docmind.toml may hold."""
 
 from collections import Counter
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import tzlocal
 from pydantic import Field, model_validator
@@ -17,6 +17,14 @@ def _local_time_zone() -> str:
         return time_zone(tzlocal.get_localzone_name() or "UTC")
     except (LookupError, ValueError):
         return "UTC"
+
+
+def _normalised(table: Table) -> dict[str, Any]:
+    """The keys that are not at their defaults. Order and repetition in a list mean nothing."""
+    return {
+        key: sorted(set(value)) if isinstance(value, tuple) else value
+        for key, value in table.model_dump(exclude_defaults=True).items()
+    }
 
 
 class Verified(Table):
@@ -55,6 +63,24 @@ class ConfigFile(Table):
         given = (self.profiles[profile] if profile else Rights()).model_dump()
         given["send_rows_to_model"] &= self.send_rows_to_model
         return Rights(**{name: given[name] for name in Rights.model_fields})
+
+    def access_rules(self) -> dict[str, Any]:
+        """All that decides who may read what, by part, in a form that is equal for equal rules.
+
+        Defaults are left out, so that a release that adds a key keeps the same form.
+        """
+        parts: dict[str, Any] = {
+            f"access.{key}": value for key, value in _normalised(self.access).items()
+        }
+        if not self.send_rows_to_model:
+            parts["send_rows_to_model"] = False
+        for name, profile in self.profiles.items():
+            members = Profile(channels=profile.channels, users=profile.users, groups=profile.groups)
+            parts[f"profiles.{name}"] = _normalised(self.rights(name)) | _normalised(members)
+        # Someone who is in the groups of two profiles gets the first of them.
+        if len(by_group := [name for name, each in self.profiles.items() if each.groups]) > 1:
+            parts["the order of profiles with groups"] = by_group
+        return parts
 
     def groups(self, platform: str) -> set[str]:
         """The platform's user groups or roles that profiles name."""

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import parse_qs, quote, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote
 
 from psycopg2.extensions import parse_dsn
 from pydantic import SecretStr
 
 from config.settings import Settings
+from config.values import split_per_host
 
 _URL_PASSWORD = r"(?<=://)(?!USER:PASSWORD@)[^/\s:@]*:[^/\s@]+(?=@)"
 # A Slack response_url and a Discord interaction URL each let their holder post.
@@ -31,9 +32,11 @@ def _secrets(settings: Settings) -> Iterator[str]:
         if name == "database_url":
             yield parse_dsn(value.get_secret_value()).get("password", "")
         elif name == "redis_url":
-            url = urlsplit(value.get_secret_value())
+            url = split_per_host(value.get_secret_value())[0]
             yield unquote(url.password or "")
-            yield from parse_qs(url.query).get("password", ())
+            for option, values in parse_qs(url.query).items():
+                if option.endswith("password"):  # also sentinel_password and ssl_password
+                    yield from values
         else:
             yield value.get_secret_value()
 

@@ -2,9 +2,10 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
@@ -53,10 +54,42 @@ def _check_url(url: str, *schemes: str) -> str:
     return url
 
 
+def is_sentinel_url(url: str) -> bool:
+    return url.startswith(("redis+sentinel://", "rediss+sentinel://"))
+
+
+def split_per_host(url: str) -> list[SplitResult]:
+    """The URL once for each of its hosts: a Sentinel URL lists several, which urlsplit refuses."""
+    found = re.fullmatch(r"([^/]*//(?:[^/?#]*@)?)([^/?#]*)(.*)", url, re.DOTALL)
+    if not (found and is_sentinel_url(url)):
+        return [urlsplit(url)]
+    start, hosts, rest = found.groups()
+    return [urlsplit(f"{start}{host.strip()}{rest}") for host in hosts.split(",")]
+
+
+def _check_sentinel_url(url: str) -> None:
+    with suppress(ValueError):
+        if all(
+            each.hostname and each.port != 0 and re.fullmatch(r"/[^/@]+(/[0-9]*)?", each.path)
+            for each in split_per_host(url)
+        ):
+            return
+    raise ValueError(
+        "should look like redis+sentinel://HOST:26379,HOST:26379/NAME/0, where NAME is the "
+        "primary's name in Sentinel; percent-encode any password in it"
+    )
+
+
 def _redis_url(url: SecretStr) -> SecretStr:
-    _check_url(url.get_secret_value(), "redis", "rediss", "unix")
+    text = url.get_secret_value()
+    if text.startswith(("redis+cluster://", "rediss+cluster://")):
+        raise ValueError("names a Redis Cluster, which is not supported; use a single primary")
+    if is_sentinel_url(text):
+        _check_sentinel_url(text)
+    else:
+        _check_url(text, "redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel")
     # Often there for another program's sake. It would override ours, and we store bytes.
-    return SecretStr(re.sub("(?<=[?&])decode_responses=[^&]*&?", "", url.get_secret_value()))
+    return SecretStr(re.sub("(?<=[?&])decode_responses=[^&]*&?", "", text))
 
 
 def _token(token: SecretStr) -> SecretStr:

@@ -29,13 +29,18 @@ log = logging.getLogger(__name__)
 
 class FrontDesk:
     def __init__(
-        self, settings: Settings, redis: Redis, waker: Waker, couriers: Mapping[str, Courier]
+        self,
+        settings: Settings,
+        redis: Redis,
+        inbox: Inbox,
+        waker: Waker,
+        couriers: Mapping[str, Courier],
     ) -> None:
         self._settings = settings
         self._redis = redis
         self._waker = waker
         self._couriers = couriers
-        self._inbox = Inbox(redis, settings)
+        self._inbox = inbox
         self._threads = Threads(redis)
         self._audit = AuditLog(redis, settings)
         results = ResultStore(redis, settings.result_seconds)

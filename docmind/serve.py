@@ -18,6 +18,8 @@ from docmind.metrics import Metrics
 from docmind.platforms import configured
 from docmind.queue.dispatch import Waker, open_docket
 from docmind.queue.inbox import Inbox
+from docmind.queue.rules import RulesCheck, RulesPublisher
+from docmind.redis_probe import probe
 from docmind.store import Store, connect
 from docmind.tasks import first_of
 
@@ -35,8 +37,9 @@ async def serve(
     role: Role = "all",
     on_ready: Callable[[], None] = lambda: None,
 ) -> None:
-    """Runs until cancelled."""
+    """Runs until cancelled. Raises SetupError on a Redis that cannot hold the queue."""
     _allow_many_sockets()
+    await probe(store.redis)
     # If a failed call gave up, a thread's next event could be stored before it, and a finished
     # model call would be made again.
     async with connect(store.url, patient=True) as redis:
@@ -48,10 +51,15 @@ async def _serve(
 ) -> None:
     redis, platforms = store.redis, configured(settings)
     inbox, metrics = Inbox(redis, settings), Metrics()
-    probes: dict[str, Probe] = {"redis": redis.ping}
+    probes: dict[str, Probe] = {}
+    publisher: RulesPublisher | None = None
+    conditions: dict[str, Probe] = {}
     connections: dict[str, Probe] = {}
     parts: list[Callable[[], Coroutine[Any, Any, None]]] = []
     async with AsyncExitStack() as stack:
+        # A patient client would wait for a replica to become the primary, and never name it.
+        probing = await stack.enter_async_context(connect(store.url, connections=4, retries=1))
+        probes["redis"] = partial(probe, probing)
         docket = await stack.enter_async_context(open_docket(store.url))
         couriers = {name: each.courier(settings, redis) for name, each in platforms.items()}
         for courier in couriers.values():
@@ -77,21 +85,27 @@ async def _serve(
                 couriers,
                 metrics,
             )
-            parts += [Worker(handler, engine.leases).run, partial(schedules.keep_firing, inbox)]
+            rules = RulesCheck(redis, settings)
+            worker = Worker(handler, engine.leases, rules)
+            parts += [worker.run, partial(schedules.keep_firing, inbox)]
             if settings.docs_dir:
                 parts.append(partial(engine.library.keep_fresh, settings.docs_dir))
             probes["database"] = engine.database.ping
+            conditions["access_rules"] = rules.require
         if role != "worker":
             # A client of its own, so that no acknowledgement queues behind the worker's calls.
             own = await stack.enter_async_context(connect(store.url, patient=True))
             waker = Waker(docket)
-            desk = FrontDesk(settings, own, waker, couriers)
+            publisher = RulesPublisher(own, settings)
+            desk = FrontDesk(settings, own, Inbox(own, settings, publisher.entry), waker, couriers)
             gateways = {name: each.gateway(settings, desk, own) for name, each in platforms.items()}
             parts += [waker.run, partial(_listen_to_all, gateways, metrics)]
             connections = {name: partial(_connected, each) for name, each in gateways.items()}
         if address := settings.docmind_health_address:
-            server = health_server(address, probes, connections, metrics, inbox)
+            server = health_server(address, probes, conditions, connections, metrics, inbox)
             await stack.enter_async_context(server)
+        if publisher:  # last, so that a process that fails to start changes no rules
+            await stack.enter_async_context(publisher.publishing())
         on_ready()
         log.info("serving", extra={"role": role, "platforms": ",".join(platforms)})
         await first_of(*(part() for part in parts))

@@ -1,14 +1,13 @@
 """The doctor's checks of Redis."""
 
-from contextlib import suppress
-
 from redis.asyncio import Redis
-from redis.exceptions import RedisError, ResponseError
+from redis.exceptions import RedisError
 
 from bots.platform import Check
 from config.errors import SetupError
 from config.settings import Settings
 from docmind.cli.runner import redis_fault, report
+from docmind.redis_probe import probe, server_info
 from docmind.store import open_store
 from graph.checkpoints.choose import open_checkpointer
 
@@ -16,6 +15,7 @@ from graph.checkpoints.choose import open_checkpointer
 async def redis_checks(settings: Settings) -> list[Check]:
     try:
         async with open_store(settings, report) as store:
+            await probe(store.redis)
             await open_checkpointer(store.redis, settings.thread_seconds)
             found = "reachable" if settings.redis_url else f"embedded, in {settings.docmind_home}"
             return [Check(name="Redis", found=found), *await _durability(store.redis)]
@@ -26,9 +26,7 @@ async def redis_checks(settings: Settings) -> list[Check]:
 
 
 async def _durability(redis: Redis) -> list[Check]:
-    info = {}
-    with suppress(ResponseError):  # some managed servers forbid INFO
-        info = await redis.info()
+    info = await server_info(redis)
     checks = []
     if info.get("aof_enabled") == 0:
         fix = "A crash of Redis would lose waiting questions. Set `appendonly yes`."

@@ -15,6 +15,7 @@ from config.errors import SetupError
 from config.load import Need, load_settings
 from config.settings import Settings
 from docmind.logs import reason, start_logging
+from docmind.redis_probe import diagnose
 
 
 def report(line: str) -> None:
@@ -23,7 +24,8 @@ def report(line: str) -> None:
 
 
 def redis_fault(error: RedisError) -> str:
-    return f"Redis failed ({reason(error).rstrip('.')}). Check on it, and try again."
+    unknown = f"Redis failed ({reason(error).rstrip('.')}). Check on it, and try again."
+    return diagnose(error) or unknown
 
 
 def start(*needs: Need, structured_logs: bool = False) -> Settings:

@@ -1,13 +1,16 @@
 """pydocket hands lines to workers: new ones, and those that a dead worker has left."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
-from urllib.parse import urlsplit
+from typing import cast
 
 from docket import Docket
+from redis.asyncio import Redis
 from redis.exceptions import RedisError
+
+from docmind.redis_client import following_failovers
 
 DRAIN = "drain"
 
@@ -16,14 +19,21 @@ _WAKE_SECONDS = 1  # pydocket has no timeout of its own
 _RUSH_SECONDS = 2
 
 
-def open_docket(url: str) -> Docket:
+@asynccontextmanager
+async def open_docket(url: str) -> AsyncIterator[Docket]:
     # Its pool fails past 100 connections rather than wait, and a burst of tasks can need more.
-    joint = "&" if urlsplit(url).query else "?"
+    joint = "&" if "?" in url else "?"
     docket = Docket(
         "docmind:docket", f"{url}{joint}max_connections=10000", execution_ttl=timedelta(0)
     )
     docket.register(_elsewhere, names=[DRAIN])
-    return docket
+    # Its other connections only listen, for cancellations and strikes, and a replica serves that.
+    async with (
+        docket,
+        docket.redis() as client,
+        following_failovers(cast(Redis, client).connection_pool),
+    ):
+        yield docket
 
 
 async def _elsewhere(*lines: str) -> None:

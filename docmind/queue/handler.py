@@ -22,6 +22,7 @@ from docmind.queue.dispatch import wake
 from docmind.queue.inbox import Inbox, Job, Refusal
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.queue.patience import patiently
+from docmind.queue.rules import RulesDiffer
 from docmind.queue.stops import Stops
 from docmind.responder import Attempt, Responder
 from docmind.schedules import Schedules
@@ -66,7 +67,7 @@ class Handler:
                 outcome = await self._answer(job, request, ledger, lease)
             else:
                 return
-        except (LeaseLost, RedisError, NewerFormatError):
+        except (LeaseLost, RedisError, NewerFormatError, RulesDiffer):
             raise
         except Undeliverable as error:
             log.warning("the answer cannot be delivered: %s", error)
@@ -180,9 +181,14 @@ class Handler:
 
     async def _deliver(self, request: Request, answer: Answer, ledger: Ledger, lease: Lease) -> str:
         courier, question = self.couriers[request.platform], request.question
+
+        async def post() -> None:
+            await self.inbox.check_rules(question.id)
+            await courier.deliver(request, answer, ledger)
+
         try:
-            await patiently(lambda: courier.deliver(request, answer, ledger))
-        except (Undeliverable, LeaseLost):
+            await patiently(post)
+        except (Undeliverable, LeaseLost, RulesDiffer):
             raise
         except Exception:
             log.exception("the answer could not be posted")

@@ -12,6 +12,7 @@ from redis.asyncio import Redis
 from bots.platform import Request, Thread
 from config.settings import Settings
 from docmind.queue.leases import LINE, LINES, OWNERS, REQUEST, Lease, LeaseLost
+from docmind.queue.rules import RULES_LUA, Fingerprint, RulesDiffer
 from docmind.threads import thread_key
 
 log = logging.getLogger(__name__)
@@ -41,9 +42,9 @@ local function record(key, thread, seconds)
   redis.call('EXPIRE', key, seconds)
 end
 """
-_SUBMIT = f"""{_JOIN}
+_SUBMIT = f"""{_JOIN}{RULES_LUA}
 local id, line, asked_at, thread, seconds, request, refusal, per_minute, backlog, now = unpack(ARGV)
-local key = '{REQUEST}' .. id
+local key, gateway = '{REQUEST}' .. id, ARGV[11]
 if redis.call('EXISTS', key) == 1 then return {{0, redis.call('HGET', key, 'line') or ''}} end
 if refusal == 'exempt' then refusal = ''
 elseif refusal == '' then
@@ -61,6 +62,10 @@ end
 -- A refusal waits behind nothing.
 if refusal ~= '' then line = 'refused:' .. id end
 redis.call('HSET', key, 'request', request, 'refusal', refusal)
+if gateway ~= '' then
+  announce(gateway)  -- in the same step, in case Redis has lost the entry
+  redis.call('HSET', key, 'rules', digest_of(gateway))
+end
 redis.call('ZADD', '{_WAITING}', now, id)
 record(KEYS[1], thread, seconds)
 join(id, line, asked_at)
@@ -77,8 +82,8 @@ if line ~= from then
   join(id, line, asked_at)
 end
 return 1"""
-_NEXT = f"""
-local line, token = unpack(ARGV)
+_NEXT = f"""{RULES_LUA}
+local line, token, rules = unpack(ARGV)
 if redis.call('HGET', '{OWNERS}', line) ~= token then return nil end
 local id = redis.call('ZRANGE', '{LINE}' .. line, 0, 0)[1]
 if not id then
@@ -87,9 +92,10 @@ if not id then
   redis.call('ZREM', '{LINES}', line)
   return nil
 end
+local key = '{REQUEST}' .. id
+if not may_answer(key, rules) then return 'rules' end
 -- Once begun it stays first, even if an earlier question is delivered late.
 redis.call('ZADD', '{LINE}' .. line, 0, id)
-local key = '{REQUEST}' .. id
 if (redis.call('HGET', key, 'holder') or token) ~= token then
   redis.call('HINCRBY', key, 'deaths', 1)
   redis.call('HDEL', key, 'holder')
@@ -98,6 +104,7 @@ if tonumber(redis.call('HGET', key, 'deaths') or 0) < {SUSPECT_DEATHS} then
   redis.call('HSET', key, 'holder', token)
 end
 return {{id, unpack(redis.call('HMGET', key, 'request', 'refusal', 'prepared', 'deaths'))}}"""
+_MAY_ANSWER = f"{RULES_LUA} return may_answer('{REQUEST}' .. ARGV[1], ARGV[2])"
 _STOPPED = f"""
 local stopped = {{}}
 for _, id in ipairs(ARGV) do
@@ -120,7 +127,12 @@ class Stored(NamedTuple):
 
 
 class Inbox:
-    def __init__(self, redis: Redis, settings: Settings) -> None:
+    """The questions that wait in Redis. A gateway passes its RulesPublisher's entry."""
+
+    def __init__(self, redis: Redis, settings: Settings, gateway: str = "") -> None:
+        self._gateway = gateway
+        self._rules = Fingerprint(settings.file).digest
+        self._may_answer = redis.register_script(_MAY_ANSWER)
         self._redis = redis
         self._settings = settings
         self._submit, self._prepared, self._next, self._stopped = (
@@ -142,13 +154,19 @@ class Inbox:
                 settings.docmind_questions_per_minute,
                 settings.docmind_max_backlog,
                 time.time(),
+                self._gateway,
             ],
         )
         return Stored(bool(new), line.decode())
 
     async def next(self, lease: Lease) -> Job | None:
-        """The line's first question. When there is none, the lease is given back."""
-        while found := await self._next(args=[lease.line, lease.token]):
+        """The line's first question. When there is none, the lease is given back.
+
+        Raises RulesDiffer if that question is not this worker's to answer.
+        """
+        while found := await self._next(args=[lease.line, lease.token, self._rules]):
+            if found == b"rules":
+                raise RulesDiffer
             question_id, request, refusal, prepared, deaths = found
             with suppress(ValueError, LookupError, TypeError):
                 loaded = Request.load(request)
@@ -161,6 +179,11 @@ class Inbox:
             await self.finish(question_id.decode(), lease)  # the line must go on
         lease.lost.set()
         return None
+
+    async def check_rules(self, question_id: str) -> None:
+        """Raises RulesDiffer if the gateway's rules have changed since the question was taken."""
+        if not await self._may_answer(args=[question_id, self._rules]):
+            raise RulesDiffer
 
     async def blame(self, job: Job, lease: Lease) -> None:
         """From here on, this worker's death counts against a suspect."""

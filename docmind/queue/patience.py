@@ -13,6 +13,7 @@ from bots.ledger import Undeliverable
 from config.records import NewerFormatError
 from docmind.logs import reason
 from docmind.queue.leases import LeaseLost
+from docmind.queue.rules import RulesDiffer
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ _BUGS = (
     *(TypeError, ValueError, LookupError, AttributeError, ArithmeticError, AssertionError),
     *(NameError, ImportError, RecursionError, NotImplementedError),
 )
-_FINAL = (Undeliverable, LeaseLost, NewerFormatError)
+_FINAL = (Undeliverable, LeaseLost, NewerFormatError, RulesDiffer)
 
 
 async def patiently(step: Callable[[], Awaitable[T]]) -> T:

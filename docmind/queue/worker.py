@@ -15,6 +15,7 @@ from docmind.queue.handler import Handler
 from docmind.queue.inbox import SUSPECT_DEATHS, Job
 from docmind.queue.leases import Lease, LeaseLost, Leases
 from docmind.queue.patience import patiently
+from docmind.queue.rules import RulesCheck, RulesDiffer
 from docmind.tasks import first_of, in_background
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,8 @@ _SUSPECTS_AT_A_TIME = 16  # so that hundreds of bystanders are soon cleared; the
 
 
 class Worker:
-    def __init__(self, handler: Handler, leases: Leases) -> None:
+    def __init__(self, handler: Handler, leases: Leases, rules: RulesCheck) -> None:
+        self._rules = rules
         self._handler = handler
         self._inbox = handler.inbox
         self._docket = handler.docket
@@ -40,17 +42,28 @@ class Worker:
 
     async def run(self) -> None:
         """Works until cancelled; then finishes what it soon can, and hands over the rest."""
+        self._docket.register(self._start_draining, names=[DRAIN])
+        async with in_background(self._handler.stops.watch()):
+            try:
+                while True:
+                    # With other rules it must not even read tasks, or it would use up the
+                    # wake-up calls of the workers that can answer.
+                    await self._rules.until_same()
+                    await self._take_tasks()
+            finally:
+                await self._wind_down()
 
-        async def drain(*lines: str) -> None:
-            # After losing Redis, pydocket takes no work until its tasks have ended. So the drain
-            # outlives this one; its lease is what brings it back after a crash.
-            room = self._concurrency - len(self._draining)
-            for line in lines[:room]:  # some worker's sweep offers the rest again
-                task = asyncio.create_task(self._drain(line))
-                self._draining.add(task)
-                task.add_done_callback(self._draining.discard)
+    async def _start_draining(self, *lines: str) -> None:
+        # After losing Redis, pydocket takes no work until its tasks have ended. So the drain
+        # outlives this one; its lease is what brings it back after a crash.
+        room = self._concurrency - len(self._draining)
+        for line in lines[:room]:  # some worker's sweep offers the rest again
+            task = asyncio.create_task(self._drain(line))
+            self._draining.add(task)
+            task.add_done_callback(self._draining.discard)
 
-        self._docket.register(drain, names=[DRAIN])
+    async def _take_tasks(self) -> None:
+        """Returns when this worker's access rules are no longer a gateway's."""
         engine = docket.Worker(
             self._docket,
             name="worker",  # for all of them, since Redis keeps every name that has read a stream
@@ -59,11 +72,8 @@ class Worker:
             reconnection_delay=timedelta(seconds=1),
             schedule_automatic_tasks=False,
         )
-        async with engine, in_background(self._handler.stops.watch()):
-            try:
-                await first_of(engine.run_forever(), self._sweep())
-            finally:
-                await self._wind_down()
+        async with engine:
+            await first_of(engine.run_forever(), self._sweep(), self._rules.until_different())
 
     async def _wind_down(self) -> None:
         self._stopping = True
@@ -84,7 +94,11 @@ class Worker:
         while True:
             with suppress(RedisError):
                 lines = await self._leases.unheld(self._concurrency - len(self._draining))
-                await wake(self._docket, [(line, f"sweep:{line}") for line in lines])
+                if self._rules.gateways_disagree:
+                    # pydocket could hand a line to a worker with the other rules every time.
+                    await self._start_draining(*lines)
+                else:
+                    await wake(self._docket, [(line, f"sweep:{line}") for line in lines])
             await asyncio.sleep(min(self._leases.seconds / 10, 1))
 
     async def _drain(self, line: str) -> None:
@@ -94,6 +108,12 @@ class Worker:
                     await self._work_through(lease)
         except LeaseLost:
             log.warning("another worker has taken over %s", line)
+        except RulesDiffer:
+            self._say_once(
+                "some questions are left for other workers, since a gateway has other access rules "
+                "than this worker. Unless a deploy is under way, give every process the same "
+                "docmind.toml."
+            )
         except NewerFormatError as error:
             self._say_once(f"questions are left for other workers: {error}")
         except RedisError as error:

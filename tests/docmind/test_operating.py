@@ -2,15 +2,13 @@
 
 import json
 
-import aiohttp
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 from redis.exceptions import ResponseError
 
 from config.errors import SetupError
-from docmind.embedded.process import free_port
 from docmind.logs import reason
 from tests.support.discord import DiscordStandIn
+from tests.support.endpoints import Endpoints
 from tests.support.model import Failure, query, say
 from tests.support.servers import private_redis
 from tests.support.service import serving, spawned, until
@@ -21,31 +19,6 @@ from tests.support.slack import SlackStandIn
 async def slack():
     async with SlackStandIn() as stand_in:
         yield stand_in
-
-
-class Endpoints:
-    def __init__(self):
-        self._address = f"127.0.0.1:{free_port()}"
-        self.env = {"DOCMIND_HEALTH_ADDRESS": self._address}
-
-    async def get(self, path):
-        try:
-            async with aiohttp.request("GET", f"http://{self._address}{path}") as reply:
-                return reply.status, await reply.text()
-        except aiohttp.ClientConnectionError:
-            return None, "{}"
-
-    async def become(self, status, **parts):
-        async def there():
-            found, body = await self.get("/readyz")
-            return (found, json.loads(body)) == (status, parts)
-
-        await until(there, 120)
-
-    async def metrics(self):
-        families = text_string_to_metric_families((await self.get("/metrics"))[1])
-        samples = (sample for family in families for sample in family.samples)
-        return {" ".join([each.name, *each.labels.values()]): each.value for each in samples}
 
 
 async def test_a_gateway_and_a_worker_report_on_a_question_without_quoting_it(env, slack, model):

@@ -18,3 +18,10 @@ def env(env, slack):
 @pytest.fixture
 def scene(slack, model):
     return Scene(slack, model)
+
+
+@pytest.fixture(params=[False, True], ids=["plain", "modules"])
+def modules(request):
+    if request.param:
+        request.getfixturevalue("redis_modules_server")  # skips where there are none
+    return request.param

@@ -2,7 +2,6 @@
 
 import asyncio
 
-import pytest
 from redis.asyncio import Redis
 
 from docmind.store import connect
@@ -10,13 +9,6 @@ from tests.docmind.queue.scene import idle, reached
 from tests.support.discord import DiscordStandIn
 from tests.support.servers import private_postgres, private_redis
 from tests.support.service import serving, until
-
-
-@pytest.fixture(params=[False, True], ids=["plain", "modules"])
-def modules(request):
-    if request.param:
-        request.getfixturevalue("redis_modules_server")  # skips where there are none
-    return request.param
 
 
 async def test_redis_is_killed_mid_turn_and_later_comes_back_empty(env, slack, scene, modules):
