@@ -13,7 +13,7 @@ from docmind.schedules import Schedules
 from tests.docmind.queue.scene import Hold, idle, reached
 from tests.support.discord import DiscordStandIn
 from tests.support.endpoints import Endpoints
-from tests.support.model import call, query, question_of, say, use
+from tests.support.model import query, question_of, say
 from tests.support.service import serving, settings_from, spawned, until
 
 HIDING = '[access]\ndefault = "staff"\n[profiles.staff]\nhidden_columns = ["sales_data.amount"]\n'
@@ -138,24 +138,22 @@ async def test_approvals_and_schedules_wait_for_the_right_worker(env, hiding, sl
     def respond(request):
         if request["messages"][-1]["role"] == "tool":
             return say("Done.")
-        if "weekly" in question_of(request):
-            return use(call("schedule", {"cron": "0 9 * * 1", "title": "Weekly"}))
         return query("SELECT count(*) FROM sales_data")
 
-    async def ignored_by_the_wrong_worker(count):
+    async def ignored_by_the_wrong_worker(posted):
         async with serving(env | ends.env, "worker"):
             assert await ends.problem("access_rules")
             await asyncio.sleep(0.5)
             assert await redis.zcard("docmind:waiting") == 1
         async with serving(hiding, "worker"):
-            await until(count)
+            await until(posted)
             await idle(redis)
 
     model.respond, ends = respond, Endpoints()
     async with serving(hiding, "gateway"):
         async with serving(hiding, "worker"):
             thread = await slack.mention("count")
-            await slack.say("weekly", thread=thread)
+            await slack.say("Post this every Monday at 9", thread=thread)
             [proposal] = await until(lambda: slack.answers("C1", thread)[1:])
         await slack.press(proposal, "confirm")
         await until(lambda: redis.zcard("docmind:waiting"))
