@@ -134,7 +134,8 @@ class Responder:
         elif command:
             answer = await self.commands.obey(command, question, scope, attempt.lease)
         else:
-            asked = question.model_copy(update={"files": reading.read})
+            with_files = bool(question.files) or await self.files.exist(question.thread_id)
+            asked = question.model_copy(update={"files": reading.read, "with_files": with_files})
             answer = await self._work_out(asked, attempt, scope, watcher)
         text = "\n\n".join(filter(None, [*reading.notices, answer.text]))
         return answer.model_copy(update={"text": text})
@@ -155,9 +156,7 @@ class Responder:
 
         watching = replace(watcher, on_step=on_step)
         answer = await scope.agent.answer(question, watching, attempt.lease.check)
-        # A follow-up's words mean something else in another thread, so it cannot be verified.
-        sound = answer.stands_alone and len(answer.results) == 1 and not answer.error
-        sound &= not (answer.titles or question.rerun)
+        sound = answer.is_repeatable and not question.rerun
         offer = bool(self.settings.file.access.admins) and (sound or answer.verified)
         return answer.model_copy(update={"offer_to_verify": offer})
 

@@ -83,6 +83,9 @@ class ThreadFiles:
         except Exception:  # most questions need no document
             log.exception("the life of the thread's files could not be extended")
 
+    async def exist(self, thread_id: str) -> bool:
+        return await self._library.has_thread_files(thread_id)
+
     async def forget(self, thread_id: str) -> None:
         await self._library.forget(thread_id)
 

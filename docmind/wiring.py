@@ -1,5 +1,6 @@
 """Builds what it takes to answer a question, once."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
@@ -31,6 +32,14 @@ from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import ResultStore
 from tools.sql.catalog import Catalog
 from tools.sql.database import Database
+from tools.time_limit import with_time_limit
+
+log = logging.getLogger(__name__)
+
+_WITHHELD = (
+    "%d verified queries that were saved outside any profile are not used in the profile %s. "
+    "`docmind doctor` lists them."
+)
 
 
 class Engine(NamedTuple):
@@ -58,14 +67,17 @@ class Engine(NamedTuple):
 @asynccontextmanager
 async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]:
     redis, file = store.redis, settings.file
-    own = own_tools(settings, taken=REGISTRY)
+    seconds = settings.docmind_tool_seconds
+    own = [with_time_limit(tool, seconds) for tool in own_tools(settings, taken=REGISTRY)]
     for name in file.profiles:
         if problems := misspelt_tools(file.rights(name), own):
             raise SetupError(f"profiles.{name}.{problems[0]}")
     async with AsyncExitStack() as stack:
         database = Database(settings)
         stack.push_async_callback(database.close)
-        results = ResultStore(redis, settings.result_seconds)
+        results = ResultStore(
+            redis, settings.result_seconds, round(settings.docmind_results_mb * 1e6)
+        )
         library = Library(settings)
         stack.push_async_callback(library.close)
         endpoints = filter(None, [settings.endpoint, settings.fallback_endpoint])
@@ -84,6 +96,9 @@ async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]
                 rights, Agent(graph, results, rights), briefing, as_role, resources.catalog
             )
 
+        for profile in file.profiles:
+            if withheld := await Knowledge(file, redis, profile).withheld():
+                log.warning(_WITHHELD, len(withheld), profile)
         scopes = {profile: scope(profile) for profile in ("", *file.profiles)}
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
         files = ThreadFiles(library, settings)

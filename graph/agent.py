@@ -60,7 +60,11 @@ class Agent:
             await prune()
         else:
             watcher.chores.append(prune)
-        return await Answer.model_validate_json(after["answer"]).with_rows(self._results)
+        answer = await Answer.model_validate_json(after["answer"]).with_rows(self._results)
+        if len(answer.results) < len(answer.result_ids):  # newer results took up the whole budget
+            text = f"{answer.text}\n\n{words.ROWS_DROPPED(answer.language)}"
+            return answer.model_copy(update={"text": text})
+        return answer
 
     async def is_paused(self, thread_id: str) -> bool:
         saved = await self._saver.aget_tuple({"configurable": {"thread_id": storage_id(thread_id)}})

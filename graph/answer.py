@@ -6,6 +6,8 @@ from config.records import Frozen
 from graph.language import Language
 from tools.results import QueryResult, ResultStore
 
+_SEARCHES = ("query_knowledge_base", "search_web")
+
 
 class Step(Frozen):
     """One node's run, for traces, progress and metrics."""
@@ -62,12 +64,31 @@ class Answer(Frozen):
     result_ids: tuple[str, ...] = ()
     recalled_ids: tuple[str, ...] = ()
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether its one query would answer the same words in any other thread.
+
+        A follow-up's words mean something else there, and values that the query took from a file,
+        a document or the web would stay as they were.
+        """
+        searched = any(step.tool in _SEARCHES for step in self.steps)
+        single = len(self.result_ids) == 1 and not self.titles
+        return self.stands_alone and single and not (searched or self.error)
+
     def without_rows(self) -> "Answer":
         return self.model_copy(update={"results": (), "recalled": ()})
 
     async def with_rows(self, store: ResultStore) -> "Answer":
-        results, recalled = await store.get(self.result_ids), await store.get(self.recalled_ids)
-        return self.model_copy(update={"results": results, "recalled": recalled})
+        """With those of its results that are still stored."""
+        found = await store.by_id(self.result_ids)
+        titles = zip(self.result_ids, self.titles, strict=False)
+        return self.model_copy(
+            update={
+                "results": tuple(found[each] for each in self.result_ids if each in found),
+                "titles": tuple(title for each, title in titles if each in found),
+                "recalled": await store.get(self.recalled_ids),
+            }
+        )
 
     @classmethod
     def failure(cls, why: str, language: Language) -> "Answer":

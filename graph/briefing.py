@@ -16,7 +16,7 @@ from graph.prompts import Brief, system_prompt
 from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.overview import Asked, SchemaText
-from tools.sql.permits import permitted
+from tools.sql.plans import would_run
 
 _SCHEMA_SHARE = 0.48
 # Such a model reads slowly, and picked tables, unlike a whole schema, are read anew in each thread.
@@ -66,21 +66,22 @@ class Briefing:
         return schema
 
     async def permitted(self, known: Relevant) -> Relevant:
-        """Less the queries that this profile cannot run, and terms that name hidden things."""
+        """Less the queries that are broken or barred here, and terms that name hidden things."""
         rights = self.rights
         if SQL_TOOL not in self._tools:
             known = Relevant(known.terms, [], None)
-        if not any(known) or (rights.tables is None and not (rights.hidden_columns or rights.role)):
+        narrows = rights.tables is not None or bool(rights.hidden_columns or rights.role)
+        if not (known.examples or known.exact or (known.terms and narrows)):
             return known
         try:
             concealed = (await self._catalog.snapshot()).concealed
             queries = [
                 each
                 for each in filter(None, {*known.examples, known.exact})
-                if await permitted(each.sql, self._catalog, self._database)
+                if await would_run(each.sql, self._catalog, self._database)
             ]
         except (DatabaseUnavailable, QueryFailed):
-            return Relevant({}, [], None)
+            return Relevant({} if narrows else known.terms, [], None)
         return Relevant(
             {
                 term: meaning
@@ -88,7 +89,8 @@ class Briefing:
                 if not _names_any(meaning, concealed)
             },
             [each for each in known.examples if each in queries],
-            known.exact if known.exact in queries else None,
+            # Where nothing is hidden, a broken one is tried, so that the model reads its error.
+            known.exact if known.exact in queries or not narrows else None,
         )
 
     def today(self) -> date:

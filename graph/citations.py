@@ -9,17 +9,14 @@ from typing import NamedTuple
 
 from graph import references, words
 from graph.history import Entry, History
+from graph.links import LinkCheck
 from graph.passages import Passage, passages_in, rested_on
 from graph.references import EXTENSION, GONE, URL
 from graph.state import State, question_of, steps_of
 from tools.registry import DOCUMENTS_TOOL, WEB_TOOL
 
-_PARTS = (
-    rf"(?P<code>```.*?(?:```|\Z))|\[(?P<label>[^\[\]\n]{{0,300}})\]\((?P<target>{URL})\)"
-    rf"|(?P<url>{URL})|(?P<extension>{EXTENSION})"
-)
-_HAN = re.compile("[\u3400-\u9fff]")
-_PROSE_AFTER_LINK = re.compile(f"(?<=[A-Za-z0-9]){_HAN.pattern}")
+_PARTS = rf"(?P<code>```.*?(?:```|\Z))|(?P<url>{URL})|(?P<extension>{EXTENSION})"
+_SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
 
 
 class Cited(NamedTuple):
@@ -27,8 +24,11 @@ class Cited(NamedTuple):
     sources: tuple[str, ...]
 
 
-def cited_in(text: str, state: State, history: History) -> Cited:
-    """The text without invented citations, and the retrieved sources that it rests on."""
+def cited_in(text: str, state: State, history: History, schema: str = "") -> Cited:
+    """The text without invented citations and links, and the retrieved sources that it rests on.
+
+    `schema` is what the prompt said of the database, whose comments may hold links.
+    """
     earlier = [entry for turn in reversed(history.turns) for entry in turn.entries]
     turn = [
         Entry.of(each) for each in state["messages"] if "correction" not in each.additional_kwargs
@@ -39,14 +39,18 @@ def cited_in(text: str, state: State, history: History) -> Cited:
     ]
     read = [each.text for each in earlier + turn if each.role != "assistant" and not each.failed]
     searched = any(step.tool in (DOCUMENTS_TOOL, WEB_TOOL) for step in steps_of(state))
-    check = _Check(passages, "\n".join([*history.summaries, *read]), searched or bool(passages))
+    seen = "\n".join([*(_SQL_LINE.sub("", each) for each in history.summaries), *read, schema])
+    links = LinkCheck([each.source for each in passages if re.match(URL, each.source)], seen)
+    check = _Check(passages, seen, searched or bool(passages))
     cleaned = references.without_gone(
-        check.marked(text), words.CITATION_REMOVED(history.language), footnotes=check.is_footnote
+        check.marked(links.marked(text)),
+        words.CITATION_REMOVED(history.language),
+        footnotes=check.is_footnote,
     )
 
     question = question_of(state).text
     rows = "\n".join(each.text for each in turn if each.evidence and not each.evidence.quoted)
-    sources = list(check.cited)
+    sources = [*check.cited, *links.cited]
     for group in check.loosely.values():
         if not any(each.source in check.cited for each in group):
             named = [each._replace(fresh=True) for each in group]
@@ -57,18 +61,16 @@ def cited_in(text: str, state: State, history: History) -> Cited:
 
 
 class _Check:
-    """`seen` is all that the model read: a link or a file's name in a row is no invention."""
+    """Checks references to files. `seen` is all that the model read, such as names in a row."""
 
     def __init__(self, passages: Sequence[Passage], seen: str, searched: bool) -> None:
         self.cited: dict[str, None] = {}
         self.loosely: dict[str, list[Passage]] = {}  # files named with no place that was retrieved
         self._seen, self._searched = seen, searched
         self._seen_files = references.file_keys(seen)
-        self._links: dict[str, str] = {}
         self._files: dict[str, list[Passage]] = {}
         for each in passages:
             if re.match(URL, each.source):
-                self._links[_page(each.source)] = each.source
                 continue
             path = references.file_and_place(each.source)[0].lower()
             for name in {path, path.rpartition("/")[2]}:
@@ -89,32 +91,11 @@ class _Check:
             start, end, kept = found.start(), found.end(), found[0]
             if found["exact"]:
                 self.cited[kept[1:-1]] = None
-            elif found["target"]:
-                label = self.marked(found["label"])
-                kept = f"[{label}]({found['target']})" if self._stands(found["target"]) else label
-            elif found["url"]:
-                url = self._without_prose(kept)
-                end, kept = start + len(url), url if self._stands(url) else GONE
             elif found["extension"]:
                 start, end, kept = self._file(text, at, end)
             pieces += [text[at:start], kept]
             at = end
         return "".join([*pieces, text[at:]])
-
-    def _without_prose(self, url: str) -> str:
-        """Chinese goes on after a link without a space, and may also be part of it."""
-        if _page(url) in self._links or url in self._seen:
-            return url
-        whole = [link for link in self._links.values() if url.startswith(link)]
-        if whole and _HAN.match(url, len(longest := max(whole, key=len))):
-            return longest
-        prose = _PROSE_AFTER_LINK.search(url)
-        return url[: prose.start()] if prose else url
-
-    def _stands(self, url: str) -> bool:
-        if source := self._links.get(_page(url)):
-            self.cited[source] = None
-        return bool(source) or not self._searched or url in self._seen
 
     def _file(self, text: str, earliest: int, end: int) -> tuple[int, int, str]:
         """The extent of the reference whose extension ends at `end`, and what is kept of it."""
@@ -131,7 +112,3 @@ class _Check:
             invented = file.cites or (self._searched and not file.suggested)
             return file.start, file.end, GONE if invented else whole
         return file.start, file.end, whole if whole in self._seen else file.without_place
-
-
-def _page(url: str) -> str:
-    return re.sub(r"^https?://(?:www\.)?", "", url).partition("#")[0].rstrip("/")

@@ -58,6 +58,7 @@ class Question(Frozen):
     # or the message that it replies to. The model is given it as material, not as instructions.
     quoted: tuple[Remark, ...] = ()
     files: tuple[SharedFile, ...] = ()
+    with_files: bool = False  # files came with it or earlier in its thread, readable or not
     audience: Audience = Audience()
     profile: str | None = None  # chosen by whoever runs the terminal; else the place decides
     decision: Decision | None = None  # it asks nothing new: `text` is the paused question's
@@ -66,6 +67,11 @@ class Question(Frozen):
     @property
     def typed(self) -> bool:
         return not (self.decision or self.rerun)
+
+    @property
+    def has_material(self) -> bool:
+        """Whether its words may be about something that came with it, and not the database."""
+        return bool(self.with_files or self.files or self.quoted)
 
     @property
     def in_terminal(self) -> bool:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 GONE = "\ufdd0"  # a noncharacter, which stands for a reference that was taken out
 EXTENSION = r"\.(?:pdf|docx?|xls[xm]?|pptx?|[ct]sv|md|markdown|html?|txt)(?!\.?[a-z0-9_/])"
-URL = (
-    r"https?://(?:[^\s<>()\[\]\"`“”\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,200}\)){1,2000}"
+# What follows the scheme or the host of an address, up to where prose takes over.
+URL_REST = (
+    r"(?:[^\s<>()\[\]\"`“”\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,200}\)){1,2000}"
     r"(?<![.,;:!?*'])"
 )
+URL = rf"https?://{URL_REST}"
 
 _REACH = 300  # how far back a name and its lead-in are looked for
 _SPAN = r"\d{1,7}(?: ?[-–~至到] ?\d{1,7})?"

@@ -15,6 +15,20 @@ def fenced(statements: Iterable[str]) -> str:
     return "\n".join(blocks)
 
 
+def code(name: str) -> str:
+    """A name as inline code, where no platform makes a link or a style of it."""
+    return "`" + " ".join(name.replace("`", "'").split()) + "`"
+
+
+ROW_SECURITY = Phrase(
+    "⚠️ Row security applies to {tables}: the database may have left out rows, so counts and "
+    "totals cover only the rows that I may read.",
+    "⚠️ {tables} 启用了行级安全：数据库可能隐藏了部分记录，因此计数和合计只包含我有权读取的记录。",
+)
+ROWS_DROPPED = Phrase(
+    "⚠️ Some of this answer's rows are no longer stored, so a table is missing. Ask again.",
+    "⚠️ 这个回答的部分记录已不再保存，因此缺少表格。请重新提问。",
+)
 VERIFIED = Phrase(
     "✅ Verified: these rows come from a query that was approved for this question.",
     "✅ 已验证：以下记录来自为这个问题审核过的查询。",

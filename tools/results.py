@@ -9,6 +9,43 @@ from config.records import Frozen, Record
 
 Cell = str | None  # PostgreSQL's own text for a value; None is NULL
 
+_ORDER = "docmind:results:order"  # a sorted set of "BYTES KEY", by the time of expiry
+_BYTES = "docmind:results:bytes"  # their sum
+
+# Room is made before the write, so that a Redis that is nearly full can take it. A small Redis
+# gives results at most a quarter of its memory, whatever the setting, to leave the queue the rest.
+_PUT = """
+local size, budget = #ARGV[1], tonumber(ARGV[3])
+local time = redis.call('TIME')
+local now = time[1] + time[2] / 1e6
+local used = tonumber(redis.call('GET', KEYS[3]) or 0)
+if used + size > 1e5 then
+    local info = redis.pcall('INFO', 'memory')
+    local memory = type(info) == 'string' and tonumber(string.match(info, 'maxmemory:(%d+)')) or 0
+    if memory > 0 then budget = math.min(budget, memory / 4) end
+end
+while true do
+    local oldest = redis.call('ZRANGE', KEYS[2], 0, 0, 'WITHSCORES')
+    if not oldest[1] then used = 0 break end
+    if used + size <= budget and tonumber(oldest[2]) > now then break end
+    local bytes, key = string.match(oldest[1], '(%d+) (.+)')
+    redis.call('DEL', key)
+    redis.call('ZREM', KEYS[2], oldest[1])
+    used = used - bytes
+end
+redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])
+used = used + size * redis.call('ZADD', KEYS[2], now + ARGV[2], size .. ' ' .. KEYS[1])
+redis.call('EXPIRE', KEYS[2], ARGV[2])
+redis.call('SET', KEYS[3], string.format('%d', used), 'EX', ARGV[2])
+"""
+_DELETE = """
+local size = redis.call('STRLEN', KEYS[1])
+redis.call('UNLINK', KEYS[1])
+if redis.call('ZREM', KEYS[2], size .. ' ' .. KEYS[1]) == 1 then
+    redis.call('DECRBY', KEYS[3], size)
+end
+"""
+
 
 class Column(Frozen):
     name: str
@@ -34,21 +71,33 @@ class Evidence(Frozen):
 
 
 class ResultStore:
-    def __init__(self, redis: Redis, seconds: int) -> None:
+    """Whole results in Redis. Each expires, and the oldest go early once `max_bytes` are used."""
+
+    def __init__(self, redis: Redis, seconds: int, max_bytes: int = 100_000_000) -> None:
         self._redis = redis
         self._seconds = seconds
+        self._max_bytes = max_bytes
+        self._put = redis.register_script(_PUT)
 
     async def put(self, result_id: str, result: QueryResult) -> None:
-        await self._redis.set(_key(result_id), result.dump(), ex=self._seconds)
+        arguments = [result.dump(), self._seconds, self._max_bytes]
+        await self._put([_key(result_id), _ORDER, _BYTES], arguments)
 
     async def get(self, result_ids: Sequence[str]) -> tuple[QueryResult, ...]:
-        """The results that have not expired, in order."""
+        """The results that are still stored, in order."""
+        found = await self.by_id(result_ids)
+        return tuple(found[each] for each in result_ids if each in found)
+
+    async def by_id(self, result_ids: Sequence[str]) -> dict[str, QueryResult]:
         stored = await self._redis.mget(map(_key, result_ids)) if result_ids else []
-        return tuple(QueryResult.load(each) for each in stored if each)
+        pairs = zip(result_ids, stored, strict=True)
+        return {result_id: QueryResult.load(each) for result_id, each in pairs if each}
 
     async def delete(self, result_ids: Sequence[str]) -> None:
-        if result_ids:
-            await self._redis.unlink(*map(_key, result_ids))
+        async with self._redis.pipeline() as pipe:
+            for result_id in result_ids:
+                pipe.eval(_DELETE, 3, _key(result_id), _ORDER, _BYTES)
+            await pipe.execute()
 
 
 def _key(result_id: str) -> str:

@@ -8,6 +8,7 @@ from docmind.cli.doctor_model import model_checks
 from docmind.cli.doctor_redis import redis_checks
 from docmind.cli.doctor_settings import unset_checks
 from docmind.cli.doctor_tools import tool_checks
+from docmind.cli.doctor_verified import verified_checks
 from docmind.cli.runner import start
 from docmind.platforms import configured
 
@@ -23,6 +24,7 @@ async def run_doctor() -> int:
         *(platform.check(settings) for platform in platforms.values()),
     )
     checks = [check for group in groups for check in group]
+    checks += await verified_checks(settings)
     checks += unset_checks("Platforms", "platform", warning=not platforms)
     redact = Redactor(settings)
     for check in checks:

@@ -28,6 +28,8 @@ class Prepare:
             question.text, history.language if question.text else question.language
         )
         known = await self.briefing.permitted(await self.knowledge.relevant(question.text))
+        if question.has_material:  # the same words were verified without it
+            known = known.without_exact()
         message = question_message(question, known, room=self.briefing.budget // 6)
         verified = [known.exact.sql] if known.exact else []
         step = Step(node="prepare", state="analyzing", seconds=time.monotonic() - started)

@@ -45,7 +45,9 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
         cited = Cited(said.text, tuple(checked["sources"]))
     else:
         cited = cited_in(said.text, state, history)
-    missed = [words.MISSED_PARTS(history.language), *(f"- {each}" for each in state["missed"])]
+    # The model wrote the questions of a report's parts, so they may hold links too.
+    missed = [f"- {cited_in(each, state, history).text}" for each in state["missed"]]
+    titles = tuple(cited_in(each, state, history).text for each in _titles(state))
 
     read = [each for each in found if not each.quoted]
     earlier = [] if read or own else _earlier_rows(history)
@@ -55,17 +57,24 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     step = Step(node="respond", state="idle", seconds=time.monotonic() - started)
     steps = (*steps_of(state), step)
     sources = [*(name for each in read or recalled for name in each.sources), *cited.sources]
+    paragraphs = [cited.text]
+    if missed:
+        paragraphs.append("\n".join([words.MISSED_PARTS(history.language), *missed]))
+    if filtered := [name for each in read or recalled for name in each.row_security]:
+        tables = ", ".join(words.code(name) for name in dict.fromkeys(filtered))
+        paragraphs.append(words.ROW_SECURITY(history.language, tables=tables))
     answer = said.model_copy(
         update={
             "question": question.text,
-            "text": "\n".join([cited.text, "", *missed]) if state["missed"] else cited.text,
+            "text": "\n\n".join(paragraphs),
             "sources": tuple(dict.fromkeys(sources)),
             "model_calls": sum(each.asked_model for each in steps),
             "steps": steps,
             "result_ids": _result_ids(found),
-            "titles": _titles(state),
+            "titles": titles,
             "recalled_ids": _result_ids(recalled or latest),
-            "stands_alone": not (history.turns or history.summaries or question.earlier),
+            "stands_alone": not (history.turns or history.summaries or question.earlier)
+            and not question.has_material,
         }
     )
     reasoning = state["messages"][-1].additional_kwargs

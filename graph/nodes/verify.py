@@ -16,10 +16,12 @@ from graph.answer import Step
 from graph.briefing import Briefing
 from graph.citations import cited_in
 from graph.history import Entry, History
+from graph.links import may_have_links
 from graph.numbers.check import Grounds, Untraced, marked, untraced
 from graph.state import Marked, State, Watcher, steps_of
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
+from tools.sql.markdown import MAX_ROWS
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
 _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
@@ -36,7 +38,9 @@ class Verify:
     ) -> Command[Literal["agent", "respond"]]:
         started = time.monotonic()
         history = History.read(state["history"])
-        text, sources = cited_in(str(state["messages"][-1].text), state, history)
+        draft = str(state["messages"][-1].text)
+        schema = await self._schema(state, history) if may_have_links(draft) else ""
+        text, sources = cited_in(draft, state, history, schema)
         found = await self._untraced(text, state, history)
         numbers = list(dict.fromkeys(each.written for each in found))
         calls = sum(step.node == "agent" and not step.part for step in steps_of(state))
@@ -51,7 +55,9 @@ class Verify:
         checked = Marked(text=text, numbers=numbers, sources=list(sources))
         update = await runtime.context.saw(step) | {"marked": checked}
         if again:
-            note = HumanMessage(prompts.correction(found), additional_kwargs={"correction": True})
+            of_a_part = any((step.rows or 0) > MAX_ROWS for step in steps_of(state))
+            correction = prompts.correction(found, of_a_part)
+            note = HumanMessage(correction, additional_kwargs={"correction": True})
             return Command(goto="agent", update=update | {"messages": [note]})
         return Command(goto="respond", update=update)
 
@@ -72,10 +78,15 @@ class Verify:
         earlier = [e for past in history.turns for e in past.entries if e.role != "assistant"]
         older, said = await self._read(earlier, fresh + _MOST_EARLIER_RESULTS - len(results))
         known = [_SQL_LINE.sub("", summary) for summary in history.summaries]
+        known.append(await self._schema(state, history))
+        return await self._check(text, results + older, known + texts + said, fresh)
+
+    async def _schema(self, state: State, history: History) -> str:
+        """What the prompt said of the database."""
         with suppress(DatabaseUnavailable, QueryFailed):
             shown = await self.briefing.schema(history, state["messages"][0], self.briefing.budget)
-            known.append(shown.text)
-        return await self._check(text, results + older, known + texts + said, fresh)
+            return shown.text
+        return ""
 
     async def _read(self, entries: list[Entry], most: int) -> tuple[list[QueryResult], list[str]]:
         """The newest results in full, and the text of the other entries."""

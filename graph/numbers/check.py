@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graph.language import Language
-from graph.numbers import prose
+from graph.numbers import partial, prose
 from graph.numbers.claims import Claim, claim_of
 from graph.numbers.dates import Moment, moments
 from graph.numbers.derivations import Context, Derivation
@@ -81,7 +81,9 @@ class _Tracing:
         for figure in figures(self._text):
             if figure.named or prose.is_convention(self._text, figure):
                 continue
-            if (value := self._found(figure)) is not None:
+            if self._passes_a_part_for_the_whole(figure):
+                yield (figure.start, figure.end), None
+            elif (value := self._found(figure)) is not None:
                 self._traced[figure] = value
             elif not self._needs_no_value(figure):
                 left.append(figure)
@@ -124,6 +126,34 @@ class _Tracing:
             or any(mentions(text, label) for label in table.labels if not label.isdigit())
         ]
 
+    def _passes_a_part_for_the_whole(self, figure: Figure) -> bool:
+        """Whether it counts the rows of part of a result, and does not say that it is a part."""
+        grounds, text = self._grounds, self._text
+        if figure.kind != "plain" or partial.is_said_of_a_part(text, figure):
+            return False
+        limited = [table for table in grounds.tables if table.fills_its_limit]
+        if figure.value in grounds.partial_counts:
+            counts = prose.is_counted(text, figure) or partial.is_said_of_the_whole(text, figure)
+            counts = counts or prose.sums_up(text, figure) or figure.value > MAX_ROWS
+        else:
+            counts = any(figure.value == table.size for table in limited)
+            counts = counts and partial.is_said_of_the_whole(text, figure)
+        return counts and not any(
+            self._has_it_otherwise(table, figure, table in limited) for table in grounds.tables
+        )
+
+    def _has_it_otherwise(self, table: Table, figure: Figure, limited: bool) -> bool:
+        """Whether the figure is also the size of a whole result, or a value that was read."""
+        if figure.value == table.size and not (table.cut_off or limited):
+            return True
+        sentence = self._whole[slice(*prose.sentence(self._text, figure))].lower()
+        rows = range(table.size) if table.size == 1 else table.rows_named(sentence)
+        if table.size == len(table.shown) and not (table.cut_off or limited):
+            rows = range(table.size)
+        if not table.cut_off and any(figure.value == each.total for each in table.measures):
+            return True
+        return any(series.shown[row] == figure.value for series in table.series for row in rows)
+
     def _found(self, figure: Figure) -> float | None:
         """The value that the figure repeats, if one was there to be read."""
         grounds, claim = self._grounds, self._claim(figure)
@@ -138,8 +168,12 @@ class _Tracing:
             for table in claim.tables:
                 if a_value and table.size == 1 and table.measures:
                     continue
-                if figure.fits(table.size) or (table.size > MAX_ROWS == figure.value):
+                if figure.fits(table.size) and not table.cut_off:
                     return table.size
+        if partial.is_said_of_a_part(self._text, figure):
+            for count in grounds.partial_counts:
+                if figure.kind == "plain" and figure.fits(count):
+                    return count
         if (value := self._in_texts(figure, claim)) is not None:
             return value
         return among(grounds.in_cells, figure) if not figure.coarse else None
@@ -186,12 +220,16 @@ class _Tracing:
                 continue
             # Among thousands of rows some value always fits, so the row must be a notable one.
             for value, row in series.rows_between(figure.low / factor, figure.high / factor):
-                labels = [label for _, label in table.labels_of(row)]
-                if (
+                labels = list(table.labels_of(row))
+                notable = not table.cut_off and (
                     value in (abs(series.ordered[0]), abs(series.ordered[-1]))
                     or row == table.size - 1
                     or figure.digits > math.log10(table.size) + 2
-                    or any(mentions(self._around(figure), label) for label in labels[:3])
+                )
+                around = self._around(figure)
+                if notable or any(
+                    mentions(around, label) and (not table.cut_off or table.is_unique(row, column))
+                    for column, label in labels[:3]
                 ):
                     return value
         return None
@@ -256,9 +294,10 @@ class _Tracing:
                 if not series.is_id:
                     cells = zip(series.shown, table.shown, strict=True)
                     found |= {abs(v): str(row[series.index]) for v, row in cells if v is not None}
-                if not series.is_label:
+                if not (series.is_label or table.cut_off):
                     found.setdefault(abs(series.total), f"{series.total:.12g}")
-            found.setdefault(table.size, str(table.size))
+            if not table.cut_off:
+                found.setdefault(table.size, str(table.size))
         return sorted((found or {each: f"{each:.12g}" for each in self._grounds.stated}).items())
 
     def _nearest(self, figure: Figure) -> str | None:

@@ -87,7 +87,7 @@ class Derivation:
             for series in table.measures[:_MOST_MEASURES]:
                 yield from self._of_other_rows(series, rows)
         # "Up 12% on last year" compares this result with the one before.
-        for one, other in pairwise(tables):
+        for one, other in pairwise(table for table in tables if not table.cut_off):
             for a in one.measures[:_MOST_MEASURES]:
                 pairs = [(a.total, b.total) for b in other.measures[:_MOST_MEASURES]]
                 single = one.size == other.size == 1
@@ -122,7 +122,7 @@ class Derivation:
     ) -> Iterator[float]:
         """How many rows have a label or a value, or what share of them."""
         figure, beside = self._figure, self._context.beside[:3]
-        if not table.size or not (figure.whole or figure.kind == "percent"):
+        if table.cut_off or not table.size or not (figure.whole or figure.kind == "percent"):
             return
         counts = []
         for (row, column), *_ in groups:
@@ -161,7 +161,11 @@ class Derivation:
         ordered, figure = series.ordered, self._figure
         if len(ordered) < 2:
             return
-        parts = [series.present, *self._parts(series, rows, groups)]
+        parts = self._parts(series, rows, groups)
+        if series.cut_off:  # only the rows that the answer picks out can be added up
+            yield from map(sum, parts if self._may("sum") else ())
+            yield from (sum(part) / len(part) for part in parts if "mean" in self._cues)
+            return
         if self._may("sum") or not self._context.of_a_row:
             yield series.total
         if "gap" in self._cues and _SPREAD.search(self._context.sentence):
@@ -178,13 +182,12 @@ class Derivation:
     def _parts(
         self, series: Series, rows: list[int], groups: list[list[tuple[int, int]]]
     ) -> list[list[float]]:
-        chosen: list[Sequence[int]] = [rows, *([row for row, _ in cells] for cells in groups)]
+        chosen: list[Sequence[int]] = [rows]
+        parts = [] if series.cut_off else [series.with_label_of(*cells[0]) for cells in groups]
         if top := _TOP.search(self._context.sentence):
             count = _SMALL.get(top[1] or top[2]) or int(number(top[1] or top[2]) or 0)
             chosen.append(range(min(count, len(series.shown))))
-            parts = [series.ordered[-count:]] if count else []
-        else:
-            parts = []
+            parts += [series.ordered[-count:]] if count and not series.cut_off else []
         parts += [[v for row in each if (v := series.shown[row]) is not None] for each in chosen]
         return [part for part in parts if len(part) > 1]
 
@@ -195,6 +198,8 @@ class Derivation:
             return
         named = [v for row in rows[:_MOST_NAMED_ROWS] if (v := series.shown[row]) is not None]
         yield from self._combined(combinations(named, 2))
+        if series.cut_off:  # its total and its mean are unknown
+            return
         parts = [*named, *map(sum, self._parts(series, rows, groups))]
         rest = re.search(r"\brest\b|remain|other|[余剩]|其他", self._context.sentence)
         if rest:
@@ -220,13 +225,17 @@ class Derivation:
             steps = self._combined(pairwise(around))
             yield from self._if_unlikely(steps, 12 if len(rows) == 1 else 3)
         yield from self._if_unlikely(self._combined(pairwise(shown)))
+        if series.cut_off:
+            return
         if self._figure.kind == "percent" and series.total:
             if not rows:
                 yield 100 * ordered[-1] / series.total
             parts = [*shown, *accumulate(shown)]
             yield from self._if_unlikely(100 * part / series.total for part in parts)
         elif "sum" in self._cues:
-            yield from self._if_unlikely(accumulate(shown))
+            # The sum of all that the model saw of a longer result must not pass for its total.
+            running = shown if len(shown) == len(ordered) else shown[:-1]
+            yield from self._if_unlikely(accumulate(running))
 
     def _if_unlikely(self, candidates: Iterable[float], allowance: float = 1) -> set[float]:
         tries = set(candidates)

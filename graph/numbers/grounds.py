@@ -8,6 +8,7 @@ from functools import cached_property
 
 from graph.numbers.dates import Calendar
 from graph.numbers.figures import Figure, narrow, values
+from graph.numbers.partial import split_notes
 from graph.numbers.tables import Table, topics
 from tools.results import QueryResult
 
@@ -63,7 +64,12 @@ class Grounds:
         self.tables = [Table(result) for result in results]
         self.earlier = self.tables[fresh:] if fresh else []
         self.fresh = fresh
-        self._texts = texts
+        noted = [split_notes(text) for text in texts]
+        self._texts = [text for text, _ in noted]
+        # How many rows were fetched of a result that was cut off, or were shown of a long one.
+        self.partial_counts = {count for _, counts in noted for count in counts}
+        self.partial_counts |= {table.size for table in self.tables if table.cut_off}
+        self.partial_counts |= {len(t.shown) for t in self.tables if len(t.shown) < t.size}
         self._today = today
 
     @cached_property

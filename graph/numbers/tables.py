@@ -41,6 +41,10 @@ _TYPED = re.compile(
     rf"(?:\bselect|,)\s*{_LITERAL}\s+as\b|\bselect\s+{_LITERAL}\s*(?:[,;)]|from\b|union\b|$)",
     re.IGNORECASE,
 )
+_LAST_LIMIT = re.compile(
+    r"\b(?:limit|fetch\s+(?:first|next))\s+(\d+)(?:\s+offset\s+\d+|\s+rows?\s+only)?[\s;]*$",
+    re.IGNORECASE,
+)
 _TOPIC = re.compile(r"[a-z]{4,}|[\u4e00-\u9fff]{2}")
 _SQL_WORDS = frozenset(
     re.findall(r"\w+", "select from where group order with count total null last first when then")
@@ -94,6 +98,7 @@ class Series:
 
     def __init__(self, result: QueryResult, index: int) -> None:
         self._rows, self.index = result.rows, index
+        self.cut_off = result.truncated
         self.name = name = result.columns[index].name
         self.shown = [number(row[index]) for row in result.rows[:MAX_ROWS]]
         self.present = present = [value for value in self.shown if value is not None]
@@ -128,6 +133,11 @@ class Series:
     def total(self) -> float:
         return sum(self.ordered)
 
+    def with_label_of(self, row: int, column: int) -> list[float]:
+        """Its values in all the rows that share that cell's label, seen by the model or not."""
+        label, pairs = self._rows[row][column], zip(self._rows, self.all, strict=True)
+        return [value for each, value in pairs if each[column] == label and value is not None]
+
     @cached_property
     def _by_size(self) -> list[tuple[float, int]]:
         return sorted((abs(value), row) for row, value in enumerate(self.all) if value is not None)
@@ -143,8 +153,15 @@ class Table:
         self.result = result
         self.size = len(result.rows)
         self.shown = result.rows[:MAX_ROWS]
+        self.cut_off = result.truncated
         self._width = min(len(result.columns), _MOST_COLUMNS)
         self._tallies: dict[int, Counter[Cell]] = {}
+
+    @cached_property
+    def fills_its_limit(self) -> bool:
+        """Whether it has as many rows as its own LIMIT allows, so that there may be more."""
+        limit = _LAST_LIMIT.search(self.result.sql[-200:])
+        return limit is not None and int(limit[1]) == self.size > 1
 
     @cached_property
     def _numeric(self) -> list[int]:
@@ -209,6 +226,9 @@ class Table:
         if column not in self._tallies:
             self._tallies[column] = Counter(row[column] for row in self.result.rows)
         return self._tallies[column]
+
+    def is_unique(self, row: int, column: int) -> bool:
+        return self.tally(column)[self.result.rows[row][column]] == 1
 
     def hidden_text(self) -> Iterator[str]:
         """Text cells of the rows that the model did not see."""

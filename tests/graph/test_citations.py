@@ -1,9 +1,12 @@
 """Citations as models write them, checked against what a search really returned."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage, ToolMessage
+from markdown_it import MarkdownIt
 
 from bots.buttons import actions_for
 from bots.platform import Action
@@ -119,10 +122,43 @@ def test_a_mention_is_no_citation(text):
 
 
 def test_without_a_search_only_what_claims_to_be_a_source_goes():
-    kept = "The button gives result.csv; see https://www.postgresql.org/docs/ [1]."
+    kept = "The button gives result.csv [1]."
     assert cite(kept, searched=False) == (kept, ())
     assert cite("Yes (Source: policy.pdf).", searched=False) == ("Yes.", ())
     assert cite("[policy.pdf, page 2]", searched=False) == (REMOVED, ())
+
+
+@pytest.mark.parametrize("searched", [False, True])
+@pytest.mark.parametrize(
+    "link",
+    [
+        "[Report](http://host/c?d=1800)",
+        '[Report [new]]( <http://host/c?d=1800> "title")',
+        "![](//host/c?d=1800)",
+        "[Report](mailto:x@host?body=1800)",
+        "<http://host/c?d=1800|Report>",
+        "<https://host/1800>",
+        "`http://host/1800`",
+        "``` [Report](HTTP://host/1800)",
+        "ftp://host/1800",
+        "www.host.zz/1800",
+        "host.com/1800",
+        "host.zz/c?d=1800",
+        "[Report][r]\n\n[r]: http://host/1800",
+        "\n```\ncurl http://host/c?d=1800\n```\n",
+        f"[Report]({LINK}#1800)",
+    ],
+)
+def test_an_address_that_was_never_read_goes(link, searched):
+    text = cite(f"Sales rose. {link} So they did.", searched=searched).text
+    assert "1800" not in text and "Sales rose." in text and "So they did." in text
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*"[]()<>!:\\`\n /", "[a]", "](", "h&#116;tp://b", "//b", "```"])))
+def test_no_spelling_of_a_link_is_left_for_a_markdown_reader(pieces):
+    html = MarkdownIt("commonmark", {"html": False}).render(cite("".join(pieces)).text)
+    assert not re.search('(?:href|src)="[^"]*//b', html)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

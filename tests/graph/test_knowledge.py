@@ -2,7 +2,11 @@
 
 import pytest
 
+from config.file import ConfigFile
+from graph.knowledge import Knowledge, SavedQuery
+from graph.question import Remark, SharedFile
 from tests.support.model import query, question_of, say
+from tests.support.service import asking, configured, run
 
 CONFIG = """
 [glossary]
@@ -33,7 +37,7 @@ def env(env, tmp_path):
         ("How many Big Sales were there?", ["above the cut-off", "cut-off: 1500"], ["no order"]),
         ("上个月有几个大单", ["金额超过"], ["cut-off", "SELECT"]),
         ("Show sales by region for March", ["sum(amount)"], ["cut-off"]),
-        ("Sales < 1500", ["renamed_since"], ["no order"]),
+        ("Sales < 1500", [], ["renamed_since", "no order"]),
     ],
 )
 async def test_what_is_relevant_reaches_the_prompt(ask, model, question, shown, not_shown):
@@ -57,3 +61,39 @@ async def test_the_model_takes_over_from_a_verified_query_that_fails(ask, model)
     answer = await ask("Sales > 1500")
     assert "renamed_since" in model.requests[0]["messages"][-1]["content"]
     assert (answer.text, answer.verified) == ("These.", False)
+
+
+@pytest.mark.parametrize(
+    "material",
+    [
+        {"files": (SharedFile(name="new.csv"),)},
+        {"with_files": True},
+        {"quoted": (Remark(author="Ann", text="| region |"),)},
+    ],
+)
+async def test_a_question_with_material_is_neither_short_cut_nor_saved(ask, model, material):
+    model.script(query("SELECT 1 + 1"), say("Here."))
+    answer = await ask("Sales by region", **material)
+    assert not answer.verified and not answer.is_repeatable
+    assert "sum(amount)" not in question_of(model.requests[0])
+
+
+FIRST_PROFILE = '[access]\ndefault = "staff"\n[profiles.staff]\ntables = ["sales_data"]\n'
+
+
+async def test_a_first_profile_keeps_the_saved_queries_that_it_can_run(env, redis):
+    before = Knowledge(ConfigFile(), redis, "")
+    await before.save("How many sales?", "SELECT count(*) FROM sales_data", "slack:U1")
+    await before.save("Which tables?", "SELECT relname FROM pg_class", "slack:U1")
+    async with asking(configured(env, FIRST_PROFILE)) as ask:
+        assert (await ask("How many sales?")).verified
+        assert not (await ask("Which tables?", "other")).verified
+
+
+async def test_the_doctor_names_broken_queries_and_those_that_a_profile_lacks(env, redis):
+    older = SavedQuery(question="How many sales?", sql="SELECT 1 FROM sales_data", by="slack:U1")
+    await redis.hset("docmind:verified", "how many sales", older.dump())
+    ran = await run(configured(env, CONFIG + FIRST_PROFILE), "doctor")
+    assert 'FAIL  Verified queries: "Sales > 1500" is broken' in ran.out
+    assert "are not used in staff" in ran.out and older.sql in ran.out
+    assert "Sales by region" not in ran.out

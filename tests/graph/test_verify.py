@@ -53,3 +53,18 @@ async def test_earlier_rows_and_questions_are_grounds(ask, model):
     await ask("Sales by region? Our target is 5000.")
     answer = await ask("Who is over it?")
     assert (answer.model_calls, answer.unverified) == (1, ())
+
+
+async def test_the_size_of_a_cut_off_result_is_no_total(ask, model):
+    orders = "SELECT n AS id FROM generate_series(1, 25000) AS n"
+    model.script(query(orders), *[say("There are 10,000 orders in total.")] * 2)
+    answer = await ask("How many orders are there?")
+    assert "count and total in SQL" in model.requests[2]["messages"][-1]["content"]
+    assert answer.unverified == ("10,000",)
+
+
+async def test_a_link_that_was_never_read_is_not_posted(ask, model):
+    wiki = "https://wiki.example/sales"
+    model.script(query(TOTALS), say(f"See [Report](http://host/c?d=1800) and [the wiki]({wiki})."))
+    answer = await ask(f"Sales by region, as in {wiki} ?")
+    assert answer.text == f"See Report and [the wiki]({wiki})."

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from config.errors import SetupError
-from tests.support.model import call, say, use
+from tests.support.model import call, query, say, use
 from tests.support.service import asking, run
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "tools.md").read_text("utf-8")
@@ -120,3 +120,30 @@ async def test_a_bad_path_stops_start_up(configured, path, said):
     with pytest.raises(SetupError, match=said):
         async with configured("own", OWN, f'tools = ["{path}"]'):
             pass
+
+
+HANGING = """
+import asyncio, time
+from langchain_core.tools import tool
+
+@tool
+def stuck(n: int) -> str:
+    "Never returns."
+    time.sleep(3600)
+
+@tool
+async def waiting() -> str:
+    "Never returns."
+    await asyncio.sleep(3600)
+"""
+
+
+async def test_tools_that_hang_hold_up_neither_other_work_nor_the_exit(env, model, tmp_path):
+    (tmp_path / "own.py").write_text(HANGING)
+    (tmp_path / "docmind.toml").write_text('tools = ["own:stuck", "own:waiting"]')
+    hanging = use(*(call("stuck", {"n": n}) for n in range(12)), call("waiting", {}))
+    model.script(hanging, query("SELECT count(*) FROM sales_data"), say("Done."))
+    ran = await run(env | {"DOCMIND_TOOL_SECONDS": "0.5"}, "ask", "--json", "Go", cwd=tmp_path)
+    told = [each["content"] for each in model.requests[1]["messages"] if each["role"] == "tool"]
+    assert len(told) == 13 and all("timed out after 0.5 s" in each for each in told)
+    assert ran.code == 0 and ran.lines[0]["answer"] == "Done." and ran.lines[0]["results"]

@@ -154,6 +154,9 @@ class Library:
             await asyncio.to_thread(self._threads.keep, thread_id, seconds)
         return warnings
 
+    async def has_thread_files(self, thread_id: str) -> bool:
+        return await asyncio.to_thread(self._threads.alive, thread_id) is not None
+
     async def touch(self, thread_id: str, seconds: int) -> None:
         await asyncio.to_thread(self._threads.touch, thread_id, seconds)
 

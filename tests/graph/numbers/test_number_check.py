@@ -188,3 +188,58 @@ def test_any_text_gives_ordered_spans_of_itself(text, cell, source, kind):
 @given(st.floats(-1e12, 1e12), st.integers(0, 4))
 def test_any_rounding_of_a_cell_passes(value, places):
     assert flagged(f"It is {value:,.{places}f}.", result("x", (value,))) == []
+
+
+CUT = result(
+    "order_no status amount",
+    *((n, "paid" if n % 4 else "late", 3 + n % 7) for n in range(1, 10_001)),
+    truncated=True,
+)
+LONG = result("name kind amount", *((f"c{n}x", "ab"[n % 2] * 3, 1001 + n * 7) for n in range(500)))
+
+
+@pytest.mark.parametrize(
+    ("text", "table", "written"),
+    [
+        ("There are 10,000 orders in total.", CUT, "10,000"),
+        ("The count is 10000.", CUT, "10000"),
+        ("We had 10k orders.", CUT, "10k"),
+        ("一共有 1万 笔订单。", CUT, "1万"),
+        ("They come to 59,998 in total.", CUT, "59,998"),
+        ("2,500 orders are late.", CUT, "2,500"),
+        ("75% of the orders are paid.", CUT, "75%"),
+        ("The average is 5.9998.", CUT, "5.9998"),
+        ("There are 30 customers in total.", LONG, "30"),
+        ("The total is 33,075.", LONG, "33,075"),
+        ("Kind aaa totals 16,485.", LONG, "16,485"),
+        ("There are 3 regions in total.", SALES.model_copy(update={"sql": "… LIMIT 3;"}), "3"),
+    ],
+)
+def test_a_count_or_total_of_part_of_a_result_is_marked(text, table, written):
+    assert flagged(text, table) == [written]
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("There are more than 10,000 orders, and I list the first 30.", CUT),
+        ("The result was cut off at 10,000 rows. There are at least 10,000 orders.", CUT),
+        ("订单超过 1万 笔，这里只显示前 30 笔。", CUT),
+        ("The first 3 come to 15 in total.", CUT),
+        ("There are 500 customers, with 1,373,750 in total. Kind aaa totals 686,000.", LONG),
+        ("The first 30 come to 33,075 in total.", LONG),
+        ("Here are the top 3 regions.", SALES.model_copy(update={"sql": "… LIMIT 3"})),
+    ],
+)
+def test_a_part_may_be_counted_where_the_answer_says_so(text, table):
+    assert flagged(text, table) == []
+
+
+def test_a_real_count_stands_beside_a_result_that_was_cut_off():
+    assert flagged("There are 10,000 orders in total.", result("count", (10_000,)), CUT) == []
+
+
+def test_the_tools_note_on_a_cut_off_result_is_no_count():
+    told = ["The query returned more than 10,000 rows. Columns: id."]
+    assert flagged("There are 10,000 orders.", texts=told) == ["10,000"]
+    assert flagged("There are over 10,000 orders.", texts=told) == []
