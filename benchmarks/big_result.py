@@ -10,8 +10,8 @@ import sys
 import time
 
 from config.settings import Settings
-from tools.sql.database import Database
-from tools.sql.markdown import to_markdown
+from tools.sql.postgres.connection.database import Database
+from tools.sql.result_text import to_markdown
 
 TARGET_MB = 500
 CASES = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
-from tools.sql.markdown import MAX_ROWS
+from tools.sql.result_text import MAX_ROWS
 
 CORRUPTIONS = ("swapped digits", "wrong magnitude", "5 to 20% off")
 WIDE = str.maketrans("0123456789", "０１２３４５６７８９")

@@ -15,13 +15,14 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from benchmarks.number_answers import CORRUPTIONS, Writer, corrupt, written
+from config.access import Rights
 from config.settings import Settings
 from graph.numbers.check import Grounds, untraced
 from tests.support.shared import shared_path
 from tools.results import Column, QueryResult
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
-from tools.sql.overview import Overview
+from tools.sql.postgres.connection.database import Database
+from tools.sql.postgres.source import PostgresSource
+from tools.sql.schema.prompt_text import SchemaPrompt
 
 LEAST_CAUGHT, MOST_FALSE_ALARMS = 0.95, 0.02
 FILES = ("questions", "followups_en", "followups_zh")
@@ -44,7 +45,9 @@ async def gold_results(postgres):
         sql = shared_path(f"data/sql/databases/{name}.sql").read_text("utf-8")
         database = Database(Settings(database_url=postgres.create_database(sql)))
         try:
-            schema = (await Overview(database, Catalog(database)).describe([], 10_000)).text
+            schema = (
+                await SchemaPrompt(PostgresSource(database, Rights())).describe([], 10_000)
+            ).text
             results = [(each["question"], await database.query(each["gold"][0])) for each in asked]
         finally:
             await database.close()

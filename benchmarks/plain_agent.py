@@ -9,6 +9,7 @@ from typing import Any
 import aiohttp
 import openai
 
+from config.access import Rights
 from config.settings import Endpoint, Settings
 from docmind.embedded.local_model import LocalModel
 from docmind.embedded.models import SMOLLM
@@ -20,9 +21,9 @@ from graph.answer import Answer, Step
 from graph.question import Question
 from tools.registry import SQL_TOOL
 from tools.results import QueryResult
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
 from tools.sql.errors import QueryFailed
+from tools.sql.postgres.connection.database import Database
+from tools.sql.postgres.source import PostgresSource
 
 STEPS = 4
 _ROWS_SHOWN = 20
@@ -132,7 +133,7 @@ async def open_baseline(settings: Settings) -> AsyncIterator[Subject]:
     database = Database(settings)
     try:
         async with client:
-            queries = Queries(database, Catalog(database))
+            queries = Queries(PostgresSource(database, Rights()))
             tables = "\n".join(row[0] for row in await database.look_up(_NAMES))
             yield Subject(PlainAgent(client, endpoint, queries, tables), queries)
     finally:

@@ -12,14 +12,15 @@ import statistics
 import sys
 import time
 
+from config.access import Rights
 from config.settings import Settings
 from tests.support.servers import private_postgres
 from tests.support.shared import SHARED
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
-from tools.sql.overview import Asked, Overview
-from tools.sql.parser import parse_one
-from tools.sql.references import references
+from tools.sql.postgres.connection.database import Database
+from tools.sql.postgres.parsing.parser import parse_one
+from tools.sql.postgres.parsing.references import references
+from tools.sql.postgres.source import PostgresSource
+from tools.sql.schema.prompt_text import Asked, SchemaPrompt
 
 DATA = SHARED / "data" / "sql"
 TARGET = 0.95
@@ -95,11 +96,11 @@ def tables_of(sql, schema):
 
 async def measure(url, sets):
     database = Database(Settings(database_url=url))
-    catalog = Catalog(database)
-    overview = Overview(database, catalog)
-    snapshot = await catalog.snapshot()
-    tables = snapshot.schema.by_source
-    while len((await overview.values.survey(snapshot)).tables) < len(tables):
+    source = PostgresSource(database, Rights())
+    overview = SchemaPrompt(source)
+    schema = await source.schema()
+    tables = schema.by_source
+    while len((await overview.values.survey(schema)).tables) < len(tables):
         await asyncio.sleep(0.2)
     print(f"{len(tables)} tables")
     recall = {}

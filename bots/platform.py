@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Protocol, Self
 
 from bots.ledger import Ledger
+from config.checks import Check as Check
 from config.records import Frozen, Record
 from graph.answer import Answer
 from graph.language import Language
@@ -99,15 +100,6 @@ class Reply(Frozen):
     language: Language = "en"
     files: tuple[Attachment, ...] = ()
     ends_pause: bool = False  # the buttons that were pressed are of no more use to anyone
-
-
-class Check(Frozen):
-    """One line of `docmind doctor`."""
-
-    name: str
-    found: str
-    fix: str | None = None  # None when all is well
-    warning: bool = False  # the bot works without the fix
 
 
 class Desk(Protocol):

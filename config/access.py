@@ -60,6 +60,10 @@ class Rights(Table):
     disabled_tools: tuple[Written, ...] = ()
     send_rows_to_model: bool = True
 
+    @property
+    def has_table_rules(self) -> bool:
+        return self.tables is not None or bool(self.hidden_columns)
+
     def covers(self, earlier: "Rights") -> bool:
         """Whether all that `earlier` allowed is still allowed. In doubt, no."""
         return self.shows(earlier) and self.send_rows_to_model >= earlier.send_rows_to_model

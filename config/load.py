@@ -38,8 +38,13 @@ def load_settings(
     environ: Mapping[str, str] = os.environ,
     folder: Path = Path(),
     tools: Callable[[], Collection[str]] | None = None,
+    check_database_url: Callable[[str], object] | None = None,
 ) -> Settings:
-    """The settings, with the environment winning over .env. An empty value counts as unset."""
+    """The settings, with the environment winning over .env. An empty value counts as unset.
+
+    Only the caller knows the names of the `tools`, and the engines that a URL may name.
+    `check_database_url` raises ValueError.
+    """
     problems: list[str] = []
     given = _read_dotenv(folder / ".env", problems) | dict(environ)
     values = {name: given[name].strip() for name in VARIABLES if given.get(name, "").strip()}
@@ -53,6 +58,11 @@ def load_settings(
             problems.append(
                 f"DOCMIND_TOOLS: there is no tool {name}; choose from {', '.join(tools())}"
             )
+    if check_database_url and "DATABASE_URL" in values:
+        try:
+            check_database_url(values["DATABASE_URL"])
+        except ValueError as error:
+            problems.append(f"DATABASE_URL: {error}")
 
     fields = {name.lower(): value for name, value in values.items()}
     try:

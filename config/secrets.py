@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from urllib.parse import parse_qs, quote, unquote
 
-from psycopg2.extensions import parse_dsn
 from pydantic import SecretStr
 
 from config.settings import Settings
@@ -13,6 +12,9 @@ from config.values import split_per_host
 _URL_PASSWORD = r"(?<=://)(?!USER:PASSWORD@)[^/\s:@]*:[^/\s@]+(?=@)"
 # A Slack response_url and a Discord interaction URL each let their holder post.
 _WEBHOOK_PATH = r"(?<=hooks\.slack\.com/)\S+|(?<=/webhooks/)\d+/\S+|(?<=/interactions/)\d+/\S+"
+_DATABASE_PASSWORD = re.compile(
+    r"://[^/:@]*:([^@/]*)@|password *= *(?:'((?:\\.|[^'\\])*)'|((?:\\.|[^\s&])+))", re.IGNORECASE
+)
 
 
 class Redactor:
@@ -30,7 +32,7 @@ def _secrets(settings: Settings) -> Iterator[str]:
         if not isinstance(value, SecretStr):
             continue
         if name == "database_url":
-            yield parse_dsn(value.get_secret_value()).get("password", "")
+            yield from _database_passwords(value.get_secret_value())
         elif name == "redis_url":
             url = split_per_host(value.get_secret_value())[0]
             yield unquote(url.password or "")
@@ -39,6 +41,12 @@ def _secrets(settings: Settings) -> Iterator[str]:
                     yield from values
         else:
             yield value.get_secret_value()
+
+
+def _database_passwords(url: str) -> Iterator[str]:
+    """From the URL's user part, from its parameters, or from a string of KEY=VALUE pairs."""
+    for in_url, quoted, bare in _DATABASE_PASSWORD.findall(url):
+        yield from (in_url, unquote(in_url), unquote(bare), re.sub(r"\\(.)", r"\1", quoted or bare))
 
 
 def _forms(secret: str) -> set[str]:

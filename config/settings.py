@@ -4,7 +4,6 @@ import hashlib
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from psycopg2.extensions import make_dsn
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -15,7 +14,6 @@ from pydantic import (
     ValidationInfo,
 )
 
-from config.database_url import DatabaseUrl
 from config.file import ConfigFile
 from config.providers import provider_name, split_base_url
 from config.records import Frozen
@@ -63,7 +61,7 @@ class Endpoint(Frozen):
 
 
 class Settings(Frozen):
-    database_url: DatabaseUrl | None = None
+    database_url: SecretStr | None = None  # its engine checks it
     pg_host: str | None = None
     pg_port: int = Field(5432, gt=0, lt=65536)
     pg_db: str | None = None
@@ -141,19 +139,6 @@ class Settings(Frozen):
     docmind_log_questions: bool = False
 
     file: ConfigFile = Field(default_factory=ConfigFile)
-
-    @property
-    def database_dsn(self) -> str:
-        if self.database_url:
-            return self.database_url.get_secret_value()
-        password = self.pg_password.get_secret_value() if self.pg_password else None
-        return make_dsn(
-            host=self.pg_host,
-            port=self.pg_port,
-            dbname=self.pg_db,
-            user=self.pg_user,
-            password=password,
-        )
 
     @property
     def endpoint(self) -> Endpoint | None:

@@ -8,8 +8,9 @@ from bots.rendering.tables import escape_markdown
 from bots.rendering.text import one_line, shorten
 from docmind.schedules import Schedule
 from graph.language import Language
-from tools.sql.schema import Schema, Table
-from tools.sql.sensitive import is_private
+from tools.sql.schema import Schema
+from tools.sql.schema.sensitive_columns import is_private
+from tools.sql.schema.tables import Table
 
 _MOST_TABLES = 200
 _NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", re.IGNORECASE)

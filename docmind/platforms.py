@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from redis.asyncio import Redis
 
-from bots.platform import Check, Courier, Desk, Gateway
+from bots.platform import Courier, Desk, Gateway
+from config.checks import Check
 from config.settings import Settings
 
 

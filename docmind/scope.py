@@ -7,11 +7,10 @@ from graph.agent import Agent
 from graph.briefing import Briefing
 from graph.question import Rerun
 from tools.registry import SQL_TOOL
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.permits import has_rows
 from tools.sql.schema import Schema
+from tools.sql.source import DataSource
+from tools.sql.stored_sql import has_rows
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,16 @@ class Scope:
     rights: Rights
     agent: Agent
     briefing: Briefing
-    database: Database
-    catalog: Catalog
+    source: DataSource
 
     async def schema(self) -> Schema | None:
-        return await self.catalog.current() if self._queries else None
+        return await self.source.schema() if self._queries else None
 
     async def finds_nothing(self, rerun: Rerun) -> bool:
         """False too when a query fails, since that is worth a post."""
         try:
             for sql in rerun.sql:
-                if not self._queries or await has_rows(sql, self.catalog, self.database):
+                if not self._queries or await has_rows(sql, self.source):
                     return False
         except (DatabaseUnavailable, QueryFailed):
             return False

@@ -70,9 +70,9 @@ async def _serve(
             from docmind.queue.stops import Stops
             from docmind.queue.worker import Worker
             from docmind.schedules import Schedules
-            from docmind.wiring import open_engine
+            from docmind.wiring import open_services
 
-            engine = await stack.enter_async_context(open_engine(settings, store))
+            engine = await stack.enter_async_context(open_services(settings, store))
             responder, schedules = engine.responder, Schedules(redis)
             handler = Handler(
                 settings,

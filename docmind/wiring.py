@@ -30,8 +30,8 @@ from tools.custom import own_tools
 from tools.documents.library import Library
 from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import ResultStore
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
+from tools.sql.engines import open_engine
+from tools.sql.source import DataSource
 from tools.time_limit import with_time_limit
 
 log = logging.getLogger(__name__)
@@ -42,10 +42,10 @@ _WITHHELD = (
 )
 
 
-class Engine(NamedTuple):
+class Services(NamedTuple):
     responder: Responder
     leases: Leases
-    database: Database
+    database: DataSource
     library: Library
 
     def local_profile(self, chosen: str | None) -> str:
@@ -65,7 +65,7 @@ class Engine(NamedTuple):
 
 
 @asynccontextmanager
-async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]:
+async def open_services(settings: Settings, store: Store) -> AsyncIterator[Services]:
     redis, file = store.redis, settings.file
     seconds = settings.docmind_tool_seconds
     own = [with_time_limit(tool, seconds) for tool in own_tools(settings, taken=REGISTRY)]
@@ -73,8 +73,8 @@ async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]
         if problems := misspelt_tools(file.rights(name), own):
             raise SetupError(f"profiles.{name}.{problems[0]}")
     async with AsyncExitStack() as stack:
-        database = Database(settings)
-        stack.push_async_callback(database.close)
+        engine = open_engine(settings)
+        stack.push_async_callback(engine.close)
         results = ResultStore(
             redis, settings.result_seconds, round(settings.docmind_results_mb * 1e6)
         )
@@ -87,14 +87,11 @@ async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]
 
         def scope(profile: str) -> Scope:
             rights = file.rights(profile)
-            as_role = database.as_role(rights.role)
-            resources = Resources(settings, as_role, Catalog(as_role, rights), results, library)
+            resources = Resources(settings, engine.source(rights), results, library)
             tools = build_tools(resources, own)
             briefing, knowledge = Briefing(resources, tools), Knowledge(file, redis, profile)
             graph = build_graph(settings, model, tools, briefing, knowledge, results, checkpointer)
-            return Scope(
-                rights, Agent(graph, results, rights), briefing, as_role, resources.catalog
-            )
+            return Scope(rights, Agent(graph, results, rights), briefing, resources.source)
 
         for profile in file.profiles:
             if withheld := await Knowledge(file, redis, profile).withheld():
@@ -109,4 +106,4 @@ async def open_engine(settings: Settings, store: Store) -> AsyncIterator[Engine]
         own_client = await stack.enter_async_context(connect(store.url, connections=16))
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
-        yield Engine(responder, leases, database, library)
+        yield Services(responder, leases, scopes[""].source, library)

@@ -15,8 +15,8 @@ from graph.knowledge import Relevant
 from graph.prompts import Brief, system_prompt
 from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.overview import Asked, SchemaText
-from tools.sql.plans import would_run
+from tools.sql.schema.prompt_text import Asked, SchemaText
+from tools.sql.stored_sql import PlanCheck
 
 _SCHEMA_SHARE = 0.48
 # Such a model reads slowly, and picked tables, unlike a whole schema, are read anew in each thread.
@@ -28,8 +28,8 @@ class Briefing:
         settings = resources.settings
         self._tools = {tool.name: convert_to_openai_tool(tool) for tool in tools}
         self._overview = resources.overview
-        self._database, self._catalog = resources.database, resources.catalog
-        self.rights = resources.catalog.rights
+        self._source, self._plans = resources.source, PlanCheck(resources.source)
+        self.rights = resources.source.rights
         self._library = resources.library
         self._time_zone = settings.file.timezone
         self.parameters = {tool.name: list(tool.args) for tool in tools}
@@ -50,7 +50,7 @@ class Briefing:
         # Without picked tables the whole schema is shown, so there is nothing to look up.
         useful = {DESCRIBE_TOOL: bool(schema.picked), DOCUMENTS_TOOL: documents}
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
-        system = system_prompt(schema, self.today(), self._time_zone)
+        system = system_prompt(self._source.dialect.name, schema, self.today(), self._time_zone)
         return Brief(system, offered, schema.added, schema.subject)
 
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
@@ -70,15 +70,15 @@ class Briefing:
         rights = self.rights
         if SQL_TOOL not in self._tools:
             known = Relevant(known.terms, [], None)
-        narrows = rights.tables is not None or bool(rights.hidden_columns or rights.role)
+        narrows = rights.has_table_rules or rights.role is not None
         if not (known.examples or known.exact or (known.terms and narrows)):
             return known
         try:
-            concealed = (await self._catalog.snapshot()).concealed
+            concealed = (await self._source.schema()).concealed
             queries = [
                 each
                 for each in filter(None, {*known.examples, known.exact})
-                if await would_run(each.sql, self._catalog, self._database)
+                if await self._plans.would_run(each.sql)
             ]
         except (DatabaseUnavailable, QueryFailed):
             return Relevant({} if narrows else known.terms, [], None)

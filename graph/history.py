@@ -11,7 +11,7 @@ from config.access import Rights
 from config.records import Frozen, Record
 from graph.model.attachments import LEGACY_KEY, Attachments
 from tools.results import Evidence
-from tools.sql.overview import Subject
+from tools.sql.schema.prompt_text import Subject
 
 # Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
 _MOST_WHOLE_TURNS = 40

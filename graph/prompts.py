@@ -12,14 +12,14 @@ from graph.knowledge import Relevant
 from graph.numbers.check import Untraced
 from graph.question import Question, Remark
 from graph.report import MOST_PARTS, topic_of
-from tools.sql.overview import SchemaText, Subject
+from tools.sql.schema.prompt_text import SchemaText, Subject
 
 INSTRUCTIONS = """\
 You are DocMind. You answer colleagues' questions about their company's data, in chat.
 
 - Get facts with the tools. Never guess a number or a name.
 - When rows earlier in this conversation already hold the answer, use them and call no tool.
-- Write PostgreSQL, with names exactly as in the schema. Let SQL do the sums and sorting.
+- Write {dialect}, with names exactly as in the schema. Let SQL do the sums and sorting.
 - When a call fails, read the error, correct the call and try again.
 - Answer in a few sentences, in the language of the latest question. The rows and their source \
 are shown under your answer, so write no table and no SQL unless asked for the SQL.
@@ -63,9 +63,11 @@ class Brief(NamedTuple):
         return sum(map(tokens, filter(None, [self.system, *self.added])))
 
 
-def system_prompt(schema: SchemaText, today: date, time_zone: str) -> str:
+def system_prompt(dialect: str, schema: SchemaText, today: date, time_zone: str) -> str:
     now = f"Today is {today:%A}, {today}. The time zone is {time_zone}."
-    return "\n\n".join(filter(None, [INSTRUCTIONS, schema.stable, now, schema.picked]))
+    return "\n\n".join(
+        filter(None, [INSTRUCTIONS.format(dialect=dialect), schema.stable, now, schema.picked])
+    )
 
 
 def question_message(question: Question, known: Relevant, room: int) -> HumanMessage:

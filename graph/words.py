@@ -57,9 +57,9 @@ CITATION_REMOVED = Phrase("[unconfirmed source removed]", "[未经证实的来�
 NO_DATABASE = Phrase("{reason}", "无法连接数据库。{reason}")
 
 COSTLY = Phrase(
-    "This could be heavy on the database, so it has not run. PostgreSQL estimates its cost at "
+    "This could be heavy on the database, so it has not run. The database estimates its cost at "
     "{cost:,.0f}, and anything above {limit:,.0f} needs a yes.\n{sql}",
-    "这个查询可能给数据库带来很大负担，因此尚未执行。PostgreSQL 估算其开销为 {cost:,.0f}，"
+    "这个查询可能给数据库带来很大负担，因此尚未执行。数据库估算其开销为 {cost:,.0f}，"
     "超过 {limit:,.0f} 的查询需要确认。\n{sql}",
 )
 NOT_RUN = Phrase("Cancelled. The costly query did not run.", "已取消，高开销的查询没有执行。")

@@ -12,11 +12,10 @@ from tools.calculator import Calculate
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
 from tools.results import ResultStore
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
-from tools.sql.lookups import DescribeTables, FindValues
-from tools.sql.overview import Overview
-from tools.sql.tool import QuerySqlDatabase
+from tools.sql.lookup_tools import DescribeTables, FindValues
+from tools.sql.query_tool import QuerySqlDatabase
+from tools.sql.schema.prompt_text import SchemaPrompt
+from tools.sql.source import DataSource
 from tools.web_search import SearchWeb
 
 SQL_TOOL = "query_sql_database"
@@ -29,17 +28,21 @@ CALCULATOR_TOOL = "calculate"
 
 @dataclass(frozen=True)
 class Resources:
-    """What one profile's tools are built from. The catalog carries its rights."""
+    """What one profile's tools are built from. The source carries its rights."""
 
     settings: Settings
-    database: Database
-    catalog: Catalog
+    source: DataSource
     results: ResultStore
     library: Library
 
     @cached_property
-    def overview(self) -> Overview:
-        return Overview(self.database, self.catalog)
+    def overview(self) -> SchemaPrompt:
+        return SchemaPrompt(self.source)
+
+    @property
+    def catalog(self) -> DataSource:
+        """The source, under the name by which tools written for version 0.1 read its `rights`."""
+        return self.source
 
 
 def _web_search(resources: Resources) -> BaseTool | None:
@@ -52,16 +55,16 @@ def _web_search(resources: Resources) -> BaseTool | None:
 # None stands for a tool that lacks its settings.
 REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     SQL_TOOL: lambda r: QuerySqlDatabase(
-        database=r.database,
-        catalog=r.catalog,
+        source=r.source,
+        max_rows=r.settings.sql_max_rows,
         results=r.results,
         values=r.overview.values,
         approval_cost=r.settings.sql_approval_cost,
     ),
-    DESCRIBE_TOOL: lambda r: DescribeTables(catalog=r.catalog, values=r.overview.values),
-    VALUES_TOOL: lambda r: FindValues(catalog=r.catalog, values=r.overview.values),
+    DESCRIBE_TOOL: lambda r: DescribeTables(source=r.source, values=r.overview.values),
+    VALUES_TOOL: lambda r: FindValues(source=r.source, values=r.overview.values),
     DOCUMENTS_TOOL: lambda r: QueryKnowledgeBase(
-        library=r.library, globs=r.catalog.rights.documents
+        library=r.library, globs=r.source.rights.documents
     ),
     WEB_TOOL: _web_search,
     CALCULATOR_TOOL: lambda r: Calculate(),
@@ -70,7 +73,7 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
 
 def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[BaseTool]:
     """Those that DOCMIND_TOOLS names, or all; then the user's own; less those that are off."""
-    rights = resources.catalog.rights
+    rights = resources.source.rights
     off = set(rights.disabled_tools)
     if SQL_TOOL in off:
         off |= {DESCRIBE_TOOL, VALUES_TOOL}

@@ -17,8 +17,8 @@ from bots.discord.client import (
 )
 from bots.discord.setup import invite_link
 from bots.ledger import RateLimited
-from bots.platform import Check
 from bots.proxy import ProxyError
+from config.checks import Check
 from config.settings import Settings
 
 _MAX_SERVERS, _MAX_CHANNELS = 20, 5

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Iterator
 
 from bots.ledger import RateLimited
-from bots.platform import Check
 from bots.slack import words
 from bots.slack.api import BadToken, Refused, SlackApi, Unavailable, attempt
 from bots.slack.setup import SCOPES
 from bots.slack.transport import PATH
+from config.checks import Check
 from config.settings import Settings
 
 _OPTIONAL = frozenset(

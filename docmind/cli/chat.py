@@ -20,7 +20,7 @@ from docmind.cli.runner import redis_fault, report, start
 from docmind.queue.leases import LeaseLost
 from docmind.responder import Attempt
 from docmind.store import open_store
-from docmind.wiring import Engine, open_engine
+from docmind.wiring import Services, open_services
 from graph.answer import Answer, Step
 from graph.language import Phrase
 from graph.question import TERMINAL, Question
@@ -45,20 +45,20 @@ class Options(NamedTuple):
 
 async def run_chat(options: Options) -> int:
     settings = start("database", "model")
-    async with open_store(settings, report) as store, open_engine(settings, store) as engine:
+    async with open_store(settings, report) as store, open_services(settings, store) as engine:
         await Conversation(engine, options).hold()
     return 0
 
 
 async def run_ask(text: str, options: Options) -> int:
     settings = start("database", "model")
-    async with open_store(settings, report) as store, open_engine(settings, store) as engine:
+    async with open_store(settings, report) as store, open_services(settings, store) as engine:
         answer = await Conversation(engine, options).ask(text.strip())
     return 1 if answer.error else 0
 
 
 class Conversation:
-    def __init__(self, engine: Engine, options: Options) -> None:
+    def __init__(self, engine: Services, options: Options) -> None:
         self._engine = engine
         self._options = options
         self._profile = engine.local_profile(options.profile)

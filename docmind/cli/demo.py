@@ -17,7 +17,7 @@ from docmind.embedded.postgres import sample_database
 from docmind.serve import serve
 from docmind.store import Store, open_store
 from docmind.tasks import in_background
-from docmind.wiring import open_engine
+from docmind.wiring import open_services
 from graph.briefing import Briefing
 from graph.history import History
 from graph.model.client import Model
@@ -37,7 +37,7 @@ async def run_demo(options: Options) -> int:
     async with AsyncExitStack() as stack:
         settings, local = await demo_settings(settings, stack)
         store = await stack.enter_async_context(open_store(settings, report))
-        engine = await stack.enter_async_context(open_engine(settings, store))
+        engine = await stack.enter_async_context(open_services(settings, store))
         briefing = engine.responder.scopes[engine.local_profile(options.profile)].briefing
         if DOCUMENTS_TOOL in briefing.parameters:
             summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)

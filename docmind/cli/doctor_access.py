@@ -6,22 +6,19 @@ from collections.abc import Iterator
 
 from langchain_core.tools import BaseTool
 
-from bots.platform import Check
 from config.access import NOBODY
+from config.checks import Check
 from config.errors import SetupError
 from config.settings import Settings
-from docmind.cli.doctor_row_security import row_security_checks
 from tools.custom import own_tools
 from tools.documents.globs import glob_pattern
 from tools.documents.walk import shown, walk
 from tools.registry import REGISTRY, SQL_TOOL, misspelt_tools
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.permits import rule_problems
+from tools.sql.source import Engine
 
 
-async def access_checks(settings: Settings, database: Database) -> list[Check]:
+async def access_checks(settings: Settings, engine: Engine) -> list[Check]:
     file = settings.file
     if file.access.default == NOBODY:
         found = "places that no profile names are refused"
@@ -37,25 +34,22 @@ async def access_checks(settings: Settings, database: Database) -> list[Check]:
         own = None
     return [
         Check(name="Access", found=found, fix=None if narrowed else fix, warning=True),
-        *[each for name in file.profiles for each in await _profile(name, settings, database, own)],
+        *[each for name in file.profiles for each in await _profile(name, settings, engine, own)],
         *await asyncio.to_thread(lambda: list(_idle_globs(settings))),
     ]
 
 
 async def _profile(
-    name: str, settings: Settings, database: Database, own: list[BaseTool] | None
+    name: str, settings: Settings, engine: Engine, own: list[BaseTool] | None
 ) -> list[Check]:
     rights, title = settings.file.rights(name), f"Profile {name}"
-    database = database.as_role(rights.role)
-    catalog = Catalog(database, rights)
+    source = engine.source(rights)
     misspelt = [] if own is None else misspelt_tools(rights, own)
     try:
-        if problems := [*await rule_problems(catalog), *misspelt]:
+        if problems := [*await source.rule_problems(), *misspelt]:
             return [Check(name=title, found="needs correcting", fix="\n      ".join(problems))]
-        schema = await catalog.current()
-        row_security = []
-        if rights.role and SQL_TOOL not in rights.disabled_tools:  # the login has its own check
-            row_security = await row_security_checks(f"Row security in {name}", schema, database)
+        schema = await source.schema()
+        diagnostics = [] if SQL_TOOL in rights.disabled_tools else await source.diagnostics(name)
     except (DatabaseUnavailable, QueryFailed) as error:
         return [Check(name=title, found="cannot read the database", fix=str(error))]
     tables = len(schema.tables)
@@ -64,7 +58,7 @@ async def _profile(
         rights.role and f"as the role {rights.role}",
         f"rows {'go to' if rights.send_rows_to_model else 'are kept from'} the model",
     ]
-    return [Check(name=title, found=", ".join(filter(None, facts))), *row_security]
+    return [Check(name=title, found=", ".join(filter(None, facts))), *diagnostics]
 
 
 def _idle_globs(settings: Settings) -> Iterator[Check]:

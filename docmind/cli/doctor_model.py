@@ -5,7 +5,7 @@ from datetime import date
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
-from bots.platform import Check
+from config.checks import Check
 from config.settings import Endpoint, Settings
 from docmind.cli.doctor_settings import unset_checks
 from graph.model.client import Model

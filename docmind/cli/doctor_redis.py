@@ -3,7 +3,7 @@
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from bots.platform import Check
+from config.checks import Check
 from config.errors import SetupError
 from config.settings import Settings
 from docmind.cli.runner import redis_fault, report

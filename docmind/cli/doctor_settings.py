@@ -1,6 +1,6 @@
 """The doctor's check that a required part has been set up at all."""
 
-from bots.platform import Check
+from config.checks import Check
 from config.errors import SetupError
 from config.load import Need, load_settings
 

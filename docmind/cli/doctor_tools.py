@@ -3,7 +3,7 @@
 import asyncio
 from typing import NoReturn
 
-from bots.platform import Check
+from config.checks import Check
 from config.errors import SetupError
 from config.settings import Settings
 from tools.custom import own_tools

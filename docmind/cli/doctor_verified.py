@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from bots.platform import Check
+from config.checks import Check
 from config.errors import SetupError
 from config.file import Verified
 from config.settings import Settings
 from docmind.store import open_store
 from graph.knowledge import Knowledge
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
+from tools.sql.engines import open_engine
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.plans import plan
+from tools.sql.source import Engine
 
 _NAME = "Verified queries"
 
@@ -22,30 +21,28 @@ _NAME = "Verified queries"
 async def verified_checks(settings: Settings) -> list[Check]:
     if not (settings.database_url or settings.pg_db):
         return []
-    database = Database(settings)
+    engine = open_engine(settings)
     try:
         async with open_store(settings, lambda _: None) as store:
-            plans = await _plans(settings, store.redis, database)
+            plans = await _plans(settings, store.redis, engine)
             return [*plans, *await withheld_checks(settings, store.redis)]
     except (SetupError, RedisError, DatabaseUnavailable):  # each has a check of its own
         return []
     finally:
-        await database.close()
+        await engine.close()
 
 
-async def _plans(settings: Settings, redis: Redis, database: Database) -> list[Check]:
+async def _plans(settings: Settings, redis: Redis, engine: Engine) -> list[Check]:
     """Each query is planned once, under the profile that it was saved in."""
     file, checks, seen = settings.file, [], set[Verified]()
     for profile in ("", *file.profiles):
-        rights = file.rights(profile)
-        as_role = database.as_role(rights.role)
-        catalog = Catalog(as_role, rights)
+        source = engine.source(file.rights(profile))
         for query in (await Knowledge(file, redis, profile).verified()).values():
             if query in seen:
                 continue
             seen.add(query)
             try:
-                await plan(query.sql, catalog, as_role)
+                await source.estimate(await source.validate(query.sql))
             except QueryFailed as error:
                 checks.append(_broken(query, error, profile, file.verified))
     return checks or ([Check(name=_NAME, found=f"{len(seen)} can run")] if seen else [])

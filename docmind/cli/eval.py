@@ -25,6 +25,7 @@ from docmind.evaluation.run import Run
 from docmind.evaluation.subject import behaviour, open_product
 from docmind.store import open_store
 from tools.results import ResultStore
+from tools.sql.postgres.connection.url import main_dsn
 
 _BELOW, _INCOMPLETE = 1, 3
 
@@ -146,14 +147,12 @@ def _by_database(cases: list[Case], options: Options) -> dict[str | None, list[C
 
 
 def _on_database(settings: Settings, name: str) -> Settings:
-    dsn = make_dsn(settings.database_dsn, dbname=name)
+    dsn = make_dsn(main_dsn(settings), dbname=name)
     return settings.model_copy(update={"database_url": SecretStr(dsn)})
 
 
 def _place(settings: Settings) -> list[tuple[str, str]]:
-    return sorted(
-        item for item in parse_dsn(settings.database_dsn).items() if item[0] != "password"
-    )
+    return sorted(item for item in parse_dsn(main_dsn(settings)).items() if item[0] != "password")
 
 
 def _results_path(settings: Settings, options: Options) -> Path:

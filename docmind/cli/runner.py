@@ -16,6 +16,7 @@ from config.load import Need, load_settings
 from config.settings import Settings
 from docmind.logs import reason, start_logging
 from docmind.redis_probe import diagnose
+from tools.sql.engines import check_url
 
 
 def report(line: str) -> None:
@@ -29,7 +30,7 @@ def redis_fault(error: RedisError) -> str:
 
 
 def start(*needs: Need, structured_logs: bool = False) -> Settings:
-    settings = load_settings(needs, tools=_tool_names)
+    settings = load_settings(needs, tools=_tool_names, check_database_url=check_url)
     start_logging(settings, structured=structured_logs)
     return settings
 

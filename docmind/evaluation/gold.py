@@ -9,10 +9,8 @@ import postgast
 
 from docmind.evaluation.cases import Turn
 from tools.results import Cell, QueryResult
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
 from tools.sql.errors import QueryFailed
-from tools.sql.guard import vet
+from tools.sql.source import DataSource
 
 _ORDER_BY = re.compile(r"\border\s+by\b", re.IGNORECASE)
 
@@ -28,12 +26,10 @@ class Gold(NamedTuple):
 
 @dataclass(frozen=True)
 class Queries:
-    database: Database
-    catalog: Catalog
+    source: DataSource
 
     async def run(self, sql: str) -> QueryResult:
-        vetted = await vet(sql.strip(), self.catalog)
-        return await self.database.query(vetted.statement.sql)
+        return await self.source.execute(await self.source.validate(sql.strip()))
 
     async def gold(self, turn: Turn) -> list[Gold]:
         found = []

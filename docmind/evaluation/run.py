@@ -76,7 +76,7 @@ async def _turns(case: Case, subject: Subject, thread: str) -> list[TurnResult]:
     turns = await _converse(case, golds, subject, thread)
     if await _was_unlucky(turns, subject):
         turns = await _converse(case, golds, subject, thread)
-        await subject.queries.database.ping()
+        await subject.queries.source.ping()
     return turns
 
 

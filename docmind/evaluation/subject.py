@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from config.settings import Settings
 from docmind.evaluation.gold import Queries
 from docmind.store import Store
-from docmind.wiring import open_engine
+from docmind.wiring import open_services
 from graph.answer import Answer
 from graph.question import Decision, Question
 from tools.results import ResultStore
@@ -52,10 +52,10 @@ class _Product:
 async def open_product(
     settings: Settings, store: Store, profile: str | None = None
 ) -> AsyncIterator[Subject]:
-    async with open_engine(settings, store) as engine:
+    async with open_services(settings, store) as engine:
         results = ResultStore(store.redis, settings.result_seconds)
         scope = engine.responder.scopes[engine.local_profile(profile)]
-        yield Subject(_Product(scope.agent, results), Queries(scope.database, scope.catalog))
+        yield Subject(_Product(scope.agent, results), Queries(scope.source))
 
 
 def behaviour(settings: Settings) -> str:

@@ -16,7 +16,6 @@ from langchain_core.tools import BaseTool, ToolException
 from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
-from psycopg2.errorcodes import INSUFFICIENT_PRIVILEGE
 from redis.exceptions import RedisError
 
 from config.records import well_formed
@@ -25,9 +24,8 @@ from graph.history import shorten
 from graph.state import Update, Watcher
 from tools.registry import REGISTRY, SQL_TOOL
 from tools.results import Evidence
-from tools.sql.errors import Costly, QueryFailed, Refused
-from tools.sql.parser import parse_one
-from tools.sql.references import references
+from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
+from tools.sql.query_tool import QuerySqlDatabase
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +47,7 @@ class RunTool:
     def __init__(self, tools: Sequence[BaseTool], redact: Callable[[str], str]) -> None:
         self._redact = redact
         self._names = [tool.name for tool in tools]
+        self._sql = cast(QuerySqlDatabase, next((t for t in tools if t.name == SQL_TOOL), None))
         self._direct = {tool.name for tool in tools if tool.return_direct}
         self._node = ToolNode(tools, handle_tool_errors=False)
 
@@ -88,7 +87,8 @@ class RunTool:
             raise Refused(
                 f"there is no tool {call['name']} here", f"Use one of: {', '.join(self._names)}."
             )
-        watcher.on_tool(call["name"], _tables(_input(call)) if call["name"] == SQL_TOOL else "")
+        tables = self._sql.source.tables_named(_input(call)) if call["name"] == SQL_TOOL else []
+        watcher.on_tool(call["name"], ", ".join(tables))
         approved = task["if_costly"] == "run"
         config = merge_configs(get_config(), {"configurable": {"approved": approved}})
         [output] = (await self._node.ainvoke([call], config))["messages"]
@@ -133,11 +133,3 @@ def _input(call: ToolCall) -> str:
             return only
         case _:
             return json.dumps(call["args"], ensure_ascii=False)
-
-
-def _tables(sql: str) -> str:
-    try:
-        relations = references([parse_one(sql).tree]).relations
-    except QueryFailed:
-        return ""
-    return ", ".join(dict.fromkeys(relation.name for _, relation in sorted(relations)))

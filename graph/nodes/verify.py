@@ -21,7 +21,7 @@ from graph.numbers.check import Grounds, Untraced, marked, untraced
 from graph.state import Marked, State, Watcher, steps_of
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.markdown import MAX_ROWS
+from tools.sql.result_text import MAX_ROWS
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
 _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)

@@ -17,7 +17,7 @@ from graph.numbers.grounds import Grounds, among
 from graph.numbers.readings import true_as_one
 from graph.numbers.tables import Series, Table, mentions
 from graph.numbers.words import MARK, WHAT_THE_MARK_MEANS
-from tools.sql.markdown import MAX_ROWS
+from tools.sql.result_text import MAX_ROWS
 
 __all__ = ["Grounds", "Untraced", "marked", "untraced"]
 

@@ -10,7 +10,7 @@ from itertools import islice
 from graph.numbers.dates import MONTHS
 from graph.numbers.figures import Figure, narrow
 from tools.results import Cell, QueryResult
-from tools.sql.markdown import MAX_ROWS
+from tools.sql.result_text import MAX_ROWS
 
 _MOST_COLUMNS = 60
 _MOST_CELL_CHARS = 4000

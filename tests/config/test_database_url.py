@@ -3,6 +3,7 @@ from psycopg2.extensions import parse_dsn
 
 from config.errors import SetupError
 from tests.support.service import settings_from
+from tools.sql.postgres.connection.url import main_dsn
 
 BASE = "postgresql://me:hunter?2@db:6543/shop"
 
@@ -19,7 +20,7 @@ BASE = "postgresql://me:hunter?2@db:6543/shop"
 )
 def test_other_tools_harmless_parameters_are_ignored(url, more):
     parts = {"user": "me", "password": "hunter?2", "host": "db", "port": "6543", "dbname": "shop"}
-    assert parse_dsn(settings_from({"DATABASE_URL": url}).database_dsn) == parts | more
+    assert parse_dsn(main_dsn(settings_from({"DATABASE_URL": url}))) == parts | more
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,16 @@ import pytest
 from config.errors import SetupError
 from config.load import load_settings
 from config.secrets import Redactor
+from tools.sql.engines import check_url
 
 EVERYTHING = ("database", "model", "platform", "gateway")
 
 
 @pytest.fixture
 def load(tmp_path):
-    return lambda needs=(), **env: load_settings(needs, env, tmp_path, tools=lambda: ["calculate"])
+    return lambda needs=(), **env: load_settings(
+        needs, env, tmp_path, lambda: ["calculate"], check_url
+    )
 
 
 def problems(load, *needs, **env):

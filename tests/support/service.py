@@ -15,8 +15,9 @@ from typing import NamedTuple
 from config.load import VARIABLES, load_settings
 from docmind.serve import serve
 from docmind.store import open_store
-from docmind.wiring import open_engine
+from docmind.wiring import open_services
 from graph.question import Question
+from tools.sql.engines import check_url
 
 NOWHERE = Path(__file__).parent  # holds no .env and no docmind.toml
 _PYTHON = {
@@ -26,7 +27,7 @@ _PYTHON = {
 
 
 def settings_from(env):
-    return load_settings(environ=env, folder=NOWHERE)
+    return load_settings(environ=env, folder=NOWHERE, check_database_url=check_url)
 
 
 def configured(env, text):
@@ -66,7 +67,7 @@ async def serving(env, role="all"):
 async def asking(env, profile=None):
     """Yields ask(text, thread), which puts a question straight to the agent."""
     settings = settings_from(env)
-    async with open_store(settings, print) as store, open_engine(settings, store) as engine:
+    async with open_store(settings, print) as store, open_services(settings, store) as engine:
 
         async def ask(text, thread="t", *, id=None, watcher=None, fence=None, **fields):
             question = Question(

@@ -1,1 +1,1 @@
-"""Read-only PostgreSQL."""
+"""Read-only SQL: the tools, the DataSource protocol, and a folder for each engine."""

@@ -1,9 +1,18 @@
 """The ways in which a query ends without rows."""
 
-from langchain_core.tools import ToolException
-from psycopg2 import errorcodes
+from collections.abc import Sequence
 
-_NAMING = (errorcodes.UNDEFINED_COLUMN, errorcodes.UNDEFINED_TABLE)
+from langchain_core.tools import ToolException
+
+# SQLSTATEs. Every engine gives its errors these codes.
+UNDEFINED_COLUMN, UNDEFINED_TABLE, SYNTAX_ERROR = "42703", "42P01", "42601"
+INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE = "42501", "55P03"
+_NAMING = (UNDEFINED_COLUMN, UNDEFINED_TABLE)
+_CONDITIONS = {
+    UNDEFINED_COLUMN: "undefined_column",
+    UNDEFINED_TABLE: "undefined_table",
+    SYNTAX_ERROR: "syntax_error",
+}
 
 
 class DatabaseUnavailable(ToolException):
@@ -32,11 +41,14 @@ class QueryFailed(ToolException):
         position: int | None = None,
         sql: str = "",
         code: str | None = None,
+        condition: str | None = None,
     ) -> None:
         self.message, self.detail, self.hint = _clip(message), detail and _clip(detail), hint
         self.position = position  # in characters, from 1
         self.code = code  # the SQLSTATE
-        self.reason = _condition(code)  # unlike the message, it never quotes a stored value
+        self.condition = condition or _CONDITIONS.get(code or "")  # the SQLSTATE's name
+        # Unlike the message, the reason never quotes a stored value.
+        self.reason = " ".join(filter(None, [code, self.condition])) or "the query failed"
         lines = [self.message]
         if position and sql:
             rest = " ".join(sql[position - 1 : position + 59].split())
@@ -57,6 +69,7 @@ class QueryFailed(ToolException):
             position=self.position,
             sql=sql,
             code=self.code,
+            condition=self.condition,
         )
 
 
@@ -77,13 +90,10 @@ class Costly(QueryFailed):
         self.sql, self.cost, self.reason = sql, cost, reason
 
 
-def _condition(code: str | None) -> str:
-    if not code:
-        return "the query failed"
-    try:
-        return f"{code} {errorcodes.lookup(code).lower()}"
-    except KeyError:
-        return code
+def repairs_note(repairs: Sequence[str]) -> str:
+    """Tells the model which spellings were corrected, so that it uses them from then on."""
+    names = ", ".join(list(dict.fromkeys(repairs))[:8])
+    return f"(Corrected to: {names}.)" if names else ""
 
 
 def _clip(text: str) -> str:

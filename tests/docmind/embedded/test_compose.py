@@ -13,6 +13,7 @@ from redis.asyncio import Redis
 from config.load import load_settings
 from docmind.embedded.programs import Program
 from tests.support.servers import installed, private_postgres, private_redis
+from tools.sql.postgres.connection.url import main_dsn
 
 ROOT = Path(__file__).parents[3]
 COMPOSE = Program("Docker Compose", "docker-compose-5", "docker-compose 5.*", "skip this test")
@@ -62,7 +63,7 @@ def test_every_service_is_checked_and_none_is_published(compose):
 def test_dotenv_overrides_the_sample_but_not_the_containers_own_settings(compose, dotenv, host):
     extra = "DISCORD_TOKEN=abc\nDOCMIND_HOME=/home/me\nDOCMIND_HEALTH_ADDRESS=127.0.0.1:9\n"
     settings = settings_of(compose(dotenv + extra)["worker"])
-    assert parse_dsn(settings.database_dsn)["host"] == host
+    assert parse_dsn(main_dsn(settings))["host"] == host
     assert settings.discord_token.get_secret_value() == "abc"
     assert (settings.docmind_home, settings.docmind_health_address.port) == (Path("/data"), 8080)
 
@@ -94,7 +95,7 @@ async def test_the_start_up_scripts_make_the_database_that_workers_are_given(com
             command = [server.programs / "psql", url, "-Xq", "-v", "ON_ERROR_STOP=1", "-f", script]
             subprocess.run(command, env=environment, check=True)
 
-        given = settings_of(services["worker"]).database_dsn
+        given = main_dsn(settings_of(services["worker"]))
         connection = psycopg2.connect(make_dsn(given, host="127.0.0.1", port=server.port))
         cursor = connection.cursor()
         cursor.execute("SET TRANSACTION READ WRITE")

@@ -8,9 +8,8 @@ from config.settings import Settings
 from tools.documents.library import Library
 from tools.registry import SQL_TOOL, Resources, build_tools
 from tools.results import Evidence, ResultStore
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
-from tools.sql.overview import Asked
+from tools.sql.postgres.source import PostgresEngine
+from tools.sql.schema.prompt_text import Asked
 
 
 class Client:
@@ -20,12 +19,10 @@ class Client:
         self.url = url
         settings = Settings(database_url=url, **settings)
         rights = rights or Rights()
-        self.database = Database(settings).as_role(rights.role)
-        self.catalog = Catalog(self.database, rights)
+        self.source = PostgresEngine(settings).source(rights)
+        self.database, self.catalog = self.source.database, self.source.catalog
         self.results = ResultStore(redis, 600)
-        resources = Resources(
-            settings, self.database, self.catalog, self.results, Library(settings)
-        )
+        resources = Resources(settings, self.source, self.results, Library(settings))
         self.overview = resources.overview
         self.tools = {tool.name: tool for tool in build_tools(resources)}
         self.tool = self.tools[SQL_TOOL]
@@ -44,11 +41,9 @@ class Client:
 
     async def shown(self, *questions, used=(), max_tokens=7500):
         """The schema's text, once every table's values have been read."""
-        snapshot = await self.catalog.snapshot(max_age=0)
+        schema = await self.source.schema(max_age=0)
         async with asyncio.timeout(60):
-            while len((await self.overview.values.survey(snapshot)).tables) < len(
-                snapshot.schema.tables
-            ):
+            while len((await self.overview.values.survey(schema)).tables) < len(schema.tables):
                 await asyncio.sleep(0.05)
         thread = [Asked(text=each, used=used) for each in questions]
         return await self.overview.describe(thread, max_tokens)

@@ -15,10 +15,10 @@ from psycopg2 import errorcodes
 from config.access import Rights
 from config.settings import Settings
 from tests.support.servers import private_postgres
-from tools.sql.catalog import Catalog
-from tools.sql.database import Database
 from tools.sql.errors import QueryFailed
-from tools.sql.guard import vet
+from tools.sql.postgres.catalog.cache import Catalog
+from tools.sql.postgres.connection.database import Database
+from tools.sql.postgres.guard.read_only import vet
 
 TABLES = {
     "staff": ["id", "pay", "team", "age"],

@@ -5,8 +5,8 @@ import pytest
 from config.access import Rights
 from tests.tools.sql.differential import SETUP, compare
 from tools.sql.errors import QueryFailed, Refused, RoleUnusable
-from tools.sql.lookups import FindValues
-from tools.sql.permits import has_rows, permitted, rule_problems
+from tools.sql.lookup_tools import FindValues
+from tools.sql.stored_sql import PlanCheck, has_rows
 
 COMPANY = """
 CREATE SCHEMA hr; CREATE SCHEMA vault; CREATE EXTENSION tablefunc;
@@ -184,8 +184,8 @@ async def test_the_model_is_shown_only_what_it_may_read(connect, company):
     assert not {"wages", "rewrapped", "dump", "targets", "frozen", "bids_1", "pay_2"} & set(
         snapshot.schema.by_label
     )
-    assert {"salary", "mergers", "target", "wage"} <= snapshot.concealed
-    assert not {"id", "people", "name", "pay_2"} & snapshot.concealed
+    assert {"salary", "mergers", "target", "wage"} <= snapshot.schema.concealed
+    assert not {"id", "people", "name", "pay_2"} & snapshot.schema.concealed
     assert "information_schema" not in (await staff.shown(max_tokens=150)).stable
 
 
@@ -207,7 +207,7 @@ async def test_a_renamed_column_withholds_its_table_at_once(connect, postgres, c
             assert isinstance(await failure(client, sql), Refused)
             client.admin("COMMENT ON TABLE sales IS 'changed'")
     assert caplog.text.count("whole table is withheld") == 1
-    entries = [problem.split("'")[1] for problem in await rule_problems(client.catalog)]
+    entries = [problem.split("'")[1] for problem in await client.source.rule_problems()]
     assert entries == ["people.salary", "staff.salary", '"SHOPS"', '"*"']
 
 
@@ -239,7 +239,7 @@ async def test_a_role_that_cannot_be_assumed_runs_nothing(connect, company):
         client = connect(url, rights=Rights(role=role))
         with pytest.raises(RoleUnusable, match=r"docmind\.toml"):
             await client.database.query("SELECT 1")
-        [problem] = await rule_problems(client.catalog)
+        [problem] = await client.source.rule_problems()
         assert role in problem
 
 
@@ -252,13 +252,13 @@ async def test_sql_is_permitted_without_being_run(connect, company):
     }
     clients = [connect(company, rights=rights) for rights in (STAFF, EAST)]
     for sql, expected in cases.items():
-        assert [await permitted(sql, c.catalog, c.database) for c in clients] == expected
+        assert [await PlanCheck(c.source).would_run(sql) for c in clients] == expected
     east = clients[1]
     for region, expected in (("east", True), ("west", False)):
         sql = f"SELECT client FROM orders WHERE region = '{region}';"
-        assert await has_rows(sql, east.catalog, east.database) is expected
+        assert await has_rows(sql, east.source) is expected
     with pytest.raises(Refused):
-        await has_rows("SELECT margin FROM orders", east.catalog, east.database)
+        await has_rows("SELECT margin FROM orders", east.source)
 
 
 async def test_no_stored_value_reaches_the_model_when_rows_are_withheld(connect, company):
@@ -275,7 +275,7 @@ async def test_no_stored_value_reaches_the_model_when_rows_are_withheld(connect,
     assert not [word for word in ("east", "west", "700", "junior", "Ann", "Acme") if word in text]
     assert "nearest columns: team" in str(await failure(client, "SELECT teem FROM hr.people"))
     with pytest.raises(Exception, match="withheld"):
-        await FindValues(catalog=client.catalog, values=client.overview.values).ainvoke("east")
+        await FindValues(source=client.source, values=client.overview.values).ainvoke("east")
 
 
 async def test_a_reason_quotes_no_value(connect, company):

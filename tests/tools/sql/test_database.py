@@ -166,7 +166,7 @@ async def test_a_restart_is_waited_for_but_a_lasting_outage_only_once(connect, m
         client = connect(server.create_database())
         # A pool full of dead connections must not use up the tries.
         await asyncio.gather(*(client.database.query("SELECT pg_sleep(0.2)") for _ in range(8)))
-        monkeypatch.setattr("tools.sql.pool._RETRY_SECONDS", 0.01)
+        monkeypatch.setattr("tools.sql.postgres.connection.pool._RETRY_SECONDS", 0.01)
         await server.kill()
         waiting = asyncio.create_task(client.cell("SELECT 2"))
         for impatient in (client.database.ping(), connect(client.url).call("SELECT 1")):
@@ -177,16 +177,16 @@ async def test_a_restart_is_waited_for_but_a_lasting_outage_only_once(connect, m
         assert await waiting == "2"
 
         await server.kill()
-        monkeypatch.setattr("tools.sql.pool._RESTART_SECONDS", 1)
+        monkeypatch.setattr("tools.sql.postgres.connection.pool._RESTART_SECONDS", 1)
         with pytest.raises(DatabaseUnavailable, match="is running"):
             await client.database.query("SELECT 1")
-        monkeypatch.setattr("tools.sql.pool._RETRY_SECONDS", 3600)
+        monkeypatch.setattr("tools.sql.postgres.connection.pool._RETRY_SECONDS", 3600)
         with pytest.raises(DatabaseUnavailable, match="is running"):
             await client.database.query("SELECT 1")
 
 
 async def test_a_changed_password_is_not_waited_for(connect, own_url, monkeypatch):
-    monkeypatch.setattr("tools.sql.pool._RETRY_SECONDS", 3600)
+    monkeypatch.setattr("tools.sql.postgres.connection.pool._RETRY_SECONDS", 3600)
     owner, role = connect(own_url), f"reader_{uuid4().hex}"
     owner.admin(f"CREATE ROLE {role} LOGIN PASSWORD 'pw'")
     reader = connect(make_dsn(own_url, user=role, password="pw"))

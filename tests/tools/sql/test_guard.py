@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.support.shared import shared_path
 from tools.sql.errors import QueryFailed, Refused
-from tools.sql.parser import parse_one
-from tools.sql.references import references
+from tools.sql.postgres.parsing.parser import parse_one
+from tools.sql.postgres.parsing.references import references
 
 GUARD = Path(__file__).parents[2] / "data" / "guard"
 CASES = [json.loads(line) for line in (GUARD / "cases.jsonl").read_text().splitlines()]

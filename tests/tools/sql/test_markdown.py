@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tools.results import Column, QueryResult
-from tools.sql.markdown import MAX_CHARS, to_markdown
+from tools.sql.result_text import MAX_CHARS, to_markdown
 
 
 def render(rows, width=1, truncated=False):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from psycopg2.extensions import make_dsn
 
-from tools.sql.terms import nearest, phrase_key
+from tools.sql.schema.terms import nearest, phrase_key
 
 SHOPS = """
 CREATE EXTENSION citext;
@@ -139,7 +139,7 @@ async def test_values_are_kept_and_then_read_again(connect, postgres, monkeypatc
     url = postgres.create_database("CREATE TABLE t AS SELECT 'one' AS a")
     kept, renewed = connect(url), connect(url)
     first = await kept.shown("?")
-    monkeypatch.setattr("tools.sql.values._FRESH_SECONDS", 0)
+    monkeypatch.setattr("tools.sql.schema.stored_values._FRESH_SECONDS", 0)
     assert await renewed.shown("?") == first
     kept.admin("INSERT INTO t VALUES ('two')")
     assert await kept.shown("?") == first

@@ -1,0 +1,1 @@
+"""The PostgreSQL engine. `source.py` is its one entry point."""

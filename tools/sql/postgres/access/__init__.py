@@ -1,0 +1,1 @@
+"""Enforces a profile's `tables`, `hidden_columns` and role."""

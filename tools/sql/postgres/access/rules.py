@@ -1,0 +1,153 @@
+"""A profile's `tables`, `hidden_columns` and role, worked out for one version of the database."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from config.access import Rights
+from tools.sql.postgres.access.patterns import columns_matching, is_exact, tables_matching
+from tools.sql.postgres.catalog.objects import Index, Objects
+from tools.sql.postgres.catalog.relations import Outline, Type
+
+
+@dataclass(frozen=True)
+class Mask:
+    """What may not be read, by the relation's oid."""
+
+    barred: frozenset[int]
+    hidden: Mapping[int, frozenset[str]]
+
+    def hides(self, oid: int) -> frozenset[str]:
+        return self.hidden.get(oid, frozenset())
+
+
+class Rules:
+    def __init__(self, rights: Rights, found: dict[str, Any], objects: Objects) -> None:
+        self.outlines = {row[0]: Outline.read(row) for row in found["relations"] or ()}
+        types = [Type(*row) for row in found["types"]]
+        self.types = Index(types, objects.path)
+        self.problems: list[str] = []  # for the operator
+        self._withheld: set[int] = set()
+        self._holds = {each.oid: each.holds for each in types}
+
+        tables = self.outlines.values()
+        listed = {entry: tables_matching(entry, tables, objects) for entry in rights.tables or ()}
+        # The operator has vouched for these: they are listed without a wildcard.
+        self.named = {t.oid for entry, some in listed.items() if is_exact(entry) for t in some}
+        allowed = {table.oid for some in listed.values() for table in some}
+        hidden = self._spread(self._hidden_by(rights))
+        barred = self._barred(set(self.outlines) if rights.tables is None else allowed, hidden)
+        # The database's own views and functions may read with more than the role's grants.
+        self.for_stored = self._mask(barred, hidden) if rights.has_table_rules else None
+        for table in tables:
+            hidden[table.oid] |= {field.name for field in table.fields if not field.granted}
+        self.for_query = self._mask(barred, hidden)
+        self.problems += self._idle_entries(listed, barred)
+
+    def readable(self, table: Outline) -> list[str]:
+        if table.oid in self.for_query.barred:
+            return []
+        return [name for name in table.names if name not in self.for_query.hides(table.oid)]
+
+    @cached_property
+    def concealed(self) -> frozenset[str]:
+        """The names, in lower case, that only what is hidden has."""
+        names, shown = set(), set()
+        for table in self.outlines.values():
+            if table.kind != "S":
+                names |= {table.name, *table.names}
+                if table.oid not in self.for_query.barred:
+                    shown |= {table.name, *self.readable(table)}
+        return frozenset(map(str.lower, names)) - frozenset(map(str.lower, shown))
+
+    def ancestors(self, table: Outline) -> Iterator[Outline]:
+        for oid in table.parents:
+            if parent := self.outlines.get(oid):
+                yield parent
+                yield from self.ancestors(parent)
+
+    def _hidden_by(self, rights: Rights) -> dict[int, set[str]]:
+        hidden: dict[int, set[str]] = defaultdict(set)
+        for entry in rights.hidden_columns:
+            matches = columns_matching(entry, self.outlines.values())
+            for table, names in matches:
+                hidden[table.oid] |= names
+                if not names and is_exact(entry):
+                    # After a rename, any of its columns may be the one that was meant.
+                    hidden[table.oid] |= set(table.names)
+                    self._withheld.add(table.oid)
+                    self.problems.append(
+                        f"hidden_columns has '{entry}', but {table} has no such column, so that "
+                        "whole table is withheld. Correct the entry."
+                    )
+            if not any(names or is_exact(entry) for _, names in matches):
+                self.problems.append(
+                    f"hidden_columns has '{entry}', which matches nothing and so hides nothing. "
+                    "Correct or remove it."
+                )
+        return hidden
+
+    def _spread(self, hidden: dict[int, set[str]]) -> dict[int, set[str]]:
+        """With the other columns that hold the same data."""
+        # Kept apart, so that what a parent hides for one child's sake stays open in the others.
+        lifted: dict[int, set[str]] = defaultdict(set)
+
+        def hides(oid: int) -> set[str]:
+            return hidden[oid] | lifted[oid]
+
+        count = -1
+        while count != (count := sum(map(len, [*hidden.values(), *lifted.values()]))):
+            for table in self.outlines.values():
+                passed = {name for oid in table.parents for name in hidden[oid]}
+                for oid, name in table.uses:
+                    if oid in self._withheld:
+                        passed |= set(table.names)
+                    elif name in hides(oid):
+                        passed |= hides(oid)
+                own = hides(table.oid)
+                hidden[table.oid] |= {
+                    field.name
+                    for field in table.fields
+                    if field.name in passed
+                    or not own.isdisjoint(field.generated_from)
+                    or any(map(hides, self._holds.get(field.type, ())))
+                }
+                for parent in self.ancestors(table):
+                    lifted[parent.oid] |= own.intersection(parent.names)
+        return {oid: hides(oid) for oid in self.outlines}
+
+    def _barred(self, allowed: set[int], hidden: dict[int, set[str]]) -> set[int]:
+        """What is not allowed, and what only a wildcard allows but leads to something hidden."""
+        barred = set(self._mask(set(self.outlines) - allowed, hidden).barred)
+        count = -1
+        while count != (count := len(barred)):
+            for table in self.outlines.values():
+                leads_out = not barred.isdisjoint(table.parents) or any(
+                    oid in barred
+                    or name in hidden.get(oid, ())
+                    or (table.uses_whole_rows and hidden.get(oid))
+                    for oid, name in table.uses
+                )
+                if leads_out and table.oid not in self.named:
+                    barred.add(table.oid)
+        return barred
+
+    def _mask(self, barred: set[int], hidden: dict[int, set[str]]) -> Mask:
+        some = {oid: frozenset(names) for oid, names in hidden.items() if names}
+        whole = {oid for oid, names in some.items() if names.issuperset(self.outlines[oid].names)}
+        return Mask(frozenset(barred | whole), some)
+
+    def _idle_entries(self, listed: dict[str, list[Outline]], barred: set[int]) -> Iterator[str]:
+        for entry, tables in listed.items():
+            oids = {table.oid for table in tables}
+            if not oids:
+                yield f"tables has '{entry}', which matches nothing. Correct or remove it."
+            elif oids <= barred and not is_exact(entry):
+                yield (
+                    f"tables has '{entry}', but all that it matches is withheld. A view or "
+                    "partition of something hidden must be listed by its own name."
+                )
+            elif oids <= self.for_query.barred and not oids <= barred:
+                yield f"tables has '{entry}', which the role may not read. GRANT SELECT on it."

@@ -1,0 +1,1 @@
+"""Reads tables, functions and sample values from PostgreSQL's catalogs."""

@@ -1,0 +1,1 @@
+"""Connections to PostgreSQL, and read-only transactions on them."""

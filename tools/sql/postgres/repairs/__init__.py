@@ -1,0 +1,1 @@
+"""Corrects a query's spelling. No repair changes its meaning."""

@@ -1,0 +1,161 @@
+"""PostgreSQL as a DataSource."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
+from config.access import Rights
+from config.checks import Check
+from config.settings import Settings
+from tools.results import QueryResult
+from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, RoleUnusable, repairs_note
+from tools.sql.postgres.access.redaction import redacted
+from tools.sql.postgres.access.row_security import restricted_names
+from tools.sql.postgres.catalog.cache import Catalog, Snapshot
+from tools.sql.postgres.catalog.sampling import sample
+from tools.sql.postgres.connection.database import Database
+from tools.sql.postgres.diagnostics import NO_ENCODING, row_security_checks
+from tools.sql.postgres.guard.read_only import Vetted, vet
+from tools.sql.postgres.hints.cautions import caution
+from tools.sql.postgres.hints.errors import advise
+from tools.sql.postgres.hints.text_filters import text_filters
+from tools.sql.postgres.parsing.parser import parse_one
+from tools.sql.postgres.parsing.query_tables import QueryTables
+from tools.sql.postgres.parsing.references import references
+from tools.sql.postgres.parsing.tokens import Repair
+from tools.sql.postgres.repairs.dialects import translate
+from tools.sql.postgres.repairs.names import REPAIRABLE, repair
+from tools.sql.schema import Schema
+from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.source import DataSource, Dialect, QueryRun, SampleDepth, TextFilter, ValidQuery
+
+_MOST_REPAIRS = 100  # each mends one place, at the cost of a query that fails before it runs
+
+
+class PostgresEngine:
+    """One PostgreSQL database's connections. Without a URL, it is the main database."""
+
+    def __init__(self, settings: Settings, url: str | None = None) -> None:
+        self._database = Database(settings, url)
+
+    def source(self, rights: Rights) -> "PostgresSource":
+        return PostgresSource(self._database, rights)
+
+    async def close(self) -> None:
+        await self._database.close()
+
+
+class PostgresSource(DataSource):
+    """One PostgreSQL database, as one profile may read it."""
+
+    dialect = Dialect("PostgreSQL")
+
+    def __init__(self, database: Database, rights: Rights) -> None:
+        self.rights = rights
+        self.database = database.as_role(rights.role)
+        self.catalog = Catalog(self.database, rights)
+
+    async def schema(self, max_age: float = 3) -> Schema:
+        return (await self.catalog.snapshot(max_age)).schema
+
+    async def validate(self, sql: str) -> ValidQuery:
+        vetted = await vet(sql, self.catalog)
+        return ValidQuery(vetted.statement.sql, vetted.sources)
+
+    async def estimate(self, query: ValidQuery) -> float:
+        try:
+            return await self.database.estimate(query.sql)
+        except QueryFailed as error:
+            raise redacted(error, query.sql, self.catalog) from None
+
+    async def execute(
+        self, query: ValidQuery, max_cost: float = math.inf, max_rows: int | None = None
+    ) -> QueryResult:
+        try:
+            return await self.database.query(query.sql, max_cost, max_rows)
+        except QueryFailed as error:
+            raise redacted(error, query.sql, self.catalog) from None
+
+    async def run(self, sql: str, max_cost: float = math.inf) -> QueryRun:
+        vetted, result, repairs = await self._run_repaired(sql, max_cost)
+        restricted, cautions = await restricted_names(vetted.reads, self.database), ""
+        with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
+            cautions = caution(vetted.statement, await self.catalog.snapshot(max_age=math.inf))
+        return QueryRun(result, vetted.sources, (cautions,), tuple(repairs), restricted)
+
+    async def sample_values(
+        self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
+    ) -> dict[str, Values]:
+        return await sample(self.database, self.catalog, table, columns, depth)
+
+    async def text_filters(self, sql: str) -> list[TextFilter]:
+        snapshot = await self.catalog.snapshot(max_age=math.inf)
+        return list(text_filters(QueryTables(parse_one(sql), snapshot)))
+
+    def tables_named(self, sql: str) -> list[str]:
+        try:
+            relations = references([parse_one(sql).tree]).relations
+        except QueryFailed:
+            return []
+        return list(dict.fromkeys(relation.name for _, relation in sorted(relations)))
+
+    async def ping(self) -> None:
+        await self.database.ping()
+
+    async def write_rights(self) -> str | None:
+        return await self.database.write_rights()
+
+    async def rule_problems(self) -> list[str]:
+        try:
+            rules = (await self.catalog.snapshot(max_age=0)).rules
+        except RoleUnusable as error:
+            return [str(error)]
+        return list(rules.problems) if rules else []
+
+    async def diagnostics(self, profile: str) -> list[Check]:
+        if profile and not self.rights.role:  # it uses the login, which has checks of its own
+            return []
+        title = f"Row security in {profile}" if profile else "Row security"
+        encoding = [NO_ENCODING] if not profile and await self.database.lacks_encoding() else []
+        return [*encoding, *await row_security_checks(title, await self.schema(), self.database)]
+
+    async def _run_repaired(
+        self, sql: str, max_cost: float
+    ) -> tuple[Vetted, QueryResult, list[str]]:
+        """Runs the query, correcting its spelling until it works. Each version is vetted anew."""
+        repairs: list[str] = []
+        tried = {sql}
+        while True:
+            try:
+                vetted = await vet(sql, self.catalog)
+                result = await self.database.query(vetted.statement.sql, max_cost)
+            except Costly as error:
+                raise Costly(sql, error.cost) from None  # as it would be shown with its result
+            except QueryFailed as error:
+                if not error.code:
+                    raise
+                repaired = None
+                if error.code in REPAIRABLE and len(repairs) < _MOST_REPAIRS:
+                    # The name may be newer than the cached schema.
+                    snapshot = await (
+                        self.catalog.snapshot() if repairs else self.catalog.snapshot(max_age=0)
+                    )
+                    repaired = await asyncio.to_thread(_repaired, sql, error, snapshot)
+                if not repaired or repaired.sql in tried:
+                    raise await self._with_hints(sql, error, repairs) from None
+                sql = repaired.sql
+                tried.add(sql)
+                repairs.append(repaired.name)
+            else:  # The result keeps the SQL as it was written, with any semicolon.
+                return vetted, result.model_copy(update={"sql": sql}), repairs
+
+    async def _with_hints(self, sql: str, error: QueryFailed, repairs: list[str]) -> QueryFailed:
+        error = redacted(error, sql, self.catalog)
+        advice = await asyncio.to_thread(advise, sql, error, await self.catalog.snapshot())
+        hint = " ".join(filter(None, [error.hint, advice, repairs_note(repairs)]))
+        return error.with_hint(hint, sql)
+
+
+def _repaired(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
+    return repair(sql, error, snapshot) or translate(sql, error)

@@ -1,0 +1,206 @@
+"""The database as the prompt shows it: whole if it fits, else the tables that the thread needs."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from config.access import Rights
+from config.records import Frozen
+from tools.sql.schema.stored_values import StoredValues, Survey
+from tools.sql.schema.table_picking import Pick, pick, widened
+from tools.sql.schema.tables import COMMENT_CHARS, Table, Values, value_note
+from tools.sql.source import DataSource
+
+_SHORT_COMMENT_CHARS = 60
+_QUESTIONS = 6  # so many of the latest are heeded
+_WITH_ADDED = 1.2  # times the room; beyond it, the tables are picked afresh
+_END_CHARS = 2000  # of a long message, the question is at one end or the other
+_NAMES_SHARE = 0.06  # of the room, for the names of the next best tables
+_LOOK_UP = "Only some tables are shown. For others, call describe_tables{}."
+_OR_QUERY = " or query information_schema.columns"
+_PICKED = "The tables most likely to be needed:"
+_ADDED = "More tables that may be needed:"
+_OTHERS = "Some other tables: "
+
+
+class Asked(Frozen):
+    text: str
+    used: tuple[str, ...] = ()  # the sources of the queries that answered it
+
+
+class Subject(Frozen):
+    """The questions that a thread's tables were picked for. They are kept while they serve, since
+    other tables at the prompt's start would make a provider read all of it anew."""
+
+    questions: tuple[Asked, ...]
+    age: int = 0  # how many turns have ended since
+
+
+class SchemaText(NamedTuple):
+    stable: str  # the same for every question
+    picked: str = ""  # the tables for this thread; empty when `stable` holds them all
+    added: tuple[str, ...] = ()  # more tables, to go with each of the latest questions
+    subject: Subject | None = None  # to be given again for the next question
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, [self.stable, self.picked, *self.added]))
+
+
+class SchemaPrompt:
+    def __init__(self, source: DataSource) -> None:
+        self.values = StoredValues(source)
+        self._source = source
+        self._writer: _Writer | None = None
+
+    async def describe(
+        self, thread: Sequence[Asked], max_tokens: int, subject: Subject | None = None
+    ) -> SchemaText:
+        """For the thread's last question. Follow-ups may add a fifth to `max_tokens`."""
+        survey = await self.values.survey(await self._source.schema())
+        writer, room = self._writer_for(survey), max_tokens * 3
+        if whole := writer.fitting.get(room):  # the usual case, spared the hop to a thread
+            return SchemaText(whole)
+        asked = tuple(Asked(text=_ends(each.text), used=each.used) for each in thread)
+        text, shown = await asyncio.to_thread(writer.write, asked, room, subject)
+        await self.values.hurry(survey, shown)
+        if (latest := self._writer_for(survey)) is not writer:
+            text, _ = await asyncio.to_thread(latest.write, asked, room, subject)
+        return text
+
+    def _writer_for(self, survey: Survey) -> "_Writer":
+        writer = self._writer
+        if not writer or writer.survey is not survey or writer.revision != survey.revision:
+            writer = self._writer = _Writer(survey, self._source.rights)
+        return writer
+
+
+class _Writer:
+    """Writes the text for one state of the schema and its values, and remembers its work."""
+
+    def __init__(self, survey: Survey, rights: Rights) -> None:
+        self.survey = survey
+        self._rights = rights
+        self.revision = survey.revision
+        self._lists = dict(survey.lists)
+        self._schema = survey.schema
+        self._whole = lru_cache(8)(self._write_whole)
+        self.fitting: dict[int, str] = {}  # the latest whole schema, by its room
+        self._start = lru_cache(64)(self._write_start)
+        self._picks = lru_cache(256)(self._pick)
+        self._scores = lru_cache(256)(self._score)
+        self._line = lru_cache(20_000)(self._write_line)
+
+    def write(
+        self, thread: tuple[Asked, ...], room: int, subject: Subject | None
+    ) -> tuple[SchemaText, list[Table]]:
+        if whole := self._whole(room):
+            self.fitting = {room: whole}
+            return SchemaText(whole), []
+        rights = self._rights
+        look_up = _LOOK_UP.format(
+            _OR_QUERY * (rights.send_rows_to_model and not rights.has_table_rules)
+        )
+        stable = f"{self._schema.summary(by_schema=room > 3000)} {look_up}"
+        left = room - size(stable) - size(_PICKED)
+        for_tables = int(left * (1 - _NAMES_SHARE))
+        kept = subject or Subject(questions=_heeded(thread))
+        picked = self._start(kept.questions, left, for_tables)
+        shown, added = set(self._picks(kept.questions, for_tables).shown), []
+        for end in range(max(0, len(thread) - kept.age), len(thread)):
+            labels = self._picks(_heeded(thread[: end + 1]), for_tables).missing_from(shown)
+            shown.update(labels)
+            lines = [self._line(label, for_tables) for label in labels]
+            added.append("\n".join([_ADDED, *lines]) if lines else "")
+        text = SchemaText(stable, picked, tuple(added), kept)
+        if any(added) and size(text.text) > room * _WITH_ADDED:
+            return self.write(thread, room, None)
+        return text, [self._schema.by_label[label] for label in shown]
+
+    def _pick(self, questions: tuple[Asked, ...], room: int) -> Pick:
+        sources = self._schema.by_source
+        used = ([sources[e].label for e in reversed(q.used) if e in sources] for q in questions)
+        return pick(
+            [self._scores(question.text) for question in questions],
+            list(filter(None, used)),
+            lambda label: size(self._line(label, room)),
+            room,
+        )
+
+    def _write_start(self, questions: tuple[Asked, ...], room: int, for_tables: int) -> str:
+        shown, order = self._picks(questions, for_tables)
+        lines = [self._line(label, for_tables) for label in shown]
+        room -= sum(map(size, lines))
+        if self._scores(questions[-1].text):
+            room = min(room, int(for_tables * _NAMES_SHARE))
+        # With nothing to go on, as when the question is in another language, names help most.
+        links = self._schema.joins.links
+        central = sorted(links, key=lambda label: -len(links[label]))
+        others = (each for each in dict.fromkeys(order + central) if each not in shown)
+        picked = [_PICKED] * bool(lines) + lines + _names(others, room)
+        return "\n".join(picked) or "No table fits here."
+
+    def _write_whole(self, room: int) -> str | None:
+        tables, head = self._schema.tables, self._schema.summary()
+        for comment_chars in (COMMENT_CHARS, _SHORT_COMMENT_CHARS):
+            left = room - size(head)
+            for table in tables:
+                if (left := left - size(table.describe(comment_chars))) < 0:
+                    break
+            if left >= 0:
+                lists = self._lists_within(left)
+                lines = (table.describe(comment_chars, lists.get(table.label)) for table in tables)
+                return "\n".join([head, *lines])
+        return None
+
+    def _lists_within(self, room: int) -> dict[str, dict[str, Values]]:
+        """The shortest lists of values, as many as there is room for."""
+        costs = sorted(
+            (size(value_note(values)), label, name)
+            for label, columns in self._lists.items()
+            for name, values in columns.items()
+        )
+        kept: dict[str, dict[str, Values]] = {}
+        for cost, label, name in costs:
+            if (room := room - cost) >= 0:
+                kept.setdefault(label, {})[name] = self._lists[label][name]
+        return kept
+
+    def _score(self, question: str) -> dict[str, float]:
+        scores = self._schema.relevance.scores(question, self.survey.mentions(question))
+        return widened(self._schema, scores)
+
+    def _write_line(self, label: str, room: int) -> str:
+        return describe_within(self._schema.by_label[label], self._lists.get(label), room // 3)
+
+
+def describe_within(table: Table, lists: dict[str, Values] | None, room: int) -> str:
+    """The fullest description that fits, or else the barest. Each has every column."""
+    forms = ((COMMENT_CHARS, lists), (_SHORT_COMMENT_CHARS, lists), (0, lists), (0, None))
+    texts = (table.describe(*form) for form in forms)
+    return next((text for text in texts if size(text) <= room), f"TABLE {table.outline()}")
+
+
+def size(line: str) -> int:
+    """In bytes, with its line break, as a request's JSON holds it."""
+    return len(line.encode()) + line.count('"') + line.count("\\") + 2
+
+
+def _heeded(thread: tuple[Asked, ...]) -> tuple[Asked, ...]:
+    """As they stood when the last was asked."""
+    return (*thread[-_QUESTIONS:-1], Asked(text=thread[-1].text if thread else ""))
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]} {text[-_END_CHARS:]}"
+
+
+def _names(labels: Iterable[str], room: int) -> list[str]:
+    room -= size(_OTHERS)
+    names = []
+    for label in labels:
+        if (room := room - size(label)) < 0:
+            break
+        names.append(label)
+    return [_OTHERS + ", ".join(names)] if names else []

@@ -1,0 +1,218 @@
+"""The one way by which stored values reach the model without its having queried for them."""
+
+import asyncio
+import logging
+import re
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tools.sql.errors import LOCK_NOT_AVAILABLE, DatabaseUnavailable, QueryFailed
+from tools.sql.schema import Schema
+from tools.sql.schema.sensitive_columns import is_private, names_people, without_private
+from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.terms import STOP_WORDS, nearest, phrase_key, phrase_keys
+from tools.sql.source import DataSource, SampleDepth
+
+log = logging.getLogger(__name__)
+
+_TEXT = re.compile(r"(text|varchar|character|bpchar|.+\.citext)(\(\d+\))?")
+_SURVEY = SampleDepth(pages=128, values=100, seconds=2)  # of every table, and kept
+_SEARCH = SampleDepth(pages=1024, values=20_000, seconds=3)  # of a few columns, when asked
+_FIRST_WAIT_SECONDS = 3.0
+_WAIT_SECONDS = 1.0
+_FRESH_SECONDS = 300
+_LOCKED_SECONDS = 30  # until a survey that met a lock is repeated
+_MOST_TABLES = 2000  # surveyed unasked
+_MOST_COLUMNS = 60
+_MOST_SEARCHED = 12
+_LISTED_VALUES = 25
+_LISTED_CHARS = 350
+_MOST_MATCHES = 8
+
+
+@dataclass(frozen=True)
+class Match:
+    table: Table
+    column: TableColumn
+    value: str
+    likeness: float
+
+
+@dataclass(frozen=True)
+class Found:
+    matches: list[Match]
+    complete: bool  # every value of the columns was compared
+
+
+class Survey:
+    """The commonest values of every table at one version of the schema, as far as they are read."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.tables: dict[str, dict[str, Values]] = {}
+        self.lists: dict[str, dict[str, Values]] = {}  # those that are fit for a prompt
+        self.revision = 0
+        self._holders: dict[str, frozenset[str]] = defaultdict(frozenset)
+
+    def mentions(self, text: str) -> list[frozenset[str]]:
+        """For each known value in the text, the labels of the tables that hold it."""
+        keys = dict.fromkeys(phrase_keys(text))
+        return [holders for key in keys if (holders := self._holders.get(key))]
+
+    def note(self, table: Table, found: dict[str, Values]) -> None:
+        if self.tables.get(table.label) == found:
+            return
+        self.lists[table.label] = {
+            column.name: found[column.name]
+            for column in table.columns
+            if column.name in found and is_listable(table, column, found[column.name])
+        }
+        seen = [value for values in found.values() for value in values.seen]
+        seen += [value for column in table.columns for value in column.values]
+        for key in set(map(phrase_key, seen)) - STOP_WORDS:
+            if len(key) > 2 and not key.replace(" ", "").isdigit():
+                self._holders[key] |= {table.label}
+        # Last, because this runs in a thread and these two say that it is done.
+        self.revision += 1
+        self.tables[table.label] = found
+
+
+class StoredValues:
+    def __init__(self, source: DataSource) -> None:
+        self._source = source
+        self._survey: Survey | None = None
+        self._pending: deque[Table] = deque()
+        self._reading: asyncio.Task[None] | None = None
+        self._progress = asyncio.Event()
+        self._wait_until = self._fresh_until = 0.0
+
+    async def survey(self, schema: Schema) -> Survey:
+        """What is known after a short wait at most. The reading goes on in the background."""
+        now = time.monotonic()
+        if not self._survey or self._survey.schema is not schema:
+            # Rights may have changed with the schema, so nothing is carried over.
+            self._survey = Survey(schema)
+            self._start(self._survey, now + _FIRST_WAIT_SECONDS)
+        elif now > self._fresh_until and not self._pending:
+            self._start(self._survey, now + _WAIT_SECONDS)
+        survey = self._survey
+        if self._reading and not self._reading.done() and now < self._wait_until:
+            await asyncio.wait([self._reading], timeout=self._wait_until - now)
+        return survey
+
+    async def hurry(self, survey: Survey, tables: Sequence[Table]) -> None:
+        """Reads these tables next if they are still unread, and waits a moment for them."""
+        unread = [table for table in tables if table.label not in survey.tables]
+        if not unread or survey is not self._survey:
+            return
+        self._pending.extendleft(reversed(unread))
+        if not self._reading or self._reading.done():
+            self._reading = asyncio.create_task(self._read(survey, self._pending, again=False))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_WAIT_SECONDS):
+                while any(table.label not in survey.tables for table in unread):
+                    self._progress.clear()
+                    await self._progress.wait()
+
+    async def of(self, table: Table, column: TableColumn) -> Values:
+        """As many of the column's values as can be had cheaply, read just now."""
+        if column.values:
+            return Values(column.values, complete=True)
+        found = await self._sample(table, [column], _SEARCH)
+        return found.get(column.name, Values((), complete=False))
+
+    async def near(self, phrase: str, tables: Sequence[Table]) -> Found:
+        """The values that resemble the phrase. The first tables are searched most deeply."""
+        survey = await self.survey(await self._source.schema())
+        await self.hurry(survey, tables[:_MOST_SEARCHED])
+        known = {table.label: dict(survey.tables.get(table.label, {})) for table in tables}
+        found = await asyncio.to_thread(_compare, phrase, tables, known)
+        if found.matches and found.matches[0].likeness == 100:
+            return found
+        # The survey keeps only the commonest values, and may be minutes old.
+        partial = [t for t in tables if not all(v.complete for v in known[t.label].values())]
+        deadline = time.monotonic() + _SEARCH.seconds
+        for table in (tables if len(tables) <= _MOST_SEARCHED else partial)[:_MOST_SEARCHED]:
+            if time.monotonic() < deadline:
+                known[table.label] |= await self._sample(table, table.columns, _SEARCH)
+        return await asyncio.to_thread(_compare, phrase, tables, known)
+
+    def _start(self, survey: Survey, wait_until: float) -> None:
+        tables = survey.schema.tables[:_MOST_TABLES]
+        self._pending.clear()  # which ends the reading of an older survey
+        self._pending = deque(sorted(tables, key=lambda table: table.kind == "view"))
+        self._wait_until = wait_until
+        self._reading = asyncio.create_task(self._read(survey, self._pending, again=True))
+
+    async def _read(self, survey: Survey, pending: deque[Table], again: bool) -> None:
+        started = time.monotonic()
+        if again:
+            self._fresh_until = started + _FRESH_SECONDS
+        done = set()
+        try:
+            while pending:
+                if (table := pending.popleft()).label not in done:
+                    done.add(table.label)
+                    found = await self._sample(table, table.columns, _SURVEY)
+                    await asyncio.to_thread(survey.note, table, found)
+                    self._progress.set()
+        except DatabaseUnavailable:
+            pending.clear()
+            self._fresh_until = 0
+        else:  # however large the database, surveys take a small share of its time
+            self._fresh_until = max(self._fresh_until, started + 50 * (time.monotonic() - started))
+
+    async def _sample(
+        self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
+    ) -> dict[str, Values]:
+        wanted = [each for each in columns if is_searchable(table, each)][:_MOST_COLUMNS]
+        if not (wanted and self._source.rights.send_rows_to_model):
+            return {}
+        try:
+            found = await self._source.sample_values(table, wanted, depth)
+        except QueryFailed as error:
+            log.debug("skipped the values of %s: SQLSTATE %s", table.label, error.code)
+            if error.code == LOCK_NOT_AVAILABLE:
+                self._fresh_until = min(self._fresh_until, time.monotonic() + _LOCKED_SECONDS)
+            return {}
+        return await asyncio.to_thread(_screened, found) if found else {}
+
+
+def is_searchable(table: Table, column: TableColumn) -> bool:
+    return bool(_TEXT.fullmatch(column.type)) and not is_private(table, column)
+
+
+def is_listable(table: Table, column: TableColumn, values: Values) -> bool:
+    """Whether the values are a few categories, rather than people, ids or prose."""
+    return (
+        0 < len(values.seen) <= _LISTED_VALUES
+        and sum(map(len, values.seen)) <= _LISTED_CHARS
+        and all(len(value) <= 50 and value.isprintable() for value in values.seen)
+        and not names_people(table, column)
+        and not (column.name.lower().endswith("id") and any(map(str.isdigit, values.seen[0])))
+    )
+
+
+def _screened(found: dict[str, Values]) -> dict[str, Values]:
+    screened = {}
+    for name, values in found.items():
+        kept = tuple(without_private(values.seen))
+        screened[name] = Values(kept, values.complete and kept == values.seen)
+    return screened
+
+
+def _compare(phrase: str, tables: Sequence[Table], known: dict[str, dict[str, Values]]) -> Found:
+    matches, complete = [], True
+    for table in tables:
+        for column in table.columns:
+            values = known[table.label].get(column.name)
+            if is_searchable(table, column):
+                complete &= bool(values and values.complete)
+            if seen := values.seen if values else column.values:
+                near = nearest(phrase, seen, _MOST_MATCHES)
+                matches += [Match(table, column, value, score) for score, value in near]
+    matches.sort(key=lambda match: -match.likeness)
+    return Found(matches[:_MOST_MATCHES], complete)

@@ -1,0 +1,114 @@
+"""A table and its columns, for any engine, and how they are described to the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+TableKind = Literal["table", "view", "materialized view", "foreign table", "partitioned table"]
+
+COMMENT_CHARS = 400
+_ENUM_VALUES = 50
+
+
+@dataclass(frozen=True)
+class Values:
+    """Those of a text column."""
+
+    seen: tuple[str, ...]  # the commonest first
+    complete: bool
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    name: str
+    label: str  # as a query would write it
+    type: str
+    kind: Literal["number", "time", "text"]
+    comment: str | None = None
+    values: tuple[str, ...] = ()  # of an enum
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    columns: tuple[str, ...]  # labels, as are the other two
+    table: str
+    references: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: str
+    name: str
+    label: str  # as a query would write it
+    full_label: str  # with its schema
+    kind: TableKind
+    comment: str | None
+    columns: tuple[TableColumn, ...]
+    primary_key: tuple[str, ...] = ()  # labels
+    unique_keys: tuple[tuple[str, ...], ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+
+    @property
+    def visible(self) -> bool:
+        """Whether its bare name leads to it."""
+        return self.label != self.full_label
+
+    def describe(
+        self, comment_chars: int = COMMENT_CHARS, values: Mapping[str, Values] | None = None
+    ) -> str:
+        known = values or {}
+        parts = [self._column(each, comment_chars, known.get(each.name)) for each in self.columns]
+        if len(self.primary_key) > 1:
+            parts.append(f"PRIMARY KEY ({', '.join(self.primary_key)})")
+        parts += [f"UNIQUE ({', '.join(key)})" for key in self.unique_keys if len(key) > 1]
+        parts += [
+            f"FOREIGN KEY ({', '.join(key.columns)}) {_target(key)}"
+            for key in self.foreign_keys
+            if len(key.columns) > 1
+        ]
+        comment = _comment(self.comment, comment_chars)
+        return f"{self.kind.upper()} {self.label} ({', '.join(parts)}){comment}"
+
+    def outline(self) -> str:
+        return f"{self.label} ({', '.join(column.label for column in self.columns)})"
+
+    def _column(self, column: TableColumn, comment_chars: int, values: Values | None) -> str:
+        words, alone = [column.label, column.type], (column.label,)
+        if column.values:
+            shown = [quoted(each) for each in column.values[:_ENUM_VALUES]]
+            if more := len(column.values) - len(shown):
+                shown.append(f"and {more} more")
+            words.append(f"ENUM({', '.join(shown)})")
+        if self.primary_key == alone:
+            words.append("PRIMARY KEY")
+        elif alone in self.unique_keys:
+            words.append("UNIQUE")
+        words += [_target(key) for key in self.foreign_keys if key.columns == alone]
+        if values:
+            words.append(value_note(values))
+        return " ".join(words) + _comment(column.comment, comment_chars)
+
+
+def quoted(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def value_note(values: Values) -> str:
+    # Sorted, so that the text stays the same while the values' counts change.
+    listed = ", ".join(map(quoted, sorted(values.seen)))
+    return f"[{'values' if values.complete else 'some values'}: {listed}]"
+
+
+def _target(key: ForeignKey) -> str:
+    return f"REFERENCES {key.table}({', '.join(key.references)})"
+
+
+def _comment(comment: str | None, limit: int) -> str:
+    text = " ".join((comment or "").split()).replace("*/", "* /")
+    if not (text and limit):
+        return ""
+    return f" /* {text if len(text) <= limit else text[:limit] + '…'} */"
