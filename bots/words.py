@@ -219,3 +219,7 @@ CANCELLING = Phrase("Cancelling…", "正在取消…")
 STOPPING = Phrase("Stopping…", "正在停止…")
 NOT_YOURS_TO_STOP = Phrase("Only the person who asked can stop this.", "只有提问者才能停止。")
 ALREADY_DONE = Phrase("This question is already finished.", "这个问题已经处理完了。")
+NOT_REPEATABLE = Phrase(
+    "This answer drew on a file, a document or the web, so its query cannot be saved.",
+    "这个回答用到了文件、文档或网页，因此无法保存它的查询。",
+)

@@ -126,6 +126,8 @@ class FrontDesk:
         if action == Action.WITHDRAW:
             gone = await knowledge.withdraw(answer.question)
             return (words.WITHDRAWN if gone else words.VERIFIED_IN_FILE)(language)
+        if not (answer.is_repeatable or answer.verified):  # an older version offered the button
+            return words.NOT_REPEATABLE(language)
         if not answer.results:
             return words.EXPIRED(language)
         sql = answer.results[0].sql
