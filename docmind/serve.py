@@ -88,8 +88,7 @@ async def _serve(
             rules = RulesCheck(redis, settings)
             worker = Worker(handler, engine.leases, rules)
             parts += [worker.run, partial(schedules.keep_firing, inbox)]
-            if settings.docs_dir:
-                parts.append(partial(engine.library.keep_fresh, settings.docs_dir))
+            parts.append(partial(engine.library.keep_fresh, settings.docs_dir))
             probes["database"] = engine.database.ping
             conditions["access_rules"] = rules.require
         if role != "worker":
