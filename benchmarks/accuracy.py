@@ -31,9 +31,9 @@ from docmind.embedded.programs import install
 from docmind.evaluation.cases import Case, read_cases
 from docmind.evaluation.journal import Journal
 from docmind.evaluation.report import print_table, summary
-from docmind.evaluation.run import Run
+from docmind.evaluation.run import EvalRun
 from docmind.evaluation.subject import behaviour, open_product
-from docmind.store import open_store
+from docmind.storage.redis_store import open_store
 
 SEED = 1
 FILES = {"single": "questions.jsonl", "en": "followups_en.jsonl", "zh": "followups_zh.jsonl"}
@@ -93,7 +93,7 @@ async def main(options: argparse.Namespace) -> int:
         relay = await stack.enter_async_context(relay_to(local, options.replies))
 
         for part, databases in parts.items():
-            progress = Run(journal, sum(map(len, databases.values())), report)
+            progress = EvalRun(journal, sum(map(len, databases.values())), report)
             # DocMind's template for SmolLM2 does not show it earlier wording, so none is missed.
             unseen = options.system == "product" and local.name == SMOLLM.name
             skip = options.skip_wording and (part == "single" or unseen)

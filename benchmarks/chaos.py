@@ -17,9 +17,9 @@ from pathlib import Path
 
 from benchmarks.chaos_script import Script, Tally, question
 from benchmarks.rig import machine, rig, stopwatch
+from docmind.concurrency import in_background
 from docmind.queue.inbox import Inbox
-from docmind.store import connect
-from docmind.tasks import in_background
+from docmind.storage.redis_store import connect
 from tests.support.discord import DiscordStandIn
 from tests.support.service import settings_from, spawned, until
 from tests.support.slack import Fault, SlackStandIn

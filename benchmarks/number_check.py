@@ -17,7 +17,7 @@ from datetime import date
 from benchmarks.number_answers import CORRUPTIONS, Writer, corrupt, written
 from config.access import Rights
 from config.settings import Settings
-from graph.numbers.check import Grounds, untraced
+from graph.grounding.numbers.check import NumberEvidence, untraced
 from tests.support.shared import shared_path
 from tools.results import Column, QueryResult
 from tools.sql.postgres.connection.database import Database
@@ -78,11 +78,11 @@ def measure(gold, seed, rounds, earlier, with_schema):
     for schema, turns, turn in cases * rounds:
         thread = [turn, *rng.sample([each for each in turns if each is not turn], earlier)]
         texts = [question for question, _ in thread] + [schema] * with_schema
-        grounds = ([result for _, result in thread], texts, date.today(), 1)
+        evidence = ([result for _, result in thread], texts, date.today(), 1)
         language = rng.choice(("en", "zh"))
         parts = Writer(turn[1], language, rng).answer()
         started = time.process_time()
-        found = untraced(written(parts), Grounds(*grounds))
+        found = untraced(written(parts), NumberEvidence(*evidence))
         score.seconds.append(time.process_time() - started)
         score.right += 1
         if found:
@@ -90,7 +90,7 @@ def measure(gold, seed, rounds, earlier, with_schema):
         for how in CORRUPTIONS:
             if case := corrupt(parts, how, rng):
                 text, number, span = case
-                found = untraced(text, Grounds(*grounds))
+                found = untraced(text, NumberEvidence(*evidence))
                 caught = any(each.start < span.stop and span.start < each.end for each in found)
                 small = number.value < 10 and number.value.as_tuple().exponent == 0
                 groups = ("all", language, how, number.kind, "one digit" if small else "longer")
@@ -113,7 +113,7 @@ def time_extremes():
         (f"{len(long) // 1000} kB of wrong numbers", long),
     ):
         started = time.process_time()
-        untraced(text, Grounds([result], [], date.today()))
+        untraced(text, NumberEvidence([result], [], date.today()))
         print(f"10,000 rows, {name}: {(time.process_time() - started) * 1000:.1f} ms")
 
 

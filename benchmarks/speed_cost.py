@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 
 from benchmarks.speed_rig import WARM_UP, WORDS, Figure, docmind, wide_database
 from benchmarks.table_recall import DATA, all_as_schemas
-from graph.history import tokens
+from graph.context.history import tokens
 from tests.support.model import query, say
 
 DAILY = 100_000

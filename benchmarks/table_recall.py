@@ -20,7 +20,7 @@ from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.parsing.parser import parse_one
 from tools.sql.postgres.parsing.references import references
 from tools.sql.postgres.source import PostgresSource
-from tools.sql.schema.prompt_text import Asked, SchemaPrompt
+from tools.sql.schema.prompt_text import SchemaPrompt, SchemaQuestion
 
 DATA = SHARED / "data" / "sql"
 TARGET = 0.95
@@ -97,10 +97,10 @@ def tables_of(sql, schema):
 async def measure(url, sets):
     database = Database(Settings(database_url=url))
     source = PostgresSource(database, Rights())
-    overview = SchemaPrompt(source)
+    schema_prompt = SchemaPrompt(source)
     schema = await source.schema()
     tables = schema.by_source
-    while len((await overview.values.survey(schema)).tables) < len(tables):
+    while len((await schema_prompt.values.survey(schema)).tables) < len(tables):
         await asyncio.sleep(0.2)
     print(f"{len(tables)} tables")
     recall = {}
@@ -110,8 +110,8 @@ async def measure(url, sets):
             thread, subject = [], None
             for question, golds in turns:
                 started = time.perf_counter()
-                shown = await overview.describe(
-                    [*thread, Asked(text=question)], MAX_TOKENS, subject
+                shown = await schema_prompt.describe(
+                    [*thread, SchemaQuestion(text=question)], MAX_TOKENS, subject
                 )
                 text = shown.text
                 seconds.append(time.perf_counter() - started)
@@ -121,7 +121,7 @@ async def measure(url, sets):
                 )
                 if thread or title != CHANGES:
                     hits.append(not missing and sizes[-1] < MAX_CHARS)
-                thread.append(Asked(text=question, used=sorted(golds[0])))
+                thread.append(SchemaQuestion(text=question, used=sorted(golds[0])))
                 subject = shown.subject.model_copy(update={"age": shown.subject.age + 1})
                 if missing and "-v" in sys.argv:
                     print(f"    missed {', '.join(missing)}: {question}")

@@ -2,15 +2,18 @@
 
 import asyncio
 
-from bots import words
+from bots import notices
 from bots.platform import Action, Reply
-from bots.rendering.csv_file import csv_file
-from bots.rendering.tables import fence
+from bots.rendering.tables.csv_file import csv_file
+from bots.rendering.tables.layout import fence
+from config.messages import Message, translate
 from graph.answer import Answer, Step
 from graph.language import Language
 from tools.results import QueryResult
 
-_MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
+_MOST_UPLOAD_BYTES = 8_000_000
+
+_NO_QUERY = Message("No query ran for this answer.")  # under both platforms' limits
 
 
 def actions_for(answer: Answer) -> list[Action]:
@@ -33,7 +36,15 @@ def actions_for(answer: Answer) -> list[Action]:
 def sql_reply(answer: Answer) -> Reply:
     if not (results := _behind(answer)):
         return _no_rows(answer)
-    parts = [] if answer.results else [words.EARLIER_QUERY(answer.language)]
+    parts = (
+        []
+        if answer.results
+        else [
+            translate(
+                answer.language, "No query ran for this answer. The rows came from an earlier one:"
+            )
+        ]
+    )
     parts += [fence(result.sql) for result in results]
     return Reply(text="\n\n".join(parts), language=answer.language)
 
@@ -44,9 +55,7 @@ def steps_reply(answer: Answer) -> Reply:
         withheld = {"input": None, "preview": None}
         steps = [s.model_copy(update=withheld) if s.outcome == "refused" else s for s in steps]
     lines = [_step(number, step, answer.language) for number, step in enumerate(steps, 1)]
-    return Reply(
-        text="\n\n".join(lines) or words.NO_QUERY(answer.language), language=answer.language
-    )
+    return Reply(text="\n\n".join(lines) or _NO_QUERY(answer.language), language=answer.language)
 
 
 async def csv_reply(answer: Answer) -> Reply:
@@ -57,7 +66,11 @@ async def csv_reply(answer: Answer) -> Reply:
     for number, result in enumerate(results, 1):
         name = f"result-{number}.csv" if len(results) > 1 else "result.csv"
         files.append(await asyncio.to_thread(csv_file, result, name, max_bytes=_MOST_UPLOAD_BYTES))
-    return Reply(text=words.CSV_READY(language), language=language, files=tuple(files))
+    return Reply(
+        text=translate(language, "All the rows that were fetched."),
+        language=language,
+        files=tuple(files),
+    )
 
 
 def _behind(answer: Answer) -> tuple[QueryResult, ...]:
@@ -67,16 +80,18 @@ def _behind(answer: Answer) -> tuple[QueryResult, ...]:
 
 def _no_rows(answer: Answer) -> Reply:
     had_rows = answer.result_ids or (answer.recalled_ids and answer.sources)
-    phrase = words.EXPIRED if had_rows else words.NO_QUERY
+    phrase = notices.EXPIRED if had_rows else _NO_QUERY
     return Reply(text=phrase(answer.language), language=answer.language)
 
 
 def _step(number: int, step: Step, language: Language) -> str:
     if step.tool:
-        did = words.STEP_TOOL(language, tool=step.tool)
+        did = translate(language, "Ran `{tool}`", tool=step.tool)
     else:
-        did = words.STEP_MODEL(language, tokens=step.tokens_in + step.tokens_out)
-    facts = [did, f"{step.seconds:.2f} s", words.STEP_FAILED(language) if step.failed else None]
+        did = translate(
+            language, "Asked the model ({tokens:,} tokens)", tokens=step.tokens_in + step.tokens_out
+        )
+    facts = [did, f"{step.seconds:.2f} s", translate(language, "failed") if step.failed else None]
     details = [step.input, step.preview if step.failed else None]
     heading = f"**{number}.** " + " · ".join(filter(None, facts))
     return "\n".join([heading, *(fence(detail) for detail in details if detail)])

@@ -6,10 +6,10 @@ import time
 from collections import deque
 from contextlib import suppress
 
-from bots import words
-from bots.ledger import Ledger
-from bots.platform import Courier, Request
+from bots.platform import Request, Sender
+from bots.post_log import PostLog
 from bots.rendering.text import shorten
+from config.messages import translate
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ _SPAN_SECONDS = 10
 _LINES_A_SPAN = 10
 
 
-class Allowance:
+class StatusRateLimit:
     """Slack takes about a post a second in a channel. In a crowd, those are for the answers."""
 
     def __init__(self) -> None:
@@ -43,26 +43,28 @@ class Progress:
     """Best effort throughout: nothing here can delay or fail an answer."""
 
     def __init__(
-        self, courier: Courier, request: Request, ledger: Ledger, allowance: Allowance
+        self, sender: Sender, request: Request, post_log: PostLog, allowance: StatusRateLimit
     ) -> None:
         self._allowance = allowance
-        self._courier, self._request, self._ledger = courier, request, ledger
+        self._sender, self._request, self._post_log = sender, request, post_log
         self._language = request.question.language
-        self._status = words.THINKING(self._language)
+        self._status = translate(self._language, "Thinking…")
         self._over = asyncio.Event()
         self._showing = asyncio.create_task(self._show())
 
     def thinking(self) -> None:
-        self._status = words.THINKING(self._language)
+        self._status = translate(self._language, "Thinking…")
 
     def using(self, tool: str, subject: str) -> None:
         if subject:
-            self._status = words.QUERYING(self._language, subject=shorten(subject, 100))
+            self._status = translate(
+                self._language, "Querying {subject}…", subject=shorten(subject, 100)
+            )
         else:
-            self._status = words.USING(self._language, tool=tool)
+            self._status = translate(self._language, "Using {tool}…", tool=tool)
 
     def reading(self, name: str) -> None:
-        self._status = words.READING(self._language, name=name)
+        self._status = translate(self._language, "Reading {name}…", name=name)
 
     def stop(self) -> None:
         self._over.set()
@@ -86,6 +88,6 @@ class Progress:
             if (status := self._status) != shown and self._allowance.take(place, shown is None):
                 shown = status
                 try:
-                    await self._courier.show_progress(self._request, status, self._ledger)
+                    await self._sender.show_progress(self._request, status, self._post_log)
                 except Exception as error:
                     log.info("progress was dropped: %s", type(error).__name__)

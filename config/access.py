@@ -46,11 +46,11 @@ def _within_a_folder(glob: str) -> str:
 Person = Annotated[Written, _on_a_platform("UW", "U012")]
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Rights(Table):
+class Rights(TomlTable):
     """What a place may read. The defaults narrow nothing."""
 
     tables: tuple[Annotated[Written, _dotted(1, 2, '"public.sales" or "hr.*"')], ...] | None = None
@@ -89,7 +89,7 @@ class Profile(Rights):
     groups: tuple[Annotated[Written, _on_a_platform("S", "S078")], ...] = ()  # or Discord roles
 
 
-class Access(Table):
+class Access(TomlTable):
     default: Written | None = None
     admins: tuple[Person, ...] = ()
     workspaces: tuple[Annotated[Written, _on_a_platform("TE", "T012")], ...] = ()  # or servers

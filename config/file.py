@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import tzlocal
 from pydantic import Field, model_validator
 
-from config.access import NOBODY, Access, Profile, Rights, Table, Written
+from config.access import NOBODY, Access, Profile, Rights, TomlTable, Written
 from config.values import TimeZone, time_zone
 
 TableStyle = Literal["native", "markdown"]
@@ -19,7 +19,7 @@ def _local_time_zone() -> str:
         return "UTC"
 
 
-def _normalised(table: Table) -> dict[str, Any]:
+def _normalised(table: TomlTable) -> dict[str, Any]:
     """The keys that are not at their defaults. Order and repetition in a list mean nothing."""
     return {
         key: sorted(set(value)) if isinstance(value, tuple) else value
@@ -27,12 +27,12 @@ def _normalised(table: Table) -> dict[str, Any]:
     }
 
 
-class Verified(Table):
+class Verified(TomlTable):
     question: Written
     sql: Written
 
 
-class ConfigFile(Table):
+class ConfigFile(TomlTable):
     timezone: TimeZone = Field(default_factory=_local_time_zone)
     table_style: TableStyle = "native"
     send_rows_to_model: bool = True  # false holds for every profile

@@ -11,7 +11,7 @@ from enum import Flag, auto
 from urllib.parse import parse_qsl, urlsplit
 
 
-class Rule(Flag):
+class ProviderRule(Flag):
     """One way in which a provider differs from plain chat completions."""
 
     NONE = 0
@@ -35,7 +35,7 @@ class ProviderProfile:
     renames models. A `uniform` provider treats all its models alike, whoever made them.
     """
 
-    rules: Rule = Rule.NONE
+    rules: ProviderRule = ProviderRule.NONE
     url: str | None = None
     model: str | None = None
     refusal: str | None = None
@@ -44,34 +44,35 @@ class ProviderProfile:
 
 PROFILES = {
     "openai": ProviderProfile(
-        Rule.RESPONSES_API,
+        ProviderRule.RESPONSES_API,
         # Earlier models call tools on chat completions, which more gateways have.
         model=r"^gpt-(5\.([6-9]|\d\d)|[6-9]|5[\d.]*-(pro|codex))",
         refusal=r"v1/responses|responses api",
     ),
     "azure": ProviderProfile(
-        Rule.API_KEY_HEADER, url=r"\.azure\.(com|us|cn)\b|[?&]api-version=|/openai/deployments/"
+        ProviderRule.API_KEY_HEADER,
+        url=r"\.azure\.(com|us|cn)\b|[?&]api-version=|/openai/deployments/",
     ),
     "deepseek": ProviderProfile(
-        Rule.REASONING_CONTENT,
+        ProviderRule.REASONING_CONTENT,
         url=r"//api\.deepseek\.com",
         model=r"^(deepseek/)?deepseek-",
         refusal=r"reasoning_content.{0,80}(passed back|missing|required)|missing.{0,9}reasoning_c",
     ),
     "gemini": ProviderProfile(
-        Rule.SIGNED_CALLS | Rule.QUOTA_IS_A_RATE,
+        ProviderRule.SIGNED_CALLS | ProviderRule.QUOTA_IS_A_RATE,
         url=r"//generativelanguage\.googleapis\.com",
         model=r"(^|/)gemini-(?![12]\b)",
         refusal=r"thought[ _]?signature",
     ),
     "mistral": ProviderProfile(
-        Rule.SHORT_CALL_IDS | Rule.NO_USER_AFTER_TOOL,
+        ProviderRule.SHORT_CALL_IDS | ProviderRule.NO_USER_AFTER_TOOL,
         url=r"\.mistral\.ai\b",
         model=r"(mi[sx]|minis|magis|codes|devs|pix)tral",
         refusal=r"tool call id was|length of 9|role 'user' after role 'tool'",
     ),
     "dashscope": ProviderProfile(
-        Rule.STREAM | Rule.QUOTA_IS_A_RATE,
+        ProviderRule.STREAM | ProviderRule.QUOTA_IS_A_RATE,
         url=r"dashscope[\w-]*\.aliyuncs\.com",
         model=r"^(qwq|qvq)-(plus|max)|^qwen[\d.]*-(coder-)?(plus|max|turbo|flash|long)",
         refusal=r"only supports? stream|non-streaming|stream=false|enable the stream",
@@ -91,12 +92,12 @@ def provider_name(name: str) -> str:
     return name.lower()
 
 
-def rules_for(base_url: str, model: str, provider: str | None = None) -> Rule:
+def rules_for(base_url: str, model: str, provider: str | None = None) -> ProviderRule:
     """The rules of the provider that is named, or else of those that the URL and model suggest."""
     # Azure says how a model is reached. It serves the models of several makers.
     if provider and provider != "azure":
-        return PROFILES[provider].rules | (rules_for(base_url, "") & Rule.API_KEY_HEADER)
-    rules = PROFILES[provider].rules if provider else Rule.NONE
+        return PROFILES[provider].rules | (rules_for(base_url, "") & ProviderRule.API_KEY_HEADER)
+    rules = PROFILES[provider].rules if provider else ProviderRule.NONE
     for profile in PROFILES.values():
         if _found(profile.url, base_url) or _found(profile.model, model):
             if profile.uniform:
@@ -105,10 +106,10 @@ def rules_for(base_url: str, model: str, provider: str | None = None) -> Rule:
     return rules
 
 
-def rules_demanded_by(refusal: str) -> Rule:
+def rules_demanded_by(refusal: str) -> ProviderRule:
     """The rules of the provider that refuses a request in these words."""
     found = (profile.rules for profile in PROFILES.values() if _found(profile.refusal, refusal))
-    return next(found, Rule.NONE)
+    return next(found, ProviderRule.NONE)
 
 
 def split_base_url(url: str) -> tuple[str, dict[str, str]]:

@@ -18,8 +18,8 @@ from config.file import ConfigFile
 from config.providers import provider_name, split_base_url
 from config.records import Frozen
 from config.values import (
-    Address,
     Duration,
+    HostPort,
     HttpUrl,
     ListenAddress,
     Names,
@@ -96,7 +96,7 @@ class Settings(Frozen):
     slack_bot_token: Token | None = None
     slack_app_token: Token | None = None
     slack_signing_secret: Token | None = None
-    slack_http_address: ListenAddress = Address("127.0.0.1", 3000)
+    slack_http_address: ListenAddress = HostPort("127.0.0.1", 3000)
     slack_api_url: HttpUrl | None = None
 
     discord_token: Token | None = None

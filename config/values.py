@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 
-class Address(NamedTuple):
+class HostPort(NamedTuple):
     host: str
     port: int
 
@@ -40,7 +40,7 @@ def _address(value: Any) -> Any:
     host, _, port = value.rpartition(":")
     if not port.isdecimal() or not 0 < int(port) < 65536:
         raise ValueError("should be HOST:PORT, such as 127.0.0.1:8080")
-    return Address(host.strip("[]") or "127.0.0.1", int(port))
+    return HostPort(host.strip("[]") or "127.0.0.1", int(port))
 
 
 def _check_url(url: str, *schemes: str) -> str:
@@ -107,7 +107,7 @@ HttpUrl = Annotated[str, AfterValidator(lambda url: _check_url(url, "http", "htt
 SocketUrl = Annotated[str, AfterValidator(lambda url: _check_url(url, "ws", "wss"))]
 RedisUrl = Annotated[SecretStr, AfterValidator(_redis_url)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
-ListenAddress = Annotated[Address, BeforeValidator(_address)]
+ListenAddress = Annotated[HostPort, BeforeValidator(_address)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Duration = Annotated[float, Field(gt=0, le=1_000_000)]
 TimeZone = Annotated[str, AfterValidator(time_zone)]

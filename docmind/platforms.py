@@ -5,29 +5,29 @@ from typing import NamedTuple
 
 from redis.asyncio import Redis
 
-from bots.platform import Courier, Desk, Gateway
+from bots.platform import Gateway, Ingress, Sender
 from config.checks import Check
 from config.settings import Settings
 
 
 class Platform(NamedTuple):
-    gateway: Callable[[Settings, Desk, Redis], Gateway]
-    courier: Callable[[Settings, Redis], Courier]
+    gateway: Callable[[Settings, Ingress, Redis], Gateway]
+    sender: Callable[[Settings, Redis], Sender]
     check: Callable[[Settings], Awaitable[list[Check]]]
 
 
 def configured(settings: Settings) -> dict[str, Platform]:
     platforms = {}
     if settings.slack_bot_token:
-        from bots.slack.courier import SlackCourier
         from bots.slack.doctor import check as check_slack
-        from bots.slack.gateway import SlackGateway
+        from bots.slack.receiving.gateway import SlackGateway
+        from bots.slack.sending.sender import SlackSender
 
-        platforms["slack"] = Platform(SlackGateway, SlackCourier, check_slack)
+        platforms["slack"] = Platform(SlackGateway, SlackSender, check_slack)
     if settings.discord_token:
-        from bots.discord.courier import DiscordCourier
         from bots.discord.doctor import check as check_discord
-        from bots.discord.gateway import DiscordGateway
+        from bots.discord.receiving.gateway import DiscordGateway
+        from bots.discord.sending.sender import DiscordSender
 
-        platforms["discord"] = Platform(DiscordGateway, DiscordCourier, check_discord)
+        platforms["discord"] = Platform(DiscordGateway, DiscordSender, check_discord)
     return platforms

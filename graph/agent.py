@@ -10,16 +10,21 @@ from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.types import Command
 
 from config.access import Rights
-from graph import words
+from config.messages import Message
+from graph import notices
 from graph.answer import Answer
 from graph.checkpoints.choose import storage_id
 from graph.checkpoints.turn import Fence, TurnSaver
-from graph.history import History
+from graph.context.history import History
 from graph.question import Question
 from graph.state import Graph, State, Watcher, question_of
 from tools.results import ResultStore
 
-_UNBOUNDED = 100_000  # the step limit ends a runaway turn, with an answer; this would not
+_UNBOUNDED = 100_000
+
+_ROWS_DROPPED = Message(
+    "⚠️ Some of this answer's rows are no longer stored, so a table is missing. Ask again."
+)  # the step limit ends a runaway turn, with an answer; this would not
 
 
 class Agent:
@@ -51,7 +56,7 @@ class Agent:
         elif _pause_id(before) == question.decision.pause and self._may_go_on(before):
             given = Command(resume={"id": question.id, "yes": question.decision.yes})
         else:
-            return Answer.failure(words.NOT_WAITING(question.language), question.language)
+            return Answer.failure(notices.NOT_WAITING(question.language), question.language)
         config["configurable"][CONFIG_KEY_CHECKPOINTER] = TurnSaver(self._saver, saved, fence)
         watcher = watcher or Watcher()
         after = await self.graph.ainvoke(given, config, context=watcher, durability="sync")
@@ -62,7 +67,7 @@ class Agent:
             watcher.chores.append(prune)
         answer = await Answer.model_validate_json(after["answer"]).with_rows(self._results)
         if len(answer.results) < len(answer.result_ids):  # newer results took up the whole budget
-            text = f"{answer.text}\n\n{words.ROWS_DROPPED(answer.language)}"
+            text = f"{answer.text}\n\n{_ROWS_DROPPED(answer.language)}"
             return answer.model_copy(update={"text": text})
         return answer
 

@@ -11,9 +11,9 @@ from langgraph.graph import END, START, StateGraph
 from config.secrets import Redactor
 from config.settings import Settings
 from graph import routes
-from graph.briefing import Briefing
-from graph.knowledge import Knowledge
-from graph.model.client import Model
+from graph.context.knowledge import Knowledge
+from graph.context.prompt_builder import PromptBuilder
+from graph.model.client import ModelClient
 from graph.nodes.abandon import abandon
 from graph.nodes.agent import AskModel
 from graph.nodes.confirm import confirm
@@ -32,9 +32,9 @@ from tools.results import ResultStore
 
 def build_graph(
     settings: Settings,
-    model: Model,
+    model: ModelClient,
     tools: Sequence[BaseTool],
-    briefing: Briefing,
+    prompt_builder: PromptBuilder,
     knowledge: Knowledge,
     results: ResultStore,
     checkpointer: BaseCheckpointSaver[Any],
@@ -45,9 +45,9 @@ def build_graph(
     def finding_facts() -> StateGraph[State, Watcher, State, State]:
         """The nodes that a turn and a part of a report have in common."""
         graph = StateGraph(State, context_schema=Watcher)
-        graph.add_node("prepare", Prepare(briefing, knowledge))
+        graph.add_node("prepare", Prepare(prompt_builder, knowledge))
         graph.add_node("shortcut", shortcut)
-        graph.add_node("agent", AskModel(briefing, model, steps))
+        graph.add_node("agent", AskModel(prompt_builder, model, steps))
         graph.add_node("tools", run_tool, input_schema=Task)
         return graph
 
@@ -66,14 +66,16 @@ def build_graph(
 
     graph = finding_facts()
     graph.add_node("abandon", abandon)
-    graph.add_node("plan", PlanReport(briefing, model))
+    graph.add_node("plan", PlanReport(prompt_builder, model))
     # A part is checkpointed as a whole when it ends, so a crash repeats only those that had not.
     graph.add_node("part", RunPart(part.compile(checkpointer=False)), input_schema=Part)
     graph.add_node("gather", Gather(settings.sql_approval_cost, wait))
     graph.add_node("propose_schedule", ProposeSchedule(results, settings.file.timezone, wait))
     graph.add_node("confirm", confirm)
     graph.add_node("save_schedule", save_schedule)
-    graph.add_node("verify", Verify(briefing, results, steps), destinations=("agent", "respond"))
+    graph.add_node(
+        "verify", Verify(prompt_builder, results, steps), destinations=("agent", "respond")
+    )
     graph.add_node("respond", respond)
 
     graph.add_conditional_edges(START, routes.first)

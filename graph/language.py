@@ -1,7 +1,7 @@
-"""Which language a question is in, and phrases that follow it."""
+"""Which language a question is in."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 Language = Literal["en", "zh"]
 
@@ -29,13 +29,3 @@ def language_of(text: str, otherwise: Language = "en") -> Language:
     if chinese != english:
         return "zh" if chinese > english else "en"
     return "zh" if len(han) > 2 * len(words) else "en"
-
-
-class Phrase(NamedTuple):
-    """Words of the bot's own, in both languages, with str.format fields."""
-
-    en: str
-    zh: str
-
-    def __call__(self, language: Language, **fields: object) -> str:
-        return (self.zh if language == "zh" else self.en).format(**fields)

@@ -5,7 +5,7 @@ from typing import Literal
 from langchain_core.messages import AIMessage
 from langgraph.types import Send
 
-from graph.history import History
+from graph.context.history import History
 from graph.nodes.part import Part
 from graph.nodes.tools import IfCostly, Task
 from graph.report import topic_of

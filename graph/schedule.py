@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
+from config.messages import translate
 from config.records import Frozen
-from graph import words
 from graph.answer import Step
 from graph.language import Language
 from graph.question import Rerun
@@ -21,7 +21,11 @@ class Plan(Frozen):
 
     def describe(self, language: Language) -> str:
         when = self.timing.describe(language)
-        return words.ONLY_WITH_ROWS(language, when=when) if self.run.only_with_rows else when
+        return (
+            translate(language, "{when}, only when there are rows", when=when)
+            if self.run.only_with_rows
+            else when
+        )
 
 
 class TooManySchedules(Exception):

@@ -12,7 +12,7 @@ from config.load import load_settings
 from config.records import FORMAT
 from docmind.audit.log import AuditLog
 from docmind.queue.inbox import Inbox
-from docmind.schedules import Schedules
+from docmind.storage.schedules import Schedules
 from tests.support.model import call, say, use
 from tests.support.service import configured, serving, settings_from, until
 from tests.support.slack import SlackStandIn

@@ -36,7 +36,7 @@ class Resources:
     library: Library
 
     @cached_property
-    def overview(self) -> SchemaPrompt:
+    def schema_prompt(self) -> SchemaPrompt:
         return SchemaPrompt(self.source)
 
     @property
@@ -58,11 +58,11 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
         source=r.source,
         max_rows=r.settings.sql_max_rows,
         results=r.results,
-        values=r.overview.values,
+        values=r.schema_prompt.values,
         approval_cost=r.settings.sql_approval_cost,
     ),
-    DESCRIBE_TOOL: lambda r: DescribeTables(source=r.source, values=r.overview.values),
-    VALUES_TOOL: lambda r: FindValues(source=r.source, values=r.overview.values),
+    DESCRIBE_TOOL: lambda r: DescribeTables(source=r.source, values=r.schema_prompt.values),
+    VALUES_TOOL: lambda r: FindValues(source=r.source, values=r.schema_prompt.values),
     DOCUMENTS_TOOL: lambda r: QueryKnowledgeBase(
         library=r.library, globs=r.source.rights.documents
     ),

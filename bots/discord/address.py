@@ -5,7 +5,7 @@ from pydantic import field_serializer, field_validator
 from bots.platform import BaseAddress
 
 
-class Address(BaseAddress):
+class DiscordAddress(BaseAddress):
     guild: int = 0  # 0 in a direct message
     parent: int  # the channel, or the one that holds the thread
     channel: int  # where to post

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import discord
 
+from bots.notices import BUTTONS
 from bots.platform import Action
-from bots.words import BUTTONS
 from graph.language import Language
 
 _ROW = 5

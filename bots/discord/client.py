@@ -12,8 +12,8 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from bots.ledger import RateLimited, waiting_out
-from bots.proxy import ProxyConnector
+from bots.http.proxy import ProxyConnector
+from bots.post_log import RateLimited, waiting_out
 from config.errors import SetupError
 from config.settings import Settings
 
@@ -25,7 +25,7 @@ COMMAND_WAIT_SECONDS = 10  # a command reports a longer rate limit, which can la
 _CALL_SECONDS = 60
 
 
-class BadToken(SetupError):
+class BadDiscordToken(SetupError):
     def __init__(self) -> None:
         super().__init__(f"Discord does not accept DISCORD_TOKEN. {NEW_TOKEN}")
 
@@ -58,7 +58,7 @@ class Client(discord.Client):
         try:
             await self.login(self._token.get_secret_value())
         except discord.LoginFailure:
-            raise BadToken from None
+            raise BadDiscordToken from None
 
 
 class Rest:
@@ -73,7 +73,7 @@ class Rest:
     async def client(self) -> Client:
         async with self._lock:
             if not self._client:
-                self._client = await patiently(self._log_in, self._longest_wait)
+                self._client = await with_retries(self._log_in, self._longest_wait)
             return self._client
 
     async def servers(self) -> list[discord.Guild]:
@@ -82,7 +82,7 @@ class Rest:
         async def every_page() -> list[discord.Guild]:
             return [each async for each in client.fetch_guilds(limit=None, with_counts=False)]
 
-        return await patiently(every_page, self._longest_wait)
+        return await with_retries(every_page, self._longest_wait)
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -106,7 +106,7 @@ async def promptly(call: Awaitable[T]) -> T:
         return await call
 
 
-async def patiently(call: Callable[[], Awaitable[T]], longest_wait: float = math.inf) -> T:
+async def with_retries(call: Callable[[], Awaitable[T]], longest_wait: float = math.inf) -> T:
     """Make a call that is safe to repeat, waiting out a 429."""
     return await waiting_out(lambda: promptly(call()), longest_wait)
 
@@ -135,7 +135,7 @@ async def _forbid_hidden_retries(
 ) -> None:
     """Raise on 429 and 5xx before discord.py sees them.
 
-    Its own retries would post without asking the ledger whether this worker still has the thread,
+    Its own retries would post without asking the post log whether this worker still has the thread,
     and a call cancelled while it waits out a global limit leaves every later call blocked.
     """
     response = ended.response

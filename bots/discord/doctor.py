@@ -5,24 +5,24 @@ from functools import partial
 import aiohttp
 import discord
 
-from bots.discord import rights
+from bots.discord import permissions
 from bots.discord.client import (
     COMMAND_WAIT_SECONDS,
     NEW_TOKEN,
     PORTAL,
-    BadToken,
+    BadDiscordToken,
     Client,
     Rest,
-    patiently,
+    with_retries,
 )
 from bots.discord.setup import invite_link
-from bots.ledger import RateLimited
-from bots.proxy import ProxyError
+from bots.http.proxy import ProxyError
+from bots.post_log import RateLimited
 from config.checks import Check
 from config.settings import Settings
 
 _MAX_SERVERS, _MAX_CHANNELS = 20, 5
-_USED = tuple(name for name in rights.PERMISSIONS if name != "embed_links")
+_USED = tuple(name for name in permissions.PERMISSIONS if name != "embed_links")
 _ESSENTIAL = ("view_channel", "send_messages")
 
 
@@ -36,7 +36,7 @@ async def check(settings: Settings) -> list[Check]:
         checks.append(Check(name="Discord token", found=f"signed in as {client.user}"))
         checks += _application(client)
         checks += await _servers(client, await rest.servers())
-    except BadToken:
+    except BadDiscordToken:
         checks.append(Check(name="Discord token", found="refused by Discord", fix=NEW_TOKEN))
     except RateLimited as limit:
         fix = f"Run the check again in {limit.seconds:.0f} s."
@@ -82,7 +82,7 @@ async def _servers(client: Client, guilds: list[discord.Guild]) -> list[Check]:
     checks = [Check(name="Discord servers", found=found)]
     for guild in guilds[:_MAX_SERVERS]:
         look = partial(_permissions, client, guild.id, link)
-        checks.append(await patiently(look, COMMAND_WAIT_SECONDS))
+        checks.append(await with_retries(look, COMMAND_WAIT_SECONDS))
     return checks
 
 
@@ -91,7 +91,7 @@ async def _permissions(client: Client, guild_id: int, link: str) -> Check:
     guild = await client.fetch_guild(guild_id, with_counts=False)
     me = await guild.fetch_member(client.bot_id)
     lacks = {
-        channel: rights.lacking(channel.permissions_for(me), *_USED)
+        channel: permissions.lacking(channel.permissions_for(me), *_USED)
         for channel in await guild.fetch_channels()
         if isinstance(channel, discord.TextChannel) and channel.permissions_for(me).view_channel
     }
@@ -104,7 +104,7 @@ async def _permissions(client: Client, guild_id: int, link: str) -> Check:
         return Check(name=name, found="complete in every text channel that it can see")
     missing = tuple(each for each in _USED if any(each in m for m in lacks.values()))
     works = any(not set(_ESSENTIAL) & set(each) for each in lacks.values())
-    found = f"missing {rights.listed(missing)} in {_some(short, _MAX_CHANNELS)}"
+    found = f"missing {permissions.listed(missing)} in {_some(short, _MAX_CHANNELS)}"
     return Check(name=name, found=found, fix=fix, warning=works)
 
 

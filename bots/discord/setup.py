@@ -3,15 +3,15 @@
 import aiohttp
 import discord
 
-from bots.discord import rights
-from bots.discord.client import COMMAND_WAIT_SECONDS, PORTAL, BadToken, Rest
-from bots.ledger import RateLimited
+from bots.discord import permissions
+from bots.discord.client import COMMAND_WAIT_SECONDS, PORTAL, BadDiscordToken, Rest
+from bots.post_log import RateLimited
 from config.settings import Settings
 
 
 def invite_link(application: int | str) -> str:
-    permissions = discord.Permissions(**dict.fromkeys(rights.PERMISSIONS, True))
-    return discord.utils.oauth_url(application, permissions=permissions)
+    wanted = discord.Permissions(**dict.fromkeys(permissions.PERMISSIONS, True))
+    return discord.utils.oauth_url(application, permissions=wanted)
 
 
 async def instructions(settings: Settings) -> str:
@@ -23,7 +23,7 @@ async def instructions(settings: Settings) -> str:
         "4. Open this link to add the bot to your server:\n\n"
         f"{invite_link(application)}\n\n"
         f"{caveat}"
-        f"   It asks for: {rights.listed(rights.PERMISSIONS)}.\n"
+        f"   It asks for: {permissions.listed(permissions.PERMISSIONS)}.\n"
         "5. Run `docmind doctor`, then `docmind serve`, and mention the bot in a channel.\n\n"
         "Whoever can add the bot to a server can ask it about your data. To keep that to\n"
         "yourself, set Installation > Install Link to None, then turn off Bot > Public Bot."
@@ -36,7 +36,7 @@ async def _application(settings: Settings) -> tuple[int | str, str]:
         rest = Rest(settings, COMMAND_WAIT_SECONDS)
         try:
             return (await rest.client()).application_id or 0, ""
-        except BadToken:
+        except BadDiscordToken:
             why = "replace DISCORD_TOKEN, which Discord does not accept,"
         except RateLimited as limit:
             why = f"wait {limit.seconds:.0f} s, as Discord asks,"

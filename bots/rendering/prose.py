@@ -3,16 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from bots.rendering import words
 from bots.rendering.markdown import fences_in, lines_of, tables_in
-from bots.rendering.repeats import repeats
-from bots.rendering.tables import MAX_WIDTH, aligned, fence
+from bots.rendering.tables.layout import MAX_WIDTH, aligned, fence
+from bots.rendering.tables.repeats import repeats
 from bots.rendering.text import one_line, printable, shorten
+from config.messages import Message, translate
 from graph.answer import Answer
 
 WARNING = "⚠️"
 _MAX_SOURCES, _MAX_SOURCE = 8, 100
 _FIGURE = re.compile(r"[-+]?[$€£¥￥]?\d[\d,.]*%?")
+
+_SOURCE = Message("Source: {names}")
+_SOURCES = Message("Sources: {names}")
 
 
 def prose_of(answer: Answer) -> str:
@@ -58,12 +61,12 @@ def source_line(answer: Answer) -> str | None:
     sources = [name for name in dict.fromkeys(map(one_line, answer.sources)) if name]
     if not sources:
         return None
-    names = words.COMMA(answer.language).join(
+    names = translate(answer.language, ", ").join(
         shorten(name, _MAX_SOURCE) for name in sources[:_MAX_SOURCES]
     )
     if len(sources) > _MAX_SOURCES:
         names += f" (+{len(sources) - _MAX_SOURCES})"
-    return (words.SOURCE if len(sources) == 1 else words.SOURCES)(answer.language, names=names)
+    return (_SOURCE if len(sources) == 1 else _SOURCES)(answer.language, names=names)
 
 
 def _replaced(text: str, changes: Sequence[tuple[int, int, str]]) -> str:

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bots.rendering import words
-from bots.rendering.chart import Chart, charted_result, report_chart
-from bots.rendering.chart_request import chart_request
+from bots.rendering.charts.choice import Chart, charted_result, report_chart
+from bots.rendering.charts.request import chart_request
 from bots.rendering.text import one_line, shorten
+from config.messages import Message
 from graph.answer import Answer
 from tools.results import QueryResult
 
 MAX_TITLE = 150
+
+_NO_CHART = Message(
+    "These rows make no chart: it takes a number for each label or date. Ask for totals by "
+    "category or by month."
+)
 
 
 class Section(NamedTuple):
@@ -46,7 +51,7 @@ def no_chart_note(question_text: str, answer: Answer, shown: Sequence[Section]) 
         return None
     has_rows = any(result.rows for result in answer.results or answer.recalled)
     missed = has_rows and chart_request(question_text).asked
-    return words.NO_CHART(answer.language) if missed else None
+    return _NO_CHART(answer.language) if missed else None
 
 
 def numbered(name: str, number: int, count: int) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from bots.platform import BaseAddress
 
 
-class Address(BaseAddress):
+class SlackAddress(BaseAddress):
     team: str  # the workspace that installed the app, whoever asks
     channel: str
     bot: str  # the bot's own user id

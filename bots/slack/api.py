@@ -11,8 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from bots.ledger import RateLimited, Undeliverable, waiting_out
-from bots.slack import words
+from bots.post_log import RateLimited, Undeliverable, waiting_out
+from bots.slack import notices
 from config.errors import SetupError
 from config.settings import Settings
 
@@ -30,23 +30,23 @@ _BAD_TOKEN = frozenset(
 _MAX_PAGES = 50
 
 
-class Unavailable(Exception):
+class SlackUnavailable(Exception):
     """Slack failed or did not reply. The call may or may not have taken effect."""
 
 
-class Choked(Unavailable):
+class Choked(SlackUnavailable):
     """Slack broke on the call itself, which it can do over a block as well as by chance."""
 
 
-class BadToken(SetupError):
+class BadSlackToken(SetupError):
     """A token can be replaced, so unlike a refusal this ends no job and cuts none short."""
 
     def __init__(self, code: str) -> None:
-        super().__init__(f"Slack refused SLACK_BOT_TOKEN ({code}). {words.BOT_TOKEN_FIX}")
+        super().__init__(f"Slack refused SLACK_BOT_TOKEN ({code}). {notices.BOT_TOKEN_FIX}")
         self.code = code
 
 
-class Refused(Undeliverable):
+class SlackRefusal(Undeliverable):
     """Slack said no, and would again."""
 
     def __init__(self, code: str, needed: str = "") -> None:
@@ -92,7 +92,7 @@ class SlackApi:
         reply = await _reach(hook.send_dict(message))
         if reply.status_code == 500 and message.get("blocks"):
             # This is how it rejects a block, often with no body. Retries would use up its posts.
-            raise Refused("invalid_blocks")
+            raise SlackRefusal("invalid_blocks")
         if reply.status_code != 200:
             raise _failure(reply.status_code, reply.headers, reply.body[:100])
 
@@ -148,7 +148,7 @@ async def attempt(
     except SlackApiError as error:
         reply = error.response
         if not isinstance(reply, AsyncSlackResponse):
-            raise Unavailable("Slack's reply could not be read") from None
+            raise SlackUnavailable("Slack's reply could not be read") from None
         data = reply.data if isinstance(reply.data, dict) else {}
         code, needed = data.get("error"), data.get("needed") or ""
         raise _failure(reply.status_code, reply.headers, code, needed) from None
@@ -166,7 +166,7 @@ async def _reach(request: Awaitable[T]) -> T:
         return await request
     except (aiohttp.ClientError, TimeoutError) as error:
         # Only the type: aiohttp's text can quote a response_url, which is a secret.
-        raise Unavailable(f"Slack did not reply ({type(error).__name__})") from None
+        raise SlackUnavailable(f"Slack did not reply ({type(error).__name__})") from None
 
 
 def _failure(
@@ -179,9 +179,9 @@ def _failure(
         except ValueError:
             return RateLimited(1)
     if code in _BAD_TOKEN:
-        return BadToken(code)
+        return BadSlackToken(code)
     if code in ("internal_error", "fatal_error"):
         return Choked(f"Slack failed with {code}")
     if code and code not in _PASSING and status < 500:
-        return Refused(code, needed)
-    return Unavailable(f"Slack failed with HTTP {status}")
+        return SlackRefusal(code, needed)
+    return SlackUnavailable(f"Slack failed with HTTP {status}")

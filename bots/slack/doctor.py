@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Iterator
 
-from bots.ledger import RateLimited
-from bots.slack import words
-from bots.slack.api import BadToken, Refused, SlackApi, Unavailable, attempt
+from bots.post_log import RateLimited
+from bots.slack import notices
+from bots.slack.api import BadSlackToken, SlackApi, SlackRefusal, SlackUnavailable, attempt
+from bots.slack.receiving.transport import PATH
 from bots.slack.setup import SCOPES
-from bots.slack.transport import PATH
 from config.checks import Check
 from config.settings import Settings
 
@@ -22,8 +22,8 @@ async def check(settings: Settings) -> list[Check]:
     api = SlackApi(settings)
     try:
         return [
-            *await _guarded("Slack bot token", words.BOT_TOKEN_FIX, _bot(api, settings)),
-            *await _guarded("Slack app token", words.APP_TOKEN_FIX, _intake(api, settings)),
+            *await _guarded("Slack bot token", notices.BOT_TOKEN_FIX, _bot(api, settings)),
+            *await _guarded("Slack app token", notices.APP_TOKEN_FIX, _intake(api, settings)),
         ]
     finally:
         await api.close()
@@ -33,19 +33,19 @@ async def _guarded(name: str, fix: str, probe: Awaitable[list[Check]]) -> list[C
     try:
         async with asyncio.timeout(_SECONDS):
             return await probe
-    except (BadToken, Refused) as refusal:
+    except (BadSlackToken, SlackRefusal) as refusal:
         return [Check(name=name, found=f"refused by Slack ({refusal.code})", fix=fix)]
     except RateLimited as limit:
         fix = f"Run the check again in {limit.seconds:.0f} s."
         return [Check(name=name, found="not checked: rate limited", fix=fix, warning=True)]
-    except (Unavailable, TimeoutError) as error:
+    except (SlackUnavailable, TimeoutError) as error:
         fix = "Check the network, HTTPS_PROXY, and SLACK_API_URL if it is set."
         return [Check(name=name, found=str(error) or "Slack did not reply", fix=fix)]
 
 
 async def _bot(api: SlackApi, settings: Settings) -> list[Check]:
     if not settings.slack_bot_token:
-        return [Check(name="Slack bot token", found="not set", fix=words.BOT_TOKEN_FIX)]
+        return [Check(name="Slack bot token", found="not set", fix=notices.BOT_TOKEN_FIX)]
     me = await attempt(api.client.auth_test)
     headers = {name.lower(): value for name, value in me.headers.items()}
     token = Check(name="Slack bot token", found=f"@{me.get('user')} in {me.get('team')}")
@@ -59,7 +59,7 @@ async def _groups(api: SlackApi, team: str, named: set[str]) -> Check:
     name = "Slack user groups"
     try:
         reply = await attempt(api.client.usergroups_list, team_id=team)
-    except Refused as refusal:
+    except SlackRefusal as refusal:
         fix = "They need the scope usergroups:read and a paid plan. Or name people under `users`."
         return Check(name=name, found=f"refused by Slack ({refusal.code})", fix=fix)
     if missing := named - {f"slack:{group['id']}" for group in reply["usergroups"]}:
@@ -95,4 +95,4 @@ async def _intake(api: SlackApi, settings: Settings) -> list[Check]:
         host, port = settings.slack_http_address
         found = f"over HTTP at {host}:{port}{PATH}; only Slack's requests can prove the secret"
         return [Check(name="Slack events", found=found)]
-    return [Check(name="Slack events", found="no way to receive them", fix=words.NO_INTAKE)]
+    return [Check(name="Slack events", found="no way to receive them", fix=notices.NO_INTAKE)]

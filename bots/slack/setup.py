@@ -4,7 +4,7 @@ import json
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from bots.slack.transport import PATH
+from bots.slack.receiving.transport import PATH
 from config.errors import SetupError
 
 # Each scope, with what is lost without it.

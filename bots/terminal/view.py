@@ -8,21 +8,21 @@ from rich.console import Console
 from rich.text import Text
 
 from bots.platform import Attachment
-from bots.rendering.csv_file import csv_file
-from bots.rendering.png import draw_png
+from bots.rendering.charts.png import draw_png
 from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import no_chart_note, sections
-from bots.rendering.tables import monospace_table
+from bots.rendering.tables.csv_file import csv_file
+from bots.rendering.tables.layout import monospace_table
 from bots.rendering.text import printable, shorten
+from config.messages import Message
 from graph.answer import Answer, Step
-from graph.language import Language, Phrase
+from graph.language import Language
 from tools.results import QueryResult
 
-_CSV = Phrase("Fetched rows saved to {path}", "已读取的记录已保存到 {path}")
-_CHART = Phrase("Chart saved to {path}", "图表已保存到 {path}")
-_NOT_SAVED = Phrase(
-    "Could not save {name} in {folder}: {reason}. Make it writable, or set DOCMIND_HOME.",
-    "无法将 {name} 保存到 {folder}：{reason}。请确保该目录可写，或设置 DOCMIND_HOME。",
+_CSV = Message("Fetched rows saved to {path}")
+_CHART = Message("Chart saved to {path}")
+_NOT_SAVED = Message(
+    "Could not save {name} in {folder}: {reason}. Make it writable, or set DOCMIND_HOME."
 )
 
 _MAX_ROWS = 50
@@ -88,7 +88,7 @@ class TerminalView:
         if table.note:
             self._out.line()
 
-    async def _save(self, file: Attachment, saved: Phrase, language: Language) -> None:
+    async def _save(self, file: Attachment, saved: Message, language: Language) -> None:
         try:
             path = await asyncio.to_thread(self._write, file)
         except OSError as error:

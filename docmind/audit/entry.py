@@ -27,7 +27,7 @@ _USUAL = (
 )
 
 
-class Call(Frozen):
+class AuditedCall(Frozen):
     tool: Text
     input: Text = ""
     outcome: CallOutcome
@@ -36,7 +36,7 @@ class Call(Frozen):
     seconds: float = 0
 
 
-class Entry(Record):
+class AuditEntry(Record):
     at: float
     user: str
     place: str
@@ -49,7 +49,7 @@ class Entry(Record):
     outcome: Outcome
     reason: Text | None = None  # why it was refused
     seconds: float = 0
-    calls: tuple[Call, ...] = ()
+    calls: tuple[AuditedCall, ...] = ()
     model_calls: int = 0
     tokens_in: int = 0
     tokens_out: int = 0
@@ -74,5 +74,5 @@ class Marks(Record):
 
 class Audited(NamedTuple):
     id: str
-    entry: Entry
+    entry: AuditEntry
     marks: Marks

@@ -10,7 +10,7 @@ from redis.asyncio import Redis
 from config.records import FORMAT
 from config.secrets import Redactor
 from config.settings import Settings
-from docmind.audit.entry import Audited, Call, Entry, Marks, Outcome, Rating
+from docmind.audit.entry import Audited, AuditedCall, AuditEntry, Marks, Outcome, Rating
 from graph.answer import Answer, Step
 from graph.question import Question
 
@@ -70,7 +70,7 @@ class AuditLog:
         """Safe to repeat: a question's first record stands."""
         now, decision = round(self._clock(), 3), question.decision
         opened = answer.pause.id if answer.pause else None
-        entry = Entry(
+        entry = AuditEntry(
             at=now,
             user=question.asker,
             place=question.place,
@@ -116,12 +116,14 @@ class AuditLog:
             stored = cast(list[bytes | None], await self._redis.mget(keys))
             for id, entry, marks in zip(ids, stored[::2], stored[1::2], strict=True):
                 if entry:
-                    yield Audited(id, Entry.unpack(entry), Marks.load(marks) if marks else Marks())
+                    yield Audited(
+                        id, AuditEntry.unpack(entry), Marks.load(marks) if marks else Marks()
+                    )
             last = page[-1][1]
             edge, seen = str(last), {id for id, at in page if at == last}
 
-    def _call(self, tool: str, step: Step) -> Call:
-        return Call(
+    def _call(self, tool: str, step: Step) -> AuditedCall:
+        return AuditedCall(
             tool=self._kept(tool),
             input=self._kept(step.input),
             outcome=step.outcome or ("failed" if step.failed else "ok"),

@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bots.rendering.csv_file import csv_line
+from bots.rendering.tables.csv_file import csv_line
 from bots.rendering.text import display_width, json_text, most, one_line, printable, shorten
-from docmind.audit.entry import Audited, Call, Entry
+from docmind.audit.entry import Audited, AuditedCall, AuditEntry
 from docmind.audit.filters import profile_name
-from docmind.audit.summary import FIGURES, GROUPS, Summary, Sums
+from docmind.audit.summary import FIGURES, GROUPS, Sums, UsageSummary
 
-_FIELDS = [name for name in Entry.model_fields if name not in ("format", "at")]
+_FIELDS = [name for name in AuditEntry.model_fields if name not in ("format", "at")]
 _COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered")
 CSV_HEADER = "\ufeff" + csv_line(_COLUMNS).decode()
 TABLE_HEADER = (
@@ -65,7 +65,7 @@ def table_row(found: Audited, zone: ZoneInfo) -> list[str]:
     ]
 
 
-def _call(call: Call) -> str:
+def _call(call: AuditedCall) -> str:
     name = {"query_sql_database": "sql", "query_knowledge_base": "documents"}.get(call.tool)
     note = call.outcome if call.outcome != "ok" else call.rows
     return (name or call.tool) + ("" if note is None else f"({note})")
@@ -89,14 +89,14 @@ def _fitted(text: str, room: int) -> str:
     return shorten(text, most(len(text), lambda chars: display_width(text[:chars]) <= room))
 
 
-def summary_json(summary: Summary) -> Iterator[str]:
+def summary_json(summary: UsageSummary) -> Iterator[str]:
     yield json_text({"by": "total", "name": None, **summary.total()})
     for group in GROUPS:
         for name, sums in summary.by(group).items():
             yield json_text({"by": group, "name": name, **sums})
 
 
-def summary_table(summary: Summary) -> Iterator[str]:
+def summary_table(summary: UsageSummary) -> Iterator[str]:
     def row(name: str, sums: Sums) -> list[str]:
         return [name, *(f"{sums[figure]:,.0f}" for figure in FIGURES)]
 

@@ -23,7 +23,7 @@ FIGURES = (
 Sums = dict[str, float]
 
 
-class Summary:
+class UsageSummary:
     def __init__(self, zone: ZoneInfo) -> None:
         self._zone = zone
         self._total = Counter[str]()

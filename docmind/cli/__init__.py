@@ -36,11 +36,11 @@ def demo(
     yes: YesOption = False,
 ) -> None:
     """Try it on embedded servers and sample data."""
-    from docmind.cli.chat import Options
+    from docmind.cli.chat import ChatOptions
     from docmind.cli.demo import run_demo
     from docmind.cli.runner import run
 
-    run(run_demo(Options(thread, as_json, trace, profile, yes)))
+    run(run_demo(ChatOptions(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -68,10 +68,10 @@ def chat(
     yes: YesOption = False,
 ) -> None:
     """Ask one question per line of input; `exit` leaves."""
-    from docmind.cli.chat import Options, run_chat
+    from docmind.cli.chat import ChatOptions, run_chat
     from docmind.cli.runner import run
 
-    run(run_chat(Options(thread, as_json, trace, profile, yes)))
+    run(run_chat(ChatOptions(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -84,10 +84,10 @@ def ask(
     yes: YesOption = False,
 ) -> None:
     """Ask one question."""
-    from docmind.cli.chat import Options, run_ask
+    from docmind.cli.chat import ChatOptions, run_ask
     from docmind.cli.runner import run
 
-    run(run_ask(" ".join(question), Options(thread, as_json, trace, profile, yes)))
+    run(run_ask(" ".join(question), ChatOptions(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -99,10 +99,10 @@ def report(
     profile: ProfileOption = None,
 ) -> None:
     """Answer several questions on a topic, and sum them up."""
-    from docmind.cli.chat import Options, run_ask
+    from docmind.cli.chat import ChatOptions, run_ask
     from docmind.cli.runner import run
 
-    run(run_ask(f"report: {' '.join(topic)}", Options(thread, as_json, trace, profile)))
+    run(run_ask(f"report: {' '.join(topic)}", ChatOptions(thread, as_json, trace, profile)))
 
 
 @app.command()
@@ -135,7 +135,7 @@ def search(
 @app.command()
 def doctor() -> None:
     """Check the set-up, and say how to fix what is wrong."""
-    from docmind.cli.doctor import run_doctor
+    from docmind.cli.doctor.command import run_doctor
     from docmind.cli.runner import run
 
     run(run_doctor())
@@ -171,10 +171,12 @@ def evaluate(
     profile: ProfileOption = None,
 ) -> None:
     """Measure accuracy on questions with known answers."""
-    from docmind.cli.eval import Options, run_eval
+    from docmind.cli.eval import EvalOptions, run_eval
     from docmind.cli.runner import run
 
-    chosen = Options(file, demo, db or [], each_db, results, fresh, min_accuracy, as_json, profile)
+    chosen = EvalOptions(
+        file, demo, db or [], each_db, results, fresh, min_accuracy, as_json, profile
+    )
     run(run_eval(chosen))
 
 
@@ -229,11 +231,11 @@ def audit(
 ) -> None:
     """Read the audit log, newest first."""
     from docmind.audit.filters import Filters
-    from docmind.cli.audit import Options, run_audit
+    from docmind.cli.audit import AuditOptions, run_audit
     from docmind.cli.runner import run
 
     filters = Filters(user, place, profile, outcome, tool, tool_outcome, rating)
-    run(run_audit(filters, Options(since, until, limit, as_json, as_csv, summary)))
+    run(run_audit(filters, AuditOptions(since, until, limit, as_json, as_csv, summary)))
 
 
 @setup.command()

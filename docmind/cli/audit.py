@@ -13,15 +13,15 @@ from docmind.audit import output
 from docmind.audit.entry import Audited
 from docmind.audit.filters import Filters, period
 from docmind.audit.log import AuditLog
-from docmind.audit.summary import Summary
+from docmind.audit.summary import UsageSummary
 from docmind.cli.runner import report, start
-from docmind.store import open_store
+from docmind.storage.redis_store import open_store
 
 _TABLE_ROWS = 50
 _NONE = "No records match."
 
 
-class Options(NamedTuple):
+class AuditOptions(NamedTuple):
     since: str | None
     until: str | None
     limit: int | None
@@ -30,7 +30,7 @@ class Options(NamedTuple):
     summary: bool
 
 
-async def run_audit(filters: Filters, options: Options) -> int:
+async def run_audit(filters: Filters, options: AuditOptions) -> int:
     if options.as_csv and (options.as_json or options.summary):
         raise SetupError("--csv cannot go with --json or --summary. Leave one out.")
     settings = start()
@@ -54,7 +54,7 @@ async def run_audit(filters: Filters, options: Options) -> int:
 
 
 async def _matching(
-    records: AsyncIterator[Audited], filters: Filters, options: Options
+    records: AsyncIterator[Audited], filters: Filters, options: AuditOptions
 ) -> AsyncIterator[Audited]:
     count = 0
     async for found in records:
@@ -65,7 +65,7 @@ async def _matching(
 
 
 async def _summary(records: AsyncIterator[Audited], zone: ZoneInfo, as_json: bool) -> None:
-    summary = Summary(zone)
+    summary = UsageSummary(zone)
     async for found in records:
         summary.add(found)
     if as_json or summary.by("day"):

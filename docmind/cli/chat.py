@@ -11,31 +11,27 @@ from typing import NamedTuple
 from redis.exceptions import RedisError
 from rich.console import Console
 
-from bots import words
 from bots.platform import Request
 from bots.terminal.json_lines import json_line
 from bots.terminal.reader import agrees, questions
 from bots.terminal.view import TerminalView
+from config.messages import Message, translate
+from docmind.app.wiring import Services, open_services
 from docmind.cli.runner import redis_fault, report, start
 from docmind.queue.leases import LeaseLost
-from docmind.responder import Attempt
-from docmind.store import open_store
-from docmind.wiring import Services, open_services
+from docmind.service.responder import Attempt
+from docmind.storage.redis_store import open_store
 from graph.answer import Answer, Step
-from graph.language import Phrase
 from graph.question import TERMINAL, Question
 from graph.state import Watcher
 
 _EMPTY = "The question is empty."
 _TAKEN_OVER = "Another command took over this thread while this one was paused. Ask again."
-_NEEDS_YES = Phrase(
-    "To allow it, pass --yes or raise SQL_APPROVAL_COST.",
-    "如需执行，请加上 --yes，或调高 SQL_APPROVAL_COST。",
-)
-_RUN_IT = Phrase("Run it? [y/N] ", "要执行吗？[y/N] ")
+_NEEDS_YES = Message("To allow it, pass --yes or raise SQL_APPROVAL_COST.")
+_RUN_IT = Message("Run it? [y/N] ")
 
 
-class Options(NamedTuple):
+class ChatOptions(NamedTuple):
     thread: str | None
     as_json: bool
     trace: bool
@@ -43,14 +39,14 @@ class Options(NamedTuple):
     yes: bool = False
 
 
-async def run_chat(options: Options) -> int:
+async def run_chat(options: ChatOptions) -> int:
     settings = start("database", "model")
     async with open_store(settings, report) as store, open_services(settings, store) as engine:
         await Conversation(engine, options).hold()
     return 0
 
 
-async def run_ask(text: str, options: Options) -> int:
+async def run_ask(text: str, options: ChatOptions) -> int:
     settings = start("database", "model")
     async with open_store(settings, report) as store, open_services(settings, store) as engine:
         answer = await Conversation(engine, options).ask(text.strip())
@@ -58,7 +54,7 @@ async def run_ask(text: str, options: Options) -> int:
 
 
 class Conversation:
-    def __init__(self, engine: Services, options: Options) -> None:
+    def __init__(self, engine: Services, options: ChatOptions) -> None:
         self._engine = engine
         self._options = options
         self._profile = engine.local_profile(options.profile)
@@ -116,7 +112,9 @@ class Conversation:
         spin = self._err.is_terminal and not (self._options.trace or self._options.as_json)
         with (
             redirect_stdout(sys.stderr),  # a user's tool or its callback may print
-            self._err.status(words.THINKING(request.question.language)) if spin else nullcontext(),
+            self._err.status(translate(request.question.language, "Thinking…"))
+            if spin
+            else nullcontext(),
         ):
             try:
                 return await self._answer(request)

@@ -10,17 +10,17 @@ from pydantic import SecretStr
 from config.errors import SetupError
 from config.settings import Endpoint, Settings
 from docmind import sample
-from docmind.cli.chat import Conversation, Options
+from docmind.app.serve import serve
+from docmind.app.wiring import open_services
+from docmind.cli.chat import ChatOptions, Conversation
 from docmind.cli.runner import report, start
+from docmind.concurrency import in_background
 from docmind.embedded.local_model import LocalModel, local_model
 from docmind.embedded.postgres import sample_database
-from docmind.serve import serve
-from docmind.store import Store, open_store
-from docmind.tasks import in_background
-from docmind.wiring import open_services
-from graph.briefing import Briefing
-from graph.history import History
-from graph.model.client import Model
+from docmind.storage.redis_store import Store, open_store
+from graph.context.history import History
+from graph.context.prompt_builder import PromptBuilder
+from graph.model.client import ModelClient
 from graph.model.errors import ModelError
 from tools.registry import DOCUMENTS_TOOL
 from tools.sql.errors import DatabaseUnavailable
@@ -30,7 +30,7 @@ _LOCAL_TIMEOUT_SECONDS = 600
 _LOCAL_STEPS = 4  # a failed query, a good one, an answer and its correction
 
 
-async def run_demo(options: Options) -> int:
+async def run_demo(options: ChatOptions) -> int:
     settings = start()
     if serving := bool(settings.slack_bot_token or settings.discord_token):
         settings = start("platform", "gateway")
@@ -38,12 +38,14 @@ async def run_demo(options: Options) -> int:
         settings, local = await demo_settings(settings, stack)
         store = await stack.enter_async_context(open_store(settings, report))
         engine = await stack.enter_async_context(open_services(settings, store))
-        briefing = engine.responder.scopes[engine.local_profile(options.profile)].briefing
-        if DOCUMENTS_TOOL in briefing.parameters:
+        prompt_builder = engine.responder.agents[
+            engine.local_profile(options.profile)
+        ].prompt_builder
+        if DOCUMENTS_TOOL in prompt_builder.parameters:
             summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)
             report("\n".join(summary.lines()))
         if local:
-            await stack.enter_async_context(in_background(_warm_up(local, briefing)))
+            await stack.enter_async_context(in_background(_warm_up(local, prompt_builder)))
         service = None
         if serving:
             report("Also serving the platforms whose tokens are set.")
@@ -89,14 +91,14 @@ def with_local(settings: Settings, local: LocalModel) -> Settings:
     return settings.model_copy(update=unset)
 
 
-async def _warm_up(local: LocalModel, briefing: Briefing) -> None:
+async def _warm_up(local: LocalModel, prompt_builder: PromptBuilder) -> None:
     """Has the model read the unchanging start of the prompt while the user types."""
     endpoint = Endpoint(base_url=local.base_url, model=local.name, extra_body={"max_tokens": 1})
-    model = Model([endpoint], _LOCAL_TIMEOUT_SECONDS)
+    model = ModelClient([endpoint], _LOCAL_TIMEOUT_SECONDS)
     try:
         with suppress(ModelError, DatabaseUnavailable):  # the first question will say so
             hello = HumanMessage("Hello")
-            brief = await briefing.brief("", History(), hello, briefing.budget)
+            brief = await prompt_builder.brief("", History(), hello, prompt_builder.budget)
             await model.reply([SystemMessage(brief.system), hello], brief.tools, tries=1)
     finally:
         await model.close()

@@ -6,8 +6,8 @@ from pathlib import Path
 from bots.rendering.text import json_text, printable
 from bots.terminal.reader import piped_lines
 from docmind.cli.runner import report, start
-from tools.documents.hits import Hit
 from tools.documents.library import Library
+from tools.documents.search.hits import Hit
 
 _EMPTY = "No documents are indexed. Add some with `docmind index FOLDER`."
 _OUTDATED = (

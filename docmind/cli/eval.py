@@ -14,23 +14,23 @@ from pydantic import SecretStr
 from bots.rendering.text import json_text
 from config.errors import SetupError
 from config.settings import Settings
-from docmind.answers import AnswerStore
 from docmind.cli.demo import demo_settings
 from docmind.cli.runner import report, start
 from docmind.evaluation.cases import Case, read_cases
 from docmind.evaluation.export import case_line
 from docmind.evaluation.journal import Journal
 from docmind.evaluation.report import print_table, summary
-from docmind.evaluation.run import Run
+from docmind.evaluation.run import EvalRun
 from docmind.evaluation.subject import behaviour, open_product
-from docmind.store import open_store
+from docmind.storage.answers import AnswerStore
+from docmind.storage.redis_store import open_store
 from tools.results import ResultStore
 from tools.sql.postgres.connection.url import main_dsn
 
 _BELOW, _INCOMPLETE = 1, 3
 
 
-class Options(NamedTuple):
+class EvalOptions(NamedTuple):
     file: Path | None
     demo: bool
     dbs: list[str]
@@ -42,7 +42,7 @@ class Options(NamedTuple):
     profile: str | None
 
 
-async def run_eval(options: Options) -> int:
+async def run_eval(options: EvalOptions) -> int:
     least = _share(options.min_accuracy)
     cases = _chosen(options)
     groups = _by_database(cases, options)
@@ -51,7 +51,7 @@ async def run_eval(options: Options) -> int:
     if options.fresh:
         journal.end_run()
     report(f"Each turn is recorded in {journal.path}")
-    run = Run(journal, len(cases), report)
+    run = EvalRun(journal, len(cases), report)
     provider = settings.endpoint.base_url if settings.endpoint else "local"
     async with AsyncExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # a user's tool may print
@@ -120,7 +120,7 @@ def _share(written: str | None) -> float | None:
     return share
 
 
-def _chosen(options: Options) -> list[Case]:
+def _chosen(options: EvalOptions) -> list[Case]:
     if options.file:
         cases = read_cases(options.file)
     elif options.demo:
@@ -135,7 +135,7 @@ def _chosen(options: Options) -> list[Case]:
     return [case for case in cases if not options.dbs or case.db in options.dbs]
 
 
-def _by_database(cases: list[Case], options: Options) -> dict[str | None, list[Case]]:
+def _by_database(cases: list[Case], options: EvalOptions) -> dict[str | None, list[Case]]:
     groups: dict[str | None, list[Case]] = {}
     for case in cases:
         groups.setdefault(case.db, []).append(case)
@@ -155,7 +155,7 @@ def _place(settings: Settings) -> list[tuple[str, str]]:
     return sorted(item for item in parse_dsn(main_dsn(settings)).items() if item[0] != "password")
 
 
-def _results_path(settings: Settings, options: Options) -> Path:
+def _results_path(settings: Settings, options: EvalOptions) -> Path:
     source = options.file.absolute() if options.file else Path("demo")
     mark = hashlib.sha256(repr((str(source), sorted(options.dbs))).encode()).hexdigest()[:8]
     return settings.docmind_home / "eval" / f"{source.stem[:40]}-{mark}.jsonl"

@@ -14,8 +14,8 @@ from bots.rendering.text import printable
 from config.errors import SetupError
 from config.load import Need, load_settings
 from config.settings import Settings
-from docmind.logs import reason, start_logging
-from docmind.redis_probe import diagnose
+from docmind.storage.redis_probe import diagnose
+from docmind.telemetry.logs import reason, start_logging
 from tools.sql.engines import check_url
 
 

@@ -4,10 +4,10 @@ import asyncio
 import gc
 
 from config.load import Need
+from docmind.app.serve import Role, serve
 from docmind.cli.runner import report, start
-from docmind.serve import Role, serve
-from docmind.store import open_store
-from docmind.tasks import in_background
+from docmind.concurrency import in_background
+from docmind.storage.redis_store import open_store
 
 _NEEDS: dict[Role, tuple[Need, ...]] = {
     "all": ("database", "model", "platform", "gateway"),

@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from config.errors import SetupError
-from docmind.embedded.models import MODELS, Model
-from docmind.embedded.process import Job, log_lines, succeeds
+from docmind.embedded.models import MODELS, DemoModel
+from docmind.embedded.process import ServerCommand, log_lines, succeeds
 from docmind.embedded.programs import Report
 
 INSTEAD = "set DEEPSEEK_API_KEY, OPENAI_API_KEY, or LLM_BASE_URL and LLM_MODEL to use another model"
 _BEGUN_BYTES = 1_000_000
 
 
-async def download_best(folder: Path, report: Report) -> Model:
+async def download_best(folder: Path, report: Report) -> DemoModel:
     """The model whose files are now in the subfolder of its name."""
     begun = [model for model in MODELS if _size(folder / model.name) > _BEGUN_BYTES]
     faults: list[str] = []
@@ -33,7 +33,7 @@ async def download_best(folder: Path, report: Report) -> Model:
     )
 
 
-async def _download(model: Model, folder: Path, report: Report) -> str | None:
+async def _download(model: DemoModel, folder: Path, report: Report) -> str | None:
     """What went wrong, if anything."""
     target = folder / model.name
     target.mkdir(parents=True, exist_ok=True)
@@ -61,7 +61,7 @@ async def _download(model: Model, folder: Path, report: Report) -> str | None:
     def show_progress() -> None:
         report(f"  {_size(target) / 1e9:.1f} of {model.download_gigabytes} GB")
 
-    if await succeeds(Job(command, folder, environment), show_progress):
+    if await succeeds(ServerCommand(command, folder, environment), show_progress):
         return None
     return log_lines(folder)[-1]
 

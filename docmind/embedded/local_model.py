@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from docmind.embedded.download import download_best
-from docmind.embedded.models import MODELS, Model
+from docmind.embedded.models import MODELS, DemoModel
 from docmind.embedded.ollama import OLLAMA, Ollama, embedded_ollama
 from docmind.embedded.programs import Report, install
 from docmind.embedded.shared import private_folder, writing_to
@@ -41,7 +41,7 @@ async def local_model(home: Path, report: Report) -> AsyncIterator[LocalModel]:
         yield LocalModel(f"{ollama.url}/v1", model.name, model.context_tokens, caveat)
 
 
-async def _obtain(ollama: Ollama, report: Report) -> Model:
+async def _obtain(ollama: Ollama, report: Report) -> DemoModel:
     downloads = ollama.folder / "download"
     await asyncio.to_thread(ollama.delete_intermediates)  # of an import that was interrupted
     if present := [model for model in MODELS if await ollama.has(model)]:
@@ -62,7 +62,7 @@ async def _obtain(ollama: Ollama, report: Report) -> Model:
     return model
 
 
-def _caveat(model: Model, folder: Path) -> str:
+def _caveat(model: DemoModel, folder: Path) -> str:
     best = MODELS[0]
     lines = [f"Answers come from {model.title}, running on this machine. {model.trust}"]
     if model is not best:

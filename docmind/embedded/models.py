@@ -5,7 +5,7 @@ from importlib.resources import files
 
 
 @dataclass(frozen=True)
-class Model:
+class DemoModel:
     name: str
     title: str
     repository: str
@@ -27,7 +27,7 @@ class Model:
         return (files("docmind.embedded") / "templates" / self.template_file).read_text("utf-8")
 
 
-QWEN = Model(
+QWEN = DemoModel(
     name="docmind-qwen3-4b",
     title="Qwen3 4B Instruct",
     repository="unsloth/Qwen3-4B-Instruct-2507-GGUF",
@@ -39,7 +39,7 @@ QWEN = Model(
     context_tokens=6000,
     trust="It is small: expect mistakes on harder questions, and read the SQL under each answer.",
 )
-SMOLLM = Model(
+SMOLLM = DemoModel(
     name="docmind-smollm2-1.7b",
     title="SmolLM2 1.7B Instruct",
     repository="HuggingFaceTB/SmolLM2-1.7B-Instruct",

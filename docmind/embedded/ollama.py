@@ -12,8 +12,8 @@ import aiohttp
 
 from config.errors import SetupError
 from docmind.embedded.download import INSTEAD
-from docmind.embedded.models import Model
-from docmind.embedded.process import HOST, Job, free_port, log_lines, succeeds
+from docmind.embedded.models import DemoModel
+from docmind.embedded.process import HOST, ServerCommand, free_port, log_lines, succeeds
 from docmind.embedded.programs import Program
 from docmind.embedded.shared import shared_server
 
@@ -33,18 +33,20 @@ class Ollama:
     program: Path
     folder: Path
 
-    async def has(self, model: Model) -> bool:
+    async def has(self, model: DemoModel) -> bool:
         listed = (await self._call("tags"))["models"]
         return any(entry["name"] == f"{model.name}:latest" for entry in listed)
 
-    async def add(self, model: Model, source: Path, meanwhile: Callable[[], None]) -> None:
+    async def add(self, model: DemoModel, source: Path, meanwhile: Callable[[], None]) -> None:
         """Imports the model from the folder of its downloaded files."""
         weights = model.files[0] if model.files[0].endswith(".gguf") else ""
         (source / "Modelfile").write_text(f"FROM ./{weights}\n")
         command = [str(self.program), "create", model.name, "--file", "Modelfile"]
         if model.quantize:
             command += ["--quantize", model.quantize]
-        if not await succeeds(Job(command, source, _environment(self.url, self.folder)), meanwhile):
+        if not await succeeds(
+            ServerCommand(command, source, _environment(self.url, self.folder)), meanwhile
+        ):
             raise SetupError(
                 f"Ollama could not import {model.title}: "
                 f"{log_lines(source)[-1].rpartition('Error: ')[2]}\n"
@@ -52,7 +54,7 @@ class Ollama:
                 f"or {INSTEAD}."
             )
 
-    async def load(self, model: Model) -> None:
+    async def load(self, model: DemoModel) -> None:
         """Gives the model today's template, and puts it in memory, where it then stays."""
         parameters = _PARAMETERS | {"stop": [*STOP, *model.stop]}
         recipe = {"from": model.name, "template": model.template, "parameters": parameters}
@@ -91,10 +93,10 @@ class Ollama:
 
 @asynccontextmanager
 async def embedded_ollama(programs: Path, folder: Path) -> AsyncIterator[Ollama]:
-    def prepare() -> tuple[Job, str]:
+    def prepare() -> tuple[ServerCommand, str]:
         (folder / "tmp").mkdir(exist_ok=True)
         url = f"http://{HOST}:{free_port()}"
-        return Job([programs / "ollama", "serve"], folder, _environment(url, folder)), url
+        return ServerCommand([programs / "ollama", "serve"], folder, _environment(url, folder)), url
 
     async with shared_server(OLLAMA, folder, prepare, _answers) as url:
         yield Ollama(url, programs / "ollama", folder)

@@ -14,7 +14,14 @@ import psycopg2
 
 from config.errors import SetupError
 from docmind.embedded.private import PrivateServer
-from docmind.embedded.process import HOST, Job, exit_code, free_port, launch, start_failure
+from docmind.embedded.process import (
+    HOST,
+    ServerCommand,
+    exit_code,
+    free_port,
+    launch,
+    start_failure,
+)
 from docmind.embedded.programs import Program, Report, install
 
 POSTGRES = Program(
@@ -75,7 +82,7 @@ class Postgres(PrivateServer):
             return False
         return True
 
-    async def prepare(self) -> Job:
+    async def prepare(self) -> ServerCommand:
         data, password_file, account = self.folder / "data", self.folder / "password", _account()
         data.mkdir(mode=0o700)
         password_file.touch(mode=0o600)
@@ -85,10 +92,10 @@ class Postgres(PrivateServer):
             os.chown(password_file, *account)
             self.folder.chmod(0o711)
 
-        def job(name: str, *options: str) -> Job:
+        def job(name: str, *options: str) -> ServerCommand:
             command = (str(self.programs / name), "-D", str(data), *options)
             # To PostgreSQL, SIGTERM means waiting for every client to leave.
-            return Job(command, self.folder, {}, account, signal.SIGINT, scratch=True)
+            return ServerCommand(command, self.folder, {}, account, signal.SIGINT, scratch=True)
 
         self.supervisor = launch(
             job(

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Self
 
-from docmind.embedded.process import LEASE, Job, exit_code, launch, wait_until_ready
+from docmind.embedded.process import LEASE, ServerCommand, exit_code, launch, wait_until_ready
 from docmind.embedded.programs import Program
 from tools.locks import lock
 
@@ -20,7 +20,7 @@ class PrivateServer(ABC):
     supervisor: subprocess.Popen[bytes] | None = None
 
     @abstractmethod
-    async def prepare(self) -> Job:
+    async def prepare(self) -> ServerCommand:
         """Fills `self.folder`, and says how to run the server."""
 
     @abstractmethod

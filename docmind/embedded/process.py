@@ -26,7 +26,7 @@ _PROGRESS_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Job:
+class ServerCommand:
     command: Sequence[str | Path]
     folder: Path
     """Holds the log, and the lease: the job runs while someone has a shared lock on that."""
@@ -39,7 +39,7 @@ class Job:
     """Whether to start the server again after something killed it."""
 
 
-def launch(job: Job, holding: BinaryIO | None = None) -> subprocess.Popen[bytes]:
+def launch(job: ServerCommand, holding: BinaryIO | None = None) -> subprocess.Popen[bytes]:
     """The job's supervisor, which keeps the lock `holding` for as long as it lives."""
     orders = {
         "command": [str(word) for word in job.command],
@@ -72,7 +72,7 @@ async def exit_code(supervisor: subprocess.Popen[bytes]) -> int:
     return supervisor.returncode
 
 
-async def succeeds(job: Job, meanwhile: Callable[[], None]) -> bool:
+async def succeeds(job: ServerCommand, meanwhile: Callable[[], None]) -> bool:
     """Runs a job to its end, calling `meanwhile` every few seconds. Cancelling ends the job."""
     lease = await lock(job.folder / LEASE, shared=True)
     with lease:

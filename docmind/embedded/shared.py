@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from config.errors import SetupError
-from docmind.embedded.process import LEASE, Job, launch, wait_until_ready
+from docmind.embedded.process import LEASE, ServerCommand, launch, wait_until_ready
 from docmind.embedded.programs import Program
 from tools.locks import POLL_SECONDS, is_free, lock, locked, try_lock
 
@@ -19,7 +19,7 @@ _DOOR, _RUNNING = "door.lock", "running.lock"
 async def shared_server(
     program: Program,
     folder: Path,
-    prepare: Callable[[], tuple[Job, str]],
+    prepare: Callable[[], tuple[ServerCommand, str]],
     answers: Callable[[str], Awaitable[bool]],
 ) -> AsyncIterator[str]:
     """The server's URL. `prepare` is called if none runs yet, and gives the job and that URL."""
@@ -42,7 +42,7 @@ async def shared_server(
 async def _join_or_start(
     program: Program,
     folder: Path,
-    prepare: Callable[[], tuple[Job, str]],
+    prepare: Callable[[], tuple[ServerCommand, str]],
     answers: Callable[[str], Awaitable[bool]],
 ) -> str:
     async def once_ready() -> str:

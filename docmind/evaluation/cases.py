@@ -31,7 +31,7 @@ class _Entry(BaseModel):
     note: Any = None  # for people; never read
 
 
-class Turn(_Entry):
+class CaseTurn(_Entry):
     question: Filled
     instructions: str | None = None
     gold: Annotated[list[Filled], BeforeValidator(_queries)] = []
@@ -48,7 +48,7 @@ class Case(_Entry):
     db: Filled | None = None
     category: Filled | None = None
     date_dependent: bool = False
-    turns: list[Turn]
+    turns: list[CaseTurn]
 
 
 def read_cases(path: Path) -> list[Case]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bots.rendering.text import json_text
-from docmind.answers import Disliked
+from docmind.storage.answers import Disliked
 
 
 def case_line(disliked: Disliked) -> str:

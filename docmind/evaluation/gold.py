@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import postgast
 
-from docmind.evaluation.cases import Turn
+from docmind.evaluation.cases import CaseTurn
 from tools.results import Cell, QueryResult
 from tools.sql.errors import QueryFailed
 from tools.sql.source import DataSource
@@ -31,7 +31,7 @@ class Queries:
     async def run(self, sql: str) -> QueryResult:
         return await self.source.execute(await self.source.validate(sql.strip()))
 
-    async def gold(self, turn: Turn) -> list[Gold]:
+    async def gold(self, turn: CaseTurn) -> list[Gold]:
         found = []
         for number, sql in enumerate(turn.gold if turn.judged else [], 1):
             try:

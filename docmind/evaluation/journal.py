@@ -10,7 +10,7 @@ from config.records import FORMAT, Frozen, Record
 _START = b'{"format":'
 
 
-class Call(Frozen):
+class RecordedCall(Frozen):
     tool: str
     input: str
     output: str  # its start
@@ -25,7 +25,7 @@ class TurnResult(Frozen):
     gold: list[str]
     answer: str
     error: str | None
-    calls: list[Call]
+    calls: list[RecordedCall]
     model_calls: int
     tokens_in: int
     tokens_out: int

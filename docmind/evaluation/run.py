@@ -6,12 +6,12 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from docmind.evaluation.cases import Case, Turn
+from docmind.evaluation.cases import Case, CaseTurn
 from docmind.evaluation.gold import BrokenGold, Gold
-from docmind.evaluation.journal import Call, CaseResult, Journal, TurnResult
+from docmind.evaluation.journal import CaseResult, Journal, RecordedCall, TurnResult
 from docmind.evaluation.judge import judge
 from docmind.evaluation.subject import Subject
-from graph import words
+from graph import notices
 from graph.answer import Answer
 from graph.question import TERMINAL, Question
 from tools.registry import SQL_TOOL
@@ -19,7 +19,7 @@ from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
 _MOST_OUTAGES = 3  # in a row on one database; then its other cases are left for the next run
 # The model's failures that belong to the question, and so count against the answer.
-_EARNED = {*words.MODEL_TOO_LONG, *words.MODEL_FILTERED}
+_EARNED = {*notices.MODEL_TOO_LONG.in_every_language(), *notices.MODEL_FILTERED.in_every_language()}
 
 
 class Outage(Exception):
@@ -27,7 +27,7 @@ class Outage(Exception):
 
 
 @dataclass
-class Run:
+class EvalRun:
     journal: Journal
     total: int
     report: Callable[[str], None]
@@ -120,7 +120,7 @@ async def _was_unlucky(turns: list[TurnResult], subject: Subject) -> bool:
     return False
 
 
-def _result(turn: Turn, answer: Answer, golds: list[Gold], seconds: float) -> TurnResult:
+def _result(turn: CaseTurn, answer: Answer, golds: list[Gold], seconds: float) -> TurnResult:
     correct, why = judge(answer, golds) if turn.judged else (None, "not judged")
     return TurnResult(
         question=turn.question,
@@ -131,7 +131,7 @@ def _result(turn: Turn, answer: Answer, golds: list[Gold], seconds: float) -> Tu
         answer=answer.text,
         error=answer.error,
         calls=[
-            Call(tool=s.tool, input=s.input or "", output=s.preview or "", failed=s.failed)
+            RecordedCall(tool=s.tool, input=s.input or "", output=s.preview or "", failed=s.failed)
             for s in answer.steps
             if s.tool
         ],

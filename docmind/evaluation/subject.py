@@ -7,9 +7,9 @@ from importlib.metadata import version
 from typing import NamedTuple, Protocol
 
 from config.settings import Settings
+from docmind.app.wiring import open_services
 from docmind.evaluation.gold import Queries
-from docmind.store import Store
-from docmind.wiring import open_services
+from docmind.storage.redis_store import Store
 from graph.answer import Answer
 from graph.question import Decision, Question
 from tools.results import ResultStore
@@ -54,8 +54,8 @@ async def open_product(
 ) -> AsyncIterator[Subject]:
     async with open_services(settings, store) as engine:
         results = ResultStore(store.redis, settings.result_seconds)
-        scope = engine.responder.scopes[engine.local_profile(profile)]
-        yield Subject(_Product(scope.agent, results), Queries(scope.source))
+        profile_agent = engine.responder.agents[engine.local_profile(profile)]
+        yield Subject(_Product(profile_agent.agent, results), Queries(profile_agent.source))
 
 
 def behaviour(settings: Settings) -> str:

@@ -10,7 +10,7 @@ from docket import Docket
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from docmind.redis_client import following_failovers
+from docmind.storage.redis_client import following_failovers
 
 DRAIN = "drain"
 

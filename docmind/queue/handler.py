@@ -11,23 +11,24 @@ from docket import Docket
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from bots import words
-from bots.ledger import Ledger, Undeliverable
-from bots.platform import Courier, Request
-from bots.progress import Allowance, Progress
+from bots import notices
+from bots.platform import Request, Sender
+from bots.post_log import PostLog, Undeliverable
+from bots.progress import Progress, StatusRateLimit
+from config.messages import Message, translate
 from config.records import NewerFormatError
 from config.settings import Settings
-from docmind.metrics import Metrics
+from docmind.concurrency import first_of
+from docmind.queue.access_rules import RulesDiffer
 from docmind.queue.dispatch import wake
 from docmind.queue.inbox import Inbox, Job, Refusal
 from docmind.queue.leases import Lease, LeaseLost
-from docmind.queue.patience import patiently
-from docmind.queue.rules import RulesDiffer
+from docmind.queue.retries import with_retries
 from docmind.queue.stops import Stops
-from docmind.responder import Attempt, Responder
-from docmind.schedules import Schedules
-from docmind.tasks import first_of
-from docmind.thread_files import FileSource
+from docmind.service.responder import Attempt, Responder
+from docmind.service.thread_files import FileSource
+from docmind.storage.schedules import Schedules
+from docmind.telemetry.metrics import Metrics
 from graph.answer import Answer, Step
 from graph.language import Language
 from graph.schedule import SaveSchedule
@@ -39,6 +40,17 @@ _GIVE_UP_DEATHS = 5
 _DROP_DEATHS = 8  # even saying so kills workers
 _CLEAR_SECONDS = 20
 
+_TOO_FAST = Message(
+    "You have reached the limit of {limit:,} questions a minute. Please ask again in a minute."
+)
+_BACKLOG = Message(
+    "This thread already has {limit:,} questions waiting. Please ask again once they are answered."
+)
+_GAVE_UP = Message(
+    "I gave up on this question: each time I worked on it, the worker crashed. Try a narrower "
+    "question, and tell whoever runs DocMind."
+)
+
 
 @dataclass(frozen=True)
 class Handler:
@@ -49,9 +61,9 @@ class Handler:
     stops: Stops
     responder: Responder
     schedules: Schedules
-    couriers: Mapping[str, Courier]
+    senders: Mapping[str, Sender]
     metrics: Metrics
-    status_lines: Allowance = field(default_factory=Allowance)
+    status_lines: StatusRateLimit = field(default_factory=StatusRateLimit)
 
     async def handle(self, job: Job, lease: Lease) -> None:
         """Every step is safe to repeat, so another worker can start over after any of them."""
@@ -60,11 +72,11 @@ class Handler:
         try:
             if job.deaths >= _DROP_DEATHS:
                 raise Undeliverable(f"{job.deaths} workers died on it")
-            ledger = Ledger(self.redis, question_id, lease.check)
-            if await self._is_skipped(job, ledger, lease):
+            post_log = PostLog(self.redis, question_id, lease.check)
+            if await self._is_skipped(job, post_log, lease):
                 outcome = "skipped"
-            elif request := await self._prepare(job, ledger, lease):
-                outcome = await self._answer(job, request, ledger, lease)
+            elif request := await self._prepare(job, post_log, lease):
+                outcome = await self._answer(job, request, post_log, lease)
             else:
                 return
         except (LeaseLost, RedisError, NewerFormatError, RulesDiffer):
@@ -76,8 +88,8 @@ class Handler:
             log.exception("the answer cannot be delivered")
             outcome = "undeliverable"
         if outcome in ("undeliverable", "given_up"):
-            await patiently(lambda: self._audit_loss(Attempt(job.request, lease)))
-        await patiently(lambda: self.inbox.finish(question_id, lease))
+            await with_retries(lambda: self._audit_loss(Attempt(job.request, lease)))
+        await with_retries(lambda: self.inbox.finish(question_id, lease))
         self.metrics.finished(job.request, outcome)
         seconds = round(time.monotonic() - started, 3)
         log.info("finished", extra={"outcome": outcome, "seconds": seconds})
@@ -86,64 +98,64 @@ class Handler:
         await self.responder.record(attempt, Answer(text=""), "error")  # unless it has a record
         await self.responder.audit.undelivered(attempt.request.question.id)
 
-    async def _is_skipped(self, job: Job, ledger: Ledger, lease: Lease) -> bool:
+    async def _is_skipped(self, job: Job, post_log: PostLog, lease: Lease) -> bool:
         """Decided once, before a scheduled run starts its thread."""
         if not job.request.question.rerun or job.prepared:
             return False
 
         async def decide() -> str:
-            if decided := await ledger.recall("due"):
+            if decided := await post_log.recall("due"):
                 return decided
             skips = await self.responder.skips(await self._attempt(job.request, lease))
-            return await ledger.note("due", "no" if skips else "yes")
+            return await post_log.note("due", "no" if skips else "yes")
 
-        return await patiently(decide) == "no"
+        return await with_retries(decide) == "no"
 
     async def _attempt(self, request: Request, lease: Lease) -> Attempt:
         """With the place's audience as it is now, not as it was when the question was stored."""
-        audience = await patiently(lambda: self.couriers[request.platform].audience(request))
-        return Attempt(request.but(audience=audience), lease)
+        audience = await with_retries(lambda: self.senders[request.platform].audience(request))
+        return Attempt(request.with_question(audience=audience), lease)
 
-    async def _prepare(self, job: Job, ledger: Ledger, lease: Lease) -> Request | None:
+    async def _prepare(self, job: Job, post_log: PostLog, lease: Lease) -> Request | None:
         """The request, ready to answer; None when it has moved to its real thread's line."""
         if job.prepared:
             return job.request
-        courier = self.couriers[job.request.platform]
-        request = await patiently(lambda: courier.prepare(job.request, ledger))
+        sender = self.senders[job.request.platform]
+        request = await with_retries(lambda: sender.prepare(job.request, post_log))
         line = lease.line if job.refusal else request.question.thread_id
         if request != job.request:
-            await patiently(lambda: self.inbox.prepared(request, line, lease))
+            await with_retries(lambda: self.inbox.prepared(request, line, lease))
         if line == lease.line:
             return request
         await wake(self.docket, [(line, f"moved:{request.question.id}")])
         return None
 
-    async def _answer(self, job: Job, request: Request, ledger: Ledger, lease: Lease) -> str:
-        courier, question = self.couriers[request.platform], request.question
-        progress = Progress(courier, request, ledger, self.status_lines)
+    async def _answer(self, job: Job, request: Request, post_log: PostLog, lease: Lease) -> str:
+        sender, question = self.senders[request.platform], request.question
+        progress = Progress(sender, request, post_log, self.status_lines)
         chores: list[Chore] = []
         try:
             if job.deaths >= _GIVE_UP_DEATHS:
                 log.error("giving up: %d workers died on it", job.deaths)
-                outcome = await self._apologise(request, words.GAVE_UP(question.language), lease)
+                outcome = await self._apologise(request, _GAVE_UP(question.language), lease)
             else:
                 attempt = await self._attempt(request, lease)
                 answer = await self._work_out(job, attempt, progress, chores)
                 progress.stop()
-                outcome = await self._deliver(request, answer, ledger, lease)
+                outcome = await self._deliver(request, answer, post_log, lease)
             await progress.settle()
         finally:
             progress.abort()
-        await _tidy("the status line", lambda: courier.clear_progress(request, ledger))
+        await _tidy("the status line", lambda: sender.clear_progress(request, post_log))
         for chore in chores:
             await _tidy("old checkpoints", chore)
         return "refused" if job.refusal else outcome
 
     def _refusal(self, refusal: Refusal, language: Language) -> str:
         phrase, limit = {
-            "too_long": (words.TOO_LONG, self.settings.docmind_max_question_chars),
-            "too_fast": (words.TOO_FAST, self.settings.docmind_questions_per_minute),
-            "backlog": (words.BACKLOG, self.settings.docmind_max_backlog),
+            "too_long": (notices.TOO_LONG, self.settings.docmind_max_question_chars),
+            "too_fast": (_TOO_FAST, self.settings.docmind_questions_per_minute),
+            "backlog": (_BACKLOG, self.settings.docmind_max_backlog),
         }[refusal]
         return phrase(language, limit=limit)
 
@@ -158,49 +170,57 @@ class Handler:
         request, question = attempt.request, attempt.request.question
         if job.refusal:
             why = self._refusal(job.refusal, question.language)
-            return await patiently(lambda: self.responder.refuse(attempt, why))
+            return await with_retries(lambda: self.responder.refuse(attempt, why))
         watcher = Watcher(on_step, progress.using, self._saving_for(request), chores)
-        source = FileSource(self.couriers[request.platform].download, progress)
+        source = FileSource(self.senders[request.platform].download, progress)
         # Only this part is cut short by a lost lease. A post under way must be seen to its end,
         # so that it can be deleted if it is the second.
         answer = await first_of(
-            patiently(lambda: self.responder.respond(attempt, watcher, source)),
+            with_retries(lambda: self.responder.respond(attempt, watcher, source)),
             self.stops.pressed(question.id),
             attempt.lease.until_lost(),
         )
         if answer:
             return answer
-        stopped = Answer(text=words.STOPPED(question.language), language=question.language)
-        return await patiently(lambda: self.responder.settle(attempt, stopped, "stopped"))
+        stopped = Answer(
+            text=translate(question.language, "Stopped, as you asked."), language=question.language
+        )
+        return await with_retries(lambda: self.responder.settle(attempt, stopped, "stopped"))
 
     def _saving_for(self, request: Request) -> SaveSchedule | None:
         try:
-            return partial(self.schedules.save, self.couriers[request.platform].afresh(request))
+            return partial(
+                self.schedules.save, self.senders[request.platform].in_new_thread(request)
+            )
         except Undeliverable:
             return None
 
-    async def _deliver(self, request: Request, answer: Answer, ledger: Ledger, lease: Lease) -> str:
-        courier, question = self.couriers[request.platform], request.question
+    async def _deliver(
+        self, request: Request, answer: Answer, post_log: PostLog, lease: Lease
+    ) -> str:
+        sender, question = self.senders[request.platform], request.question
 
         async def post() -> None:
             await self.inbox.check_rules(question.id)
-            await courier.deliver(request, answer, ledger)
+            await sender.deliver(request, answer, post_log)
 
         try:
-            await patiently(post)
+            await with_retries(post)
         except (Undeliverable, LeaseLost, RulesDiffer):
             raise
         except Exception:
             log.exception("the answer could not be posted")
-            why = words.BROKE(question.language, id=question.id)
+            why = notices.BROKE(question.language, id=question.id)
             return await self._apologise(request, why, lease)
         return "error" if answer.error else "answered"
 
     async def _apologise(self, request: Request, why: str, lease: Lease) -> str:
-        # A ledger of its own, since parts of the real answer may be in the question's.
-        ledger = Ledger(self.redis, f"{request.question.id}:apology", lease.check)
+        # A post log of its own, since parts of the real answer may be in the question's.
+        post_log = PostLog(self.redis, f"{request.question.id}:apology", lease.check)
         answer = Answer.failure(why, request.question.language)
-        await patiently(lambda: self.couriers[request.platform].deliver(request, answer, ledger))
+        await with_retries(
+            lambda: self.senders[request.platform].deliver(request, answer, post_log)
+        )
         return "given_up"
 
 
@@ -208,6 +228,6 @@ async def _tidy(what: str, remove: Chore) -> None:
     """The answer is out, so a failure here is none of the question's."""
     try:
         async with asyncio.timeout(_CLEAR_SECONDS):
-            await patiently(remove)
+            await with_retries(remove)
     except Exception as error:
         log.warning("%s could not be removed: %s", what, type(error).__name__)

@@ -11,9 +11,9 @@ from redis.asyncio import Redis
 
 from bots.platform import Request, Thread
 from config.settings import Settings
+from docmind.queue.access_rules import RULES_LUA, Fingerprint, RulesDiffer
 from docmind.queue.leases import LINE, LINES, OWNERS, REQUEST, Lease, LeaseLost
-from docmind.queue.rules import RULES_LUA, Fingerprint, RulesDiffer
-from docmind.threads import thread_key
+from docmind.storage.threads import thread_key
 
 log = logging.getLogger(__name__)
 
@@ -145,7 +145,7 @@ class Inbox:
         # A refused yes or scheduled run could not be sent again.
         refusal = "too_long" if too_long else "" if question.typed else "exempt"
         if too_long:  # it will not be asked, so it need not be kept
-            request = request.but(text=f"{question.text[:500]}…")
+            request = request.with_question(text=f"{question.text[:500]}…")
         new, line = await self._submit(
             keys=[thread_key(question.thread_id), f"docmind:rate:{question.asker}"],
             args=[
@@ -191,7 +191,7 @@ class Inbox:
         await self._redis.hset(REQUEST + job.request.question.id, "holder", lease.token)
 
     async def prepared(self, request: Request, line: str, lease: Lease) -> None:
-        """Stores the request as its courier left it, and moves it to `line`."""
+        """Stores the request as its sender left it, and moves it to `line`."""
         keys = [thread_key(request.question.thread_id)]
         if not await self._prepared(keys, [*self._placing(request, line), lease.line, lease.token]):
             raise LeaseLost

@@ -15,7 +15,7 @@ from typing import NoReturn, cast
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from docmind.logs import reason
+from docmind.telemetry.logs import reason
 
 log = logging.getLogger(__name__)
 

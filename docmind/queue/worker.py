@@ -9,14 +9,14 @@ import docket
 from redis.exceptions import RedisError
 
 from config.records import NewerFormatError
-from docmind.logs import about, reason
+from docmind.concurrency import first_of, in_background
+from docmind.queue.access_rules import RulesCheck, RulesDiffer
 from docmind.queue.dispatch import DRAIN, wake
 from docmind.queue.handler import Handler
 from docmind.queue.inbox import SUSPECT_DEATHS, Job
 from docmind.queue.leases import Lease, LeaseLost, Leases
-from docmind.queue.patience import patiently
-from docmind.queue.rules import RulesCheck, RulesDiffer
-from docmind.tasks import first_of, in_background
+from docmind.queue.retries import with_retries
+from docmind.telemetry.logs import about, reason
 
 log = logging.getLogger(__name__)
 
@@ -123,8 +123,8 @@ class Worker:
 
     async def _work_through(self, lease: Lease) -> None:
         # A failure here must not end the lease, or it would count as this worker's death.
-        while not self._stopping and (job := await patiently(lambda: self._inbox.next(lease))):
-            if (platform := job.request.platform) not in self._handler.couriers:
+        while not self._stopping and (job := await with_retries(lambda: self._inbox.next(lease))):
+            if (platform := job.request.platform) not in self._handler.senders:
                 self._say_once(
                     f"{platform} questions are left for other workers, since this one has no "
                     "token for it. Give every worker the gateway's tokens."
@@ -138,7 +138,7 @@ class Worker:
         cell = self._prime_suspect if job.deaths > SUSPECT_DEATHS else self._suspects
         async with cell if suspect else nullcontext():
             if suspect:
-                await patiently(lambda: self._inbox.blame(job, lease))
+                await with_retries(lambda: self._inbox.blame(job, lease))
             await self._handler.handle(job, lease)
 
     def _say_once(self, fault: str) -> None:

@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMe
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 
-from config.providers import Rule
+from config.providers import ProviderRule
 from graph.model.attachments import LEGACY_KEY, Attachments
 
 Json = dict[str, Any]
@@ -27,7 +27,7 @@ _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validat
 _BRIDGE = {"role": "assistant", "content": "I have the results."}
 
 
-def write_messages(messages: Sequence[AnyMessage], rules: Rule) -> list[Json]:
+def write_messages(messages: Sequence[AnyMessage], rules: ProviderRule) -> list[Json]:
     """The `messages` of a request. Any attachments on them must be the receiving endpoint's own."""
     written: list[Json] = []
     for message in messages:
@@ -39,18 +39,24 @@ def write_messages(messages: Sequence[AnyMessage], rules: Rule) -> list[Json]:
         elif isinstance(message, SystemMessage):
             written.append({"role": "system", "content": text})
         else:
-            if Rule.NO_USER_AFTER_TOOL in rules and written and written[-1]["role"] == "tool":
+            if (
+                ProviderRule.NO_USER_AFTER_TOOL in rules
+                and written
+                and written[-1]["role"] == "tool"
+            ):
                 written.append(dict(_BRIDGE))
             written.append({"role": "user", "content": text})
     # A server that writes reasoning_content may want it on every message, as DeepSeek does.
-    if Rule.REASONING_CONTENT in rules or any("reasoning_content" in each for each in written):
+    if ProviderRule.REASONING_CONTENT in rules or any(
+        "reasoning_content" in each for each in written
+    ):
         for each in written:
             if each["role"] == "assistant":
                 each.setdefault("reasoning_content", "")
     return written
 
 
-def _assistant_message(message: AIMessage, rules: Rule) -> Json:
+def _assistant_message(message: AIMessage, rules: ProviderRule) -> Json:
     attached = Attachments.of(message) or Attachments(endpoint="")
     written: Json = {"role": "assistant", "content": str(message.text), **attached.fields}
     for reasoning in message.additional_kwargs.get(LEGACY_KEY, {}).values():
@@ -69,7 +75,7 @@ def _assistant_message(message: AIMessage, rules: Rule) -> Json:
     ]
     # Gemini signs only the first of several calls, and OpenRouter moves the signature elsewhere.
     signed = "reasoning_details" in written or any("extra_content" in call for call in calls)
-    if Rule.SIGNED_CALLS in rules and not signed:
+    if ProviderRule.SIGNED_CALLS in rules and not signed:
         calls = [call | {"extra_content": _NO_SIGNATURE} for call in calls]
     if calls:
         written |= {"content": written["content"] or None, "tool_calls": calls}

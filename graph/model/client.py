@@ -19,9 +19,10 @@ from tenacity import (
 )
 from tenacity.stop import stop_base
 
+from config.messages import Message
 from config.settings import Endpoint
-from graph import words
-from graph.history import tokens, tokens_of
+from graph import notices
+from graph.context.history import tokens, tokens_of
 from graph.model.connection import Connection
 from graph.model.errors import ModelError, Passing, classify
 
@@ -32,8 +33,13 @@ _UNFINISHED = ("insufficient_system_resource", "aborted", "error")
 _LONGEST_WAIT = 65  # seconds; enough for any per-minute limit to pass
 _LONGEST_WAIT_WITH_FALLBACK = 10
 
+_MODEL_AWAY = Message(
+    "The model did not answer, though I tried several times. Please ask again in a few minutes. "
+    "If this goes on, whoever runs DocMind should check LLM_BASE_URL and the provider's status."
+)
 
-class Reply(NamedTuple):
+
+class ModelReply(NamedTuple):
     """A model's message, and what it cost."""
 
     message: AIMessage
@@ -41,7 +47,7 @@ class Reply(NamedTuple):
     tokens_out: int
 
 
-class Model:
+class ModelClient:
     """The configured model and its fallback, asked as one."""
 
     def __init__(self, endpoints: Sequence[Endpoint], timeout: float) -> None:
@@ -56,7 +62,7 @@ class Model:
 
     async def reply(
         self, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]], tries: int = _TRIES
-    ) -> Reply:
+    ) -> ModelReply:
         for connection in self._connections:
             stop = stop_after_attempt(tries)
             is_last = connection is self._connections[-1]
@@ -70,7 +76,7 @@ class Model:
                 return await retrying(self._call, connection, messages, tools)
             except Passing:
                 log.error("model %s did not answer", connection.endpoint.model)
-        raise ModelError(words.MODEL_AWAY)
+        raise ModelError(_MODEL_AWAY)
 
     async def shutdown_date(self) -> date | None:
         """The day on which the first model's provider ends it, if that is announced."""
@@ -84,7 +90,7 @@ class Model:
         connection: Connection,
         messages: Sequence[AnyMessage],
         tools: Sequence[dict[str, Any]],
-    ) -> Reply:
+    ) -> ModelReply:
         name = connection.endpoint.model
         try:
             # A queued request is kept open with blank lines, which reset the SDK's own timeout.
@@ -98,10 +104,12 @@ class Model:
             log.warning("model %s gave up its reply: %s", name, finish)
             raise Passing
         if finish == "content_filter":
-            raise ModelError(words.MODEL_FILTERED)
+            raise ModelError(notices.MODEL_FILTERED)
         if said := reply.usage_metadata:
-            return Reply(reply, said["input_tokens"], said["output_tokens"])
-        return Reply(reply, tokens_of(messages) + tokens(json.dumps(tools)), tokens_of([reply]))
+            return ModelReply(reply, said["input_tokens"], said["output_tokens"])
+        return ModelReply(
+            reply, tokens_of(messages) + tokens(json.dumps(tools)), tokens_of([reply])
+        )
 
 
 class _StopAtLongDelay(stop_base):

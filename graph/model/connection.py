@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from config.providers import Rule, rules_demanded_by, rules_for, split_base_url
+from config.providers import ProviderRule, rules_demanded_by, rules_for, split_base_url
 from config.settings import Endpoint
 from graph.model import chat_completions, responses
 from graph.model.attachments import Attachments
@@ -31,7 +31,7 @@ _UNKNOWN_FIELD = re.compile(r"unknown|unsupported|unrecognized|not permitted", r
 class _Form(NamedTuple):
     """How a request is written."""
 
-    rules: Rule
+    rules: ProviderRule
     attach: bool = True
 
 
@@ -44,11 +44,17 @@ class Connection:
         self.endpoint = endpoint
         self.rules = rules_for(endpoint.base_url, endpoint.model, endpoint.provider)
         if endpoint.extra_body.get("reasoning_effort") == "none" and not endpoint.provider:
-            self.rules &= ~Rule.RESPONSES_API  # Without reasoning, chat completions takes tools.
+            self.rules &= (
+                ~ProviderRule.RESPONSES_API
+            )  # Without reasoning, chat completions takes tools.
         url, query = split_base_url(endpoint.base_url)
         # Never empty, or the SDK would send OPENAI_API_KEY to whichever server this is.
         key = endpoint.api_key or SecretStr("unset")
-        headers = {"api-key": key.get_secret_value()} if Rule.API_KEY_HEADER in self.rules else None
+        headers = (
+            {"api-key": key.get_secret_value()}
+            if ProviderRule.API_KEY_HEADER in self.rules
+            else None
+        )
         # Azure has the Responses API once for all deployments, and takes the name as the model.
         deployment = re.fullmatch(r"(.*/openai)/deployments/([^/]+)", url)
         self._responses = ChatOpenAI(
@@ -76,7 +82,7 @@ class Connection:
         tried = [_Form(self.rules)]
         while True:
             form = tried[-1]
-            attach = form.attach and Rule.NO_ATTACHMENTS not in form.rules
+            attach = form.attach and ProviderRule.NO_ATTACHMENTS not in form.rules
             sent = addressed_to(self.endpoint, messages, form.rules, attach=attach)
             try:
                 reply = await self._send(sent, tools, form.rules)
@@ -101,17 +107,17 @@ class Connection:
             return None
 
     async def _send(
-        self, messages: list[AnyMessage], tools: Sequence[Json], rules: Rule
+        self, messages: list[AnyMessage], tools: Sequence[Json], rules: ProviderRule
     ) -> AIMessage:
         offered: dict[str, Any] = {"tools": list(tools)} if tools else {}
-        if Rule.RESPONSES_API in rules:
+        if ProviderRule.RESPONSES_API in rules:
             response = await self._responses.ainvoke(responses.write_messages(messages), **offered)
             return responses.read_reply(response, self.endpoint.id)
         body = {
             "model": self.endpoint.model,
             "messages": chat_completions.write_messages(messages, rules),
-            "stream": Rule.STREAM in rules,
-            **({"stream_options": {"include_usage": True}} if Rule.STREAM in rules else {}),
+            "stream": ProviderRule.STREAM in rules,
+            **({"stream_options": {"include_usage": True}} if ProviderRule.STREAM in rules else {}),
             **offered,
             **self.endpoint.extra_body,
         }
@@ -127,10 +133,10 @@ class Connection:
 def _mended(form: _Form, error: openai.APIStatusError, sent: Sequence[AnyMessage]) -> _Form:
     """The form that this refusal asks for, which is the same one if it asks for none."""
     said, status = f"{error} {error.body}", error.status_code
-    if Rule.RESPONSES_API in form.rules:
+    if ProviderRule.RESPONSES_API in form.rules:
         no_route = status in (404, 405, 501) and error.code != "model_not_found"
         if no_route or (status == 400 and "content is not supported with this model" in said):
-            return form._replace(rules=form.rules & ~Rule.RESPONSES_API)
+            return form._replace(rules=form.rules & ~ProviderRule.RESPONSES_API)
     if status not in (400, 404, 422):
         return form
     if (demanded := rules_demanded_by(said)) not in form.rules:
@@ -138,7 +144,7 @@ def _mended(form: _Form, error: openai.APIStatusError, sent: Sequence[AnyMessage
     fields = {name for each in sent if (own := Attachments.of(each)) for name in own.fields}
     names_a_field = any(name in said for name in fields)
     if names_a_field and _UNKNOWN_FIELD.search(said):
-        return form._replace(rules=form.rules | Rule.NO_ATTACHMENTS)
+        return form._replace(rules=form.rules | ProviderRule.NO_ATTACHMENTS)
     if names_a_field or _STALE_ATTACHMENT.search(said):
         return form._replace(attach=False)
     return form

@@ -4,9 +4,25 @@ import re
 
 import openai
 
-from config.providers import Rule
-from graph import words
-from graph.language import Phrase
+from config.messages import Message
+from config.providers import ProviderRule
+from graph import notices
+
+_MODEL_BAD_KEY = Message(
+    "The model's provider rejected the API key. Whoever runs DocMind needs to check the key."
+)
+_MODEL_NO_CREDIT = Message(
+    "The model's account has no credit left. Whoever runs DocMind needs to top it up."
+)
+_MODEL_UNKNOWN = Message(
+    "The provider does not know this model. Whoever runs DocMind needs to check LLM_MODEL and "
+    "LLM_BASE_URL."
+)
+_MODEL_NO_TOOLS = Message(
+    "This model, or its server, cannot call tools. Whoever runs DocMind needs to choose one "
+    "that can; vLLM also needs --enable-auto-tool-choice and --tool-call-parser."
+)
+_MODEL_REFUSED = Message("The model's provider refused the request. DocMind's log has its reason.")
 
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size)|maximum context|(prompt|input) is too long|too many tokens"
@@ -30,18 +46,17 @@ _BAD_KEY = re.compile(r"api key not valid|valid api key|api_key_invalid", re.IGN
 _NO_TOOLS = re.compile(r"not support (tool|function)|enable-auto-tool-choice", re.IGNORECASE)
 _NO_MODEL = re.compile(r"model[ _]not[ _](exist|found)|not a valid model", re.IGNORECASE)
 
-DAILY_QUOTA = Phrase(
+DAILY_QUOTA = Message(
     "The model's quota for today is used up. Ask again tomorrow, or have whoever runs DocMind "
-    "raise it.",
-    "模型今天的配额已用完。请明天再问，或请 DocMind 的管理员提高配额。",
+    "raise it."
 )
 
 
 class ModelError(Exception):
     """A failure that another try would only repeat. `phrase` is fit for the chat."""
 
-    def __init__(self, phrase: Phrase) -> None:
-        super().__init__(phrase.en)
+    def __init__(self, phrase: Message) -> None:
+        super().__init__(phrase("en"))
         self.phrase = phrase
 
 
@@ -49,7 +64,7 @@ class ContextTooLong(ModelError):
     """The request does not fit the model's context."""
 
     def __init__(self) -> None:
-        super().__init__(words.MODEL_TOO_LONG)
+        super().__init__(notices.MODEL_TOO_LONG)
 
 
 class Passing(Exception):
@@ -61,19 +76,19 @@ class Passing(Exception):
         self.per_minute = per_minute
 
 
-def classify(error: Exception, rules: Rule = Rule.NONE) -> ModelError | Passing:
+def classify(error: Exception, rules: ProviderRule = ProviderRule.NONE) -> ModelError | Passing:
     status = error.status_code if isinstance(error, openai.APIStatusError) else None
     said = f"{error} {getattr(error, 'body', '')}"
     if status == 402 or _NO_CREDIT.search(said):
-        return ModelError(words.MODEL_NO_CREDIT)
+        return ModelError(_MODEL_NO_CREDIT)
     delay = _delay(error, said)
     per_minute = status in (429, None) and bool(_PER_MINUTE.search(said))
     if _QUOTA.search(said) or (status == 429 and "RESOURCE_EXHAUSTED" in said):
         if _PER_DAY.search(said):
             return ModelError(DAILY_QUOTA)
-        if per_minute or delay or (status == 429 and Rule.QUOTA_IS_A_RATE in rules):
+        if per_minute or delay or (status == 429 and ProviderRule.QUOTA_IS_A_RATE in rules):
             return Passing(delay, per_minute=True)
-        return ModelError(words.MODEL_NO_CREDIT)
+        return ModelError(_MODEL_NO_CREDIT)
     if status == 413 or (status != 429 and _TOO_LONG.search(said)):
         return ContextTooLong()
     if not isinstance(error, openai.APIStatusError):
@@ -81,13 +96,13 @@ def classify(error: Exception, rules: Rule = Rule.NONE) -> ModelError | Passing:
     if error.status_code in (408, 409, 429) or error.status_code >= 500:
         return Passing(delay, per_minute=per_minute)
     if _BAD_KEY.search(said):  # Gemini says so with a 400
-        return ModelError(words.MODEL_BAD_KEY)
+        return ModelError(_MODEL_BAD_KEY)
     if _NO_TOOLS.search(said):
-        return ModelError(words.MODEL_NO_TOOLS)
+        return ModelError(_MODEL_NO_TOOLS)
     if _NO_MODEL.search(said):  # some providers say so with a 400 or a 403
-        return ModelError(words.MODEL_UNKNOWN)
-    lasting = {401: words.MODEL_BAD_KEY, 403: words.MODEL_BAD_KEY, 404: words.MODEL_UNKNOWN}
-    return ModelError(lasting.get(error.status_code, words.MODEL_REFUSED))
+        return ModelError(_MODEL_UNKNOWN)
+    lasting = {401: _MODEL_BAD_KEY, 403: _MODEL_BAD_KEY, 404: _MODEL_UNKNOWN}
+    return ModelError(lasting.get(error.status_code, _MODEL_REFUSED))
 
 
 def _delay(error: Exception, said: str) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from config.providers import Rule
+from config.providers import ProviderRule
 from config.settings import Endpoint
 from graph.model.attachments import LEGACY_KEY, Attachments
 
@@ -16,7 +16,7 @@ _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")  # OpenAI limits the length, B
 
 
 def addressed_to(
-    endpoint: Endpoint, messages: Sequence[AnyMessage], rules: Rule, *, attach: bool
+    endpoint: Endpoint, messages: Sequence[AnyMessage], rules: ProviderRule, *, attach: bool
 ) -> list[AnyMessage]:
     """The messages with call ids that the endpoint accepts, and no attachments but its own."""
     endpoint_id = endpoint.id
@@ -42,8 +42,8 @@ def addressed_to(
     return addressed
 
 
-def _accepted_id(call_id: str, rules: Rule, *, own: bool) -> str:
-    if Rule.SHORT_CALL_IDS in rules:
+def _accepted_id(call_id: str, rules: ProviderRule, *, own: bool) -> str:
+    if ProviderRule.SHORT_CALL_IDS in rules:
         accepted = bool(_SHORT_ID.fullmatch(call_id))
     else:
         accepted = own or bool(_PORTABLE_ID.fullmatch(call_id))

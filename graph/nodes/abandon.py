@@ -4,8 +4,8 @@ from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 
 from graph.answer import Step
-from graph.history import History, Turn
-from graph.prompts import NOT_ANSWERED
+from graph.context.history import History, Turn
+from graph.context.prompts import NOT_ANSWERED
 from graph.state import State, Update, Watcher
 
 

@@ -9,10 +9,14 @@ from langchain_core.messages import ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Overwrite, Send, interrupt
 
-from graph import prompts, words
+from config.messages import Message
 from graph.answer import Answer, Pause, Step
-from graph.history import History
+from graph.context import prompts
+from graph.context.history import History
 from graph.state import State, Update, Watcher, question_of, steps_of
+
+_NOT_RUN = Message("Cancelled. The costly query did not run.")
+_NOT_SCHEDULED = Message("Cancelled. Nothing is scheduled.")
 
 
 def paused(
@@ -44,7 +48,7 @@ async def confirm(
             ToolMessage(prompts.CANCELLED, tool_call_id=task["call"]["id"], status="error")
             for task in held
         ]
-        notice = (words.NOT_RUN if held else words.NOT_SCHEDULED)(waiting.language)
+        notice = (_NOT_RUN if held else _NOT_SCHEDULED)(waiting.language)
         return Command(goto="respond", update=update | {"messages": results, "notice": notice})
     if not held:
         return Command(goto="save_schedule", update=update)

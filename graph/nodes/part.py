@@ -10,8 +10,8 @@ from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from redis.exceptions import RedisError
 
-from graph import words
-from graph.history import History
+from config.messages import Message, translate
+from graph.context.history import History
 from graph.language import Language
 from graph.state import (
     Graph,
@@ -25,6 +25,8 @@ from graph.state import (
 )
 
 log = logging.getLogger(__name__)
+
+_PART_BROKE = Message("an error on my side")
 
 
 class Part(TypedDict):
@@ -48,7 +50,7 @@ class RunPart:
             raise
         except Exception:
             log.exception("a part of a report failed")
-            return {"missed": [f"{title} ({words.PART_BROKE(language)})"]}
+            return {"missed": [f"{title} ({_PART_BROKE(language)})"]}
         steps = [
             step.model_copy(update={"part": title}).model_dump_json(exclude_defaults=True)
             for step in steps_of(done)
@@ -74,4 +76,4 @@ def _why(done: State, language: Language) -> str:
     """Never the model's words, since nothing has checked them."""
     if failed := failed_queries(done):
         return failed[-1].fault
-    return done["error"] or words.PART_EMPTY(language)
+    return done["error"] or translate(language, "nothing was found")

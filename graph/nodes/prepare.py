@@ -7,30 +7,30 @@ from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
 from graph.answer import Step
-from graph.briefing import Briefing
-from graph.history import History
-from graph.knowledge import Knowledge
+from graph.context.history import History
+from graph.context.knowledge import Knowledge
+from graph.context.prompt_builder import PromptBuilder
+from graph.context.prompts import question_message
 from graph.language import language_of
-from graph.prompts import question_message
 from graph.state import State, Update, Watcher, question_of
 
 
 @dataclass(frozen=True)
 class Prepare:
-    briefing: Briefing
+    prompt_builder: PromptBuilder
     knowledge: Knowledge
 
     async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
         started = time.monotonic()
         question = question_of(state)
-        history = History.read(state.get("history")).under(self.briefing.rights)
+        history = History.read(state.get("history")).under(self.prompt_builder.rights)
         language = language_of(
             question.text, history.language if question.text else question.language
         )
-        known = await self.briefing.permitted(await self.knowledge.relevant(question.text))
+        known = await self.prompt_builder.permitted(await self.knowledge.relevant(question.text))
         if question.has_material:  # the same words were verified without it
             known = known.without_exact()
-        message = question_message(question, known, room=self.briefing.budget // 6)
+        message = question_message(question, known, room=self.prompt_builder.budget // 6)
         verified = [known.exact.sql] if known.exact else []
         step = Step(node="prepare", state="analyzing", seconds=time.monotonic() - started)
         changes = await runtime.context.saw(step)

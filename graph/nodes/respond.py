@@ -7,13 +7,14 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
-from graph import words
+from config.messages import Message, translate
+from graph import notices
 from graph.answer import Answer, Step
-from graph.citations import Cited, cited_in
-from graph.history import Entry, History, Shown, Turn
+from graph.context.history import Entry, History, Shown, Turn
+from graph.grounding.citations import Cited, cited_in
+from graph.grounding.earlier_results import drawn_on
 from graph.language import Language
 from graph.schedule import remembered
-from graph.sources import drawn_on
 from graph.state import (
     State,
     Update,
@@ -26,6 +27,24 @@ from graph.state import (
 )
 from tools.registry import CALCULATOR_TOOL
 from tools.results import Evidence
+
+_ROW_SECURITY = Message(
+    "⚠️ Row security applies to {tables}: the database may have left out rows, so counts and "
+    "totals cover only the rows that I may read."
+)
+_VERIFIED = Message(
+    "✅ Verified: these rows come from a query that was approved for this question."
+)
+_QUERIES_FAILED = Message(
+    "I have no answer, because every query that I tried failed. The last error was:\n{reason}"
+)
+_QUERIES_FAILED_TOO = Message(
+    "Every database query that I tried failed, so none of this comes from the database."
+)
+_RERUN = Message("These rows come from the saved SQL of schedule `{id}`. Reply here to follow up.")
+_RERUN_FAILED = Message(
+    "A saved query of schedule `{id}` failed: {reason}\n`schedules remove {id}` ends it."
+)
 
 
 async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
@@ -59,10 +78,14 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     sources = [*(name for each in read or recalled for name in each.sources), *cited.sources]
     paragraphs = [cited.text]
     if missed:
-        paragraphs.append("\n".join([words.MISSED_PARTS(history.language), *missed]))
+        paragraphs.append(
+            "\n".join(
+                [translate(history.language, "These parts failed, and are left out:"), *missed]
+            )
+        )
     if filtered := [name for each in read or recalled for name in each.row_security]:
-        tables = ", ".join(words.code(name) for name in dict.fromkeys(filtered))
-        paragraphs.append(words.ROW_SECURITY(history.language, tables=tables))
+        tables = ", ".join(notices.code(name) for name in dict.fromkeys(filtered))
+        paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
     answer = said.model_copy(
         update={
             "question": question.text,
@@ -132,21 +155,26 @@ def _said(state: State, language: Language) -> Answer:
         return Answer(text=state["notice"], language=language)
     if error := None if checked else state["error"]:  # a marked draft beats a failed correction
         found = len(state["missed"]) < len(state["parts"])
-        return Answer.failure(words.NO_SUMMARY(language, why=error) if found else error, language)
+        return Answer.failure(
+            translate(language, "The tables follow, but I have no summary. {why}", why=error)
+            if found
+            else error,
+            language,
+        )
     if rerun := question_of(state).rerun:
         if fault := next((step.fault for step in steps_of(state) if step.failed), None):
-            why = words.RERUN_FAILED(language, id=rerun.schedule, reason=fault)
+            why = _RERUN_FAILED(language, id=rerun.schedule, reason=fault)
             return Answer.failure(why, language)
-        return Answer(text=words.RERUN(language, id=rerun.schedule), language=language)
+        return Answer(text=_RERUN(language, id=rerun.schedule), language=language)
     if isinstance(last, ToolMessage) and not checked:
         if not any(step.asked_model for step in steps_of(state)):
-            return Answer(text=words.VERIFIED(language), language=language, verified=True)
+            return Answer(text=_VERIFIED(language), language=language, verified=True)
         return Answer(text=str(last.text), language=language)  # from a return_direct tool
     text = checked["text"] if checked else str(last.text)
     if groundless(state):  # whatever the model claims, it has nothing to go on
-        return Answer.failure(words.QUERIES_FAILED(language, reason=failed[-1].fault), language)
+        return Answer.failure(_QUERIES_FAILED(language, reason=failed[-1].fault), language)
     if failed:
-        text = f"{text}\n\n{words.QUERIES_FAILED_TOO(language)}"
+        text = f"{text}\n\n{_QUERIES_FAILED_TOO(language)}"
     return Answer(
         text=text, language=language, unverified=tuple(checked["numbers"] if checked else ())
     )

@@ -20,7 +20,7 @@ from redis.exceptions import RedisError
 
 from config.records import well_formed
 from graph.answer import Step
-from graph.history import shorten
+from graph.context.history import shorten
 from graph.state import Update, Watcher
 from tools.registry import REGISTRY, SQL_TOOL
 from tools.results import Evidence

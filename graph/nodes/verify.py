@@ -11,13 +11,13 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from graph import prompts
 from graph.answer import Step
-from graph.briefing import Briefing
-from graph.citations import cited_in
-from graph.history import Entry, History
-from graph.links import may_have_links
-from graph.numbers.check import Grounds, Untraced, marked, untraced
+from graph.context import prompts
+from graph.context.history import Entry, History
+from graph.context.prompt_builder import PromptBuilder
+from graph.grounding.citations import cited_in
+from graph.grounding.links import may_have_links
+from graph.grounding.numbers.check import NumberEvidence, Untraced, marked, untraced
 from graph.state import Marked, State, Watcher, steps_of
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
@@ -29,7 +29,7 @@ _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Verify:
-    briefing: Briefing
+    prompt_builder: PromptBuilder
     results: ResultStore
     max_steps: int
 
@@ -84,7 +84,9 @@ class Verify:
     async def _schema(self, state: State, history: History) -> str:
         """What the prompt said of the database."""
         with suppress(DatabaseUnavailable, QueryFailed):
-            shown = await self.briefing.schema(history, state["messages"][0], self.briefing.budget)
+            shown = await self.prompt_builder.schema(
+                history, state["messages"][0], self.prompt_builder.budget
+            )
             return shown.text
         return ""
 
@@ -94,7 +96,7 @@ class Verify:
         for entry in reversed(entries):
             result_id = entry.evidence and entry.evidence.result_id
             # A correction quotes the nearest value, so rows that the model may not see stay out.
-            room = len(results) < most and self.briefing.rights.send_rows_to_model
+            room = len(results) < most and self.prompt_builder.rights.send_rows_to_model
             if result_id and room and (stored := await self.results.get([result_id])):
                 results += stored
             elif not entry.failed:  # an error may only be quoting the model
@@ -104,7 +106,7 @@ class Verify:
     async def _check(
         self, text: str, results: list[QueryResult], texts: list[str], fresh: int
     ) -> list[Untraced]:
-        grounds = Grounds(results, texts, self.briefing.today(), fresh)
+        evidence = NumberEvidence(results, texts, self.prompt_builder.today(), fresh)
         if len(text) < 2000 and sum(len(result.rows) for result in results) < 200:
-            return untraced(text, grounds)
-        return await asyncio.to_thread(untraced, text, grounds)
+            return untraced(text, evidence)
+        return await asyncio.to_thread(untraced, text, evidence)

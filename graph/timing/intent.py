@@ -6,7 +6,7 @@ In doubt it is a question: one that is mistaken for a request cannot be asked at
 import re
 from itertools import pairwise
 
-from graph.timing.pieces import Message, Piece
+from graph.timing.pieces import ParsedMessage, Piece
 
 _VERBS = ("book", "send", "run", "show")  # the plainest sign of a request first
 _PERIODS = ("often", "hours", "rare", "daily", "weekly", "monthly")
@@ -31,7 +31,7 @@ _LINK = re.compile(
 )
 
 
-def asks_for_posts(message: Message) -> bool:
+def asks_for_posts(message: ParsedMessage) -> bool:
     periods, verb = periods_of(message), _verb(message)
     unknown, this = message.of("unknown"), means_the_answer(message)
     if verb is None:
@@ -52,7 +52,7 @@ def asks_for_posts(message: Message) -> bool:
     return with_a_question(message, verb, periods[0])
 
 
-def periods_of(message: Message) -> list[Piece]:
+def periods_of(message: ParsedMessage) -> list[Piece]:
     """The pieces that say how often: not "for every month", "daily sales" or "每月的"."""
     found, booked, timed = [], message.of("book"), message.of("clock")
     for piece, after in pairwise([*message.pieces, Piece("", "", 0, 0)]):
@@ -69,7 +69,7 @@ def periods_of(message: Message) -> list[Piece]:
     return found
 
 
-def means_the_answer(message: Message) -> bool:
+def means_the_answer(message: ParsedMessage) -> bool:
     """Whether the verb's object is "this", and not "this month's sales" or "orders that …"."""
     edge = Piece("", "", 0, 0)
     pieces = [edge, *(piece for piece in message.pieces if piece.kind != "me"), edge]
@@ -87,14 +87,14 @@ def _noun(piece: Piece) -> bool:
     return piece.kind == "unknown" and piece.text[0].isalpha() and not _LINK.match(piece.text)
 
 
-def _groups(message: Message, piece: Piece) -> bool:
+def _groups(message: ParsedMessage, piece: Piece) -> bool:
     before = message.written[: piece.start].rstrip().lower()
     if piece.kind in ("days", "rare"):
         before = before.removesuffix("the").rstrip()
     return bool(_GROUPING.search(before))
 
 
-def _exact(message: Message) -> bool:
+def _exact(message: ParsedMessage) -> bool:
     """Whether it names a moment, as no grouping would."""
     days = message.of("weekdays", "days")
     return bool(message.of("clock", "part", "often")) or any(
@@ -102,7 +102,7 @@ def _exact(message: Message) -> bool:
     )
 
 
-def _verb(message: Message) -> Piece | None:
+def _verb(message: ParsedMessage) -> Piece | None:
     """The verb, if it gives an order: "we post this" and "不要每天发这个" give none."""
     if not (verbs := message.of(*_VERBS)):
         return None
@@ -122,7 +122,7 @@ def _verb(message: Message) -> Piece | None:
     return verb if opener.kind in (*_WHEN, "this") or CONDITION.match(opener.text) else None
 
 
-def _stands_alone(message: Message) -> bool:
+def _stands_alone(message: ParsedMessage) -> bool:
     """With no verb, "every month" or "and on Mondays at 9?" follows up the last question."""
     first = message.pieces[0]
     if first.kind not in _WHEN or message.written.endswith(("?", "吗")) or message.of(*_VERBS):
@@ -130,7 +130,7 @@ def _stands_alone(message: Message) -> bool:
     return bool(message.of("clock", "rows")) or first.text.startswith("last day")
 
 
-def _english_question(message: Message, verb: Piece, period: Piece) -> bool:
+def _english_question(message: ParsedMessage, verb: Piece, period: Piece) -> bool:
     """Posts are meant by "send me sales every Monday", but perhaps not by "… every month"."""
     rest, unknown = message.written[verb.end :].lower(), message.of("unknown")
     if verb.kind == "book":
@@ -148,7 +148,7 @@ def _english_question(message: Message, verb: Piece, period: Piece) -> bool:
     return not in_a_clause and (not later or bool(CONDITION.match(later[0].text)))
 
 
-def _chinese_question(message: Message, verb: Piece, period: Piece) -> bool:
+def _chinese_question(message: ParsedMessage, verb: Piece, period: Piece) -> bool:
     """每天9点给我发销售额 asks for posts; 每天给我们发消息的用户 asks about users."""
     unknown, rest = message.of("unknown"), message.written[verb.end :]
     addressed, timed = bool(message.of("me")), bool(message.of("clock"))

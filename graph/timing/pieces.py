@@ -141,7 +141,7 @@ class Piece(NamedTuple):
     end: int
 
 
-class Message(NamedTuple):
+class ParsedMessage(NamedTuple):
     written: str
     pieces: list[Piece]
 
@@ -152,7 +152,7 @@ class Message(NamedTuple):
         return self.written[pieces[0].start : pieces[-1].end]
 
 
-def cut(text: str) -> Message:
+def cut(text: str) -> ParsedMessage:
     """Every character but spaces and punctuation ends up in a piece."""
     text = " ".join(text.split())
     written = unicodedata.normalize("NFKC", text[:_MOST_CHARS])[:_MOST_CHARS]
@@ -166,7 +166,7 @@ def cut(text: str) -> Message:
         pieces += _between(plain, done, match.start(), pieces)
         pieces.append(Piece(_KINDS[(match.lastindex or 0) - 1], match[0], *match.span()))
         done = match.end()
-    return Message(written, pieces + _between(plain, done, len(plain), pieces))
+    return ParsedMessage(written, pieces + _between(plain, done, len(plain), pieces))
 
 
 def _between(plain: str, start: int, end: int, before: list[Piece]) -> list[Piece]:

@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from graph.language import Phrase
-from graph.timing import words
-from graph.timing.pieces import Message, Piece
+from config.messages import Message
+from graph.timing import notices
+from graph.timing.pieces import ParsedMessage, Piece
 from graph.timing.timing import LAST, Timing, too_close
 from graph.timing.zones import zone_named
 
@@ -28,18 +28,18 @@ _FRACTIONS = {"half|半": 30, "quarter|一刻": 15, "三刻": 45}
 _MORNING, _NIGHT = "morning|早|晨|上午", "night|晚|夜"
 
 
-class Unreadable(Exception):
-    def __init__(self, why: Phrase, *pieces: Piece) -> None:
+class UnreadableTiming(Exception):
+    def __init__(self, why: Message, *pieces: Piece) -> None:
         self.why = why
         self.pieces = sorted(pieces, key=lambda piece: piece.start)
 
 
-def timing_of(message: Message, zone: str) -> Timing:
+def timing_of(message: ParsedMessage, zone: str) -> Timing:
     for piece in message.of("often", "rare"):
         often = piece.kind == "often" and not (
             re.search("min|分", piece.text) and sum(_numbers(piece.text)) >= 60
         )
-        raise Unreadable(words.TOO_OFTEN if often else words.UNSUPPORTED, piece)
+        raise UnreadableTiming(notices.TOO_OFTEN if often else notices.UNSUPPORTED, piece)
     _one_schedule(message)
     weekdays = {day for piece in message.of("weekdays") for day in _weekdays(piece.text)}
     days = {day for piece in message.of("days") for day in _days(piece)}
@@ -51,7 +51,7 @@ def timing_of(message: Message, zone: str) -> Timing:
     )
 
 
-def _one_schedule(message: Message) -> None:
+def _one_schedule(message: ParsedMessage) -> None:
     """Every time applies to every day, so "Mondays at 9 and Fridays at 5" cannot be kept."""
     when = message.of("hours", "daily", "weekly", "monthly", "weekdays", "days", "clock", "part")
     kinds = {piece.kind for piece in when}
@@ -64,17 +64,17 @@ def _one_schedule(message: Message) -> None:
         or ("hours" in kinds and kinds & {"clock", "part"})
         or len(message.of("hours")) > 1
     ):
-        raise Unreadable(words.MIXED, *when)
+        raise UnreadableTiming(notices.MIXED, *when)
 
 
-def _zone(message: Message) -> str | None:
+def _zone(message: ParsedMessage) -> str | None:
     zones = set()
     for piece in message.of("zone"):
         if not (zone := zone_named(piece.text)):
-            raise Unreadable(words.BAD_ZONE, piece)
+            raise UnreadableTiming(notices.BAD_ZONE, piece)
         zones.add(zone)
     if len(zones) > 1:
-        raise Unreadable(words.BAD_ZONE, *message.of("zone"))
+        raise UnreadableTiming(notices.BAD_ZONE, *message.of("zone"))
     return zones.pop() if zones else None
 
 
@@ -94,29 +94,29 @@ def _days(piece: Piece) -> set[int]:
     text = re.sub("^每一|最后一", "", piece.text)
     days = set(_numbers(text))
     if not all(1 <= day <= LAST for day in days):
-        raise Unreadable(words.BAD_DAY, piece)
+        raise UnreadableTiming(notices.BAD_DAY, piece)
     days |= {day for name, day in _NAMED_DAYS.items() if re.search(name, text)}
     return days | {LAST} if re.search("last|end|最后|底|末", piece.text) else days
 
 
-def _hourly(message: Message) -> range:
+def _hourly(message: ParsedMessage) -> range:
     [piece], past = message.of("hours"), message.of("past")
     if re.search(r"\.|fifteen|twenty|thirty|few|couple", piece.text):
-        raise Unreadable(words.UNSUPPORTED, piece)
+        raise UnreadableTiming(notices.UNSUPPORTED, piece)
     [step] = _numbers(piece.text) or [2 if re.search("other|second", piece.text) else 1]
     if step <= 0 or 24 % step:  # it would not fall at the same times each day
-        raise Unreadable(words.UNSUPPORTED, piece)
+        raise UnreadableTiming(notices.UNSUPPORTED, piece)
     if len(past) > 1:
-        raise Unreadable(words.TOO_OFTEN, *past)
+        raise UnreadableTiming(notices.TOO_OFTEN, *past)
     minute = (_fraction(past[0].text) or sum(_numbers(past[0].text))) if past else 0
     if not 0 <= minute < 60:
-        raise Unreadable(words.BAD_TIME, *past)
+        raise UnreadableTiming(notices.BAD_TIME, *past)
     return range(minute, 24 * 60, step * 60)
 
 
-def _times(message: Message) -> list[int]:
+def _times(message: ParsedMessage) -> list[int]:
     if past := message.of("past"):
-        raise Unreadable(words.BAD_TIME, *past)
+        raise UnreadableTiming(notices.BAD_TIME, *past)
     pieces = message.of("clock", "part")
     if len(message.of("part")) == 1 and pieces[-1].kind == "part":  # "at 6 every evening"
         pieces.insert(0, pieces.pop())
@@ -130,9 +130,9 @@ def _times(message: Message) -> list[int]:
         elif re.search(f"(?<!凌)(?:{_MORNING})|中午", piece.text):
             minutes.append((12 if piece.text == "中午" else 9) * 60)
         else:
-            raise Unreadable(words.BAD_TIME, piece)
+            raise UnreadableTiming(notices.BAD_TIME, piece)
     if minutes and too_close(minutes):
-        raise Unreadable(words.TOO_OFTEN, *pieces)
+        raise UnreadableTiming(notices.TOO_OFTEN, *pieces)
     return minutes or [9 * 60]
 
 
@@ -154,7 +154,7 @@ def _minute(clock: Piece, part: Piece | None, on_set_days: bool) -> int:
         unclear |= hour == 0
         hour += 12
     if unclear:
-        raise Unreadable(words.BAD_TIME, clock, *([part] if part and not own else []))
+        raise UnreadableTiming(notices.BAD_TIME, clock, *([part] if part and not own else []))
     return hour * 60 + minute
 
 

@@ -10,15 +10,16 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
+from config.messages import Message
 from config.records import Frozen
 from config.values import TimeZone
-from graph.language import Language, Phrase
+from graph.language import Language
 
 LAST = 31  # as a day of the month: one that a month lacks falls on its last
 _DAY = 24 * 60
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_WORKDAYS = Phrase("every weekday", "每周一至周五")
-_SHORT = Phrase(" (a shorter month's last day)", "（当月没有这一天则为最后一天）")
+_WORKDAYS = Message("every weekday")
+_SHORT = Message(" (a shorter month's last day)")
 _InOrder = AfterValidator(lambda values: tuple(sorted(set(values))))
 
 

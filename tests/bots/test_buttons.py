@@ -1,4 +1,4 @@
-from bots import words
+from bots import notices
 from bots.buttons import csv_reply, sql_reply, steps_reply
 from graph.answer import Answer, Step
 
@@ -18,4 +18,4 @@ def test_a_reports_steps_begin_with_its_plan():
 
 async def test_earlier_rows_that_have_expired_are_said_to_have():
     answer = Answer(text="East.", sources=("sales_data",), recalled_ids=("gone",))
-    assert sql_reply(answer).text == (await csv_reply(answer)).text == words.EXPIRED.en
+    assert sql_reply(answer).text == (await csv_reply(answer)).text == notices.EXPIRED("en")

@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager, suppress
 
 from redis.exceptions import ConnectionError as RedisDown
 
-from bots.discord.courier import DiscordCourier
-from bots.discord.gateway import DiscordGateway
-from bots.ledger import Ledger
+from bots.discord.receiving.gateway import DiscordGateway
+from bots.discord.sending.sender import DiscordSender
 from bots.platform import Reply, Thread
+from bots.post_log import PostLog
 from config.settings import Settings
 from graph.answer import Answer, Step
 from tests.support.service import until
@@ -21,7 +21,7 @@ SALES = result_of(
 USUAL = Answer(text="East leads.", results=(SALES,), sources=("sales_data",), steps=STEPS)
 
 
-class NotingDesk:
+class NotingIngress:
     def __init__(self):
         self.requests = []
         self.submissions = 0
@@ -63,19 +63,19 @@ class Bot:
     """A worker's part, one call at a time."""
 
     def __init__(self, discord, redis):
-        self.desk = NotingDesk()
-        self.courier = DiscordCourier(settings_for(discord), redis)
+        self.ingress = NotingIngress()
+        self.sender = DiscordSender(settings_for(discord), redis)
         self._redis = redis
 
-    def ledger(self, request):
-        return ledger_for(self._redis, request)
+    def post_log(self, request):
+        return post_log_for(self._redis, request)
 
     async def prepare(self, text):
-        request = await self.desk.received(text)
-        return await self.courier.prepare(request, self.ledger(request))
+        request = await self.ingress.received(text)
+        return await self.sender.prepare(request, self.post_log(request))
 
     async def deliver(self, request, answer=USUAL):
-        await self.courier.deliver(request, answer, self.ledger(request))
+        await self.sender.deliver(request, answer, self.post_log(request))
 
     async def answer(self, text, answer=USUAL):
         request = await self.prepare(text)
@@ -87,16 +87,16 @@ def settings_for(discord, **more):
     return Settings(**{name.lower(): value for name, value in discord.env.items()} | more)
 
 
-def ledger_for(redis, request):
+def post_log_for(redis, request):
     async def still_ours():
         pass
 
-    return Ledger(redis, request.question.id, still_ours)
+    return PostLog(redis, request.question.id, still_ours)
 
 
 @asynccontextmanager
-async def listening(discord, desk, redis):
-    gateway = DiscordGateway(settings_for(discord), desk, redis)
+async def listening(discord, ingress, redis):
+    gateway = DiscordGateway(settings_for(discord), ingress, redis)
     task = asyncio.create_task(gateway.listen())
     try:
         await until(lambda: task.done() or (gateway.connected and discord.ready))

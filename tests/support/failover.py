@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from docmind.embedded.process import HOST, Job
+from docmind.embedded.process import HOST, ServerCommand
 from docmind.embedded.redis import REDIS
 from tests.support.servers import RedisServer, installed, private_redis
 from tests.support.service import until
@@ -96,7 +96,7 @@ class SentinelServer(RedisServer):
             "sentinel down-after-milliseconds main 2000\n"
             "sentinel failover-timeout main 5000\n"
         )
-        return Job(self.command, self.folder, scratch=True)
+        return ServerCommand(self.command, self.folder, scratch=True)
 
     async def answers(self):
         """Whether it knows a replica to fail over to."""

@@ -28,7 +28,7 @@ from redis.asyncio import Redis
 from config.errors import SetupError
 from docmind.embedded.postgres import POSTGRES, Postgres
 from docmind.embedded.private import PrivateServer
-from docmind.embedded.process import HOST, Job, exit_code, free_port
+from docmind.embedded.process import HOST, ServerCommand, exit_code, free_port
 from docmind.embedded.programs import install, programs_folder
 from docmind.embedded.redis import REDIS, configuration, redis_answers
 from tools.locks import locked
@@ -100,7 +100,7 @@ class RedisServer(Killable, PrivateServer):
     async def prepare(self):
         # With "everysec", a busy disk delays writes, which a kill -9 would then lose.
         (self.folder / "redis.conf").write_text(f"{configuration(self.port)}appendfsync no\n")
-        return Job(self.command, self.folder, scratch=True)
+        return ServerCommand(self.command, self.folder, scratch=True)
 
     async def answers(self):
         return await redis_answers(self.url)

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from config.load import VARIABLES, load_settings
-from docmind.serve import serve
-from docmind.store import open_store
-from docmind.wiring import open_services
+from docmind.app.serve import serve
+from docmind.app.wiring import open_services
+from docmind.storage.redis_store import open_store
 from graph.question import Question
 from tools.sql.engines import check_url
 
@@ -80,7 +80,7 @@ async def asking(env, profile=None):
             )
             return await ask.agent.answer(question, watcher, fence)
 
-        ask.agent = engine.responder.scopes[engine.local_profile(profile)].agent
+        ask.agent = engine.responder.agents[engine.local_profile(profile)].agent
         yield ask
 
 

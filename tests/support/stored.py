@@ -13,9 +13,9 @@ from itertools import chain
 from pathlib import Path
 
 from config.records import FORMAT
-from docmind.serve import serve
-from docmind.store import open_store
-from docmind.tasks import in_background
+from docmind.app.serve import serve
+from docmind.concurrency import in_background
+from docmind.storage.redis_store import open_store
 from tests.support.model import ScriptedModel, query, say
 from tests.support.servers import GUARD_DATA, private_postgres, private_redis
 from tests.support.service import configured, settings_from, until

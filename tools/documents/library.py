@@ -15,19 +15,19 @@ from config.errors import SetupError
 from config.records import well_formed
 from config.settings import Settings
 from config.values import user_path
-from tools.documents.hits import Hit
-from tools.documents.location import Location
+from tools.documents.index.folder_listing import Listing, walk
+from tools.documents.index.location import Location
+from tools.documents.index.refresh_summary import RefreshSummary
+from tools.documents.index.thread_folders import ThreadFolders
 from tools.documents.readers import ReaderProcess
-from tools.documents.summary import Summary
-from tools.documents.threads import ThreadFolders
-from tools.documents.walk import Listing, walk
+from tools.documents.search.hits import Hit
 from tools.locks import lock
 
 if TYPE_CHECKING:
     from tools.documents.embeddings.embedder import Embedder
-    from tools.documents.indexer import Indexer
-    from tools.documents.ranking import Search
-    from tools.documents.shelf import Shelf
+    from tools.documents.index.indexer import Indexer
+    from tools.documents.index.store import IndexStore
+    from tools.documents.search.ranking import Search
 
 log = logging.getLogger(__name__)
 Report = Callable[[str], None]
@@ -46,7 +46,7 @@ class Library:
         self._location = Location(settings.docmind_index_dir or settings.docmind_home / "index")
         self._threads = ThreadFolders(self._location.path / "threads")
         self._embedder: Embedder | None = None
-        self._shelf: tuple[str, Shelf] | None = None
+        self._index_store: tuple[str, IndexStore] | None = None
         self._sweeper: asyncio.Task[None] | None = None
         self._fault = ""  # of the watched folder: logged once, while it lasts
 
@@ -81,29 +81,29 @@ class Library:
         if not (query and await self.has_documents(thread_id)):
             return []
         embedder = await self._load()
-        from tools.documents.ranking import Search
+        from tools.documents.search.ranking import Search
 
         search = await asyncio.to_thread(Search, query, embedder, self._report)
         async with self._explained():
             for _ in range(_SEARCH_TRIES - 1):
                 with suppress(RuntimeError, OSError, ValueError):
                     return await self._search(search, thread_id, limit, globs)
-                self._shelf = None  # a writer may have replaced what was being read
+                self._index_store = None  # a writer may have replaced what was being read
             return await self._search(search, thread_id, limit, globs)
 
-    async def refresh(self, folder: Path, report: Report) -> Summary:
+    async def refresh(self, folder: Path, report: Report) -> RefreshSummary:
         folder = _absolute(folder)
         listing = await asyncio.to_thread(walk, folder)
         if not (listing.sources or listing.closed or listing.links or await self.exists()):
-            return Summary(others=listing.others)
+            return RefreshSummary(others=listing.others)
         async with self._indexer(self._location, report) as indexer:
             # Listed again, since it may have been a long wait for the lock.
             return await indexer.refresh(folder, await asyncio.to_thread(walk, folder))
 
-    async def remove(self, folder: Path, report: Report) -> Summary:
+    async def remove(self, folder: Path, report: Report) -> RefreshSummary:
         """Drops a folder's files from the index."""
         if not await self.exists():
-            return Summary()
+            return RefreshSummary()
         async with self._indexer(self._location, report) as indexer:
             return await indexer.remove(_absolute(folder))
 
@@ -112,12 +112,14 @@ class Library:
         if not await self.exists():
             return 0
         await self._load()
-        from tools.documents.indexer import is_outdated
-        from tools.documents.shelf import Shelf
+        from tools.documents.index.indexer import is_outdated
+        from tools.documents.index.store import IndexStore
 
         async with self._explained():
-            shelf = await Shelf.open(self._location.path)
-            return sum(map(is_outdated, (await shelf.entries()).values())) if shelf else 0
+            index_store = await IndexStore.open(self._location.path)
+            return (
+                sum(map(is_outdated, (await index_store.entries()).values())) if index_store else 0
+            )
 
     async def keep_fresh(self, folder: Path | None) -> None:
         """Reads again what an earlier release indexed, then watches `folder`, until cancelled.
@@ -172,18 +174,20 @@ class Library:
     async def _search(
         self, search: "Search", thread_id: str | None, limit: int, globs: Sequence[str] | None
     ) -> list[Hit]:
-        from tools.documents.ranking import best
-        from tools.documents.shelf import Shelf
+        from tools.documents.index.store import IndexStore
+        from tools.documents.search.ranking import best
 
         sure, rest = list[Hit](), list[Hit]()
         for location, id in (await asyncio.to_thread(self._filled, thread_id)).items():
             shared = location is self._location
-            cached = self._shelf[1] if self._shelf and self._shelf[0] == id else None
-            if not (shelf := cached or await Shelf.open(location.path)):
+            cached = (
+                self._index_store[1] if self._index_store and self._index_store[0] == id else None
+            )
+            if not (index_store := cached or await IndexStore.open(location.path)):
                 continue
-            hits = await search.among(shelf, limit, globs if shared else None)
+            hits = await search.among(index_store, limit, globs if shared else None)
             if shared:
-                self._shelf = id, shelf
+                self._index_store = id, index_store
             else:  # "what does it say?" means this file, though it has no word in common with it
                 sure = [hit._replace(relevant=True) for hit in hits[:_THREAD_HITS]]
                 hits = hits[_THREAD_HITS:]
@@ -220,7 +224,7 @@ class Library:
     @asynccontextmanager
     async def _indexer(self, location: Location, report: Report) -> AsyncIterator["Indexer"]:
         embedder = await self._load()
-        from tools.documents.indexer import Indexer
+        from tools.documents.index.indexer import Indexer
 
         async with self._explained():
             await asyncio.to_thread(location.create)

@@ -14,10 +14,10 @@ async def discord():
 async def idle_bot(discord, redis):
     bot = Bot(discord, redis)
     yield bot
-    await bot.courier.close()
+    await bot.sender.close()
 
 
 @pytest.fixture
 async def bot(idle_bot, discord, redis):
-    async with listening(discord, idle_bot.desk, redis):
+    async with listening(discord, idle_bot.ingress, redis):
         yield idle_bot

@@ -8,8 +8,8 @@ import pytest
 
 from docmind.audit.log import AuditLog
 from docmind.queue.inbox import Inbox
-from docmind.schedules import Schedules
-from graph.prompts import PLAN
+from docmind.storage.schedules import Schedules
+from graph.context.prompts import PLAN
 from tests.support.discord_world import ALICE, BOB, GENERAL, OWNER, TEAM_ROLE
 from tests.support.model import query, question_of, say
 from tests.support.service import configured, serving, settings_from, until

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bots.ledger import Undeliverable
 from bots.platform import Action, Request
+from bots.post_log import Undeliverable
 from graph.answer import Answer, Pause
 from graph.question import Decision, Rerun
-from tests.support.discord_bot import STEPS, NotingDesk, listening
+from tests.support.discord_bot import STEPS, NotingIngress, listening
 from tests.support.discord_world import (
     ALICE,
     BOB,
@@ -26,7 +26,7 @@ RUN_ID = "schedule:ab12cd:1790000000"
 
 def run_of(bot, prepared, id_=RUN_ID, **changes):
     """As the core makes it, from what it stored."""
-    stored = Request.load(bot.courier.afresh(prepared).dump())
+    stored = Request.load(bot.sender.in_new_thread(prepared).dump())
     assert stored.threadless
     rerun = Rerun(schedule="ab12cd", sql=("SELECT 1",))
     question = stored.question.model_copy(update={"id": id_, "rerun": rerun, **changes})
@@ -34,8 +34,8 @@ def run_of(bot, prepared, id_=RUN_ID, **changes):
 
 
 async def post(bot, run):
-    prepared = await bot.courier.prepare(run, bot.ledger(run))
-    assert await bot.courier.prepare(prepared, bot.ledger(run)) == prepared
+    prepared = await bot.sender.prepare(run, bot.post_log(run))
+    assert await bot.sender.prepare(prepared, bot.post_log(run)) == prepared
     await bot.deliver(prepared)
     return prepared
 
@@ -64,11 +64,11 @@ async def test_a_run_starts_one_thread_that_takes_follow_ups(discord, bot, made)
     [answer] = discord.bot_messages(heading.id)
 
     await discord.say("And last week?", heading.id, user=BOB)
-    follow_up = await bot.desk.received("And last week?")
+    follow_up = await bot.ingress.received("And last week?")
     assert follow_up.question.thread_id == prepared.question.thread_id
     await discord.press(answer, "sql")
-    await until(lambda: bot.desk.presses)
-    assert bot.desk.presses == [(Action.SQL, RUN_ID, f"discord:{ALICE}")]
+    await until(lambda: bot.ingress.presses)
+    assert bot.ingress.presses == [(Action.SQL, RUN_ID, f"discord:{ALICE}")]
 
 
 async def test_a_retry_does_not_read_the_weeks_since_the_schedule_was_made(
@@ -80,12 +80,12 @@ async def test_a_retry_does_not_read_the_weeks_since_the_schedule_was_made(
         await discord.say("chatter")
     discord.world.skip(days=21)
     later = datetime.now(UTC) + timedelta(days=21)
-    monkeypatch.setattr("bots.discord.opening.utcnow", lambda: later)
+    monkeypatch.setattr("bots.discord.sending.thread_start.utcnow", lambda: later)
     discord.fail("post", "lost")
     with pytest.raises(Exception, match="disconnected"):
         await post(bot, run)
     calls = discord.calls["history"]
-    await bot.courier.prepare(run, bot.ledger(run))
+    await bot.sender.prepare(run, bot.post_log(run))
     assert discord.calls["history"] == calls + 1 and len(discord.bot_messages(GENERAL)) == 1
 
 
@@ -118,7 +118,7 @@ async def test_without_a_thread_a_run_is_followed_up_by_reply(discord, bot, why)
     heading, answer = discord.bot_messages(channel)
     assert answer.reply_to is heading and "reply to this message" in answer.text
     await discord.say("Why?", channel, reply_to=answer)
-    assert (await bot.desk.received("Why?")).question.thread_id == prepared.question.thread_id
+    assert (await bot.ingress.received("Why?")).question.thread_id == prepared.question.thread_id
 
 
 async def test_a_channel_that_is_closed_to_the_bot_gets_no_run(discord, bot):
@@ -130,7 +130,7 @@ async def test_a_channel_that_is_closed_to_the_bot_gets_no_run(discord, bot):
     assert len(discord.bot_messages(GENERAL)) == 1
     await discord.command("Daily")
     with pytest.raises(Undeliverable, match="Send Messages"):
-        bot.courier.afresh(await bot.prepare("Daily"))
+        bot.sender.in_new_thread(await bot.prepare("Daily"))
 
 
 @pytest.mark.parametrize(
@@ -139,9 +139,9 @@ async def test_a_channel_that_is_closed_to_the_bot_gets_no_run(discord, bot):
 async def test_a_pause_is_decided_after_a_restart_in_its_thread(
     discord, idle_bot, redis, kind, yes, style
 ):
-    bot, thread, desk = idle_bot, discord.add_thread(), NotingDesk()
+    bot, thread, ingress = idle_bot, discord.add_thread(), NotingIngress()
     paused = Answer(text="Go on?", steps=STEPS, pause=Pause(id="p", kind=kind, until=0))
-    async with listening(discord, bot.desk, redis):
+    async with listening(discord, bot.ingress, redis):
         await discord.say("a remark", thread)
         await discord.mention("All?", channel=thread)
         request = await bot.answer("All?", paused)
@@ -151,14 +151,14 @@ async def test_a_pause_is_decided_after_a_restart_in_its_thread(
 
     changes = {"id": "decision:" + "f" * 32, "decision": Decision(pause="p", yes=True)}
     decided = request.model_copy(update={"question": request.question.model_copy(update=changes)})
-    async with listening(discord, desk, redis):
+    async with listening(discord, ingress, redis):
         await discord.press(message, yes)
-        await until(lambda: desk.presses)
+        await until(lambda: ingress.presses)
         assert await post(bot, decided) == decided
         _, answer = discord.bot_messages(thread)
         await discord.press(answer, "csv")
-        await until(lambda: desk.presses[1:])
-    assert [each[:2] for each in desk.presses] == [
+        await until(lambda: ingress.presses[1:])
+    assert [each[:2] for each in ingress.presses] == [
         (yes, request.question.id),
         ("csv", changes["id"]),
     ]

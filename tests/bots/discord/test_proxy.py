@@ -14,8 +14,8 @@ from aiohttp.test_utils import TestServer
 from yarl import URL
 
 from bots.discord.doctor import check
-from bots.downloads import download
-from bots.proxy import ProxyConnector, ProxyError
+from bots.http.downloads import download
+from bots.http.proxy import ProxyConnector, ProxyError
 from tests.support.discord_bot import Bot, listening, settings_for
 from tests.support.discord_world import GENERAL
 from tests.support.service import until
@@ -98,10 +98,10 @@ async def proxy(discord, certificate, monkeypatch):
 async def test_every_kind_of_call_goes_through_the_proxy(discord, proxy, redis, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", f"http://{LOGIN}@{proxy.address}")
     bot = Bot(discord, redis)
-    async with listening(discord, bot.desk, redis):
+    async with listening(discord, bot.ingress, redis):
         asked = await discord.mention("Sales?", files={"plan.txt": b"the plan"})
         request = await bot.answer("Sales?")
-        assert await bot.courier.download(request.question.files[0], 100) == b"the plan"
+        assert await bot.sender.download(request.question.files[0], 100) == b"the plan"
         press = await discord.press(discord.answers(asked.id)[0], "sql")
         assert (await until(lambda: press.whispers))[0].text == "Noted."
 
@@ -111,7 +111,7 @@ async def test_every_kind_of_call_goes_through_the_proxy(discord, proxy, redis, 
         await bot.answer("Costs?")
         await until(lambda: command.whispers)
         assert "East leads." in discord.answers(GENERAL)[-1].text
-    await bot.courier.close()
+    await bot.sender.close()
     assert set(proxy.asked) == {f"CONNECT {HOST}:443"}
     assert proxy.passed.count(b"GET /gateway") == 2
     assert TOKEN.encode() not in proxy.passed  # the proxy's login never reaches Discord

@@ -4,12 +4,12 @@ import discord
 import pytest
 import simcord
 
-from bots.discord.courier import DiscordCourier
-from bots.discord.gateway import Listener
+from bots.discord.receiving.gateway import Listener
+from bots.discord.sending.sender import DiscordSender
 from bots.platform import Attachment, Reply
 from config.settings import Settings
 from graph.answer import Answer, Step
-from tests.support.discord_bot import NotingDesk, ledger_for
+from tests.support.discord_bot import NotingIngress, post_log_for
 from tests.support.strategies import result_of
 
 ANSWER = Answer(
@@ -21,13 +21,13 @@ ANSWER = Answer(
 
 class Scene:
     def __init__(self, redis):
-        self.desk = NotingDesk()
-        self.courier = DiscordCourier(Settings(), redis)
+        self.ingress = NotingIngress()
+        self.sender = DiscordSender(Settings(), redis)
         self._redis = redis
         self._done = 0
 
     def listener(self):
-        return Listener(Settings(), self.desk, self._redis)
+        return Listener(Settings(), self.ingress, self._redis)
 
     def begin(self, env):
         self.env = env
@@ -38,15 +38,15 @@ class Scene:
 
     async def work(self, answer=ANSWER):
         """What a worker would do with each waiting request. Returns the last as prepared."""
-        waiting, self._done = self.desk.requests[self._done :], len(self.desk.requests)
+        waiting, self._done = self.ingress.requests[self._done :], len(self.ingress.requests)
         request = None
         for stored in waiting:
-            ledger = ledger_for(self._redis, stored)
-            request = await self.courier.prepare(stored, ledger)
-            await self.courier.show_progress(request, "Thinking…", ledger)
-            await self.courier.show_progress(request, "Querying…", ledger)
-            await self.courier.deliver(request, answer, ledger)
-            await self.courier.clear_progress(request, ledger)
+            post_log = post_log_for(self._redis, stored)
+            request = await self.sender.prepare(stored, post_log)
+            await self.sender.show_progress(request, "Thinking…", post_log)
+            await self.sender.show_progress(request, "Querying…", post_log)
+            await self.sender.deliver(request, answer, post_log)
+            await self.sender.clear_progress(request, post_log)
         await self.env.settle()
         return request
 
@@ -89,8 +89,8 @@ async def test_a_mention_and_its_follow_ups_across_a_restart(scene):
     await scene.env.restart_bot(scene.listener())
     await scene.alice.send(thread, "And the second?")
     await scene.work()
-    assert scene.desk.texts == ["Sales?", "And the highest?", "And the second?"]
-    assert len({request.question.thread_id for request in scene.desk.requests}) == 1
+    assert scene.ingress.texts == ["Sales?", "And the highest?", "And the second?"]
+    assert len({request.question.thread_id for request in scene.ingress.requests}) == 1
     answers = scene.said(thread)
     assert len(answers) == 3
     assert all("| 华东   | 1800.00 |" in each.content for each in answers)
@@ -105,7 +105,7 @@ async def test_a_command_and_a_button(scene):
     [thread] = scene.channel.threads
     [answer] = scene.said(thread)
     await scene.env.restart_bot(scene.listener())
-    scene.desk.reply = Reply(text="The rows.", files=(Attachment(name="a.csv", content=b"1"),))
+    scene.ingress.reply = Reply(text="The rows.", files=(Attachment(name="a.csv", content=b"1"),))
     shown = (await scene.alice.click(answer, label="CSV")).response
     assert shown.ephemeral and shown.content == "The rows."
     assert [file.filename for file in shown.attachments] == ["a.csv"]

@@ -9,7 +9,7 @@ import pytest
 
 from docmind.audit.log import AuditLog
 from docmind.queue.inbox import Inbox
-from docmind.schedules import Schedules
+from docmind.storage.schedules import Schedules
 from tests.support.model import query, question_of, say
 from tests.support.service import configured, serving, settings_from, until
 from tests.support.slack_rules import blocks_of, buttons_of, shown

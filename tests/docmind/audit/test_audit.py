@@ -11,7 +11,7 @@ import pytest
 from config.errors import SetupError
 from docmind.audit.filters import Filters, period
 from docmind.audit.log import AuditLog
-from docmind.cli.audit import Options, run_audit
+from docmind.cli.audit import AuditOptions, run_audit
 from graph.answer import Answer, Pause, Step
 from graph.question import Decision, Question, Rerun
 from tests.support.service import Ran, run, settings_from, until
@@ -152,7 +152,7 @@ async def test_every_format_is_whole_and_inert(filled, redis_url, tmp_path, monk
     monkeypatch.setattr("docmind.cli.audit.start", lambda: settings_from(env))
 
     async def shown(as_json=False, as_csv=False, summary=False):
-        code = await run_audit(Filters(), Options(None, None, None, as_json, as_csv, summary))
+        code = await run_audit(Filters(), AuditOptions(None, None, None, as_json, as_csv, summary))
         ran = Ran(code, *capsys.readouterr())
         assert not re.search("[\x1b\x07\x9b\u202e]|\r(?!\n)", ran.out)
         return ran

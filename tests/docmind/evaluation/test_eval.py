@@ -10,9 +10,9 @@ import docmind.sample
 from bots.platform import Request
 from config.access import Rights
 from config.errors import SetupError
-from docmind.answers import AnswerStore
 from docmind.cli import eval as command
 from docmind.evaluation.cases import read_cases
+from docmind.storage.answers import AnswerStore
 from graph.answer import Answer, Step
 from graph.question import Question
 from tests.support.model import Failure, call, query, say, use

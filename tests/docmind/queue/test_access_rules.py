@@ -9,7 +9,7 @@ import pytest
 
 from config.file import ConfigFile
 from docmind.queue.inbox import Inbox
-from docmind.schedules import Schedules
+from docmind.storage.schedules import Schedules
 from tests.docmind.queue.scene import Hold, idle, reached
 from tests.support.discord import DiscordStandIn
 from tests.support.endpoints import Endpoints

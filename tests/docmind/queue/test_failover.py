@@ -9,7 +9,7 @@ import pytest
 
 from config.errors import SetupError
 from config.secrets import Redactor
-from docmind.store import connect, open_store
+from docmind.storage.redis_store import connect, open_store
 from tests.docmind.queue.scene import idle, reached
 from tests.support.discord import DiscordStandIn
 from tests.support.endpoints import Endpoints

@@ -4,7 +4,7 @@ import asyncio
 
 from redis.asyncio import Redis
 
-from docmind.store import connect
+from docmind.storage.redis_store import connect
 from tests.docmind.queue.scene import idle, reached
 from tests.support.discord import DiscordStandIn
 from tests.support.servers import private_postgres, private_redis

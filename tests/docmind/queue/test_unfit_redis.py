@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from config.errors import SetupError
-from docmind.cli.doctor_redis import redis_checks
+from docmind.cli.doctor.redis import redis_checks
 from docmind.embedded.process import free_port
 from tests.support.endpoints import Endpoints
 from tests.support.failover import command, replicated

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graph.language import Phrase
-from graph.timing import words
+from config.messages import Message
+from graph.timing import notices
 from graph.timing.request import Unclear, Wanted, schedule_request
 from graph.timing.timing import Timing
 from tests.support.shared import shared_path
@@ -162,7 +162,7 @@ def test_unclear_names_the_part(text, why, part):
     unclear = schedule_request(text, HOME)
     assert isinstance(unclear, Unclear), unclear
     for language in ("en", "zh"):
-        assert unclear.why(language) == getattr(words, why)(language, part=part)
+        assert unclear.why(language) == getattr(notices, why)(language, part=part)
 
 
 @pytest.mark.parametrize("text", ORDINARY.strip().splitlines())
@@ -179,8 +179,10 @@ def test_public_questions_are_left_alone():
 
 
 def test_every_suggested_example_works():
-    phrases = [each for each in vars(words).values() if isinstance(each, Phrase)]
-    for text in (text for phrase in phrases for text in phrase):
+    phrases = [each for each in vars(notices).values() if isinstance(each, Message)]
+    for text in (
+        text for phrase in phrases for text in phrase.with_fields(part="").in_every_language()
+    ):
         assert isinstance(schedule_request(re.findall("“(.*?)”", text)[-1], HOME), Wanted), text
 
 

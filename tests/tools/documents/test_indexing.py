@@ -12,7 +12,7 @@ from config.errors import SetupError
 from tests.support.service import until
 from tests.tools.documents.support import HANDBOOK, KEY, write
 from tools.documents import readers
-from tools.documents.location import FORMAT
+from tools.documents.index.location import FORMAT
 
 
 async def files(library):
@@ -125,10 +125,12 @@ async def test_a_missing_folder_keeps_its_files(library, docs):
 
 
 async def test_an_empty_mount_point_keeps_its_files(library, docs, monkeypatch):
-    from tools.documents import walk
+    from tools.documents.index import folder_listing
 
-    real = walk.Source
-    monkeypatch.setattr(walk, "Source", lambda *fields: real(*fields)._replace(device=-1))
+    real = folder_listing.SourceFile
+    monkeypatch.setattr(
+        folder_listing, "SourceFile", lambda *fields: real(*fields)._replace(device=-1)
+    )
     await library.refresh(docs, print)
     shutil.rmtree(docs)
     docs.mkdir()

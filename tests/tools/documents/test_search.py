@@ -77,7 +77,7 @@ async def test_globs_apply_before_ranking(library, docs):
 
 
 async def test_a_large_index_finds_by_meaning_before_and_after_a_change(library, docs, monkeypatch):
-    monkeypatch.setattr("tools.documents.shelf._SCANNED_ROWS", 20)
+    monkeypatch.setattr("tools.documents.index.store._SCANNED_ROWS", 20)
     write(docs, {f"all/{n}.txt": f"第{n}号" for n in range(70)})
     await library.refresh(docs, print)
     assert (await library.search("报销"))[0].file == "hr/travel.txt"

@@ -51,7 +51,7 @@ async def test_an_unreadable_file_leaves_the_thread_as_it_was(library):
 
 
 async def test_a_long_file_is_searchable_before_it_is_all_embedded(library, monkeypatch):
-    monkeypatch.setattr("tools.documents.indexer._ATTACHMENT_SECONDS", 1e-9)
+    monkeypatch.setattr("tools.documents.index.indexer._ATTACHMENT_SECONDS", 1e-9)
     content = "".join(f"# Part {n}\n\nAbout item{n}x.\n\n" for n in range(60))
     await library.attach("t", "long.md", content.encode(), 60)
     for number, embedded in ((0, True), (59, False)):

@@ -9,7 +9,7 @@ from tools.documents.library import Library
 from tools.registry import SQL_TOOL, Resources, build_tools
 from tools.results import Evidence, ResultStore
 from tools.sql.postgres.source import PostgresEngine
-from tools.sql.schema.prompt_text import Asked
+from tools.sql.schema.prompt_text import SchemaQuestion
 
 
 class Client:
@@ -23,7 +23,7 @@ class Client:
         self.database, self.catalog = self.source.database, self.source.catalog
         self.results = ResultStore(redis, 600)
         resources = Resources(settings, self.source, self.results, Library(settings))
-        self.overview = resources.overview
+        self.schema_prompt = resources.schema_prompt
         self.tools = {tool.name: tool for tool in build_tools(resources)}
         self.tool = self.tools[SQL_TOOL]
 
@@ -43,10 +43,10 @@ class Client:
         """The schema's text, once every table's values have been read."""
         schema = await self.source.schema(max_age=0)
         async with asyncio.timeout(60):
-            while len((await self.overview.values.survey(schema)).tables) < len(schema.tables):
+            while len((await self.schema_prompt.values.survey(schema)).tables) < len(schema.tables):
                 await asyncio.sleep(0.05)
-        thread = [Asked(text=each, used=used) for each in questions]
-        return await self.overview.describe(thread, max_tokens)
+        thread = [SchemaQuestion(text=each, used=used) for each in questions]
+        return await self.schema_prompt.describe(thread, max_tokens)
 
     async def use(self, tool, **arguments):
         return await self.tools[tool].ainvoke(arguments)

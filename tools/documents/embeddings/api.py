@@ -8,9 +8,9 @@ import aiohttp
 import numpy as np
 from pydantic import SecretStr
 
-from config.providers import Rule, rules_for, split_base_url
+from config.providers import ProviderRule, rules_for, split_base_url
 from config.values import is_local
-from tools.documents.embeddings.model import Unavailable, Vectors
+from tools.documents.embeddings.model import EmbeddingsUnavailable, Vectors
 
 _SHORTEST = 200  # characters that any model can take
 _FIXES = {
@@ -34,7 +34,7 @@ class ApiModel:
         base_url, self._query = split_base_url(url)
         self._url = f"{base_url}/embeddings"
         headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-        if key and Rule.API_KEY_HEADER in rules_for(url, name):
+        if key and ProviderRule.API_KEY_HEADER in rules_for(url, name):
             headers["api-key"] = key.get_secret_value()
         self._session = aiohttp.ClientSession(headers=headers, trust_env=not is_local(url))
 
@@ -53,7 +53,7 @@ class ApiModel:
                 return np.asarray(halves.mean(axis=0, keepdims=True))
         # Its own words are left out, since they may repeat the key or the text.
         fault = f"answered HTTP {status}" if status else "could not be reached in time"
-        raise Unavailable(f"The embeddings API {fault}. {_FIXES.get(status, _CHECK)}")
+        raise EmbeddingsUnavailable(f"The embeddings API {fault}. {_FIXES.get(status, _CHECK)}")
 
     async def close(self) -> None:
         await self._session.close()
@@ -90,4 +90,4 @@ def _vectors(body: bytes, count: int) -> Vectors:
             return np.nan_to_num(vectors, posinf=0, neginf=0)
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    raise Unavailable(f"The embeddings API's reply holds no embeddings. {_CHECK}")
+    raise EmbeddingsUnavailable(f"The embeddings API's reply holds no embeddings. {_CHECK}")

@@ -9,8 +9,8 @@ import numpy as np
 
 from config.settings import Settings
 from tools.documents.embeddings.api import ApiModel
-from tools.documents.embeddings.local import LocalModel
-from tools.documents.embeddings.model import Model, Unavailable, Vectors
+from tools.documents.embeddings.local import LocalEmbeddingModel
+from tools.documents.embeddings.model import EmbeddingModel, EmbeddingsUnavailable, Vectors
 
 # Changing the first makes every index embed its passages again.
 _UNRELATED = (
@@ -36,7 +36,7 @@ class Space(NamedTuple):
 class Embedder:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._model: Model | None = None
+        self._model: EmbeddingModel | None = None
         self._space: Space | None = None
         self._loading = asyncio.Lock()
         self._fault, self._retry_at = "", 0.0
@@ -49,7 +49,7 @@ class Embedder:
             if self._space is None:
                 try:
                     await model.load(report)
-                except Unavailable as error:
+                except EmbeddingsUnavailable as error:
                     self._fail(model, error)
                 vectors = await self._batch(model, _UNRELATED, urgent=True)
                 self.baseline = float(
@@ -80,29 +80,34 @@ class Embedder:
         if self._model:
             await self._model.close()
 
-    def _chosen(self) -> Model:
+    def _chosen(self) -> EmbeddingModel:
         settings = self._settings
         if not settings.docmind_embeddings:
-            raise Unavailable("DOCMIND_EMBEDDINGS is off.")
+            raise EmbeddingsUnavailable("DOCMIND_EMBEDDINGS is off.")
         if time.monotonic() < self._retry_at:
-            raise Unavailable(self._fault)
+            raise EmbeddingsUnavailable(self._fault)
         if self._model is None:
             url, name = settings.embeddings_base_url, settings.embeddings_model
             key = settings.embeddings_api_key
-            self._model = ApiModel(url, name, key) if url and name else LocalModel()
+            self._model = ApiModel(url, name, key) if url and name else LocalEmbeddingModel()
         return self._model
 
-    async def _batch(self, model: Model, texts: Sequence[str], urgent: bool = False) -> Vectors:
+    async def _batch(
+        self, model: EmbeddingModel, texts: Sequence[str], urgent: bool = False
+    ) -> Vectors:
         try:
             vectors = await model.embed(texts, urgent=urgent)
-        except Unavailable as error:
+        except EmbeddingsUnavailable as error:
             self._fail(model, error)
         if self._space and vectors.shape[1:] != self._space.probe.shape:
-            self._fail(model, Unavailable("The embedding model has changed. Run `docmind index`."))
+            self._fail(
+                model,
+                EmbeddingsUnavailable("The embedding model has changed. Run `docmind index`."),
+            )
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
-    def _fail(self, model: Model, error: Unavailable) -> NoReturn:
+    def _fail(self, model: EmbeddingModel, error: EmbeddingsUnavailable) -> NoReturn:
         self._space = None  # what comes back may be another model
         self._fault, self._retry_at = str(error), time.monotonic() + model.retry_seconds
         raise error

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from tools.documents.embeddings.model import Unavailable, Vectors
+from tools.documents.embeddings.model import EmbeddingsUnavailable, Vectors
 from tools.locks import locked
 
 _REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -22,7 +22,7 @@ _MOST_WINDOWS = 16
 _INSTEAD = "or set EMBEDDINGS_BASE_URL and EMBEDDINGS_MODEL"
 
 
-class LocalModel:
+class LocalEmbeddingModel:
     name = _REPOSITORY.partition("/")[2]
     batch = 1  # larger ones outgrow the processor's cache, and a query waits behind them
     retry_seconds = 600.0
@@ -42,10 +42,10 @@ class LocalModel:
             if not self._folder.exists():
                 await _fetch(self._folder, report)
             await asyncio.get_running_loop().run_in_executor(self._pool, self._open)
-        except Unavailable:
+        except EmbeddingsUnavailable:
             raise
         except Exception as error:  # the tokenizer raises no narrower kind
-            raise Unavailable(
+            raise EmbeddingsUnavailable(
                 f"The embedding model cannot be loaded ({error}). Delete {self._folder} and "
                 f"check that its parent can be written to, {_INSTEAD}."
             ) from None
@@ -110,7 +110,7 @@ async def _fetch(folder: Path, report: Callable[[str], None]) -> None:
                 process.kill()
         if process.returncode and not await asyncio.to_thread(folder.exists):
             cause = errors.decode(errors="replace").strip().rpartition("\n")[2] or "it was stopped"
-            raise Unavailable(
+            raise EmbeddingsUnavailable(
                 f"The embedding model could not be downloaded ({cause}). Check the network "
                 f"(HTTPS_PROXY, and HF_ENDPOINT for a mirror, are honoured), {_INSTEAD}."
             )

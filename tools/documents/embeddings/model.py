@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 
 
-class Unavailable(Exception):
+class EmbeddingsUnavailable(Exception):
     """There are no embeddings for now. The text gives the cause and the fix."""
 
 
-class Model(Protocol):
+class EmbeddingModel(Protocol):
     name: str
     batch: int  # texts in one call
     lanes: int  # calls at once

@@ -8,7 +8,7 @@ from tools.documents.readers import equations, inline, symbols
 from tools.documents.readers.cells import show
 from tools.documents.readers.inline import Position, Run
 from tools.documents.readers.numbering import spell
-from tools.documents.readers.outline import Block, Table
+from tools.documents.readers.outline import Block, DocumentTable
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -104,7 +104,7 @@ def blocks(root: Element) -> Iterator[Block]:
             [labels.get(at, ""), *(column.get(at, "") for column in columns)]
             for at in sorted(set(labels).union(*columns))
         ]
-        yield Table([["Category", *names], *rows], titles)
+        yield DocumentTable([["Category", *names], *rows], titles)
 
 
 def _diagram_points(root: Element) -> list[Element]:

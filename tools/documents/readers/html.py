@@ -12,7 +12,7 @@ from tools.documents.readers.css import Stylesheet
 from tools.documents.readers.document import Unreadable
 from tools.documents.readers.inline import Position, Run
 from tools.documents.readers.numbering import spell
-from tools.documents.readers.outline import Block, Heading, Table, flatten
+from tools.documents.readers.outline import Block, DocumentTable, Heading, flatten
 from tools.documents.readers.tables import Allowance, repeated
 
 _CHARSET = re.compile(rb"<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([\w-]+)", re.I)
@@ -44,11 +44,6 @@ class _Format(NamedTuple):
 
     def run(self, text: str | None) -> Run:
         return Run(symbols.shown(_spaced(text), self.font), self.struck, self.position)
-
-
-def declared_encoding(data: bytes) -> str | None:
-    match = _CHARSET.search(data[:8192])
-    return match[1].decode() if match else None
 
 
 def blocks(text: str) -> list[Block]:
@@ -135,7 +130,7 @@ class _Page:
         if node.tag == "table" and node.xpath(_IS_DATA):
             captions = self._seen(node.findall("caption"), form)
             caption = " ".join(flatten(self.content(*each)) for each in captions)
-            return Table(list(self._rows(node, form)), caption)
+            return DocumentTable(list(self._rows(node, form)), caption)
         return None
 
     def _preformatted(self, root: Element, form: _Format) -> Iterator[Run]:

@@ -17,12 +17,12 @@ class Heading(NamedTuple):
     text: str
 
 
-class Table(NamedTuple):
+class DocumentTable(NamedTuple):
     rows: Sequence[Cells]
     caption: str = ""
 
 
-Block = Heading | Table | str
+Block = Heading | DocumentTable | str
 
 
 def passages(blocks: Iterable[Block], place: str | None = None) -> list[Passage]:
@@ -40,7 +40,7 @@ def flatten(blocks: Iterable[Block]) -> str:
     """Blocks as the text of one table cell."""
     texts = []
     for block in blocks:
-        if isinstance(block, Table):
+        if isinstance(block, DocumentTable):
             rows = (", ".join(filter(None, row)) for row in block.rows)
             texts += [block.caption, "; ".join(rows)]
         else:
@@ -48,9 +48,9 @@ def flatten(blocks: Iterable[Block]) -> str:
     return one_line(" ".join(texts))
 
 
-def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Heading], list[Table | str]]]:
+def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Heading], list[DocumentTable | str]]]:
     path: list[Heading] = []
-    content: list[Table | str] = []
+    content: list[DocumentTable | str] = []
     unsaid: list[str] = []  # headings with nothing but a subheading under them
     for block in blocks:
         if isinstance(block, Heading) and not 0 < size(one_line(block.text)) <= _HEADING:
@@ -63,14 +63,14 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Heading], list[Tab
                 content, unsaid = [], []
             path = [above for above in path if above.level < block.level]
             path.append(Heading(block.level, one_line(block.text)))
-        elif isinstance(block, Table):
+        elif isinstance(block, DocumentTable):
             content.append(block)
         elif text := clean(block).strip("\n").rstrip():
             content.append(text)
     yield path, [*unsaid, *content]
 
 
-def _chunks(content: list[Table | str], lead: str) -> Iterator[str]:
+def _chunks(content: list[DocumentTable | str], lead: str) -> Iterator[str]:
     caption = ""
     runs = [list(run) for _, run in groupby(content, type)]
     for run in runs:
@@ -79,7 +79,7 @@ def _chunks(content: list[Table | str], lead: str) -> Iterator[str]:
             if run is not runs[-1] and size(paragraphs[-1]) <= _HEADING:
                 caption = paragraphs.pop()
             yield from (f"{lead}\n{text}".lstrip() for text in split("\n\n".join(paragraphs)))
-        for table in (block for block in run if isinstance(block, Table)):
+        for table in (block for block in run if isinstance(block, DocumentTable)):
             title = "\n".join(filter(None, [lead, caption, one_line(table.caption)]))
             texts = [chunk.text for chunk in chunks(numbered(table.rows), title)]
             yield from texts or (split(title, LIMIT) if title != lead else [])

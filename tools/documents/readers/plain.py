@@ -36,7 +36,7 @@ def _markdown_blocks(text: str) -> Iterator[outline.Block]:
         yield front[1]
         text = text[front.end() :]
     # At its limit the parser drops the rest of the file, and by default that is ten lists deep.
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
     # "<region>" in a sentence is a placeholder far more often than a tag.
     parser.add_render_rule("html_inline", lambda _, tokens, at, *__: _tag(tokens[at].content))
     links: EnvType = {}

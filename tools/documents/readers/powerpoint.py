@@ -9,7 +9,7 @@ from pptx.slide import Slide
 from tools.documents.readers import drawings, outline, reading_order
 from tools.documents.readers.document import Document
 from tools.documents.readers.drawings import DIAGRAM, A, C
-from tools.documents.readers.outline import Block, Heading, Table
+from tools.documents.readers.outline import Block, DocumentTable, Heading
 from tools.documents.readers.package import RELATIONSHIP, Package, parse
 from tools.documents.readers.reading_order import Box, Shape
 from tools.documents.readers.tables import Allowance, repeated
@@ -116,7 +116,7 @@ def _box(shape: Element) -> Box | None:
     return None
 
 
-def _table(table: Element, allowance: Allowance) -> Table:
+def _table(table: Element, allowance: Allowance) -> DocumentTable:
     rows: list[list[str | None]] = []
     for row in table.iterfind(A + "tr"):
         texts: list[str | None] = []
@@ -129,4 +129,4 @@ def _table(table: Element, allowance: Allowance) -> Table:
             else:
                 texts.append(allowance.spend(drawings.text(cell)))
         rows.append(texts)
-    return Table(rows)
+    return DocumentTable(rows)

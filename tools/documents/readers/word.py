@@ -14,7 +14,7 @@ from tools.documents.readers import drawings, equations, inline, outline, symbol
 from tools.documents.readers.document import Document
 from tools.documents.readers.inline import Run
 from tools.documents.readers.numbering import Numbering, W, value
-from tools.documents.readers.outline import Block, Heading, Table
+from tools.documents.readers.outline import Block, DocumentTable, Heading
 from tools.documents.readers.package import RELATIONSHIP, Package
 from tools.documents.readers.tables import Allowance, repeated
 from tools.documents.readers.word_styles import OFF, Format, Styles
@@ -184,7 +184,7 @@ class _Reader:
                 start, end = end, end + min(int(value(cell, "tcPr/gridSpan") or 1), 63)
                 texts += [None] * (len(set(range(start, end)) - slivers) - 1)
             rows.append(texts)
-        yield Table(rows)
+        yield DocumentTable(rows)
 
 
 def _outermost(parent: Element, *names: str) -> Iterator[Element]:

@@ -24,16 +24,16 @@ _ADDED = "More tables that may be needed:"
 _OTHERS = "Some other tables: "
 
 
-class Asked(Frozen):
+class SchemaQuestion(Frozen):
     text: str
     used: tuple[str, ...] = ()  # the sources of the queries that answered it
 
 
-class Subject(Frozen):
+class TableChoice(Frozen):
     """The questions that a thread's tables were picked for. They are kept while they serve, since
     other tables at the prompt's start would make a provider read all of it anew."""
 
-    questions: tuple[Asked, ...]
+    questions: tuple[SchemaQuestion, ...]
     age: int = 0  # how many turns have ended since
 
 
@@ -41,7 +41,7 @@ class SchemaText(NamedTuple):
     stable: str  # the same for every question
     picked: str = ""  # the tables for this thread; empty when `stable` holds them all
     added: tuple[str, ...] = ()  # more tables, to go with each of the latest questions
-    subject: Subject | None = None  # to be given again for the next question
+    subject: TableChoice | None = None  # to be given again for the next question
 
     @property
     def text(self) -> str:
@@ -55,14 +55,14 @@ class SchemaPrompt:
         self._writer: _Writer | None = None
 
     async def describe(
-        self, thread: Sequence[Asked], max_tokens: int, subject: Subject | None = None
+        self, thread: Sequence[SchemaQuestion], max_tokens: int, subject: TableChoice | None = None
     ) -> SchemaText:
         """For the thread's last question. Follow-ups may add a fifth to `max_tokens`."""
         survey = await self.values.survey(await self._source.schema())
         writer, room = self._writer_for(survey), max_tokens * 3
         if whole := writer.fitting.get(room):  # the usual case, spared the hop to a thread
             return SchemaText(whole)
-        asked = tuple(Asked(text=_ends(each.text), used=each.used) for each in thread)
+        asked = tuple(SchemaQuestion(text=_ends(each.text), used=each.used) for each in thread)
         text, shown = await asyncio.to_thread(writer.write, asked, room, subject)
         await self.values.hurry(survey, shown)
         if (latest := self._writer_for(survey)) is not writer:
@@ -93,7 +93,7 @@ class _Writer:
         self._line = lru_cache(20_000)(self._write_line)
 
     def write(
-        self, thread: tuple[Asked, ...], room: int, subject: Subject | None
+        self, thread: tuple[SchemaQuestion, ...], room: int, subject: TableChoice | None
     ) -> tuple[SchemaText, list[Table]]:
         if whole := self._whole(room):
             self.fitting = {room: whole}
@@ -105,7 +105,7 @@ class _Writer:
         stable = f"{self._schema.summary(by_schema=room > 3000)} {look_up}"
         left = room - size(stable) - size(_PICKED)
         for_tables = int(left * (1 - _NAMES_SHARE))
-        kept = subject or Subject(questions=_heeded(thread))
+        kept = subject or TableChoice(questions=_heeded(thread))
         picked = self._start(kept.questions, left, for_tables)
         shown, added = set(self._picks(kept.questions, for_tables).shown), []
         for end in range(max(0, len(thread) - kept.age), len(thread)):
@@ -118,7 +118,7 @@ class _Writer:
             return self.write(thread, room, None)
         return text, [self._schema.by_label[label] for label in shown]
 
-    def _pick(self, questions: tuple[Asked, ...], room: int) -> Pick:
+    def _pick(self, questions: tuple[SchemaQuestion, ...], room: int) -> Pick:
         sources = self._schema.by_source
         used = ([sources[e].label for e in reversed(q.used) if e in sources] for q in questions)
         return pick(
@@ -128,7 +128,9 @@ class _Writer:
             room,
         )
 
-    def _write_start(self, questions: tuple[Asked, ...], room: int, for_tables: int) -> str:
+    def _write_start(
+        self, questions: tuple[SchemaQuestion, ...], room: int, for_tables: int
+    ) -> str:
         shown, order = self._picks(questions, for_tables)
         lines = [self._line(label, for_tables) for label in shown]
         room -= sum(map(size, lines))
@@ -187,9 +189,9 @@ def size(line: str) -> int:
     return len(line.encode()) + line.count('"') + line.count("\\") + 2
 
 
-def _heeded(thread: tuple[Asked, ...]) -> tuple[Asked, ...]:
+def _heeded(thread: tuple[SchemaQuestion, ...]) -> tuple[SchemaQuestion, ...]:
     """As they stood when the last was asked."""
-    return (*thread[-_QUESTIONS:-1], Asked(text=thread[-1].text if thread else ""))
+    return (*thread[-_QUESTIONS:-1], SchemaQuestion(text=thread[-1].text if thread else ""))
 
 
 def _ends(text: str) -> str:

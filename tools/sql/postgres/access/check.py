@@ -6,7 +6,7 @@ from psycopg2 import errorcodes
 
 from tools.sql.errors import QueryFailed, Refused
 from tools.sql.postgres.access.hidden_columns import Level
-from tools.sql.postgres.access.name_resolution import UNKNOWN, Column, Reached, Source
+from tools.sql.postgres.access.name_resolution import UNKNOWN, FromItem, Reached, VisibleColumn
 from tools.sql.postgres.access.rules import Mask, Rules
 from tools.sql.postgres.catalog.cache import Snapshot
 from tools.sql.postgres.catalog.objects import Function, Relation
@@ -85,20 +85,20 @@ class AccessCheck:
             ):
                 raise Refused(f"the type {name.name} may not be used here", "Use plain types.")
 
-    def _source(self, name: Name) -> Source:
+    def _source(self, name: Name) -> FromItem:
         relations = self._relations(name)
         options = [self._columns(relation.oid) for relation in relations] or [[UNKNOWN]]
         columns = options[0]
         if len(options) > 1:  # what any of them hides, and what all of them have
             columns = [UNKNOWN, *(each for some in options for each in some if each.hidden_in)]
             columns += [each for each in options[0] if all(each in some for some in options)]
-        return Source(name.name, columns, tuple(relation.schema for relation in relations))
+        return FromItem(name.name, columns, tuple(relation.schema for relation in relations))
 
-    def _columns(self, oid: int) -> list[Column]:
+    def _columns(self, oid: int) -> list[VisibleColumn]:
         if not (outline := self._rules.outlines.get(oid)):
             return [UNKNOWN]
         hides = self._mask.hides(oid)
-        return [Column(name, oid if name in hides else None) for name in outline.names]
+        return [VisibleColumn(name, oid if name in hides else None) for name in outline.names]
 
     def _explained(self, reached: Reached, sql: str) -> QueryFailed:
         if reached.how == "unknown" and sql:

@@ -9,11 +9,11 @@ from typing import Any
 
 from tools.sql.postgres.access.name_resolution import (
     UNKNOWN,
-    Column,
     Columns,
+    FromItem,
     Namespace,
     Reached,
-    Source,
+    VisibleColumn,
     has,
     hidden,
 )
@@ -31,7 +31,7 @@ _OWN_RULES = frozenset(
 class Level:
     """One level of a query, with the levels and CTEs around it."""
 
-    table: Callable[[Name], Source]
+    table: Callable[[Name], FromItem]
     outer: Namespace = field(default_factory=Namespace)
     ctes: Mapping[str, Columns] = field(default_factory=dict)
 
@@ -50,7 +50,7 @@ class Level:
                 else:
                     pending += reversed(node.values())
 
-    def _seeing(self, sources: Sequence[Source]) -> "Level":
+    def _seeing(self, sources: Sequence[FromItem]) -> "Level":
         return replace(self, outer=Namespace(sources, self.outer))
 
     def _reference(self, node: Node) -> Columns:
@@ -59,11 +59,11 @@ class Level:
 
     def _select(self, node: Node) -> Columns:
         level = self._with(node["withClause"]) if "withClause" in node else self
-        sources: list[Source] = []
+        sources: list[FromItem] = []
         for item in node.get("fromClause", ()):
             sources += level._from(item, sources)
         inside = level._seeing(sources)
-        outputs: list[Column] = []
+        outputs: list[VisibleColumn] = []
         for target in node.get("targetList", ()):
             outputs += inside._target(target["ResTarget"])
             if len(outputs) > _MOST_COLUMNS:
@@ -78,11 +78,11 @@ class Level:
         # A bare name in ORDER BY or DISTINCT ON is first an output's; in GROUP BY, an input's.
         sorts = [each["SortBy"]["node"] for each in node.get("sortClause", ())]
         for each in sorts + node.get("distinctClause", []):
-            if not ((name := _bare_name(each)) and Column(name) in outputs):
+            if not ((name := _bare_name(each)) and VisibleColumn(name) in outputs):
                 inside.check(each)
         for each in node.get("groupClause", ()):
             name = _bare_name(each)
-            if not (name and (has(inside.outer.columns, name) or Column(name) in outputs)):
+            if not (name and (has(inside.outer.columns, name) or VisibleColumn(name) in outputs)):
                 inside.check(each)
         return outputs
 
@@ -95,7 +95,7 @@ class Level:
         self.check(value)
         if any("A_Star" in each for each in value.get("A_Indirection", {}).get("indirection", ())):
             return [UNKNOWN]
-        return [Column(node.get("name") or _output_name(value))]
+        return [VisibleColumn(node.get("name") or _output_name(value))]
 
     def _with(self, clause: Node) -> "Level":
         ctes = dict(self.ctes)
@@ -112,38 +112,40 @@ class Level:
             ctes[cte["ctename"]] = _renamed(columns, cte.get("aliascolnames", ()))
         return level
 
-    def _from(self, item: Node, earlier: list[Source]) -> list[Source]:
+    def _from(self, item: Node, earlier: list[FromItem]) -> list[FromItem]:
         """`earlier` are the items that LATERAL would see."""
         [(kind, node)] = item.items()
         match kind:
             case "RangeVar":
                 name = Name(node.get("schemaname"), node["relname"])
                 is_cte = not name.schema and name.name in self.ctes
-                sources = [Source(name.name, self.ctes[name.name]) if is_cte else self.table(name)]
+                sources = [
+                    FromItem(name.name, self.ctes[name.name]) if is_cte else self.table(name)
+                ]
             case "RangeTableSample":
                 self.check([node["args"], node.get("repeatable")])
                 return self._from(node["relation"], earlier)
             case "RangeSubselect":
                 level = self._seeing(earlier) if node.get("lateral") else self
-                sources = [Source(None, level._select(node["subquery"]["SelectStmt"]))]
+                sources = [FromItem(None, level._select(node["subquery"]["SelectStmt"]))]
             case "JoinExpr":
                 sources = self._join(node, earlier)
             case _:  # functions, XMLTABLE and JSON_TABLE, which are always lateral
                 self._seeing(earlier).check(node)
                 declared = [each["ColumnDef"]["colname"] for each in node.get("coldeflist", ())]
-                sources = [Source(None, [*map(Column, declared)] or [UNKNOWN])]
+                sources = [FromItem(None, [*map(VisibleColumn, declared)] or [UNKNOWN])]
         if alias := node.get("alias"):
             columns = _renamed(Namespace(sources).columns, alias.get("colnames", ()))
-            return [Source(alias["aliasname"], columns)]
+            return [FromItem(alias["aliasname"], columns)]
         return sources
 
-    def _join(self, node: Node, earlier: list[Source]) -> list[Source]:
+    def _join(self, node: Node, earlier: list[FromItem]) -> list[FromItem]:
         left = self._from(node["larg"], earlier)
         right = self._from(node["rarg"], earlier + left)
         self._seeing(left + right).check(node.get("quals"))
         ours, theirs = Namespace(left).columns, Namespace(right).columns
         names = [each["String"]["sval"] for each in node.get("usingClause", ())]
-        merged = [Column(name) for name in names]
+        merged = [VisibleColumn(name) for name in names]
         for name in names:
             has([*ours, *theirs], name)
         if node.get("isNatural"):
@@ -156,8 +158,8 @@ class Level:
         rest = [each for each in [*ours, *theirs] if each == UNKNOWN or each not in merged]
         sources = [replace(each, joined=True) for each in left + right if each.name]
         if alias := node.get("join_using_alias"):
-            sources.append(Source(alias["aliasname"], merged, joined=True))
-        return [*sources, Source(None, merged + rest)]
+            sources.append(FromItem(alias["aliasname"], merged, joined=True))
+        return [*sources, FromItem(None, merged + rest)]
 
 
 def _renamed(columns: Columns, aliases: Sequence[Node]) -> Columns:
@@ -165,7 +167,7 @@ def _renamed(columns: Columns, aliases: Sequence[Node]) -> Columns:
     if UNKNOWN in columns[: len(names)] or len(names) > len(columns):
         if found := hidden(columns):
             raise Reached("aliases", "a list of column aliases", found)
-        return [*map(Column, names), UNKNOWN]
+        return [*map(VisibleColumn, names), UNKNOWN]
     renamed = [each._replace(name=name) for each, name in zip(columns, names, strict=False)]
     return [*renamed, *columns[len(names) :]]
 

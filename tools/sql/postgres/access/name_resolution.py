@@ -11,13 +11,13 @@ from typing import Literal, NamedTuple
 _SYSTEM_COLUMNS = frozenset({"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"})
 
 
-class Column(NamedTuple):
+class VisibleColumn(NamedTuple):
     name: str | None  # None stands for any number of columns, of unknown names
     hidden_in: int | None = None  # the oid of the relation that hides it
 
 
-UNKNOWN = Column(None)
-Columns = Sequence[Column]
+UNKNOWN = VisibleColumn(None)
+Columns = Sequence[VisibleColumn]
 
 
 class Reached(Exception):
@@ -44,11 +44,11 @@ def has(columns: Columns, name: str) -> bool:
     """Whether the name surely means one of them. Raises if it may mean a hidden one."""
     if found := hidden(columns, name):
         raise Reached("column", name, found)
-    return Column(name) in columns
+    return VisibleColumn(name) in columns
 
 
 @dataclass(frozen=True)
-class Source:
+class FromItem:
     """An item of FROM."""
 
     name: str | None
@@ -59,7 +59,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Namespace:
-    sources: Sequence[Source] = ()
+    sources: Sequence[FromItem] = ()
     outer: "Namespace | None" = None
 
     @property
@@ -77,7 +77,7 @@ class Namespace:
         else:
             if not self._finds(name) and (found := hidden(self._row([name]))):
                 raise Reached("row", name, found)
-            return [Column(name)]
+            return [VisibleColumn(name)]
         if name is None:
             if found := hidden(columns):
                 raise Reached("star", written, found)
@@ -86,7 +86,7 @@ class Namespace:
             return columns if is_here else [UNKNOWN]
         if not has(columns, name) and (found := hidden(columns)):
             raise Reached("unknown", written, found, location)  # t.f may call f(t)
-        return [Column(name)]
+        return [VisibleColumn(name)]
 
     def _finds(self, name: str) -> bool:
         return has(self.columns, name) or bool(self.outer and self.outer._finds(name))

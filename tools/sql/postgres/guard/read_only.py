@@ -14,7 +14,7 @@ from tools.sql.postgres.catalog.cache import Catalog, Snapshot
 from tools.sql.postgres.catalog.objects import Function, Operator, Relation
 from tools.sql.postgres.guard import allowlist
 from tools.sql.postgres.parsing.parser import Node, Statement, parse_function, parse_one
-from tools.sql.postgres.parsing.references import Call, Name, References, references
+from tools.sql.postgres.parsing.references import FunctionCall, Name, References, references
 
 _MAX_DEPTH = 60
 _OTHER_WAY = "Use the tables and ordinary SQL functions instead."
@@ -92,7 +92,10 @@ class _Vetting:
         self._operators: list[tuple[Operator, _Place]] = []
 
     async def run(self, statement: Statement, named: References) -> None:
-        self._hold(_Place(), lambda barrier: barrier.check([statement.tree], named, statement.sql))
+        self._hold(
+            _Place(),
+            lambda access_check: access_check.check([statement.tree], named, statement.sql),
+        )
         await self._references(named, _Place())
         # What a type brings with it can name more types.
         done = -1
@@ -187,7 +190,7 @@ class _Vetting:
         visible = self._objects.is_visible(relation.schema, relation.name)
         return relation.name if visible else f"{relation.schema}.{relation.name}"
 
-    async def _call(self, call: Call, place: _Place) -> None:
+    async def _call(self, call: FunctionCall, place: _Place) -> None:
         found = self._objects.functions.find(call.function, place.any_schema)
         candidates = [each for each in found if each.takes(len(call.arguments))]
         self.plain &= bool(candidates)
@@ -205,7 +208,7 @@ class _Vetting:
     ) -> None:
         if function.returns:
             self._read_types.add(function.returns)
-        self._hold(place, lambda barrier: barrier.check_function(function))
+        self._hold(place, lambda access_check: access_check.check_function(function))
         if _is_known_safe(function):
             return
         self.plain = False
@@ -269,7 +272,7 @@ class _Vetting:
             named = references(trees)
         except Refused as error:
             raise _unreadable(error, place) from None
-        self._hold(place, lambda barrier: barrier.check(trees, named))
+        self._hold(place, lambda access_check: access_check.check(trees, named))
         await self._references(named, place)
 
     async def _support(self, oid: int, place: _Place) -> None:

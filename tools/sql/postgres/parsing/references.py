@@ -16,7 +16,7 @@ class Name(NamedTuple):
     name: str
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     function: Name
     arguments: tuple[str | None, ...]  # a string constant's text; None for anything else
 
@@ -24,7 +24,7 @@ class Call(NamedTuple):
 @dataclass
 class References:
     relations: list[tuple[int, Name]] = field(default_factory=list)  # with byte offsets; no CTEs
-    calls: list[Call] = field(default_factory=list)
+    calls: list[FunctionCall] = field(default_factory=list)
     # x.f calls f(x) if x has no column f. With the x, where that is a name.
     fields: list[tuple[str | None, str]] = field(default_factory=list)
     operators: set[Name] = field(default_factory=set)
@@ -63,7 +63,7 @@ class References:
             case "FuncCall":
                 ordered = node.get("agg_order", []) if node.get("agg_within_group") else []
                 arguments = tuple(map(_text, node.get("args", []) + ordered))
-                self.calls.append(Call(_name(node["funcname"]), arguments))
+                self.calls.append(FunctionCall(_name(node["funcname"]), arguments))
             case "ColumnRef" if len(node["fields"]) > 1 and "String" in node["fields"][-1]:
                 self.fields.append(_name(node["fields"]))
             case "A_Indirection":

@@ -1,0 +1,1 @@
+"""Reads from Discord what bears on a question: its audience, thread, files and quoted material."""

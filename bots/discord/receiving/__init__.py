@@ -1,0 +1,1 @@
+"""Takes Discord's events, commands and button presses, and submits the questions."""

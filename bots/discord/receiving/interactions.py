@@ -1,0 +1,142 @@
+"""The /docmind command and button presses. Discord waits three seconds for a first response."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Any
+
+import discord
+
+from bots.discord.address import named
+from bots.discord.buttons import disabled, pressed
+from bots.discord.client import Client, lasting
+from bots.discord.receiving.events import DiscordEvents
+from bots.discord.receiving.ordered_tasks import Lanes, insist
+from bots.discord.sending.attachments import refusal, uploads
+from bots.discord.sending.layout import Page, lay_out_reply
+from bots.notices import PRESS_FAILED
+from bots.platform import Action, Ingress, Reply
+from config.messages import Message
+from graph.language import Language, language_of
+
+_COMMAND_MESSAGE = Message("Ask a question about your data")
+_COMMAND_OPTION = Message("What you want to know; leave it out for help")
+_RECEIVED = Message("Got it. The answer will follow here.")
+_NOT_STORED_YET = Message(
+    "I cannot store your question right now, and will keep trying. If no answer comes in a few "
+    "minutes, ask again."
+)
+_NOT_INVITED = Message(
+    "I answer only in servers that I have been added to, and in direct messages with me."
+)
+
+log = logging.getLogger(__name__)
+
+_NAME = "docmind"
+_STORE_SECONDS = 2
+_COMMAND: dict[str, Any] = {
+    "name": _NAME,
+    "type": discord.AppCommandType.chat_input.value,
+    "description": _COMMAND_MESSAGE("en"),
+    "description_localizations": {"zh-CN": _COMMAND_MESSAGE("zh")},
+    "contexts": [0, 1],  # servers, and direct messages with the bot
+    "integration_types": [0],  # installed in a server; never carried elsewhere by a user
+    "options": [
+        {
+            "name": "question",
+            "type": discord.AppCommandOptionType.string.value,
+            "description": _COMMAND_OPTION("en"),
+            "description_localizations": {"zh-CN": _COMMAND_OPTION("zh")},
+            "required": False,
+        }
+    ],
+}
+
+
+class Interactions:
+    def __init__(
+        self, client: Client, ingress: Ingress, intake: DiscordEvents, lanes: Lanes
+    ) -> None:
+        self._client = client
+        self._ingress = ingress
+        self._intake = intake
+        self._lanes = lanes
+
+    async def register(self) -> None:
+        try:
+            application = self._client.application_id or 0
+            await self._client.http.bulk_upsert_global_commands(application, [_COMMAND])
+        except discord.HTTPException as error:
+            if not lasting(error):
+                raise
+            log.warning("Discord refused to register /docmind (%s); mentions still work", error)
+
+    async def handle(self, interaction: discord.Interaction) -> None:
+        data: dict[str, Any] = dict(interaction.data or {})
+        try:
+            if not self._invited(interaction):
+                refused = _NOT_INVITED(_language(interaction))
+                await interaction.response.send_message(refused, ephemeral=True)
+            elif interaction.type is discord.InteractionType.application_command:
+                if data["name"] == _NAME:
+                    text = "".join(str(option["value"]) for option in data.get("options", ()))
+                    await self._command(interaction, text)
+            elif press := pressed(data.get("custom_id", "")):
+                await self._press(interaction, *press)
+        except discord.HTTPException as error:  # too late, or another gateway was first
+            log.info("Discord refused the response to an interaction: error %s", error.code)
+
+    def _invited(self, interaction: discord.Interaction) -> bool:
+        """A server can add an app's commands without its bot, and a person can carry them along."""
+        if interaction.guild_id:
+            return self._client.get_guild(interaction.guild_id) is not None
+        between_others = interaction.context.private_channel
+        return isinstance(interaction.channel, discord.DMChannel) and not between_others
+
+    async def _command(self, command: discord.Interaction, text: str) -> None:
+        async def store() -> None:
+            await self._ingress.submit(await self._intake.from_command(command, text))
+
+        stored, _ = await asyncio.wait([self._lanes.start(insist(store))], timeout=_STORE_SECONDS)
+        phrase = _RECEIVED if stored else _NOT_STORED_YET
+        language = language_of(text, otherwise=_language(command))
+        await command.response.send_message(phrase(language), ephemeral=True)
+
+    async def _press(self, press: discord.Interaction, action: Action, question_id: str) -> None:
+        await press.response.defer(ephemeral=True, thinking=True)
+        try:
+            reply = await self._ingress.press(action, question_id, named(press.user.id))
+        except Exception as error:  # the presser must not be left with "thinking…"
+            log.warning("A Discord button press failed (%s)", type(error).__name__)
+            reply = Reply(text=PRESS_FAILED(_language(press)))
+        for page in await asyncio.to_thread(lay_out_reply, reply):
+            try:
+                await _whisper(press, page)
+            except discord.HTTPException as error:
+                if not (page.files and lasting(error)):
+                    raise
+                await _whisper(
+                    press, page.without_files(refusal(error, page.files, reply.language))
+                )
+        if reply.ends_pause and (message := press.message):
+            with suppress(discord.HTTPException):  # not where the bot posted by a command's token
+                await message.edit(
+                    content=message.content,
+                    view=disabled(message),
+                    suppress=True,
+                    allowed_mentions=discord.AllowedMentions.none(),
+                )
+
+
+async def _whisper(press: discord.Interaction, page: Page) -> None:
+    await press.followup.send(
+        page.text,
+        files=uploads(page.files) or discord.utils.MISSING,
+        ephemeral=True,
+        suppress_embeds=True,
+        allowed_mentions=discord.AllowedMentions.none(),
+    )
+
+
+def _language(interaction: discord.Interaction) -> Language:
+    return "zh" if str(interaction.locale).startswith("zh") else "en"

@@ -1,0 +1,46 @@
+"""Attachments: Discord's limits on them, and what to say when one is refused."""
+
+import io
+from collections.abc import Sequence
+
+import discord
+
+from bots.discord import permissions
+from bots.platform import Attachment
+from bots.rendering.text import one_line, shorten
+from config.messages import Message, translate
+from graph.language import Language
+
+MAX_FILES = 10
+MAX_BYTES = 10_000_000  # a little under the 10 MiB a file; kept for a message's files together
+REFUSAL_CHARS = 150  # every message leaves this much room for `refusal`
+_TOO_LARGE = 40005
+
+_FILES_TOO_LARGE = Message(
+    "I could not attach {names}: too large for Discord. Ask for fewer rows or columns."
+)
+
+
+def uploads(files: Sequence[Attachment]) -> list[discord.File]:
+    return [discord.File(io.BytesIO(file.content), file.name) for file in files]
+
+
+def fit_together(files: Sequence[Attachment]) -> bool:
+    return len(files) <= MAX_FILES and sum(len(file.content) for file in files) <= MAX_BYTES
+
+
+def refusal(error: discord.HTTPException, files: Sequence[Attachment], language: Language) -> str:
+    names = shorten(one_line(", ".join(file.name for file in files)), 40)
+    if error.status == 413 or error.code == _TOO_LARGE:
+        return _FILES_TOO_LARGE(language, names=names)
+    if error.status == 403:
+        right = permissions.listed(("attach_files",), language)
+        return translate(
+            language,
+            "I could not attach {names}: I am missing {rights} here.",
+            names=names,
+            rights=right,
+        )
+    return translate(
+        language, "I could not attach {names}: Discord refused the upload.", names=names
+    )

@@ -1,0 +1,123 @@
+"""An answer as Discord messages: one where it fits, and none ever over a limit."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from bots.discord.sending.attachments import MAX_BYTES, REFUSAL_CHARS, fit_together
+from bots.platform import Attachment, Reply
+from bots.rendering.prose import fence_tables, prose_of, source_line
+from bots.rendering.sections import numbered
+from bots.rendering.splitting import split_prose
+from bots.rendering.tables.csv_file import csv_file
+from bots.rendering.tables.layout import TextTable, escape_markdown, markdown_table, monospace_table
+from bots.rendering.text import printable, utf16_length
+from config.file import TableStyle
+from graph.answer import Answer
+from graph.language import Language
+from tools.results import QueryResult
+
+MARK_CHARS = 20  # for the invisible mark by which a post is found again
+ROOM = 2000 - MARK_CHARS - REFUSAL_CHARS
+_NOTE_CHARS = 130  # for the note under a table
+_LEAST_TABLE = 600  # rather than squeeze a table into less, start another message
+_REPORT_TABLE = 1200  # for a table that is cut anyway, and comes whole as a file
+
+
+class Page(NamedTuple):
+    """One message, or a piece of one."""
+
+    text: str
+    files: tuple[Attachment, ...] = ()
+
+    def without_files(self, why: str) -> "Page":
+        return Page(f"{self.text}\n{small(why)}".lstrip("\n"))
+
+
+_NOTHING = Page("…")  # Discord refuses an empty message
+
+
+class Exhibit(NamedTuple):
+    """A section, with its chart drawn."""
+
+    title: str
+    result: QueryResult | None
+    picture: Attachment | None = None
+
+
+def lay_out(
+    answer: Answer, exhibits: Sequence[Exhibit], style: TableStyle, notes: Sequence[str] = ()
+) -> list[Page]:
+    prose = prose_of(answer)
+    opening = _prose(fence_tables(prose) if style == "native" else prose)
+    source = source_line(answer)
+    footer = "\n".join(map(small, [*([escape_markdown(source)] if source else []), *notes]))
+    closing = _prose(footer)
+    taken = sum(utf16_length(piece.text) + 2 for piece in opening[-1:] + closing)
+    report = any(each.title for each in exhibits)
+    share = _REPORT_TABLE if report else (ROOM - taken) // max(1, len(answer.results))
+    pieces = list(opening)
+    for number, (title, result, picture) in enumerate(exhibits, 1):
+        if result:
+            name = numbered("result.csv", number, len(exhibits))
+            pieces.append(_result(result, title, name, answer.language, style, share))
+        if picture:
+            pieces.append(Page("", (picture,)))
+    pages = _packed(pieces, files_end_a_page=report)
+    return [*pages[:-1], *_packed([*pages[-1:], *closing])] or [_NOTHING]
+
+
+def lay_out_reply(reply: Reply) -> list[Page]:
+    text = _prose(fence_tables(printable(reply.text)))
+    return _packed([*text, *(Page("", (file,)) for file in reply.files)]) or [_NOTHING]
+
+
+def small(line: str) -> str:
+    return f"-# {line}"
+
+
+def _prose(text: str) -> list[Page]:
+    return [Page(part) for part in split_prose(text, ROOM)]
+
+
+def _result(
+    result: QueryResult, title: str, name: str, language: Language, style: TableStyle, share: int
+) -> Page:
+    heading = f"**{escape_markdown(title)}**" if title else ""
+
+    def draw(room: int) -> TextTable:
+        table = markdown_table if style == "markdown" else monospace_table
+        return table(result, language, max_chars=room - _NOTE_CHARS - utf16_length(heading))
+
+    table = draw(ROOM)
+    # A whole table is worth a second message. One that is cut anyway makes do with its share.
+    if not table.complete and share >= _LEAST_TABLE and (shorter := draw(share)).text:
+        table = shorter
+    # A query that found nothing deserves more than small print.
+    note = small(table.note) if table.note and table.text else table.note
+    files = () if table.complete else (csv_file(result, name, max_bytes=MAX_BYTES),)
+    return Page(_joined(heading, _joined(table.text, note or "")), files)
+
+
+def _packed(pieces: Iterable[Page], *, files_end_a_page: bool = False) -> list[Page]:
+    """Discord shows files under all of a message's text, so there they seem the last table's."""
+    pages: list[Page] = []
+    for piece in pieces:
+        if pages:
+            last = pages[-1]
+            both = Page(_joined(last.text, piece.text), last.files + piece.files)
+            # Discord would pair a stray ``` with the next table's, and turn that inside out.
+            stray = last.text.count("```") % 2 and "```" in piece.text
+            ended = files_end_a_page and last.files and piece.text
+            fits = utf16_length(both.text) <= ROOM and fit_together(both.files)
+            if fits and not (stray or ended):
+                pages[-1] = both
+                continue
+        pages.append(piece)
+    return pages
+
+
+def _joined(first: str, second: str) -> str:
+    if not (first and second):
+        return first or second
+    # A code block brings its own margin.
+    return first + ("\n" if first.endswith("```") or second.startswith("```") else "\n\n") + second

@@ -1,0 +1,1 @@
+"""HTTP plumbing that the platforms share: a server, downloads and proxies."""

@@ -1,0 +1,1 @@
+"""Shows a result as a table that fits, or as a file."""

@@ -1,0 +1,1 @@
+"""Takes Slack's events, commands and button presses, and submits the questions."""

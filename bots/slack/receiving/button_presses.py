@@ -1,0 +1,128 @@
+"""Shows what a pressed button asks for: words to the presser alone, files to the thread."""
+
+from contextlib import suppress
+from functools import partial
+
+from redis.asyncio import Redis
+
+from bots.notices import PRESS_FAILED
+from bots.platform import Action, Attachment, Ingress, Reply, Request
+from bots.post_log import waiting_out
+from bots.slack import notices
+from bots.slack.address import SlackAddress
+from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, call
+from bots.slack.sending import layout
+from bots.slack.sending.posts import NO_UNFURL
+from graph.language import Language, language_of
+
+_REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
+_URL_SECONDS = 30 * 60
+_URL_POSTS = 5
+_DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL)
+
+
+async def with_newest_url(redis: Redis, request: Request) -> Request:
+    """A pause can outlive its command's response_url. The press that ends it brings a new one."""
+    address = SlackAddress.of(request)
+    if not (request.question.decision and address.by_url):
+        return request
+    if url := await redis.get(_url_key(address.channel, request.question.asker)):
+        address = SlackAddress.model_validate(address.dump() | {"response_url": url})
+    return request.model_copy(update={"address": address.dump()})
+
+
+class Presses:
+    def __init__(self, api: SlackApi, ingress: Ingress, redis: Redis) -> None:
+        self._api = api
+        self._ingress = ingress
+        self._redis = redis
+
+    async def answer(self, body: Json) -> None:
+        button, presser = body["actions"][0], _Presser(self._api, body)
+        action, user = Action(button["action_id"]), f"slack:{presser.user}"
+        try:
+            if await self._is_replay(body):
+                return
+            if action in _DECISIONS and (url := body.get("response_url")):
+                await self._redis.set(_url_key(presser.channel, user), url, ex=_URL_SECONDS)
+            reply = await self._ingress.press(action, button["value"], user)
+        except Exception:
+            language = language_of(body.get("message", {}).get("text", ""))
+            await presser.tell(PRESS_FAILED(language), language)
+            raise
+        await presser.show(reply)
+        if reply.ends_pause and (message := body.get("message")):
+            await self._remove_buttons(presser.channel, message)
+
+    async def _remove_buttons(self, channel: str, message: Json) -> None:
+        kept = [block for block in message.get("blocks", ()) if block["type"] != "actions"]
+        # What was posted by response_url cannot be edited. Its buttons stay, and do nothing.
+        with suppress(SlackRefusal, SlackUnavailable):
+            update, text = self._api.client.chat_update, message.get("text")
+            await call(update, channel=channel, ts=message["ts"], text=text, blocks=kept)
+
+    async def _is_replay(self, body: Json) -> bool:
+        press = body.get("trigger_id") or body["actions"][0].get("action_ts")
+        key = f"docmind:slack:press:{body['user']['id']}:{press}"
+        return bool(press) and not await self._redis.set(key, 1, nx=True, ex=_REPLAY_SECONDS)
+
+
+def _url_key(channel: str, user: str) -> str:
+    return f"docmind:slack:url:{channel}:{user}"
+
+
+class _Presser:
+    def __init__(self, api: SlackApi, body: Json) -> None:
+        container, message = body.get("container", {}), body.get("message", {})
+        self.user: str = body["user"]["id"]
+        self._api = api
+        self.channel: str = container.get("channel_id") or body["channel"]["id"]
+        self._thread_ts: str | None = message.get("thread_ts") or container.get("thread_ts")
+        self._response_url: str | None = body.get("response_url")
+
+    async def show(self, reply: Reply) -> None:
+        failures = []
+        for file in reply.files:
+            try:
+                await self._share(file)
+            except (SlackRefusal, SlackUnavailable) as error:
+                failures.append(notices.UPLOAD_FAILED(reply.language, name=file.name, reason=error))
+        # The reply's words may well say that the files are there.
+        await self.tell("\n\n".join(failures) or reply.text, reply.language)
+
+    async def tell(self, markdown: str, language: Language) -> None:
+        try:
+            await self._tell_in_channel(markdown)
+        except SlackRefusal as refusal:
+            if not (refusal.outside and (url := self._response_url)):
+                raise
+            private = {"response_type": "ephemeral", "replace_original": False, **NO_UNFURL}
+            for text in layout.response_texts(markdown, language, _URL_POSTS):
+                await waiting_out(partial(self._api.respond, url, {"text": text, **private}))
+
+    async def _tell_in_channel(self, markdown: str) -> None:
+        for message in layout.text_messages(markdown, "native"):
+            try:
+                await self._whisper(message.content)
+            except SlackRefusal as refusal:
+                if not refusal.blames_blocks:
+                    raise
+                for text in layout.as_plain([message])[0]:
+                    await self._whisper({"text": text})
+
+    async def _whisper(self, content: Json) -> None:
+        await call(
+            self._api.client.chat_postEphemeral,
+            channel=self.channel,
+            user=self.user,
+            thread_ts=self._thread_ts,
+            **content,
+        )
+
+    async def _share(self, file: Attachment) -> None:
+        await call(
+            self._api.client.files_completeUploadExternal,
+            files=[{"id": await self._api.store_file(file.name, file.content), "title": file.name}],
+            channel_id=self.channel,
+            thread_ts=self._thread_ts,
+        )

@@ -1,0 +1,1 @@
+"""Lays out answers and status lines, and posts them to Slack."""

@@ -1,0 +1,110 @@
+"""Block Kit shapes. Every text that passes through here is made unable to ping."""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+
+from bots.notices import BUTTONS
+from bots.platform import Action
+from bots.rendering.charts.choice import Chart
+from bots.rendering.tables.layout import Grid
+from bots.rendering.text import most, shorten, utf16_length
+from bots.slack.api import Json
+from bots.slack.markup import defuse
+from graph.language import Language
+from tools.results import QueryResult
+
+_MAX_POINTS, _MAX_SERIES = 20, 6
+_MAX_LABEL, _MAX_TITLE = 20, 50
+_MAX_HEADER = 150
+_STYLES = {Action.RUN: "danger", Action.CONFIRM: "primary"}  # Run is for a costly query
+_EVEN = 1.2  # months differ in length by less than this factor
+
+
+def size(text: str) -> int:
+    """What `text` counts for in a block."""
+    return utf16_length(defuse(text))
+
+
+def markdown(text: str) -> Json:
+    return {"type": "markdown", "text": defuse(text)}
+
+
+def section(mrkdwn: str) -> Json:
+    """`mrkdwn` must be escaped already. `verbatim` keeps Slack from making mentions of names."""
+    return {"type": "section", "text": {"type": "mrkdwn", "text": mrkdwn, "verbatim": True}}
+
+
+def header(text: str) -> Json:
+    room = most(len(text), lambda count: size(shorten(text, count)) <= _MAX_HEADER)
+    element = {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}
+    return {"type": "header", "text": element}
+
+
+def small_print(text: str) -> Json:
+    element = {"type": "plain_text", "text": defuse(text), "emoji": False}
+    return {"type": "context", "elements": [element]}
+
+
+def buttons(actions: Iterable[Action], question_id: str, language: Language) -> Json:
+    elements = [
+        {
+            "type": "button",
+            "action_id": action.value,
+            "value": question_id,
+            "text": {"type": "plain_text", "text": BUTTONS[action](language)},
+            **({"style": _STYLES[action]} if action in _STYLES else {}),
+        }
+        for action in actions
+    ]
+    return {"type": "actions", "elements": elements}
+
+
+def table(grid: Grid, result: QueryResult) -> Json:
+    # Numbers stay text, so that they read exactly as the database wrote them.
+    rows = [
+        [{"type": "raw_text", "text": defuse(cell)} for cell in line]
+        for line in (grid.columns, *grid.rows)
+    ]
+    settings = [
+        {"align": "right"} if column.kind == "number" else {"align": "left", "is_wrapped": True}
+        for column in result.columns[: len(grid.columns)]
+    ]
+    return {"type": "table", "rows": rows, "column_settings": settings}
+
+
+def chart(chart: Chart) -> Json | None:
+    """None when Slack's own chart cannot show it faithfully."""
+    labels = [defuse(category) for category in chart.categories]
+    names = [defuse(shorten(series.name, _MAX_LABEL)) for series in chart.series]
+    values = [value for series in chart.series for value in series.values]
+    gaps = [later - earlier for earlier, later in pairwise(chart.places or ())]
+    if not (
+        _are_labels(labels, _MAX_SERIES if chart.kind == "pie" else _MAX_POINTS)
+        and _are_labels(names, _MAX_SERIES)
+        and 0 < size(chart.title) <= _MAX_TITLE
+        and all(value is not None and math.isfinite(value) for value in values)
+        # Slack spaces points evenly, which would hide a gap in time.
+        and (not gaps or max(gaps) <= _EVEN * min(gaps))
+    ):
+        return None
+    points = [
+        [{"label": label, "value": value} for label, value in zip(labels, s.values, strict=True)]
+        for s in chart.series
+    ]
+    drawn: Json = {"type": chart.kind}
+    if chart.kind == "pie":
+        drawn["segments"] = points[0]
+    else:
+        axes = {"x_label": chart.x_label, "y_label": chart.y_label}
+        drawn["series"] = [{"name": n, "data": p} for n, p in zip(names, points, strict=True)]
+        drawn["axis_config"] = {
+            "categories": labels,
+            **{key: defuse(text) for key, text in axes.items() if 0 < size(text) <= _MAX_TITLE},
+        }
+    return {"type": "data_visualization", "title": defuse(chart.title), "chart": drawn}
+
+
+def _are_labels(labels: list[str], most: int) -> bool:
+    fitting = {label for label in labels if label.strip() and utf16_length(label) <= _MAX_LABEL}
+    return len(fitting) == len(labels) <= most

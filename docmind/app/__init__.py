@@ -1,0 +1,1 @@
+"""Builds the services, and runs them as `docmind serve`."""

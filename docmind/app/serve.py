@@ -1,0 +1,152 @@
+"""The service: gateways that take questions in, a worker that answers them, or both."""
+
+import asyncio
+import logging
+import resource
+import time
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import Any, Literal
+
+from bots.platform import Gateway
+from config.errors import SetupError
+from config.settings import Settings
+from docmind.concurrency import first_of
+from docmind.platforms import configured
+from docmind.queue.access_rules import RulesCheck, RulesPublisher
+from docmind.queue.dispatch import Waker, open_docket
+from docmind.queue.inbox import Inbox
+from docmind.service.ingress import RedisIngress
+from docmind.storage.redis_probe import probe
+from docmind.storage.redis_store import Store, connect
+from docmind.telemetry.health import Probe, health_server
+from docmind.telemetry.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+Role = Literal["all", "gateway", "worker"]
+
+_LONGEST_PAUSE_SECONDS = 60
+_OPEN_FILES = 10_240  # the most that macOS allows
+
+
+async def serve(
+    settings: Settings,
+    store: Store,
+    role: Role = "all",
+    on_ready: Callable[[], None] = lambda: None,
+) -> None:
+    """Runs until cancelled. Raises SetupError on a Redis that cannot hold the queue."""
+    _allow_many_sockets()
+    await probe(store.redis)
+    # If a failed call gave up, a thread's next event could be stored before it, and a finished
+    # model call would be made again.
+    async with connect(store.url, patient=True) as redis:
+        await _serve(settings, Store(redis, store.url), role, on_ready)
+
+
+async def _serve(
+    settings: Settings, store: Store, role: Role, on_ready: Callable[[], None]
+) -> None:
+    redis, platforms = store.redis, configured(settings)
+    inbox, metrics = Inbox(redis, settings), Metrics()
+    probes: dict[str, Probe] = {}
+    publisher: RulesPublisher | None = None
+    conditions: dict[str, Probe] = {}
+    connections: dict[str, Probe] = {}
+    parts: list[Callable[[], Coroutine[Any, Any, None]]] = []
+    async with AsyncExitStack() as stack:
+        # A patient client would wait for a replica to become the primary, and never name it.
+        probing = await stack.enter_async_context(connect(store.url, connections=4, retries=1))
+        probes["redis"] = partial(probe, probing)
+        docket = await stack.enter_async_context(open_docket(store.url))
+        senders = {name: each.sender(settings, redis) for name, each in platforms.items()}
+        for sender in senders.values():
+            stack.push_async_callback(sender.close)
+        if role != "gateway":
+            # These bring in the agent's libraries, and a gateway must be back quickly.
+            from docmind.app.wiring import open_services
+            from docmind.queue.handler import Handler
+            from docmind.queue.stops import Stops
+            from docmind.queue.worker import Worker
+            from docmind.storage.schedules import Schedules
+
+            engine = await stack.enter_async_context(open_services(settings, store))
+            responder, schedules = engine.responder, Schedules(redis)
+            handler = Handler(
+                settings,
+                redis,
+                docket,
+                inbox,
+                Stops(inbox),
+                responder,
+                schedules,
+                senders,
+                metrics,
+            )
+            rules = RulesCheck(redis, settings)
+            worker = Worker(handler, engine.leases, rules)
+            parts += [worker.run, partial(schedules.keep_firing, inbox)]
+            parts.append(partial(engine.library.keep_fresh, settings.docs_dir))
+            probes["database"] = engine.database.ping
+            conditions["access_rules"] = rules.require
+        if role != "worker":
+            # A client of its own, so that no acknowledgement queues behind the worker's calls.
+            own = await stack.enter_async_context(connect(store.url, patient=True))
+            waker = Waker(docket)
+            publisher = RulesPublisher(own, settings)
+            ingress = RedisIngress(
+                settings, own, Inbox(own, settings, publisher.entry), waker, senders
+            )
+            gateways = {
+                name: each.gateway(settings, ingress, own) for name, each in platforms.items()
+            }
+            parts += [waker.run, partial(_listen_to_all, gateways, metrics)]
+            connections = {name: partial(_connected, each) for name, each in gateways.items()}
+        if address := settings.docmind_health_address:
+            server = health_server(address, probes, conditions, connections, metrics, inbox)
+            await stack.enter_async_context(server)
+        if publisher:  # last, so that a process that fails to start changes no rules
+            await stack.enter_async_context(publisher.publishing())
+        on_ready()
+        log.info("serving", extra={"role": role, "platforms": ",".join(platforms)})
+        await first_of(*(part() for part in parts))
+
+
+def _allow_many_sockets() -> None:
+    """Each thread under way holds one, and the usual soft limit is 256 or 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+async def _listen_to_all(gateways: Mapping[str, Gateway], metrics: Metrics) -> None:
+    """One platform's failure leaves the others running."""
+    faults = await asyncio.gather(*(_listen(*each, metrics) for each in gateways.items()))
+    raise SetupError("\n".join(faults))
+
+
+async def _listen(name: str, gateway: Gateway, metrics: Metrics) -> str:
+    """Listens through any outage. Returns only with a fault that the operator must mend."""
+    pause = 0.5
+    while True:
+        started = time.monotonic()
+        try:
+            await gateway.listen()
+        except SetupError as error:
+            metrics.errors.labels("gateway").inc()
+            log.error("%s has stopped: %s", name, error)
+            return str(error)
+        except Exception as error:
+            log.warning("%s has failed, and will be started again", name, exc_info=error)
+        metrics.errors.labels("gateway").inc()
+        steady = time.monotonic() - started > _LONGEST_PAUSE_SECONDS
+        pause = 1 if steady else min(pause * 2, _LONGEST_PAUSE_SECONDS)
+        await asyncio.sleep(pause)
+
+
+async def _connected(gateway: Gateway) -> bool:
+    return gateway.connected

@@ -1,0 +1,116 @@
+"""Builds what it takes to answer a question, once."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
+
+from config.access import NOBODY
+from config.errors import SetupError
+from config.settings import Settings
+from docmind.audit.log import AuditLog
+from docmind.concurrency import in_background
+from docmind.queue.leases import Leases
+from docmind.service.chat_commands import Commands
+from docmind.service.profile_agent import ProfileAgent
+from docmind.service.responder import Responder
+from docmind.service.thread_files import ThreadFiles
+from docmind.service.token_budget import Budget
+from docmind.storage.answers import AnswerStore
+from docmind.storage.redis_store import Store, connect
+from docmind.storage.schedules import Schedules
+from docmind.storage.threads import Threads
+from graph.agent import Agent
+from graph.build import build_graph
+from graph.checkpoints.choose import open_checkpointer
+from graph.context.knowledge import Knowledge
+from graph.context.prompt_builder import PromptBuilder
+from graph.model.client import ModelClient
+from tools.documents.library import Library
+from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
+from tools.results import ResultStore
+from tools.sql.engines import open_engine
+from tools.sql.source import DataSource
+from tools.user_tools.loading import own_tools
+from tools.user_tools.time_limit import with_time_limit
+
+log = logging.getLogger(__name__)
+
+_WITHHELD = (
+    "%d verified queries that were saved outside any profile are not used in the profile %s. "
+    "`docmind doctor` lists them."
+)
+
+
+class Services(NamedTuple):
+    responder: Responder
+    leases: Leases
+    database: DataSource
+    library: Library
+
+    def local_profile(self, chosen: str | None) -> str:
+        """The profile of a command that the operator runs: --profile, or the default."""
+        file = self.responder.settings.file
+        name = file.access.default or "" if chosen is None else chosen
+        if name in file.profiles or not (name or chosen is not None):
+            return name
+        fault = (
+            f'There is no profile "{name}"'
+            if chosen is not None
+            else f'access.default is "{NOBODY}"'
+        )
+        if not file.profiles:
+            raise SetupError(f"{fault}. Add a [profiles.NAME] to docmind.toml.")
+        raise SetupError(f"{fault}. Give --profile one of: {', '.join(file.profiles)}.")
+
+
+@asynccontextmanager
+async def open_services(settings: Settings, store: Store) -> AsyncIterator[Services]:
+    redis, file = store.redis, settings.file
+    seconds = settings.docmind_tool_seconds
+    own = [with_time_limit(tool, seconds) for tool in own_tools(settings, taken=REGISTRY)]
+    for name in file.profiles:
+        if problems := misspelt_tools(file.rights(name), own):
+            raise SetupError(f"profiles.{name}.{problems[0]}")
+    async with AsyncExitStack() as stack:
+        engine = open_engine(settings)
+        stack.push_async_callback(engine.close)
+        results = ResultStore(
+            redis, settings.result_seconds, round(settings.docmind_results_mb * 1e6)
+        )
+        library = Library(settings)
+        stack.push_async_callback(library.close)
+        endpoints = filter(None, [settings.endpoint, settings.fallback_endpoint])
+        model = ModelClient(list(endpoints), settings.llm_timeout_seconds)
+        stack.push_async_callback(model.close)
+        checkpointer = await open_checkpointer(redis, settings.thread_seconds)
+
+        def profile_agent(profile: str) -> ProfileAgent:
+            rights = file.rights(profile)
+            resources = Resources(settings, engine.source(rights), results, library)
+            tools = build_tools(resources, own)
+            prompt_builder, knowledge = (
+                PromptBuilder(resources, tools),
+                Knowledge(file, redis, profile),
+            )
+            graph = build_graph(
+                settings, model, tools, prompt_builder, knowledge, results, checkpointer
+            )
+            return ProfileAgent(
+                rights, Agent(graph, results, rights), prompt_builder, resources.source
+            )
+
+        for profile in file.profiles:
+            if withheld := await Knowledge(file, redis, profile).withheld():
+                log.warning(_WITHHELD, len(withheld), profile)
+        agents = {profile: profile_agent(profile) for profile in ("", *file.profiles)}
+        answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
+        files = ThreadFiles(library, settings)
+        commands = Commands(file, answers, Threads(redis), files, Schedules(redis))
+        audit, budget = AuditLog(redis, settings), Budget(redis, settings)
+        responder = Responder(settings, agents, commands, answers, audit, budget, files)
+
+        own_client = await stack.enter_async_context(connect(store.url, connections=16))
+        leases = Leases(own_client, settings.docmind_takeover_seconds)
+        await stack.enter_async_context(in_background(leases.keep()))
+        yield Services(responder, leases, agents[""].source, library)

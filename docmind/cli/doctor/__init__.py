@@ -1,0 +1,1 @@
+"""`docmind doctor`, with one file for each part that it checks."""

@@ -1,0 +1,35 @@
+"""docmind doctor: checks each part of the set-up, and says how to fix it."""
+
+import asyncio
+
+from config.secrets import Redactor
+from docmind.cli.doctor.database import database_checks
+from docmind.cli.doctor.model import model_checks
+from docmind.cli.doctor.redis import redis_checks
+from docmind.cli.doctor.settings import unset_checks
+from docmind.cli.doctor.tools import tool_checks
+from docmind.cli.doctor.verified import verified_checks
+from docmind.cli.runner import start
+from docmind.platforms import configured
+
+
+async def run_doctor() -> int:
+    settings = start()
+    platforms = configured(settings)
+    groups = await asyncio.gather(
+        database_checks(settings),
+        redis_checks(settings),
+        model_checks(settings),
+        tool_checks(settings),
+        *(platform.check(settings) for platform in platforms.values()),
+    )
+    checks = [check for group in groups for check in group]
+    checks += await verified_checks(settings)
+    checks += unset_checks("Platforms", "platform", warning=not platforms)
+    redact = Redactor(settings)
+    for check in checks:
+        mark = "ok" if check.fix is None else "warn" if check.warning else "FAIL"
+        print(redact(f"{mark:<4}  {check.name}: {check.found}"))
+        if check.fix:
+            print(redact(f"      {check.fix}"))
+    return int(any(check.fix and not check.warning for check in checks))

@@ -1,0 +1,1 @@
+"""What happens to a question outside the graph: intake, access, commands and files."""

@@ -1,0 +1,130 @@
+"""The words that are commands when they are the whole message."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from config.file import ConfigFile
+from config.messages import Message, translate
+from docmind.queue.leases import Lease
+from docmind.service.help_texts import help_text, schedules_text, tables_text
+from docmind.service.profile_agent import ProfileAgent
+from docmind.service.thread_files import ThreadFiles
+from docmind.storage.answers import AnswerStore
+from docmind.storage.schedules import Schedules, aside
+from docmind.storage.threads import Threads
+from graph.answer import Answer
+from graph.question import Question
+from tools.sql.errors import DatabaseUnavailable, QueryFailed
+
+Verb = Literal["help", "tables", "new", "forget", "schedules", "unschedule"]
+
+_VERBS: dict[str, Verb] = {
+    **dict.fromkeys(("", "help", "帮助"), "help"),
+    **dict.fromkeys(("tables", "表"), "tables"),
+    **dict.fromkeys(("new", "新对话"), "new"),
+    **dict.fromkeys(("forget", "忘记"), "forget"),
+    **dict.fromkeys(("schedules", "定时任务"), "schedules"),
+}
+_UNSCHEDULE = re.compile(
+    r"(?:schedules? (?:remove|delete)|(?:remove|delete) schedule|定时任务 ?删除|删除定时任务)"
+    r" ?`?(\w*)"
+)
+
+_FORGOTTEN = Message(
+    "I have erased my memory of this conversation. The next question starts afresh."
+)
+_NO_SUCH_SCHEDULE = Message(
+    "There is no such schedule here. `schedules` lists them, with their ids."
+)
+
+
+class Command(NamedTuple):
+    verb: Verb
+    subject: str = ""
+
+    @property
+    def erases(self) -> bool:
+        return self.verb in ("new", "forget")
+
+
+def command_in(question: Question) -> Command | None:
+    words_typed = unicodedata.normalize("NFKC", question.text).split()
+    said = " ".join(words_typed).strip(" `.!?。").casefold()
+    if question.quoted and not said:  # a bare mention asks about what it came with
+        return None
+    if removal := _UNSCHEDULE.fullmatch(said):
+        return Command("unschedule", removal[1])
+    return Command(_VERBS[said]) if said in _VERBS else None
+
+
+@dataclass(frozen=True)
+class Commands:
+    file: ConfigFile
+    answers: AnswerStore
+    threads: Threads
+    files: ThreadFiles
+    schedules: Schedules
+
+    async def obey(
+        self, command: Command, question: Question, profile_agent: ProfileAgent, lease: Lease
+    ) -> Answer:
+        if command.erases:
+            return await self._forget(command, question, profile_agent, lease)
+        if command.verb in ("schedules", "unschedule"):
+            return await self._schedules(command, question)
+        language = question.language
+        try:
+            schema = await profile_agent.schema()
+        except (DatabaseUnavailable, QueryFailed) as error:
+            if command.verb == "tables":
+                return Answer.failure(translate(language, "{reason}", reason=error), language)
+            schema = None
+        describe = help_text if command.verb == "help" else tables_text
+        return Answer(text=describe(schema, language), language=language)
+
+    async def _forget(
+        self, command: Command, question: Question, profile_agent: ProfileAgent, lease: Lease
+    ) -> Answer:
+        language = question.language
+        thread = await self.threads.get(question.thread_id)
+        if thread and not self._may_undo(question, thread.starter):
+            return Answer.failure(
+                translate(
+                    language, "Only whoever started this thread, or an admin, can erase its memory."
+                ),
+                language,
+            )
+        await lease.check()
+        await self.files.forget(question.thread_id)
+        erase = self.answers.forget if command.verb == "forget" else self.answers.start_afresh
+        for thread_id in (question.thread_id, aside(question.thread_id)):
+            await profile_agent.agent.forget(thread_id)
+            await erase(thread_id)
+        return Answer(text=_FORGOTTEN(language), language=language)
+
+    async def _schedules(self, command: Command, question: Question) -> Answer:
+        # The operator sees them all, and so can end one whose channel is gone.
+        language, everywhere = question.language, question.in_terminal
+        listed = await self.schedules.listed(None if everywhere else question.place)
+        if command.verb == "schedules":
+            return Answer(text=schedules_text(listed, everywhere, language), language=language)
+        schedule = next((each for each in listed if each.id == command.subject), None)
+        if schedule is None:
+            return Answer.failure(_NO_SUCH_SCHEDULE(language), language)
+        if not self._may_undo(question, schedule.request.question.asker):
+            return Answer.failure(
+                translate(
+                    language, "Only whoever confirmed a schedule, or an admin, can remove it."
+                ),
+                language,
+            )
+        await self.schedules.remove(schedule.id)
+        return Answer(
+            text=translate(language, "Schedule `{id}` is removed.", id=schedule.id),
+            language=language,
+        )
+
+    def _may_undo(self, question: Question, owner: str) -> bool:
+        return question.direct or question.asker in (owner, *self.file.access.admins)

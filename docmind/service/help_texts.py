@@ -1,0 +1,106 @@
+"""What `help`, `tables` and `schedules` say."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bots.rendering.tables.layout import escape_markdown
+from bots.rendering.text import one_line, shorten
+from config.messages import Message, translate
+from docmind.storage.schedules import Schedule
+from graph.language import Language
+from tools.sql.schema import Schema
+from tools.sql.schema.sensitive_columns import is_private
+from tools.sql.schema.tables import Table
+
+_MOST_TABLES = 200
+_NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", re.IGNORECASE)
+
+_HELP = Message(
+    "Ask me about the company's data in plain words, and I answer with the real rows. Reply in "
+    "the thread to follow up, or drop a file into it to ask about that.\n\n{examples}Commands, "
+    "each as a whole message:\n- `tables`: what I can query\n- `report: TOPIC`: several "
+    "questions at once, summed up\n- `post this every Monday at 9`, after an answer: repeat it "
+    "on a schedule\n- `schedules`: list this place's schedules\n- `new`: start this "
+    "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `help`: "
+    "this message"
+)
+_LATEST = Message("Show the latest five rows of {table}")
+_COUNT = Message("How many rows are in {table}?")
+_NO_SCHEDULES = Message(
+    "Nothing is scheduled here. After an answer, say for example: post this every Monday at 9"
+)
+
+
+def help_text(schema: Schema | None, language: Language) -> str:
+    tables = sorted(schema.tables if schema else (), key=_interest, reverse=True)
+    questions = [question for table in tables[:3] for question in _examples(table, language)]
+    listed = "\n".join(f"- {question}" for question in questions[:4])
+    return _HELP(
+        language,
+        examples=translate(language, "For example:\n{questions}\n\n", questions=listed)
+        if listed
+        else "",
+    )
+
+
+def tables_text(schema: Schema | None, language: Language) -> str:
+    tables = schema.tables if schema else ()
+    lines = [
+        translate(language, "Tables and views that I can query: {count:,}", count=len(tables)),
+        "",
+    ]
+    for table in tables[:_MOST_TABLES]:
+        comment = f": {_plain(table.comment)}" if table.comment else ""
+        lines.append(f"- **{_plain(table.label)}**{comment}")
+    if (more := len(tables) - _MOST_TABLES) > 0:
+        lines += ["", translate(language, "…and {count:,} more.", count=more)]
+    return "\n".join(lines).strip()
+
+
+def schedules_text(schedules: Sequence[Schedule], with_places: bool, language: Language) -> str:
+    lines = []
+    for each in schedules:
+        facts = [f"`{each.id}`", _plain(each.plan.question), each.plan.describe(language)]
+        lines.append("- " + " · ".join([*facts, *[each.request.question.place] * with_places]))
+    return (
+        translate(
+            language, "{listed}\n\nTo end one, send `schedules remove ID`.", listed="\n".join(lines)
+        )
+        if lines
+        else _NO_SCHEDULES(language)
+    )
+
+
+def _examples(table: Table, language: Language) -> Iterator[str]:
+    name, kinds = _plain(table.label), _columns_by_kind(table)
+    number = kinds.get("number")
+    if number and "text" in kinds:
+        yield translate(
+            language,
+            "What is the sum of {number} by {label} in {table}?",
+            number=number,
+            label=kinds["text"],
+            table=name,
+        )
+    if number and "time" in kinds:
+        yield translate(language, "Chart {number} in {table} by month", number=number, table=name)
+    yield (_LATEST if "time" in kinds else _COUNT)(language, table=name)
+
+
+def _columns_by_kind(table: Table) -> dict[str, str]:
+    """The first column of each kind that is worth asking about."""
+    keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
+    return {
+        column.kind: _plain(column.name)
+        for column in reversed(table.columns)
+        if column.label not in keys
+        and not (_NOT_A_MEASURE.search(column.name) or is_private(table, column))
+    }
+
+
+def _interest(table: Table) -> tuple[int, int]:
+    return len(_columns_by_kind(table)), len(table.foreign_keys)
+
+
+def _plain(text: str) -> str:
+    return escape_markdown(shorten(one_line(text), 100))

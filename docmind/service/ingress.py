@@ -1,0 +1,162 @@
+"""What gateways talk to: it takes questions in, and answers button presses."""
+
+import logging
+import time
+from collections.abc import Mapping
+
+from redis.asyncio import Redis
+
+from bots import notices
+from bots.buttons import csv_reply, sql_reply, steps_reply
+from bots.platform import Action, Reply, Request, Sender, Thread
+from bots.rendering.tables.layout import fence
+from config.messages import Message, translate
+from config.settings import Settings
+from docmind.audit.log import AuditLog
+from docmind.queue.dispatch import Waker
+from docmind.queue.inbox import Inbox
+from docmind.service.profile_choice import AccessDenied, profile_of
+from docmind.storage.answers import Answered, AnswerStore
+from docmind.storage.threads import Threads
+from docmind.telemetry.logs import about
+from graph.answer import Answer
+from graph.context.knowledge import Knowledge
+from graph.language import Language
+from graph.notices import NOT_WAITING
+from tools.results import ResultStore
+
+log = logging.getLogger(__name__)
+
+_THANKS = Message("Thanks, noted.")
+_SAVED = Message("Saved. From now on this question runs this SQL, with no model call:")
+_WITHDRAWN = Message("This question is no longer verified.")
+_VERIFIED_IN_FILE = Message("This question is verified in docmind.toml. Remove it there.")
+_NOT_YOURS_TO_DECIDE = Message("Only the person who asked, or an admin, can decide this.")
+_ALREADY_DECIDED = Message("This has already been decided.")
+_GOING_AHEAD = Message("Going ahead…")
+_CANCELLING = Message("Cancelling…")
+_STOPPING = Message("Stopping…")
+_NOT_YOURS_TO_STOP = Message("Only the person who asked can stop this.")
+_ALREADY_DONE = Message("This question is already finished.")
+_NOT_REPEATABLE = Message(
+    "This answer drew on a file, a document or the web, so its query cannot be saved."
+)
+
+
+class RedisIngress:
+    def __init__(
+        self,
+        settings: Settings,
+        redis: Redis,
+        inbox: Inbox,
+        waker: Waker,
+        senders: Mapping[str, Sender],
+    ) -> None:
+        self._settings = settings
+        self._redis = redis
+        self._waker = waker
+        self._senders = senders
+        self._inbox = inbox
+        self._threads = Threads(redis)
+        self._audit = AuditLog(redis, settings)
+        results = ResultStore(redis, settings.result_seconds)
+        self._answers = AnswerStore(redis, results, settings.result_seconds)
+
+    async def submit(self, request: Request) -> bool:
+        question = request.question
+        with self._waker.storing():
+            stored = await self._inbox.submit(request)
+        if stored.line:  # should this process die first, the workers' sweep finds it
+            self._waker.soon(stored.line, question.id)
+        if stored.new:
+            facts = {"thread_id": question.thread_id, "asker": question.asker}
+            if self._settings.docmind_log_questions:
+                facts["text"] = question.text
+            with about(question.id):
+                log.info("received", extra=facts)
+        return stored.new
+
+    async def thread(self, thread_id: str) -> Thread | None:
+        return await self._threads.get(thread_id)
+
+    async def press(self, action: Action, question_id: str, user: str) -> Reply:
+        given = await self._answers.get(question_id)
+        if action == Action.STOP:
+            request = None if given else await self._inbox.waiting(question_id)
+            if request is None:
+                return _say(_ALREADY_DONE, given.answer.language if given else "en")
+            return await self._stop(request, user)
+        if given is None:  # its language has gone with it
+            return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
+        answer, language = given.answer, given.answer.language
+        if (profile := await self._profile_showing(given)) is None:
+            return _say(notices.RIGHTS_NARROWED, language)
+        match action:
+            case Action.SQL:
+                return sql_reply(answer)
+            case Action.STEPS:
+                return steps_reply(answer)
+            case Action.CSV:
+                return await csv_reply(answer)
+            case Action.UP | Action.DOWN:
+                await self._rate(question_id, user, up=action == Action.UP)
+                return _say(_THANKS, language)
+            case Action.VERIFY | Action.WITHDRAW:
+                text = await self._verify(action, answer, user, profile)
+                return Reply(text=text, language=language)
+            case Action.RUN | Action.CONFIRM | Action.CANCEL:
+                if user not in (given.request.question.asker, *self._settings.file.access.admins):
+                    return _say(_NOT_YOURS_TO_DECIDE, language)
+                outcome = await self._decide(given, user, action != Action.CANCEL)
+                return Reply(text=outcome(language), language=language, ends_pause=True)
+
+    async def _profile_showing(self, given: Answered) -> str | None:
+        """The place's profile as it is now, unless that could not have given this answer."""
+        request, file = given.request, self._settings.file
+        audience = await self._senders[request.platform].audience(request)
+        try:
+            profile = profile_of(request.with_question(audience=audience).question, file)
+        except AccessDenied:
+            return None
+        return profile if file.rights(profile).shows(given.rights) else None
+
+    async def _rate(self, question_id: str, user: str, up: bool) -> None:
+        await self._answers.rate(question_id, user, "up" if up else "down")
+        await self._audit.rate(question_id, user, "up" if up else "down")
+        with about(question_id):
+            log.info("rated", extra={"rating": "up" if up else "down"})
+
+    async def _decide(self, given: Answered, user: str, yes: bool) -> Message:
+        request, pause = given.request, given.answer.pause
+        if not (pause and time.time() < pause.until and await self._answers.is_latest(request)):
+            return NOT_WAITING
+        if not await self.submit(request.deciding(given.answer, user, yes)):
+            return _ALREADY_DECIDED
+        return _GOING_AHEAD if yes else _CANCELLING
+
+    async def _verify(self, action: Action, answer: Answer, user: str, profile: str) -> str:
+        language = answer.language
+        knowledge = Knowledge(self._settings.file, self._redis, profile)
+        if user not in self._settings.file.access.admins or not answer.offer_to_verify:
+            return translate(language, "Only an admin can change which answers are verified.")
+        if action == Action.WITHDRAW:
+            gone = await knowledge.withdraw(answer.question)
+            return (_WITHDRAWN if gone else _VERIFIED_IN_FILE)(language)
+        if not (answer.is_repeatable or answer.verified):  # an older version offered the button
+            return _NOT_REPEATABLE(language)
+        if not answer.results:
+            return notices.EXPIRED(language)
+        sql = answer.results[0].sql
+        await knowledge.save(answer.question, sql, user)
+        return f"{_SAVED(language)}\n{fence(sql)}"
+
+    async def _stop(self, request: Request, user: str) -> Reply:
+        question = request.question
+        if user != question.asker:
+            return _say(_NOT_YOURS_TO_STOP, question.language)
+        await self._inbox.stop(question.id)
+        return _say(_STOPPING, question.language)
+
+
+def _say(phrase: Message, language: Language) -> Reply:
+    return Reply(text=phrase(language), language=language)

@@ -1,0 +1,1 @@
+"""What the model is told: instructions, the schema, earlier turns and company knowledge."""

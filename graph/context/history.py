@@ -1,0 +1,183 @@
+"""A thread's earlier turns, kept within a token budget: old rows go before old questions."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+
+from config.access import Rights
+from config.records import Frozen, Record
+from graph.model.attachments import LEGACY_KEY, Attachments
+from tools.results import Evidence
+from tools.sql.schema.prompt_text import TableChoice
+
+# Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
+_MOST_WHOLE_TURNS = 40
+# The newest turns are what follow-ups point at: their rows outrank the oldest questions.
+_FRESH_TURNS = 2
+# Trimming changes the prompt's start and so misses the provider's cache. Trim seldom, by more.
+_TRIM_TO = 0.75
+_AFTER_QUESTION = re.compile("\n(?:Ran|Answered): ")
+
+
+def tokens(text: str) -> int:
+    """An estimate that suits any model: a token per Chinese character or three Latin letters."""
+    return len(text.encode()) // 3 + 4
+
+
+def tokens_of(messages: Iterable[AnyMessage]) -> int:
+    return sum(Entry.of(message).tokens for message in messages)
+
+
+def shorten(text: str, most_tokens: int) -> str:
+    kept = text.encode()[: most_tokens * 3].decode(errors="ignore")
+    return text if kept == text else f"{kept}…"
+
+
+class Entry(Frozen):
+    """A message as it is stored."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    calls: tuple[dict[str, Any], ...] = ()
+    attachments: Attachments | None = None
+    reasoning: dict[str, str] | None = None  # by model name, in threads from the first release
+    call_id: str = ""
+    evidence: Evidence | None = None
+    failed: bool = False
+
+    @classmethod
+    def of(cls, message: AnyMessage) -> "Entry":
+        text = str(message.text)
+        if isinstance(message, AIMessage):
+            calls = tuple(dict(call) for call in message.tool_calls)
+            return cls(
+                role="assistant",
+                text=text,
+                calls=calls,
+                attachments=Attachments.of(message),
+                reasoning=message.additional_kwargs.get(LEGACY_KEY),
+            )
+        if isinstance(message, ToolMessage):
+            return cls(
+                role="tool",
+                text=text,
+                call_id=message.tool_call_id,
+                evidence=message.artifact,
+                failed=message.status == "error",
+            )
+        return cls(role="user", text=text)
+
+    def message(self) -> AnyMessage:
+        if self.role == "assistant":
+            extra = self.attachments.as_kwargs() if self.attachments else {}
+            if self.reasoning:
+                extra[LEGACY_KEY] = self.reasoning
+            return AIMessage(self.text, tool_calls=list(self.calls), additional_kwargs=extra)
+        if self.role == "tool":
+            return ToolMessage(self.text, tool_call_id=self.call_id)
+        return HumanMessage(self.text)
+
+    @property
+    def tokens(self) -> int:
+        calls = json.dumps(self.calls, ensure_ascii=False) if self.calls else ""
+        reasoning = self.attachments.reasoning if self.attachments else ""
+        return tokens(self.text + calls + reasoning + "".join((self.reasoning or {}).values()))
+
+
+class Turn(Frozen):
+    """From a question to its answer: kept or summarised whole, so no call loses its result."""
+
+    entries: tuple[Entry, ...]
+    summary: str
+    tokens: int
+
+    @classmethod
+    def of(cls, messages: Sequence[AnyMessage], question: str, trusted: bool = True) -> "Turn":
+        entries = tuple(Entry.of(message) for message in messages)
+        worked = {entry.call_id for entry in entries if entry.evidence}
+        inputs = [
+            str(value)
+            for entry in entries
+            for call in entry.calls
+            if call["id"] in worked
+            for value in call["args"].values()
+        ]
+        lines = [
+            f"Asked: {shorten(question, 300)}",
+            *(f"Ran: {shorten(' '.join(each.split()), 150)}" for each in inputs[-1:]),
+            # A summary's numbers count as traced from then on.
+            f"Answered: {shorten(entries[-1].text, 100) if trusted else '(not reliably)'}",
+        ]
+        cost = sum(entry.tokens for entry in entries)
+        return cls(entries=entries, summary="\n".join(lines), tokens=cost)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        found = (entry.evidence for entry in self.entries if entry.evidence)
+        return tuple(name for evidence in found for name in evidence.sources)
+
+
+class Shown(Frozen):
+    """The latest answer that ran queries: the "this" of "post this every Monday"."""
+
+    question: str
+    result_ids: tuple[str, ...]
+    titles: tuple[str, ...] = ()
+
+
+class History(Record):
+    summaries: tuple[str, ...] = ()  # the oldest turns, without their rows
+    turns: tuple[Turn, ...] = ()
+    language: Literal["en", "zh"] = "en"
+    rights: Rights = Rights()  # they cover all that it holds
+    shown: Shown | None = None
+    subject: TableChoice | None = None  # in a wide schema
+
+    @classmethod
+    def read(cls, stored: str | None) -> "History":
+        return cls.load(stored) if stored else cls()
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(tokens, self.summaries)) + sum(turn.tokens for turn in self.turns)
+
+    @property
+    def findings(self) -> list[Entry]:
+        """The tool results that the model can still see, oldest first."""
+        return [entry for turn in self.turns for entry in turn.entries if entry.evidence]
+
+    def under(self, rights: Rights) -> "History":
+        """What these rights allow: all of it, or after they were narrowed, only the questions."""
+        if rights.covers(self.rights):
+            return self.model_copy(update={"rights": rights})
+        summaries = [*self.summaries, *(turn.summary for turn in self.turns)]
+        asked = tuple(_AFTER_QUESTION.split(summary)[0] for summary in summaries)
+        return History(summaries=asked, language=self.language, rights=rights)
+
+    def plus(self, turn: Turn) -> "History":
+        subject = self.subject and self.subject.model_copy(update={"age": self.subject.age + 1})
+        return self.model_copy(update={"turns": (*self.turns, turn), "subject": subject})
+
+    def trimmed(self, room: int) -> "History":
+        """What is worth storing for prompts with this much room."""
+        if self.tokens <= room and len(self.turns) <= _MOST_WHOLE_TURNS:
+            return self
+        return self.within(int(room * _TRIM_TO), int(_MOST_WHOLE_TURNS * _TRIM_TO))
+
+    def within(self, room: int, most_turns: int = _MOST_WHOLE_TURNS) -> "History":
+        summaries, turns, cost = list(self.summaries), list(self.turns), self.tokens
+
+        def fresh() -> bool:
+            share = room * 0.8 if len(turns) == 1 else room * 0.5
+            return len(turns) <= _FRESH_TURNS and sum(turn.tokens for turn in turns) <= share
+
+        while turns and (len(turns) > most_turns or (cost > room and not fresh())):
+            oldest = turns.pop(0)
+            summaries.append(oldest.summary)
+            cost += tokens(oldest.summary) - oldest.tokens
+        while summaries and cost > room:
+            cost -= tokens(summaries.pop(0))
+        return self.model_copy(update={"summaries": tuple(summaries), "turns": tuple(turns)})

@@ -1,0 +1,108 @@
+"""The part of a request that is not the conversation: instructions, schema and tools."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from langchain_core.messages import AnyMessage
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from graph.context.history import History, tokens
+from graph.context.knowledge import Relevant
+from graph.context.prompts import PromptPrefix, system_prompt
+from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
+from tools.sql.errors import DatabaseUnavailable, QueryFailed
+from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
+from tools.sql.stored_sql import PlanCheck
+
+_SCHEMA_SHARE = 0.48
+# Such a model reads slowly, and picked tables, unlike a whole schema, are read anew in each thread.
+_SMALL_MODEL_TOKENS = 4000
+
+
+class PromptBuilder:
+    def __init__(self, resources: Resources, tools: Sequence[BaseTool]) -> None:
+        settings = resources.settings
+        self._tools = {tool.name: convert_to_openai_tool(tool) for tool in tools}
+        self._schema_prompt = resources.schema_prompt
+        self._source, self._plans = resources.source, PlanCheck(resources.source)
+        self.rights = resources.source.rights
+        self._library = resources.library
+        self._time_zone = settings.file.timezone
+        self.parameters = {tool.name: list(tool.args) for tool in tools}
+        # For the messages, once the tools' descriptions have had their share.
+        self.budget = settings.llm_context_tokens - tokens(json.dumps([*self._tools.values()]))
+
+    async def brief(
+        self, thread_id: str, history: History, question: AnyMessage, budget: int
+    ) -> PromptPrefix:
+        """Raises DatabaseUnavailable, unless there is something else to answer from."""
+        documents = DOCUMENTS_TOOL in self._tools and await self._library.has_documents(thread_id)
+        try:
+            schema = await self.schema(history, question, budget)
+        except DatabaseUnavailable as error:
+            if not (documents or WEB_TOOL in self._tools or self._tools.keys() - REGISTRY.keys()):
+                raise
+            schema = SchemaText(f"Say so if the question needs the database: {error}")
+        # Without picked tables the whole schema is shown, so there is nothing to look up.
+        useful = {DESCRIBE_TOOL: bool(schema.picked), DOCUMENTS_TOOL: documents}
+        offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
+        system = system_prompt(self._source.dialect.name, schema, self.today(), self._time_zone)
+        return PromptPrefix(system, offered, schema.added, schema.subject)
+
+    async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
+        if SQL_TOOL not in self._tools:
+            return SchemaText("")
+        # As the model reads them, with the glossary's definitions.
+        thread = [
+            SchemaQuestion(text=turn.entries[0].text, used=turn.sources) for turn in history.turns
+        ]
+        thread.append(SchemaQuestion(text=str(question.text)))
+        room = int(budget * _SCHEMA_SHARE)
+        schema = await self._schema_prompt.describe(thread, room, history.subject)
+        if schema.picked and self.budget < _SMALL_MODEL_TOKENS:
+            return await self._schema_prompt.describe(thread, room // 2, history.subject)
+        return schema
+
+    async def permitted(self, known: Relevant) -> Relevant:
+        """Less the queries that are broken or barred here, and terms that name hidden things."""
+        rights = self.rights
+        if SQL_TOOL not in self._tools:
+            known = Relevant(known.terms, [], None)
+        narrows = rights.has_table_rules or rights.role is not None
+        if not (known.examples or known.exact or (known.terms and narrows)):
+            return known
+        try:
+            concealed = (await self._source.schema()).concealed
+            queries = [
+                each
+                for each in filter(None, {*known.examples, known.exact})
+                if await self._plans.would_run(each.sql)
+            ]
+        except (DatabaseUnavailable, QueryFailed):
+            return Relevant({} if narrows else known.terms, [], None)
+        return Relevant(
+            {
+                term: meaning
+                for term, meaning in known.terms.items()
+                if not _names_any(meaning, concealed)
+            },
+            [each for each in known.examples if each in queries],
+            # Where nothing is hidden, a broken one is tried, so that the model reads its error.
+            known.exact if known.exact in queries or not narrows else None,
+        )
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self._time_zone)).date()
+
+
+def _names_any(text: str, names: frozenset[str]) -> bool:
+    text = text.lower()
+    words = set(re.findall(r"\w+", text, re.ASCII))
+    # Chinese has no spaces around a name, and a quoted name may hold some.
+    return any(
+        name in words if name.isascii() and name.isidentifier() else name in text for name in names
+    )

@@ -1,0 +1,1 @@
+"""Checks the model's answer against what it really found: numbers, citations and links."""

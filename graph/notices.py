@@ -1,0 +1,34 @@
+"""What the bot says in its own words when the model's answer cannot stand."""
+
+import re
+from collections.abc import Iterable
+
+from config.messages import Message
+
+
+def fenced(statements: Iterable[str]) -> str:
+    """Code blocks that no backticks in the SQL can close."""
+    blocks = []
+    for sql in statements:
+        fence = max(["``", *re.findall("`+", sql)], key=len) + "`"
+        blocks.append(f"{fence}sql\n{sql}\n{fence}")
+    return "\n".join(blocks)
+
+
+def code(name: str) -> str:
+    """A name as inline code, where no platform makes a link or a style of it."""
+    return "`" + " ".join(name.replace("`", "'").split()) + "`"
+
+
+NOT_WAITING = Message(
+    "That is no longer waiting: it has expired, or a newer question took its place. Ask again."
+)
+
+
+MODEL_FILTERED = Message(
+    "The provider's content filter blocked the model's answer. Try other words."
+)
+MODEL_TOO_LONG = Message(
+    "This does not fit the model's context, even without the thread's history. Ask a shorter "
+    "question, or have LLM_CONTEXT_TOKENS checked."
+)

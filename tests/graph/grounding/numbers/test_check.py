@@ -1,0 +1,247 @@
+from datetime import date
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graph.grounding.numbers.check import NumberEvidence, marked, untraced
+from tools.results import Column, QueryResult
+
+TODAY = date(2025, 6, 18)
+
+
+def result(names, *rows, sql="SELECT * FROM t", truncated=False):
+    kinds = ["number" if isinstance(cell, int | float) else "text" for cell in rows[0]]
+    columns = [Column(name=n, kind=k) for n, k in zip(names.split(), kinds, strict=True)]
+    cells = [[None if cell is None else str(cell) for cell in row] for row in rows]
+    return QueryResult(sql=sql, columns=columns, rows=cells, truncated=truncated)
+
+
+def flagged(text, *results, texts=()):
+    return [each.written for each in untraced(text, NumberEvidence(results, texts, TODAY))]
+
+
+SALES = result(
+    "region revenue orders margin",
+    ("East", 1812.0, 48, 0.314),
+    ("West", 950.5, 31, 0.262),
+    ("华北", 123456789, 77, -0.081),
+)
+MONTHS = result(
+    "month revenue", ("2024-01-01", 41200), ("2024-02-01", 46350), ("2024-03-01", 39870)
+)
+ORDERS = result(
+    "id product placed status",
+    (17, "iPhone 15", "2024-03-05 14:30:00+08", "paid"),
+    (18, "3号线 pass", "2024-04-09 09:05:00+08", "paid"),
+    (19, "7-Up 330ml", "2024-04-22 18:00:00+08", "refunded"),
+)
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        *(
+            (SALES, text)
+            for text in (
+                "East made $1,812.00, or USD1812, or 1.8k, about 1,800, over 1,500, nearly 2,000.",
+                "East made 1 812 and West 950,50 €.",
+                "华北为1.23亿元，即12,346万，约1.2亿，1亿2346万，１２３，４５６，７８９元。",
+                "华北 made $123.5M, 123 million, 0.12bn.",
+                "东部有1800多元，百分之31.4的利润率。",
+                "Margins were 31.4%, 26 percent and -8.1%; one fell by 8%.",
+                "Margins are 26-31%.",
+                "East leads the 3 regions with 48, followed by 31. The highest total is 77.",
+                "East and West have 48 and 31 orders. East has 48 orders and the north 77.",
+                "West has 31 orders, well short of the leader's 77.",
+                "West有31单，北方有77单。",
+                "East's margin (31.4%) is 5.2 percentage points above West's (26.2%).",
+                "East made 861.50 more than West, 1.9x as much, or 90.6% more.",
+                "East averaged 37.75 per order.",
+                "There are 156 orders in 3 regions, 52 on average; East has 30.8%.",
+                "East and West have 79 orders together.",
+                "Top 2:\n1. East\n2) West\n**3.** 华北\n第4名 and #5 and the 6th are missing [7].",
+                "Q1 B2B sales, v2.10.4, 5G, SKU-991: https://x.test/9981 `LIMIT 55`\n```\n88\n```",
+                "Three regions, twice as many; 三条记录，两倍，一万。",
+                "In the last 30 days of 2025, as of June 18.",
+            )
+        ),
+        (MONTHS, "Revenue rose 12.5% in February 2024, then fell 14% in March, by 6,480."),
+        (MONTHS, "2024年2月环比增长12.5%，3月下降了6480元，1-3月合计12.7万。"),
+        (MONTHS, "From January 1 to March 31, 2024 (Q1 2024), it was 127,420."),
+        (ORDERS, "Order 17, an iPhone 15, was placed on March 5th, 2024 at 2:30 PM."),
+        (ORDERS, "5 Mar 2024, 3/5/2024, 2024/03/05, 2024-03-05T14:30:00, 2024年3月5日下午2点30分"),
+        (ORDERS, "It was placed on 4/22."),
+        (ORDERS, "2 are paid (67%) and 1 is refunded: 3号线 and 7-Up in 330ml."),
+        (result("avg_ms", (343719,)), "It lasts 5.7 minutes: 5 minutes 44 seconds, or 5:44."),
+        (result("wait", ("2 days 04:30:00",)), "It takes 2 days, 4 hours and 30 minutes."),
+        (result("total_cents", (129950,)), "That is $1,299.50."),
+        (result("rating", (4.25,)), "It is rated 4.3 out of 5."),
+        (result("total", ("$1,204.50",)), "It is 1204.5."),
+    ],
+)
+def test_a_true_answer_passes(rows, text):
+    assert flagged(text, rows) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "wrong"),
+    [
+        (SALES, "East made $1,821.00.", "1,821.00"),
+        (SALES, "East made about 1,600.", "1,600"),
+        (SALES, "East made over 1,900.", "1,900"),
+        (SALES, "East made 18.1k.", "18.1k"),
+        (SALES, "华北为12.3亿元。", "12.3亿"),
+        (SALES, "华北有７８单。", "７８"),
+        (SALES, "East's margin is 34.1%.", "34.1%"),
+        (SALES, "There are 165 orders in total.", "165"),
+        (SALES, "There are 4 regions.", "4"),
+        (SALES, "The total is `4200`.", "4200"),
+        (MONTHS, "Revenue rose 15% in February.", "15%"),
+        (MONTHS, "That was in 2020.", "2020"),
+        (ORDERS, "It was placed on March 6, 2024.", "March 6, 2024"),
+        (ORDERS, "下单日期是2024年4月5日。", "2024年4月5日"),
+        (ORDERS, "It was placed at 14:03.", "14:03"),
+        (ORDERS, "There are 18 orders.", "18"),
+        (ORDERS, "We sold 15 phones.", "15"),
+        (result("avg_ms", (343719,)), "It lasts 7.5 minutes.", "7.5"),
+        (SALES, "West has 48 orders.", "48"),
+        (SALES, "I found 31 rows.", "31"),
+    ],
+)
+def test_a_wrong_number_is_found(rows, text, wrong):
+    assert flagged(text, rows) == [wrong]
+
+
+def test_a_number_typed_into_a_query_is_no_finding_but_a_threshold_may_be_repeated():
+    typed = result("total", (4200,), sql="SELECT 4200 AS total")
+    assert flagged("It is 4,200.", typed) == ["4,200"]
+    filtered = result("n", (12,), sql="SELECT count(*) FROM t WHERE total > 500 LIMIT 20")
+    assert flagged("12 are above 500, with a limit of 20.", filtered) == []
+
+
+def test_questions_documents_and_older_results_are_evidence():
+    texts = ["Who are the top seven above 2.5k?", "The fee is 0.035 from 4 May 2021."]
+    text = "These 7 passed 2,500. The fee is 3.5% since 2021-05-04. East made 1,812."
+    assert flagged(text, MONTHS, SALES, texts=texts) == []
+    assert flagged(text, MONTHS) == ["7", "2,500", "3.5%", "2021-05-04", "1,812"]
+
+
+def test_a_small_number_from_an_earlier_turn_needs_a_word_that_points_back():
+    now = result("n", (4,), sql="SELECT count(*) FROM concerts")
+    before = result("n", (6,), sql="SELECT count(*) FROM singers")
+    evidence = NumberEvidence([now, before], [], TODAY, fresh=1)
+    assert [each.written for each in untraced("There are 6 concerts.", evidence)] == ["6"]
+    assert untraced("There are 4 concerts for 6 singers. 之前的 6 位。", evidence) == []
+    assert flagged("有 4 场演唱会和 6 位歌手。", now, before) == []
+
+
+def test_two_results_can_be_compared():
+    now, before = result("sum", (5400,)), result("sum", (4800,))
+    assert flagged("It is 5,400, up 12.5% on last year.", now, before) == []
+    assert flagged("It is 5,400, up 15.2% on last year.", now, before) == ["15.2%"]
+
+
+def test_thousands_of_unseen_rows_do_not_make_every_number_true():
+    many = result("name n", *((f"c{n}x", n) for n in range(10_000)), truncated=True)
+    assert flagged("More than 10,000 rows; the first 30 are shown. c512x has 512.", many) == []
+    assert flagged("c7x has 512.", many) == ["512"]
+
+
+def test_the_nearest_real_value_is_named():
+    [found] = untraced("West made 905.5.", NumberEvidence([SALES], [], TODAY))
+    assert (found.start, found.end, found.nearest) == (10, 15, "950.5")
+
+
+@pytest.mark.parametrize(("language", "word"), [("en", "trace"), ("zh", "核对")])
+def test_each_untraced_number_is_marked_and_the_mark_explained(language, word):
+    text = "East made **1,821**, West 950.5, in 9 orders."
+    body, line = marked(text, untraced(text, NumberEvidence([SALES], [], TODAY)), language).split(
+        "\n\n"
+    )
+    assert body == "East made **1,821 (?)**, West 950.5, in 9 (?) orders."
+    assert "(?)" in line and word in line
+    assert marked(text, [], language) == text
+
+
+PIECES = [
+    *"0123456789０,.-/:% \n万亿年月日点分倍`²٣",
+    "May ",
+    "about ",
+    "e99",
+    "k",
+    "2024",
+    " total ",
+]
+SOUP = st.lists(st.sampled_from([*PIECES, "NaN", "9" * 400, " hours "]), max_size=25).map("".join)
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(SOUP, SOUP, SOUP, st.sampled_from(["number", "text"]))
+def test_any_text_gives_ordered_spans_of_itself(text, cell, source, kind):
+    odd = QueryResult(sql=source, columns=[Column(name="a", kind=kind)], rows=[[cell], [None]])
+    found = untraced(text, NumberEvidence([odd, SALES], [source], TODAY))
+    assert all(text[each.start : each.end] == each.written != "" for each in found)
+    assert all(a.end <= b.start for a, b in pairwise(found))
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.floats(-1e12, 1e12), st.integers(0, 4))
+def test_any_rounding_of_a_cell_passes(value, places):
+    assert flagged(f"It is {value:,.{places}f}.", result("x", (value,))) == []
+
+
+CUT = result(
+    "order_no status amount",
+    *((n, "paid" if n % 4 else "late", 3 + n % 7) for n in range(1, 10_001)),
+    truncated=True,
+)
+LONG = result("name kind amount", *((f"c{n}x", "ab"[n % 2] * 3, 1001 + n * 7) for n in range(500)))
+
+
+@pytest.mark.parametrize(
+    ("text", "table", "written"),
+    [
+        ("There are 10,000 orders in total.", CUT, "10,000"),
+        ("The count is 10000.", CUT, "10000"),
+        ("We had 10k orders.", CUT, "10k"),
+        ("一共有 1万 笔订单。", CUT, "1万"),
+        ("They come to 59,998 in total.", CUT, "59,998"),
+        ("2,500 orders are late.", CUT, "2,500"),
+        ("75% of the orders are paid.", CUT, "75%"),
+        ("The average is 5.9998.", CUT, "5.9998"),
+        ("There are 30 customers in total.", LONG, "30"),
+        ("The total is 33,075.", LONG, "33,075"),
+        ("Kind aaa totals 16,485.", LONG, "16,485"),
+        ("There are 3 regions in total.", SALES.model_copy(update={"sql": "… LIMIT 3;"}), "3"),
+    ],
+)
+def test_a_count_or_total_of_part_of_a_result_is_marked(text, table, written):
+    assert flagged(text, table) == [written]
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("There are more than 10,000 orders, and I list the first 30.", CUT),
+        ("The result was cut off at 10,000 rows. There are at least 10,000 orders.", CUT),
+        ("订单超过 1万 笔，这里只显示前 30 笔。", CUT),
+        ("The first 3 come to 15 in total.", CUT),
+        ("There are 500 customers, with 1,373,750 in total. Kind aaa totals 686,000.", LONG),
+        ("The first 30 come to 33,075 in total.", LONG),
+        ("Here are the top 3 regions.", SALES.model_copy(update={"sql": "… LIMIT 3"})),
+    ],
+)
+def test_a_part_may_be_counted_where_the_answer_says_so(text, table):
+    assert flagged(text, table) == []
+
+
+def test_a_real_count_stands_beside_a_result_that_was_cut_off():
+    assert flagged("There are 10,000 orders in total.", result("count", (10_000,)), CUT) == []
+
+
+def test_the_tools_note_on_a_cut_off_result_is_no_count():
+    told = ["The query returned more than 10,000 rows. Columns: id."]
+    assert flagged("There are 10,000 orders.", texts=told) == ["10,000"]
+    assert flagged("There are over 10,000 orders.", texts=told) == []

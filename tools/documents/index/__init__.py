@@ -1,0 +1,1 @@
+"""Builds and stores the index of documents."""

@@ -1,0 +1,1 @@
+"""Loads the operator's own tools, and limits how long they may run."""
