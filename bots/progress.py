@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from bots.platform import Request, Sender
 from bots.post_log import PostLog
-from bots.rendering.text import shorten
 from config.messages import translate
+from tools.text import shorten
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,9 @@ The notes in square brackets are read by the model and not by people, so they ar
 
 from collections.abc import Iterable, Sequence
 
-from bots.rendering.text import printable, shorten
+from bots.rendering.text import printable
 from graph.question import Remark
+from tools.text import shorten
 
 MAX_CHARS = 50_000  # for what comes with a question, and again for its thread's earlier messages
 NOTE_AUTHOR = "DocMind"

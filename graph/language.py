@@ -1,11 +1,13 @@
 """Which language a question is in."""
 
 import re
+import unicodedata
 from typing import Literal
+
+from tools.text import HAN_CHARACTER
 
 Language = Literal["en", "zh"]
 
-_HAN = re.compile(r"[\u3400-\u9fff\uf900-\ufaff]+")
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_.']*")
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"]*\"|“[^“”]*”", re.DOTALL)
 # Names and values cross languages freely ("How did 华东 do?"); the words of grammar do not.
@@ -22,7 +24,7 @@ _ENGLISH_GRAMMAR = re.compile(
 def language_of(text: str, otherwise: Language = "en") -> Language:
     """The language that `text` is written in; `otherwise` when it has no words, as in "2025?"."""
     text = _QUOTED.sub(" ", text).strip() or text
-    han, words = "".join(_HAN.findall(text)), _WORD.findall(text)
+    han, words = HAN_CHARACTER.findall(unicodedata.normalize("NFC", text)), _WORD.findall(text)
     if not (han and words):
         return "zh" if han else "en" if words else otherwise
     chinese, english = len(_CHINESE_GRAMMAR.findall(text)), len(_ENGLISH_GRAMMAR.findall(text))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from bots.rendering.markdown import fences_in, lines_of, tables_in
 from bots.rendering.tables.layout import MAX_WIDTH, aligned, fence
 from bots.rendering.tables.repeats import repeats
-from bots.rendering.text import one_line, printable, shorten
+from bots.rendering.text import one_line, printable
 from config.messages import Message, translate
 from graph.answer import Answer
+from tools.text import shorten
 
 WARNING = "⚠️"
 _MAX_SOURCES, _MAX_SOURCE = 8, 100

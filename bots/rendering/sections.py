@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from bots.rendering.charts.choice import Chart, charted_result, report_chart
 from bots.rendering.charts.request import chart_request
-from bots.rendering.text import one_line, shorten
+from bots.rendering.text import one_line
 from config.messages import Message
 from graph.answer import Answer
 from tools.results import QueryResult
+from tools.text import shorten
 
 MAX_TITLE = 150
 

@@ -1,22 +1,20 @@
-"""Measuring, cleaning and shortening text that came from the data or the model."""
+"""Measuring and cleaning text that came from the data or the model."""
 
 import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-from wcwidth import iter_graphemes, width
+from wcwidth import width
 
 Measure = Callable[[str], int]
 
-ELLIPSIS = "…"
 _BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # These reorder the text around them, so that one cell could disguise its neighbours.
 _DIRECTION = re.compile(r"[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 # JSON allows these as they are, but a terminal or a reader of lines would obey them.
 _OBEYED = re.compile(r"[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
-_NUMBER = re.compile(r"[-+]?\.?\d(?:[.,]?\d|[eE][-+]?\d)*")
 
 
 def utf16_length(text: str) -> int:
@@ -42,21 +40,6 @@ def json_text(value: object) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).strip().replace("\n", " ↵ ").replace("\t", " ")
-
-
-def shorten(text: str, limit: int) -> str:
-    """At most `limit` characters, cut neither inside a grapheme nor inside a number."""
-    if len(text) <= limit:
-        return text
-    end = 0
-    for grapheme in iter_graphemes(text[: limit + 1]):
-        if end + len(grapheme) >= limit:
-            break
-        end += len(grapheme)
-    for number in _NUMBER.finditer(text, 0, end + 3):
-        if number.start() < end < number.end():
-            end = number.start()
-    return text[:end].rstrip() + ELLIPSIS
 
 
 def most(available: int, fits: Callable[[int], bool]) -> int:

@@ -13,11 +13,12 @@ from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import no_chart_note, sections
 from bots.rendering.tables.csv_file import csv_file
 from bots.rendering.tables.layout import monospace_table
-from bots.rendering.text import printable, shorten
+from bots.rendering.text import printable
 from config.messages import Message
 from graph.answer import Answer, Step
 from graph.language import Language
 from tools.results import QueryResult
+from tools.text import shorten
 
 _CSV = Message("Fetched rows saved to {path}")
 _CHART = Message("Chart saved to {path}")

@@ -6,10 +6,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from bots.rendering.tables.csv_file import csv_line
-from bots.rendering.text import display_width, json_text, most, one_line, printable, shorten
+from bots.rendering.text import display_width, json_text, most, one_line, printable
 from docmind.audit.entry import Audited, AuditedCall, AuditEntry
 from docmind.audit.filters import profile_name
 from docmind.audit.summary import FIGURES, GROUPS, Sums, UsageSummary
+from tools.text import shorten
 
 _FIELDS = [name for name in AuditEntry.model_fields if name not in ("format", "at")]
 _COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered")

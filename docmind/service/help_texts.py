@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line, shorten
+from bots.rendering.text import one_line
 from config.messages import Message, translate
 from docmind.storage.schedules import Schedule
 from graph.language import Language
 from tools.sql.schema import Schema
 from tools.sql.schema.sensitive_columns import is_private
 from tools.sql.schema.tables import Table
+from tools.text import shorten
 
 _MOST_TABLES = 200
 _NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", re.IGNORECASE)

@@ -13,7 +13,7 @@ from bots.http.downloads import NotDownloaded, too_large
 from bots.progress import Progress
 from bots.rendering.prose import WARNING
 from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line, shorten
+from bots.rendering.text import one_line
 from config.messages import Message, translate
 from config.settings import Settings
 from docmind.queue.leases import Lease, LeaseLost
@@ -21,6 +21,7 @@ from graph.language import Language
 from graph.question import Question, SharedFile
 from tools.documents.library import Library
 from tools.documents.readers import Unreadable, supported
+from tools.text import shorten
 
 log = logging.getLogger(__name__)
 

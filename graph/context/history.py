@@ -12,6 +12,7 @@ from config.records import Frozen, Record
 from graph.model.attachments import LEGACY_KEY, Attachments
 from tools.results import Evidence
 from tools.sql.schema.prompt_text import TableChoice
+from tools.text import shorten
 
 # Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
 _MOST_WHOLE_TURNS = 40
@@ -31,9 +32,8 @@ def tokens_of(messages: Iterable[AnyMessage]) -> int:
     return sum(Entry.of(message).tokens for message in messages)
 
 
-def shorten(text: str, most_tokens: int) -> str:
-    kept = text.encode()[: most_tokens * 3].decode(errors="ignore")
-    return text if kept == text else f"{kept}…"
+def within_tokens(text: str, most_tokens: int) -> str:
+    return shorten(text, most_tokens * 3, lambda part: len(part.encode()))
 
 
 class Entry(Frozen):
@@ -106,10 +106,10 @@ class Turn(Frozen):
             for value in call["args"].values()
         ]
         lines = [
-            f"Asked: {shorten(question, 300)}",
-            *(f"Ran: {shorten(' '.join(each.split()), 150)}" for each in inputs[-1:]),
+            f"Asked: {within_tokens(question, 300)}",
+            *(f"Ran: {within_tokens(' '.join(each.split()), 150)}" for each in inputs[-1:]),
             # A summary's numbers count as traced from then on.
-            f"Answered: {shorten(entries[-1].text, 100) if trusted else '(not reliably)'}",
+            f"Answered: {within_tokens(entries[-1].text, 100) if trusted else '(not reliably)'}",
         ]
         cost = sum(entry.tokens for entry in entries)
         return cls(entries=entries, summary="\n".join(lines), tokens=cost)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from graph.context.history import History, shorten, tokens, tokens_of
+from graph.context.history import History, tokens, tokens_of, within_tokens
 from graph.context.knowledge import Relevant
 from graph.grounding.numbers.check import Untraced
 from graph.question import Question, Remark
@@ -113,7 +113,7 @@ def _quoted_remarks(remarks: Sequence[Remark], room: int) -> list[str]:
 
 def _remark(remark: Remark, room: int) -> str:
     """Written as JSON strings, so that it cannot pass itself off as the question."""
-    text = shorten(remark.text, room)
+    text = within_tokens(remark.text, room)
     if text == remark.text:
         return f"{_quoted(remark.author)}: {_quoted(text)}"
     whole_lines = text.rpartition("\n")[0] or text  # half of a table's row would mislead
@@ -174,7 +174,7 @@ def _squeezed(turn: Sequence[AnyMessage], room: int) -> list[AnyMessage]:
     for message in turn:
         if excess > 0 and isinstance(message, ToolMessage):
             text = str(message.text)
-            start = shorten(text, max(tokens(text) - excess - tokens(_LEFT_OUT) - 4, 40))
+            start = within_tokens(text, max(tokens(text) - excess - tokens(_LEFT_OUT) - 4, 40))
             cut = (start.rpartition("\n")[0] or start) + _LEFT_OUT  # half a row would mislead
             if start != text and len(cut) < len(text):
                 excess -= tokens(text) - tokens(cut)

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-_HAN = "\u3400-\u9fff"
+from tools.text import HAN, split_words
+
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _ENDING = re.compile(r"(?<=..)[es]{0,4}(?:(?<=...)(?:ed|ings?))?$")
 _FILLER = frozenset(
@@ -14,21 +15,17 @@ _FILLER = frozenset(
 
 
 def wording_of(text: str) -> str:
-    """Case, spacing and the closing mark aside. Any other sign may matter: > 5 is not < 5."""
+    """The text without case, extra spaces or closing mark. Other signs stay: > 5 is not < 5."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip("?.!。 ")
-    return re.sub(f"(?<=[{_HAN}]) | (?=[{_HAN}])", "", text)
+    return re.sub(f"(?<=[{HAN}]) | (?=[{HAN}])", "", text)
 
 
 def words_of(text: str) -> Iterator[str]:
     """English words without their endings, and Chinese as pairs of characters."""
-    for run in re.findall(
-        rf"[{_HAN}]+|[^\W_{_HAN}]+", unicodedata.normalize("NFKC", text).casefold()
-    ):
-        if re.match(f"[{_HAN}]", run):
-            yield from (run[at : at + 2] for at in range(max(len(run) - 1, 1)))
-        elif run not in _FILLER:
+    for word in split_words(unicodedata.normalize("NFKC", text).casefold()):
+        if word not in _FILLER:
             # Rough, but the same for both forms: purchase(s), status(es), category and categories.
-            yield re.sub("y$", "i", _ENDING.sub("", run))
+            yield re.sub("y$", "i", _ENDING.sub("", word))
 
 
 def numbers_of(text: str) -> set[str]:

@@ -20,7 +20,7 @@ from redis.exceptions import RedisError
 
 from config.records import well_formed
 from graph.answer import Step
-from graph.context.history import shorten
+from graph.context.history import within_tokens
 from graph.state import Update, Watcher
 from tools.registry import REGISTRY, SQL_TOOL
 from tools.results import Evidence
@@ -74,7 +74,7 @@ class RunTool:
             if state["ends"] == "always" or (direct and not failed)
             else "analyzing",
             "seconds": time.monotonic() - started,
-            "preview": shorten(str(result.text), 300),
+            "preview": within_tokens(str(result.text), 300),
             "failed": failed,
         }
         return await runtime.context.saw(step.model_copy(update=facts)) | {"messages": [result]}
@@ -98,7 +98,7 @@ class RunTool:
         """A user's own tool may return anything at all."""
         text, evidence = well_formed(str(output.text)), output.artifact
         if call["name"] not in REGISTRY and output.status != "error":
-            text = shorten(self._redact(text), _MOST_TOKENS) or "(nothing)"
+            text = within_tokens(self._redact(text), _MOST_TOKENS) or "(nothing)"
             evidence = Evidence(sources=(call["name"],)).model_dump(mode="json")
         return ToolMessage(text, tool_call_id=call["id"], status=output.status, artifact=evidence)
 

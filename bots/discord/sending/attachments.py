@@ -7,9 +7,10 @@ import discord
 
 from bots.discord import permissions
 from bots.platform import Attachment
-from bots.rendering.text import one_line, shorten
+from bots.rendering.text import one_line
 from config.messages import Message, translate
 from graph.language import Language
+from tools.text import shorten
 
 MAX_FILES = 10
 MAX_BYTES = 10_000_000  # a little under the 10 MiB a file; kept for a message's files together

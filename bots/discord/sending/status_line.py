@@ -12,7 +12,8 @@ from bots.discord.sending.posts import Posts
 from bots.platform import Action
 from bots.post_log import PostLog
 from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line, shorten
+from bots.rendering.text import one_line
+from tools.text import shorten
 
 T = TypeVar("T")
 

@@ -16,9 +16,10 @@ from bots.notices import SCHEDULED
 from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
 from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line, printable, shorten
+from bots.rendering.text import one_line, printable
 from config.messages import Message, translate
 from graph.question import Question
+from tools.text import shorten
 
 _THREAD_EXISTS = 160004
 _NAME_CHARS, _ECHO_CHARS = 50, 900  # under half the limits, since an emoji may count as two

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 from bots.rendering.charts.columns import Labels, Roles, Series, roles_of, without_total
 from bots.rendering.charts.request import ChartRequest, Kind, chart_request
-from bots.rendering.text import shorten
 from config.messages import translate
 from graph.answer import Answer
 from graph.language import Language
 from tools.results import QueryResult
+from tools.text import shorten
 
 MAX_TITLE = 50
 MAX_SERIES = 6  # and slices

@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from bots.rendering.charts.choice import Chart
-from bots.rendering.text import ELLIPSIS, display_width
+from bots.rendering.text import display_width
+from tools.text import ELLIPSIS
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from bots.rendering.text import most, one_line, shorten
+from bots.rendering.text import most, one_line
 from config.messages import Message, translate
 from graph.language import Language
 from tools.results import Cell, QueryResult
+from tools.text import shorten
 
 NULL = "NULL"
 # Cells are cut to the first length before any row is left out, and to the second before any column.

@@ -8,11 +8,12 @@ from bots.notices import BUTTONS
 from bots.platform import Action
 from bots.rendering.charts.choice import Chart
 from bots.rendering.tables.layout import Grid
-from bots.rendering.text import most, shorten, utf16_length
+from bots.rendering.text import most, utf16_length
 from bots.slack.api import Json
 from bots.slack.markup import defuse
 from graph.language import Language
 from tools.results import QueryResult
+from tools.text import shorten
 
 _MAX_POINTS, _MAX_SERIES = 20, 6
 _MAX_LABEL, _MAX_TITLE = 20, 50

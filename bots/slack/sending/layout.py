@@ -8,7 +8,7 @@ from bots.notices import BUTTONS, SCHEDULED
 from bots.platform import Action
 from bots.rendering.prose import prose_of, source_line
 from bots.rendering.sections import Section, no_chart_note, numbered, sections
-from bots.rendering.text import ELLIPSIS, most, one_line, printable, shorten, utf16_length
+from bots.rendering.text import most, one_line, printable, utf16_length
 from bots.slack.api import Json
 from bots.slack.markup import escape, mrkdwn
 from bots.slack.sending import answer_parts, blocks
@@ -26,6 +26,7 @@ from config.messages import Message, translate
 from graph.answer import Answer
 from graph.language import Language
 from graph.question import Question
+from tools.text import ELLIPSIS, shorten
 
 _MAX_SUMMARY = 3000
 _MAX_STATUS = 200

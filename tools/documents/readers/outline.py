@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tools.documents.readers.document import Passage
 from tools.documents.readers.inline import split
-from tools.documents.readers.prose import LIMIT, clean, one_line, shorten, size
+from tools.documents.readers.prose import LIMIT, clean, one_line, size
 from tools.documents.readers.tables import Cells, chunks, numbered
+from tools.text import shorten
 
 _HEADING = 150  # anything longer is a paragraph in a heading's style
 
@@ -29,7 +30,7 @@ def passages(blocks: Iterable[Block], place: str | None = None) -> list[Passage]
     """Each chunk opens with its heading. The place is the heading path, unless one is given."""
     found: list[Passage] = []
     for path, content in _sections(blocks):
-        here = place or " > ".join(shorten(heading.text, 80) for heading in path) or "body"
+        here = place or " > ".join(shorten(heading.text, 80, size) for heading in path) or "body"
         lead = path[-1].text if path else ""
         texts = list(_chunks(content, lead)) or filter(None, [lead])
         found += (Passage(text, here) for text in texts)

@@ -35,11 +35,6 @@ def size(text: str) -> float:
     return len(text) + (_WIDE_WEIGHT - 1) * len(_WIDE.findall(text))
 
 
-def shorten(text: str, limit: float) -> str:
-    end = _reach(text, 0, limit)
-    return text if end == len(text) else text[:end] + "…"
-
-
 def split(text: str, limit: float = LIMIT) -> list[str]:
     return [text[start:end] for start, end in spans(text, limit)]
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tools.documents.readers.document import TOO_MUCH, Passage, Unreadable
 from tools.documents.readers.inline import split
-from tools.documents.readers.prose import LIMIT, one_line, shorten, size
+from tools.documents.readers.prose import LIMIT, one_line, size
+from tools.text import shorten
 
 MAX_CELLS = 5_000_000
 MAX_CHARACTERS = 100_000_000
@@ -94,7 +95,7 @@ def chunks(rows: list[Row], title: str = "") -> Iterator[Chunk]:
     start, end = _header(rows)
     columns = sorted({column for row in rows[start:] for column in row.cells})
     above = "\n".join(filter(None, [title, *(_plain(row) for row in rows[:start])]))
-    title = shorten(above, LIMIT / 5)
+    title = shorten(above, LIMIT / 5, size)
     first: int | None = rows[0].number
     if title != above:
         for piece in split(above):
@@ -146,7 +147,7 @@ def _labelled(title: str, top: int, header: list[Row], body: list[Row]) -> Itera
         for column, text in row.cells.items():
             if names.get(column) != text:
                 names[column] = f"{names.get(column, '')} {text}".lstrip()
-    names = {column: shorten(name, 80) + ": " for column, name in names.items()}
+    names = {column: shorten(name, 80, size) + ": " for column, name in names.items()}
     for row in header + body:
         labels = names if row.number > header[-1].number else {}
         pairs = (labels.get(column, "") + text for column, text in sorted(row.cells.items()))

@@ -6,11 +6,12 @@ import unicodedata
 import rjieba
 import Stemmer
 
-_HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
-_RUNS = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]+)")
-_UNITS = re.compile(rf"[{_HAN}]|[^\W_{_HAN}]+")
+from tools.text import HAN, split_words
+
+# Japanese kana and the rare Han characters are also written without spaces.
+_UNSPACED = f"{HAN}\u3040-\u30ff\U00020000-\U0003134f"
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")  # and invisible marks
-_BROKEN_LINE = re.compile(rf"(?<=[{_HAN}])\n(?=[{_HAN}])")
+_BROKEN_LINE = re.compile(rf"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
 _QUOTED = re.compile(r'["“「『《`]([^"”」』》`]{2,})["”」』》`]')
 _JOINED = re.compile(r"[A-Za-z0-9]+(?:[-_./@:#,][A-Za-z0-9]+)*")
 _CODE = re.compile(r"[_@]|[A-Z].*\d|\d.*[A-Z]|\d{5}|\d{3}[-./,]\d|\d[-./,]\d{3}|[a-z]-?\d{3}")
@@ -31,16 +32,18 @@ _COMMON = frozenset(
 
 def keywords(text: str) -> list[str]:
     """Chinese words and English stems, without the most common ones."""
-    words: list[str] = []
-    for han, other in _RUNS.findall(_BROKEN_LINE.sub("", _plain(text))):
-        words += [other] if other else [han] if han in _COMMON else rjieba.cut_for_search(han)
+    words = split_words(
+        _BROKEN_LINE.sub("", _plain(text)),
+        lambda run: [run] if run in _COMMON else rjieba.cut_for_search(run),
+        han=_UNSPACED,
+    )
     stemmer = Stemmer.Stemmer("english", 0)  # one is not safe to share between threads
     return list(stemmer.stemWords([word for word in words if word not in _COMMON]))
 
 
 def spelling(text: str) -> str:
     """Each word as written, and each Chinese character, so that any run of them can be found."""
-    return " ".join(_UNITS.findall(_plain(text)))
+    return " ".join(split_words(_plain(text), list, han=_UNSPACED))
 
 
 def phrases(query: str) -> list[str]:

@@ -7,11 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import Stemmer
 from rapidfuzz import fuzz, process
 
-_HAN = "\u3400-\u9fff"
+from tools.text import HAN_CHARACTER, character_pairs, split_words
+
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_RUN = re.compile(rf"[{_HAN}]+|[^\W\d_{_HAN}]+")
-_UNIT = re.compile(rf"[{_HAN}]|[^\W_{_HAN}]+")
-_HAS_HAN = re.compile(f"[{_HAN}]")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _PHRASE_UNITS = 10
 _NEAR = 70
@@ -34,12 +32,12 @@ def fold(text: str) -> str:
 
 
 def is_chinese(text: str) -> bool:
-    return bool(_HAS_HAN.search(text))
+    return bool(HAN_CHARACTER.search(text))
 
 
 def runs(text: str) -> list[str]:
     """Words, with camelCase taken apart, and unbroken runs of Chinese."""
-    words = _RUN.findall(fold(_HUMP.sub(" ", text)))
+    words = split_words(fold(_HUMP.sub(" ", text)), lambda run: [run], digits=False)
     return [word.replace("iz", "is").replace("yz", "ys") for word in words]  # one spelling
 
 
@@ -48,7 +46,7 @@ def terms(text: str) -> list[str]:
     found: list[str] = []
     for run in runs(text):
         if is_chinese(run):
-            found += [run[n : n + 2] for n in range(max(1, len(run) - 1))]
+            found += character_pairs(run)
         elif len(run) > 1:
             found.append(run)
     return [term for term in dict.fromkeys(found) if term not in STOP_WORDS]
@@ -60,12 +58,12 @@ def stems(words: Iterable[str]) -> list[str]:
 
 
 def phrase_key(text: str) -> str:
-    return " ".join(_UNIT.findall(fold(text)))
+    return " ".join(split_words(fold(text), list))
 
 
 def phrase_keys(text: str) -> Iterator[str]:
     """The key of every short stretch of the text."""
-    units = _UNIT.findall(fold(text))
+    units = split_words(fold(text), list)
     for start in range(len(units)):
         for end in range(start + 1, min(start + _PHRASE_UNITS, len(units)) + 1):
             yield " ".join(units[start:end])
