@@ -245,7 +245,7 @@ class Library:
         """Imports the heavy libraries, off the event loop."""
         if self._embedder is None:
             os.environ.setdefault("LANCEDB_LOG", "error")  # its warnings are not for operators
-            for module in ("indexer", "ranking"):
+            for module in ("index.indexer", "search.ranking"):
                 await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
         from tools.documents.embeddings.embedder import Embedder
 
