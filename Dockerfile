@@ -1,12 +1,12 @@
 FROM python:3.12-slim AS build
-RUN pip install --no-cache-dir uv
 ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never VIRTUAL_ENV=/opt/docmind
 WORKDIR /src
 # The dependencies first, so that a change to the code does not install them again.
-COPY pyproject.toml ./
-RUN uv venv /opt/docmind && uv pip install -r pyproject.toml
+COPY pyproject.toml constraints.txt ./
+RUN pip install --no-cache-dir -c constraints.txt uv
+RUN uv venv /opt/docmind && uv pip install -r pyproject.toml -c constraints.txt
 COPY . .
-RUN uv pip install --no-deps .
+RUN uv pip install --no-deps --build-constraints constraints.txt .
 
 FROM python:3.12-slim
 RUN useradd --uid 10001 --create-home docmind && install -d -o docmind -g docmind /data
