@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.chaos import Plan, run
-from benchmarks.chaos_script import Tally
+from benchmarks.chaos.run import Plan, run
+from benchmarks.chaos.script import Tally
 
 FIRST, SECOND = "T1N0P0 T1N0P1", "T1N1P0 T1N1P1"
 

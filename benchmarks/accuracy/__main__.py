@@ -18,8 +18,8 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from benchmarks.plain_agent import open_baseline, plain_model
-from benchmarks.relay import relay_to
+from benchmarks.accuracy.plain_agent import open_baseline, plain_model
+from benchmarks.accuracy.relay import relay_to
 from config.file import ConfigFile
 from config.settings import Settings
 from docmind.cli.demo import with_local

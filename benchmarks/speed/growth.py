@@ -3,7 +3,7 @@
 import asyncio
 from statistics import median
 
-from benchmarks.speed_rig import (
+from benchmarks.speed.bots_under_test import (
     PATIENCE_SECONDS,
     QUESTION,
     Figure,

@@ -15,7 +15,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.chaos_script import Script, Tally, question
+from benchmarks.chaos.script import Script, Tally, question
 from benchmarks.rig import machine, rig, stopwatch
 from docmind.concurrency import in_background
 from docmind.queue.inbox import Inbox
@@ -252,7 +252,3 @@ def main():
     print(f"{counted.lost} lost, {counted.doubled} doubled, {counted.out_of_order} out of order")
     print(f"{counted.errors} answered with an error, {forgetful} asked without the turn before")
     return counted != Tally() or forgetful > 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

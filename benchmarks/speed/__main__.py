@@ -8,24 +8,24 @@ import asyncio
 import sys
 from pathlib import Path
 
-from benchmarks import speed_cost, speed_growth, speed_time
 from benchmarks.rig import machine, rig, stopwatch
-from benchmarks.speed_rig import respond
+from benchmarks.speed import cost, growth, latency
+from benchmarks.speed.bots_under_test import respond
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 MEASURES = {
-    "latency": speed_time.latency,
-    "crowd": speed_time.crowd,
-    "workers": speed_time.workers,
-    "help": speed_time.help_page,
-    "prompts": speed_cost.prompts,
-    "conversations": speed_cost.conversations,
-    "sizing": speed_cost.sizing,
-    "threads": speed_growth.threads,
-    "turns": speed_growth.turns,
-    "tables": speed_growth.tables,
-    "rows": speed_growth.rows,
-    "memory": speed_growth.memory,
+    "latency": latency.latency,
+    "crowd": latency.crowd,
+    "workers": latency.workers,
+    "help": latency.help_page,
+    "prompts": cost.prompts,
+    "conversations": cost.conversations,
+    "sizing": cost.sizing,
+    "threads": growth.threads,
+    "turns": growth.turns,
+    "tables": growth.tables,
+    "rows": growth.rows,
+    "memory": growth.memory,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.rig import stopwatch
-from benchmarks.speed_rig import Figure, baseline, docmind, docmind_as_in_compose
+from benchmarks.speed.bots_under_test import Figure, baseline, docmind, docmind_as_in_compose
 
 
 async def latency(servers, sized):

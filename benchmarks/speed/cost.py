@@ -9,7 +9,7 @@ from statistics import mean
 
 from redis.asyncio import Redis
 
-from benchmarks.speed_rig import WARM_UP, WORDS, Figure, docmind, wide_database
+from benchmarks.speed.bots_under_test import WARM_UP, WORDS, Figure, docmind, wide_database
 from benchmarks.table_recall import DATA, all_as_schemas
 from graph.context.history import tokens
 from tests.support.model import query, say

@@ -1,0 +1,1 @@
+"""Accuracy of the local model on public questions, against a plain agent."""

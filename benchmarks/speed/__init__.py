@@ -1,0 +1,1 @@
+"""Speed, cost and growth of the service, against a plain bot."""
