@@ -1,10 +1,12 @@
 """Who may read what: the [access] and [profiles] of docmind.toml."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationInfo
+
+from config.platforms import IdKind, PlatformConfig
 
 NOBODY = "none"  # as the default profile, it refuses every place that no profile names
 
@@ -27,11 +29,20 @@ def _dotted(least: int, most: int, example: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _on_a_platform(slack_kinds: str, example: str) -> AfterValidator:
-    # Ids only: a name such as "#sales" would match nothing, and leave its place on the default.
-    def check(name: str) -> str:
-        if not re.fullmatch(rf"slack:[{slack_kinds}][A-Za-z0-9_]+|discord:[0-9]+", name):
-            raise ValueError(f'"{name}" should be an id, like "slack:{example}" or "discord:5678"')
+def _id_of(kind: IdKind) -> AfterValidator:
+    """Checks an id against the forms of the platforms in the validation context, if any.
+
+    A name such as "#sales" is refused: it would match nothing, and so would leave its channel on
+    the default profile without a warning.
+    """
+
+    def check(name: str, info: ValidationInfo) -> str:
+        platforms: Sequence[PlatformConfig] = info.context or ()
+        forms = {each.name: each.ids[kind] for each in platforms if kind in each.ids}
+        platform, _, id_ = name.partition(":")
+        if platforms and not (platform in forms and re.fullmatch(forms[platform].pattern, id_)):
+            examples = " or ".join(f'"{each}:{form.example}"' for each, form in forms.items())
+            raise ValueError(f'"{name}" should be an id, like {examples}')
         return name
 
     return AfterValidator(check)
@@ -43,10 +54,12 @@ def _within_a_folder(glob: str) -> str:
     return glob
 
 
-Person = Annotated[Written, _on_a_platform("UW", "U012")]
+Person = Annotated[Written, _id_of("user")]
 
 
 class TomlTable(BaseModel):
+    """A table of docmind.toml, in which an unknown key is an error."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -69,7 +82,7 @@ class Rights(TomlTable):
         return self.shows(earlier) and self.send_rows_to_model >= earlier.send_rows_to_model
 
     def shows(self, earlier: "Rights") -> bool:
-        """As `covers`, for what people see."""
+        """Like `covers`, but only for what people see, whatever the model may be sent."""
         return (
             _includes(self.tables, earlier.tables)
             and _includes(self.documents, earlier.documents)
@@ -84,12 +97,16 @@ def _includes(wider: Collection[str] | None, narrower: Collection[str] | None) -
 
 
 class Profile(Rights):
-    channels: tuple[Annotated[Written, _on_a_platform("CGD", "C034")], ...] = ()
+    """A [profiles.NAME] table: rights, and the channels and people that have them."""
+
+    channels: tuple[Annotated[Written, _id_of("channel")], ...] = ()
     users: tuple[Person, ...] = ()
-    groups: tuple[Annotated[Written, _on_a_platform("S", "S078")], ...] = ()  # or Discord roles
+    groups: tuple[Annotated[Written, _id_of("group")], ...] = ()  # user groups, or roles
 
 
 class Access(TomlTable):
+    """The [access] table: the default profile, the admins and the workspaces that may ask."""
+
     default: Written | None = None
     admins: tuple[Person, ...] = ()
-    workspaces: tuple[Annotated[Written, _on_a_platform("TE", "T012")], ...] = ()  # or servers
+    workspaces: tuple[Annotated[Written, _id_of("workspace")], ...] = ()  # or servers

@@ -28,11 +28,15 @@ def _normalised(table: TomlTable) -> dict[str, Any]:
 
 
 class Verified(TomlTable):
+    """A question, with SQL that is known to answer it."""
+
     question: Written
     sql: Written
 
 
 class ConfigFile(TomlTable):
+    """The whole of docmind.toml."""
+
     timezone: TimeZone = Field(default_factory=_local_time_zone)
     table_style: TableStyle = "native"
     send_rows_to_model: bool = True  # false holds for every profile

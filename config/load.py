@@ -6,22 +6,23 @@ import io
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from dotenv.parser import parse_stream
-from pydantic import ValidationError
+from pydantic import ValidationError, create_model
 
 from config.errors import SetupError
 from config.file import ConfigFile
+from config.platforms import PlatformConfig
 from config.settings import Settings
 from config.values import user_path
 
 Need = Literal["database", "model", "platform", "gateway"]
 
 VARIABLES = tuple(name.upper() for name in Settings.model_fields if name != "file")
-_ONE_LINE = set(VARIABLES) - {"LLM_EXTRA_BODY", "LLM_FALLBACK_EXTRA_BODY", "DOCMIND_TOOLS"}
+_MULTILINE = {"LLM_EXTRA_BODY", "LLM_FALLBACK_EXTRA_BODY", "DOCMIND_TOOLS"}
 _MODEL_VARIABLES = {"LLM_BASE_URL", "LLM_MODEL", "LLM_API_KEY"}
 _PROVIDER_KEYS = {"DEEPSEEK_API_KEY", "OPENAI_API_KEY"}
 _ABOUT_VARIABLES = "Variables come from the environment or from .env."
@@ -39,20 +40,26 @@ def load_settings(
     folder: Path = Path(),
     tools: Callable[[], Collection[str]] | None = None,
     check_database_url: Callable[[str], object] | None = None,
+    platforms: Sequence[PlatformConfig] = (),
 ) -> Settings:
     """The settings, with the environment winning over .env. An empty value counts as unset.
 
-    Only the caller knows the names of the `tools`, and the engines that a URL may name.
-    `check_database_url` raises ValueError.
+    Only the caller knows the names of the `tools`, the `platforms`, and the engines that a URL may
+    name. `check_database_url` raises ValueError.
     """
     problems: list[str] = []
-    given = _read_dotenv(folder / ".env", problems) | dict(environ)
-    values = {name: given[name].strip() for name in VARIABLES if given.get(name, "").strip()}
+    added = [each.settings_model() for each in platforms if each.settings_model]
+    model = create_model("Settings", __base__=(Settings, *added)) if added else Settings
+    variables = [name.upper() for name in model.model_fields if name != "file"]
+    given = _read_dotenv(folder / ".env", variables, problems) | dict(environ)
+    values = {name: given[name].strip() for name in variables if given.get(name, "").strip()}
     in_file: list[str] = []
-    file = _read_toml(values.get("DOCMIND_CONFIG"), folder, in_file)
+    file = _read_toml(values.get("DOCMIND_CONFIG"), folder, platforms, in_file)
     problems += in_file
     problems += _missing(values, needs)
-    problems += _mismatched_slack(values)
+    if "platform" in needs:
+        problems += _missing_for_platforms(values.keys(), platforms, "gateway" in needs)
+    problems += (problem for each in platforms for problem in each.invalid(values))
     for name in values.get("DOCMIND_TOOLS", "").replace(",", " ").split():
         if tools is not None and name not in tools():
             problems.append(
@@ -66,7 +73,7 @@ def load_settings(
 
     fields = {name.lower(): value for name, value in values.items()}
     try:
-        settings = Settings.model_validate({**fields, "file": file})
+        settings = cast(Settings, model.model_validate({**fields, "file": file}))
     except ValidationError as error:
         problems += (f"{place.upper()}: {fault}" for place, fault in _faults(error))
     else:
@@ -102,56 +109,55 @@ def _missing(values: Mapping[str, str], needs: Collection[Need]) -> Iterator[str
         yield "LLM_FALLBACK_MODEL is not set. Name the fallback model."
     if "search_web" in values.get("DOCMIND_TOOLS", "") and "SERPER_API_KEY" not in names:
         yield "DOCMIND_TOOLS names search_web, which needs SERPER_API_KEY."
-    if "platform" not in needs:
-        return
-    slack_intake = names & {"SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"}
-    if slack_intake and "SLACK_BOT_TOKEN" not in names:
-        yield "SLACK_BOT_TOKEN is not set. `docmind setup slack` shows where to get it."
-    elif not names & {"SLACK_BOT_TOKEN", "DISCORD_TOKEN"}:
-        yield (
-            "No platform is set. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN. "
-            "`docmind setup slack` and `docmind setup discord` show where to get them."
-        )
-    elif "gateway" in needs and "SLACK_BOT_TOKEN" in names and not slack_intake:
-        yield "Slack needs SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP) as well."
 
 
-def _mismatched_slack(values: Mapping[str, str]) -> Iterator[str]:
-    if values.get("SLACK_BOT_TOKEN", "").startswith(("xapp-", "xoxp-")):
-        yield "SLACK_BOT_TOKEN: this is another kind of token; the bot's starts with xoxb-"
-    if values.get("SLACK_APP_TOKEN", "").startswith("xox"):
-        yield "SLACK_APP_TOKEN: this is another kind of token; the app's starts with xapp-"
+def _missing_for_platforms(
+    names: Collection[str], platforms: Sequence[PlatformConfig], gateway: bool
+) -> list[str]:
+    problems = [problem for each in platforms for problem in each.missing(names, gateway)]
+    if problems or any(each.enabling_variable in names for each in platforms):
+        return problems
+    choices = ", or ".join(" and ".join(each.usual_variables) for each in platforms)
+    commands = " and ".join(f"`docmind setup {each.name}`" for each in platforms)
+    return [f"No platform is set. Set {choices}. {commands} show where to get them."]
 
 
-def _read_dotenv(path: Path, problems: list[str]) -> dict[str, str]:
+def _read_dotenv(path: Path, variables: Sequence[str], problems: list[str]) -> dict[str, str]:
     if not path.is_file():
         return {}
     values = {}
-    # The parser alone: a $ in a password stays a $, and a bad line is reported, not skipped.
+    # Only dotenv's parser is used, so that a $ in a password is kept and a bad line is reported.
     for binding in parse_stream(io.StringIO(_read_text(path, problems), newline=None)):
         name = (binding.key or "").upper()
         if binding.error or (name and binding.value is None):
             written = binding.original.string
             line = binding.original.line + written[: -len(written.lstrip())].count("\n")
             problems.append(f"{path}, line {line}: should be NAME=value, with any quote closed")
-        elif name in _ONE_LINE and re.search(r"[\a-\r]", binding.value or ""):
+        elif (
+            name in variables
+            and name not in _MULTILINE
+            and re.search(r"[\a-\r]", binding.value or "")
+        ):
             problems.append(
                 f"{path}: {name} holds a line break or a tab, which is what \\n and \\t mean "
                 "between double quotes. Use single quotes."
             )
-        elif name in VARIABLES:
+        elif name in variables:
             values[name] = binding.value or ""
         elif name.startswith(("DOCMIND_", "LLM_")):
-            meant = difflib.get_close_matches(name, VARIABLES, n=1, cutoff=0)[0]
+            meant = difflib.get_close_matches(name, variables, n=1, cutoff=0)[0]
             problems.append(f"{path}: {name} is no setting; the nearest is {meant}")
     return values
 
 
-def _read_toml(named: str | None, folder: Path, problems: list[str]) -> ConfigFile:
+def _read_toml(
+    named: str | None, folder: Path, platforms: Sequence[PlatformConfig], problems: list[str]
+) -> ConfigFile:
     path = folder / user_path(Path(named or "docmind.toml"))
     if named or path.exists():
         try:
-            return ConfigFile.model_validate(tomllib.loads(_read_text(path, problems)))
+            tables = tomllib.loads(_read_text(path, problems))
+            return ConfigFile.model_validate(tables, context=platforms)
         except tomllib.TOMLDecodeError as error:
             problems.append(f"{path} is not valid TOML: {error}")
         except ValidationError as error:

@@ -61,6 +61,8 @@ class Endpoint(Frozen):
 
 
 class Settings(Frozen):
+    """The validated variables and docmind.toml. A platform's `settings_model` adds fields."""
+
     database_url: SecretStr | None = None  # its engine checks it
     pg_host: str | None = None
     pg_port: int = Field(5432, gt=0, lt=65536)

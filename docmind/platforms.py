@@ -1,33 +1,49 @@
-"""The chat platforms. To add one, add an entry here. Each is imported only if its token is set."""
+"""The registry of chat platforms. CONTRIBUTING.md says how to add one."""
 
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from redis.asyncio import Redis
+from bots.discord.spec import DISCORD
+from bots.slack.spec import SLACK
+from bots.spec import Adapter, PlatformSpec
 
-from bots.platform import Gateway, Ingress, Sender
-from config.checks import Check
-from config.settings import Settings
+if TYPE_CHECKING:  # `docmind --help` imports this module, and must stay quick
+    from redis.asyncio import Redis
+
+    from bots.platform import Gateway, Ingress, Sender
+    from config.checks import Check
+    from config.settings import Settings
+
+PLATFORMS: list[PlatformSpec] = [SLACK, DISCORD]
+
+
+def enabled(settings: "Settings") -> list[PlatformSpec]:
+    """The platforms that are set up."""
+    return [each for each in PLATFORMS if getattr(settings, each.enabling_variable.lower())]
+
+
+def configured(settings: "Settings") -> "dict[str, Adapter | Platform]":
+    """The adapters of the platforms that are set up, by name. No other's SDK is imported."""
+    return {each.name: each.adapter() for each in enabled(settings)}
 
 
 class Platform(NamedTuple):
-    gateway: Callable[[Settings, Ingress, Redis], Gateway]
-    sender: Callable[[Settings, Redis], Sender]
-    check: Callable[[Settings], Awaitable[list[Check]]]
+    """An `Adapter` as version 0.1 wrote it, when a sender was called a courier."""
+
+    gateway: "Callable[[Settings, Ingress, Redis], Gateway]"
+    courier: "Callable[[Settings, Redis], Any]"
+    check: "Callable[[Settings], Awaitable[list[Check]]]"
+
+    def sender(self, settings: "Settings", redis: "Redis") -> "Sender":
+        return cast("Sender", _CourierAsSender(self.courier(settings, redis)))
 
 
-def configured(settings: Settings) -> dict[str, Platform]:
-    platforms = {}
-    if settings.slack_bot_token:
-        from bots.slack.doctor import check as check_slack
-        from bots.slack.receiving.gateway import SlackGateway
-        from bots.slack.sending.sender import SlackSender
+class _CourierAsSender:
+    """Passes every call on to a courier, whose name for `in_new_thread` is `afresh`."""
 
-        platforms["slack"] = Platform(SlackGateway, SlackSender, check_slack)
-    if settings.discord_token:
-        from bots.discord.doctor import check as check_discord
-        from bots.discord.receiving.gateway import DiscordGateway
-        from bots.discord.sending.sender import DiscordSender
+    def __init__(self, courier: object) -> None:
+        self._courier = courier
 
-        platforms["discord"] = Platform(DiscordGateway, DiscordSender, check_discord)
-    return platforms
+    def __getattr__(self, name: str) -> Any:
+        renamed = name == "in_new_thread" and hasattr(self._courier, "afresh")
+        return getattr(self._courier, "afresh" if renamed else name)

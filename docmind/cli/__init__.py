@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from docmind.cli.setup import setup_commands
+
 app = typer.Typer(
     help="Answers questions about your PostgreSQL database, in Slack, Discord and the terminal.",
     no_args_is_help=True,
@@ -13,8 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they show local variables, which hold secrets
 )
-setup = typer.Typer(help="Show how to create the Slack or Discord app.", no_args_is_help=True)
-app.add_typer(setup, name="setup")
+app.add_typer(setup_commands(), name="setup")
 
 ThreadOption = Annotated[
     str | None, typer.Option("--thread", metavar="ID", help="Start or continue a named thread.")
@@ -236,28 +237,6 @@ def audit(
 
     filters = Filters(user, place, profile, outcome, tool, tool_outcome, rating)
     run(run_audit(filters, AuditOptions(since, until, limit, as_json, as_csv, summary)))
-
-
-@setup.command()
-def slack(
-    url: Annotated[
-        str | None, typer.Option(help="DocMind's public address, to use HTTP and not Socket Mode.")
-    ] = None,
-) -> None:
-    """Print the app's manifest, and the link that creates the app."""
-    from docmind.cli.runner import run
-    from docmind.cli.setup import run_slack_setup
-
-    run(run_slack_setup(url))
-
-
-@setup.command()
-def discord() -> None:
-    """Print the invite link, and the intent to turn on."""
-    from docmind.cli.runner import run
-    from docmind.cli.setup import run_discord_setup
-
-    run(run_discord_setup())
 
 
 def main() -> None:

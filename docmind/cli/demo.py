@@ -17,6 +17,7 @@ from docmind.cli.runner import report, start
 from docmind.concurrency import in_background
 from docmind.embedded.local_model import LocalModel, local_model
 from docmind.embedded.postgres import sample_database
+from docmind.platforms import enabled
 from docmind.storage.redis_store import Store, open_store
 from graph.context.history import History
 from graph.context.prompt_builder import PromptBuilder
@@ -32,7 +33,7 @@ _LOCAL_STEPS = 4  # a failed query, a good one, an answer and its correction
 
 async def run_demo(options: ChatOptions) -> int:
     settings = start()
-    if serving := bool(settings.slack_bot_token or settings.discord_token):
+    if serving := bool(enabled(settings)):
         settings = start("platform", "gateway")
     async with AsyncExitStack() as stack:
         settings, local = await demo_settings(settings, stack)

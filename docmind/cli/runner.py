@@ -14,6 +14,7 @@ from bots.rendering.text import printable
 from config.errors import SetupError
 from config.load import Need, load_settings
 from config.settings import Settings
+from docmind.platforms import PLATFORMS
 from docmind.storage.redis_probe import diagnose
 from docmind.telemetry.logs import reason, start_logging
 from tools.sql.engines import check_url
@@ -30,7 +31,9 @@ def redis_fault(error: RedisError) -> str:
 
 
 def start(*needs: Need, structured_logs: bool = False) -> Settings:
-    settings = load_settings(needs, tools=_tool_names, check_database_url=check_url)
+    settings = load_settings(
+        needs, tools=_tool_names, check_database_url=check_url, platforms=PLATFORMS
+    )
     start_logging(settings, structured=structured_logs)
     return settings
 

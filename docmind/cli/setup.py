@@ -1,17 +1,33 @@
-"""docmind setup."""
+"""docmind setup: one subcommand for each platform, which prints how to create its app."""
 
-from docmind.cli.runner import start
+import inspect
+from collections.abc import Callable
+
+import typer
+
+from bots.spec import PlatformSpec
+from docmind.platforms import PLATFORMS
 
 
-async def run_slack_setup(url: str | None) -> int:
-    from bots.slack.setup import instructions
+def setup_commands() -> typer.Typer:
+    names = " or ".join(platform.name.title() for platform in PLATFORMS)
+    commands = typer.Typer(help=f"Show how to create the {names} app.", no_args_is_help=True)
+    for platform in PLATFORMS:
+        commands.command(platform.name, help=platform.setup.__doc__)(_command(platform))
+    return commands
 
-    print(instructions(url))
-    return 0
 
+def _command(platform: PlatformSpec) -> Callable[..., None]:
+    def command(**options: object) -> None:
+        from docmind.cli.runner import run, start
 
-async def run_discord_setup() -> int:
-    from bots.discord.setup import instructions
+        async def show() -> int:
+            print(await platform.setup(start, **options))
+            return 0
 
-    print(await instructions(start()))
-    return 0
+        run(show())
+
+    # Typer reads a command's options from its signature.
+    _, *parameters = inspect.signature(platform.setup).parameters.values()
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command

@@ -3,6 +3,7 @@ import pytest
 from config.errors import SetupError
 from config.load import load_settings
 from config.secrets import Redactor
+from docmind.platforms import PLATFORMS
 from tools.sql.engines import check_url
 
 EVERYTHING = ("database", "model", "platform", "gateway")
@@ -11,7 +12,7 @@ EVERYTHING = ("database", "model", "platform", "gateway")
 @pytest.fixture
 def load(tmp_path):
     return lambda needs=(), **env: load_settings(
-        needs, env, tmp_path, lambda: ["calculate"], check_url
+        needs, env, tmp_path, lambda: ["calculate"], check_url, PLATFORMS
     )
 
 
