@@ -18,4 +18,4 @@ __all__ = [
 ]
 
 # Raise the number when reading or chunking changes, so that indexes read their files again.
-VERSION = "7+ocr" if ocr.installed() else "7"
+VERSION = "8+ocr" if ocr.installed() else "8"

@@ -72,12 +72,16 @@ class _Page:
             found.append(text)
             runs.clear()
 
-        # None ends a paragraph.
-        stack: list[tuple[Element, _Format] | Run | None] = [(n, form) for n in reversed(root)]
+        # None ends a paragraph, and a string replaces the list number that is waiting for text.
+        stack: list[tuple[Element, _Format] | Run | str | None]
+        stack = [(child, form) for child in reversed(root)]
         while stack:
             item = stack.pop()
             if item is None:
                 flush()
+                continue
+            if isinstance(item, str):
+                label = item
                 continue
             if isinstance(item, Run):
                 if label and item.text.strip():
@@ -91,9 +95,13 @@ class _Page:
             if style is None:
                 continue
             form = _format(node, style, outer)
-            label = self._labels.pop(node, label)
+            if node in self._labels:
+                label = self._labels.pop(node)
+                stack.append("")  # an empty item's number must not pass to the text after it
             if (block := self._block(node, form)) is not None:
                 flush()
+                if label and flatten([block]):
+                    block, label = _with_label(block, label), ""
                 found.append(block)
             elif (whole := self._inline(node, form)) is not None:
                 stack += reversed(whole)
@@ -197,6 +205,13 @@ class _Page:
             group = row.getparent()
             for _, outer in [(table, form)] if group is table else self._seen([group], form):
                 yield from self._seen([row], outer)
+
+
+def _with_label(block: Block, label: str) -> Block:
+    """The block that starts a list item, with the item's number in front."""
+    if isinstance(block, DocumentTable):
+        return block._replace(caption=label + block.caption)
+    return label + block if isinstance(block, str) else block._replace(text=label + block.text)
 
 
 def _format(node: Element, style: dict[str, str], outer: _Format) -> _Format:

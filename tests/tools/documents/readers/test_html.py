@@ -1,0 +1,17 @@
+import pytest
+
+
+def text_of(document):
+    return " ".join(" ".join(passage.text for passage in document.passages).split())
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("<ol><li>Open</li><li></li></ol><p>After</p>", "1. Open After"),
+        ("<ol><li><h3>Open</h3><p>the door</p></li></ol>", "1. Open the door"),
+        ("<ol><li><pre>ls</pre>lists</li></ol>", "1. ls lists"),
+    ],
+)
+def test_a_list_number_stays_with_its_item(reading, page, shown):
+    assert text_of(reading("a.html", page)) == shown
