@@ -41,8 +41,13 @@ class _Format(NamedTuple):
     position: Position = ""
     font: str = ""
     in_flex: bool = False  # its parent lays it out as a box of its own
+    invisible: bool = False  # unlike `display: none`, a descendant can undo this
+
+    def visible(self, text: str | None) -> str:
+        return "" if self.invisible else text or ""
 
     def run(self, text: str | None) -> Run:
+        text = self.visible(text)
         return Run(symbols.shown(_spaced(text), self.font), self.struck, self.position)
 
 
@@ -96,7 +101,7 @@ class _Page:
                 continue
             form = _format(node, style, outer)
             if node in self._labels:
-                label = self._labels.pop(node)
+                label = form.visible(self._labels.pop(node))
                 stack.append("")  # an empty item's number must not pass to the text after it
             if (block := self._block(node, form)) is not None:
                 flush()
@@ -119,7 +124,7 @@ class _Page:
         if not isinstance(node.tag, str) or node.tag in _UNSEEN or node.get("hidden") is not None:
             return None
         style = self._stylesheet.properties(node)
-        is_hidden = style.get("display") == "none" or style.get("visibility") == "hidden"
+        is_hidden = style.get("display") == "none"
         is_hidden &= node.tag != "body"  # pages hide their whole body until a script has run
         is_hidden |= node.tag == "dialog" and node.get("open") is None
         # KaTeX draws each equation a second time, beside its MathML.
@@ -148,18 +153,19 @@ class _Page:
                 yield item
                 continue
             node, form = item
-            yield Run("\n" if node.tag == "br" else node.text or "", form.struck, form.position)
+            text = "\n" if node.tag == "br" else form.visible(node.text)
+            yield Run(text, form.struck, form.position)
             for child in reversed(node):
-                stack.append(Run(child.tail or "", form.struck, form.position))
+                stack.append(Run(form.visible(child.tail), form.struck, form.position))
                 stack += self._seen([child], form)
 
     def _inline(self, node: Element, form: _Format) -> list[Run] | None:
         """The text of an element that is read as a whole."""
         if node.tag in ("input", "select", "textarea"):
-            return [Run(f" {_field(node)} ", form.struck)]
+            return [Run(form.visible(f" {_field(node)} "), form.struck)]
         if node.tag.rpartition(":")[2] == "math":
-            return [Run(equations.mathml(node).strip(), form.struck, apart=True)]
-        if node.tag == "ruby":
+            return [Run(form.visible(equations.mathml(node).strip()), form.struck, apart=True)]
+        if node.tag == "ruby" and not form.invisible:
             guides = node.findall(".//rt")
             ruby = " ".join(flatten(self.content(guide, _Format())) for guide in guides).strip()
             etree.strip_elements(node, "rt", with_tail=False)
@@ -220,11 +226,15 @@ def _format(node: Element, style: dict[str, str], outer: _Format) -> _Format:
     if not position and node.tag in ("span", "small", "a") and _is_short_number(node):
         position = _offset(style)
     font = style.get("font-family") or node.get("face") or outer.font
+    # Pages hide their whole body until a script has run.
+    visibility = "" if node.tag == "body" else style.get("visibility")
     return _Format(
         outer.struck or "line-through" in decoration,
         position or outer.position,
         font.partition(",")[0].strip("'\" "),
         style.get("display", "").endswith(("flex", "grid")),
+        visibility in ("hidden", "collapse")
+        or (outer.invisible and visibility not in ("visible", "initial")),
     )
 
 

@@ -15,3 +15,11 @@ def text_of(document):
 )
 def test_a_list_number_stays_with_its_item(reading, page, shown):
     assert text_of(reading("a.html", page)) == shown
+
+
+def test_a_visible_child_of_an_invisible_element_is_read(reading):
+    page = """<div style="visibility:hidden">no <b style="visibility:visible">yes</b> no
+    <h2>no</h2><pre>no</pre><input value="no"><ol><li>no</li></ol>
+    <table><tr><td>no</td><td>no</td></tr></table></div>
+    <div style="display:none"><b style="visibility:visible">no</b></div>"""
+    assert text_of(reading("a.html", page)) == "yes"
