@@ -185,3 +185,12 @@ async def test_real_files_phrases_are_found_at_their_place(open_library):
             places = [hit.place for hit in hits]
             wanted = next((f"{k} {expected[k]}" for k in ("page", "slide") if k in expected), "")
             assert any(wanted in place for place in places), expected
+
+
+async def test_a_number_is_found_with_or_without_separators(open_library, docs):
+    write(docs, {"a.txt": "A laptop costs $1,200.", "b.txt": "A van costs 34500.75 euros."})
+    library = open_library(DOCMIND_EMBEDDINGS="off")
+    await library.refresh(docs, print)
+    for query, file in {"1200": "a.txt", "1200美元": "a.txt", "34,500.75": "b.txt"}.items():
+        hits = await library.search(query)
+        assert (hits[0].file, hits[0].relevant) == (file, True), query

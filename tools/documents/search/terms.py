@@ -15,6 +15,7 @@ _BROKEN_LINE = re.compile(rf"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
 _QUOTED = re.compile(r'["“「『《`]([^"”」』》`]{2,})["”」』》`]')
 _JOINED = re.compile(r"[A-Za-z0-9]+(?:[-_./@:#,][A-Za-z0-9]+)*")
 _CODE = re.compile(r"[_@]|[A-Z].*\d|\d.*[A-Z]|\d{5}|\d{3}[-./,]\d|\d[-./,]\d{3}|[a-z]-?\d{3}")
+_NUMBER = re.compile(r"(?<![\d.,])([1-9]\d{3,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(\.\d+)?(?!\d)")
 _MOST_PHRASES = 4
 _LONGEST_PHRASE = 60
 _COMMON = frozenset(
@@ -51,7 +52,16 @@ def phrases(query: str) -> list[str]:
     query = unicodedata.normalize("NFKC", query)
     codes = [word for word in _JOINED.findall(query) if len(word) > 3 and _CODE.search(word)]
     spelled = dict.fromkeys(map(spelling, [query, *_QUOTED.findall(query), *codes]))
-    return [each for each in spelled if each and each.count(" ") < _LONGEST_PHRASE][:_MOST_PHRASES]
+    exact = [each for each in spelled if each and each.count(" ") < _LONGEST_PHRASE]
+    return list(dict.fromkeys(exact[:_MOST_PHRASES] + _regrouped_numbers(query)[:_MOST_PHRASES]))
+
+
+def _regrouped_numbers(query: str) -> list[str]:
+    """The other spelling of each large number: 1,200 for 1200, and 1200 for 1,200."""
+    return [
+        spelling((whole.replace(",", "") if "," in whole else f"{int(whole):,}") + fraction)
+        for whole, fraction in _NUMBER.findall(query)
+    ]
 
 
 def _plain(text: str) -> str:
