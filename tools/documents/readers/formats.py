@@ -4,6 +4,7 @@ Each reader is imported where it is used, with its library.
 """
 
 import re
+from contextlib import suppress
 from pathlib import PurePath
 
 from tools.documents.readers import outline
@@ -141,6 +142,10 @@ def _textual(data: bytes, extension: str) -> Document:
 
 def _decode(data: bytes, if_binary: str) -> tuple[str, list[str]]:
     """The text, and warnings about it."""
+    # Valid UTF-8 needs no guess. UTF-16 (with NULs) and ISO-2022 (with escapes) can pass for it.
+    if b"\0" not in data.rstrip(b"\0") and b"\x1b$" not in data:
+        with suppress(UnicodeDecodeError):
+            return _with_warnings(data.decode("utf-8-sig"), [])
     import chardet
 
     detected = chardet.detect(
@@ -156,6 +161,10 @@ def _decode(data: bytes, if_binary: str) -> tuple[str, list[str]]:
     warnings = []
     if detected["confidence"] < _DOUBTFUL:
         warnings.append(f"Its encoding was guessed to be {encoding}. Save it as UTF-8 to be sure.")
+    return _with_warnings(text, warnings)
+
+
+def _with_warnings(text: str, warnings: list[str]) -> tuple[str, list[str]]:
     if "\ufffd" in text:
         warnings.append("Some characters are damaged. Save it again from its source, as UTF-8.")
     return text, warnings

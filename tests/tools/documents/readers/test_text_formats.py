@@ -293,3 +293,11 @@ def test_the_sample_documents_are_read():
     ]
     assert not any(document.warnings for document in documents)
     assert any("华东 (East China) | 5,000" in text for d in documents for text, _ in d.passages)
+
+
+@pytest.mark.parametrize(
+    "text", ["é", "5 €", "中", "£5", "a+AGE-b", "~{<:Ky2;S{#,~}", "# coding: latin-1\né"]
+)
+def test_short_utf8_is_never_taken_for_another_encoding(reading, text):
+    document = reading("a.txt", text)
+    assert ([passage.text for passage in document.passages], document.warnings) == ([text], [])
