@@ -100,7 +100,7 @@ async def measure(url, sets):
     schema_prompt = SchemaPrompt(source)
     schema = await source.schema()
     tables = schema.by_source
-    while len((await schema_prompt.values.survey(schema)).tables) < len(tables):
+    while len((await schema_prompt.values.value_sample(schema)).tables) < len(tables):
         await asyncio.sleep(0.2)
     print(f"{len(tables)} tables")
     recall = {}

@@ -47,13 +47,13 @@ class Library:
         self._threads = ThreadFolders(self._location.path / "threads")
         self._embedder: Embedder | None = None
         self._index_store: tuple[str, IndexStore] | None = None
-        self._sweeper: asyncio.Task[None] | None = None
-        self._fault = ""  # of the watched folder: logged once, while it lasts
+        self._expiry_task: asyncio.Task[None] | None = None
+        self._last_error = ""  # of the watched folder: logged once, while it lasts
 
     async def close(self) -> None:
-        if self._sweeper:
-            self._sweeper.cancel()
-            await asyncio.wait([self._sweeper])
+        if self._expiry_task:
+            self._expiry_task.cancel()
+            await asyncio.wait([self._expiry_task])
         if self._embedder:
             await self._embedder.close()
 
@@ -62,9 +62,9 @@ class Library:
         return await asyncio.to_thread(self._location.state) is not None
 
     async def has_documents(self, thread_id: str | None) -> bool:
-        self._keep_sweeping()
+        self._start_expiry_task()
         try:
-            return bool(await asyncio.to_thread(self._filled, thread_id))
+            return bool(await asyncio.to_thread(self._indexes_for, thread_id))
         except (SetupError, OSError):
             return True  # a search then says what is wrong, and other questions go on
 
@@ -80,11 +80,11 @@ class Library:
         query = well_formed(query.strip()[:_LONGEST_QUERY])
         if not (query and await self.has_documents(thread_id)):
             return []
-        embedder = await self._load()
+        embedder = await self._load_embedder()
         from tools.documents.search.ranking import Search
 
         search = await asyncio.to_thread(Search, query, embedder, self._report)
-        async with self._explained():
+        async with self._as_setup_error():
             for _ in range(_SEARCH_TRIES - 1):
                 with suppress(RuntimeError, OSError, ValueError):
                     return await self._search(search, thread_id, limit, globs)
@@ -111,11 +111,11 @@ class Library:
         """How many of the folders' files an earlier release read, and so may have misread."""
         if not await self.exists():
             return 0
-        await self._load()
+        await self._load_embedder()
         from tools.documents.index.indexer import is_outdated
         from tools.documents.index.store import IndexStore
 
-        async with self._explained():
+        async with self._as_setup_error():
             index_store = await IndexStore.open(self._location.path)
             return (
                 sum(map(is_outdated, (await index_store.entries()).values())) if index_store else 0
@@ -126,7 +126,7 @@ class Library:
 
         Of several processes one does the watching, until it ends.
         """
-        self._keep_sweeping()
+        self._start_expiry_task()
         await self._upgrade()
         if folder is None:
             await asyncio.Event().wait()
@@ -139,16 +139,16 @@ class Library:
                 with await lock(watching, poll=pause):
                     await self._watch(folder, pause)
             except Exception as error:
-                if str(error) != self._fault:
-                    self._fault, expected = str(error), isinstance(error, SetupError | OSError)
+                if str(error) != self._last_error:
+                    self._last_error, expected = str(error), isinstance(error, SetupError | OSError)
                     log.error("Documents were not refreshed: %s", error, exc_info=not expected)
             await asyncio.sleep(pause)
 
     async def attach(self, thread_id: str, name: str, content: bytes, seconds: int) -> list[str]:
         """Returns what was not read of it. It replaces the thread's file of the same name."""
-        self._keep_sweeping()
+        self._start_expiry_task()
         await self.exists()  # nothing is added to a newer index
-        async with self._explained():
+        async with self._as_setup_error():
             await asyncio.to_thread(self._location.create)
             location = await asyncio.to_thread(self._threads.prepare, thread_id, seconds)
         async with self._indexer(location, self._report) as indexer:
@@ -165,7 +165,7 @@ class Library:
     async def forget(self, thread_id: str) -> None:
         await asyncio.to_thread(self._threads.forget, thread_id)
 
-    def _filled(self, thread_id: str | None) -> dict[Location, str]:
+    def _indexes_for(self, thread_id: str | None) -> dict[Location, str]:
         """The id of each index that has something for this thread."""
         own = self._threads.alive(thread_id) if thread_id else None
         states = {each: each.state() for each in (self._location, own) if each}
@@ -177,8 +177,8 @@ class Library:
         from tools.documents.index.store import IndexStore
         from tools.documents.search.ranking import best
 
-        sure, rest = list[Hit](), list[Hit]()
-        for location, id in (await asyncio.to_thread(self._filled, thread_id)).items():
+        attached, rest = list[Hit](), list[Hit]()
+        for location, id in (await asyncio.to_thread(self._indexes_for, thread_id)).items():
             shared = location is self._location
             cached = (
                 self._index_store[1] if self._index_store and self._index_store[0] == id else None
@@ -189,10 +189,10 @@ class Library:
             if shared:
                 self._index_store = id, index_store
             else:  # "what does it say?" means this file, though it has no word in common with it
-                sure = [hit._replace(relevant=True) for hit in hits[:_THREAD_HITS]]
+                attached = [hit._replace(relevant=True) for hit in hits[:_THREAD_HITS]]
                 hits = hits[_THREAD_HITS:]
             rest += hits
-        return best([*sure, *best(rest, limit - len(sure))], limit)
+        return best([*attached, *best(rest, limit - len(attached))], limit)
 
     async def _upgrade(self) -> None:
         try:
@@ -206,27 +206,27 @@ class Library:
 
     async def _watch(self, folder: Path, pause: float) -> None:
         done: tuple[Listing, bool] | None = None
-        told, retry_at = list[str](), None
+        reported, retry_at = list[str](), None
         while True:
             began = time.monotonic()
             listing = await asyncio.to_thread(walk, folder)
             took = time.monotonic() - began
             if done != (listing, await self.exists()) or (retry_at and began > retry_at):
                 summary = await self.refresh(folder, self._report)
-                self._fault = ""
+                self._last_error = ""
                 for line in summary.lines():
-                    if line not in told:
+                    if line not in reported:
                         self._report(line)
-                done, told = (listing, await self.exists()), summary.lines()
+                done, reported = (listing, await self.exists()), summary.lines()
                 retry_at = None if summary.settled else time.monotonic() + _RETRY_SECONDS
             await asyncio.sleep(max(pause, 20 * took))  # a huge folder is looked at less often
 
     @asynccontextmanager
     async def _indexer(self, location: Location, report: Report) -> AsyncIterator["Indexer"]:
-        embedder = await self._load()
+        embedder = await self._load_embedder()
         from tools.documents.index.indexer import Indexer
 
-        async with self._explained():
+        async with self._as_setup_error():
             await asyncio.to_thread(location.create)
             async with location.writing(lambda: report("Waiting for another run to finish.")):
                 with ReaderProcess() as process:
@@ -235,13 +235,13 @@ class Library:
                     )
 
     @asynccontextmanager
-    async def _explained(self) -> AsyncIterator[None]:
+    async def _as_setup_error(self) -> AsyncIterator[None]:
         try:
             yield
         except (RuntimeError, OSError, ValueError) as error:  # the engine's kinds
             raise self._location.fault(error) from error
 
-    async def _load(self) -> "Embedder":
+    async def _load_embedder(self) -> "Embedder":
         """Imports the heavy libraries, off the event loop."""
         if self._embedder is None:
             os.environ.setdefault("LANCEDB_LOG", "error")  # its warnings are not for operators
@@ -252,7 +252,7 @@ class Library:
         self._embedder = self._embedder or Embedder(self._settings)
         return self._embedder
 
-    def _keep_sweeping(self) -> None:
+    def _start_expiry_task(self) -> None:
         async def sweep() -> None:
             while True:
                 try:
@@ -264,7 +264,7 @@ class Library:
                     log.warning("Expired attachments were not deleted: %s", error)
                 await asyncio.sleep(_SWEEP_SECONDS)
 
-        self._sweeper = self._sweeper or asyncio.create_task(sweep())
+        self._expiry_task = self._expiry_task or asyncio.create_task(sweep())
 
 
 def _absolute(folder: Path) -> Path:

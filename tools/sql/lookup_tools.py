@@ -41,11 +41,11 @@ class DescribeTables(_Lookup):
             names = ", ".join(table.label for table in schema.tables[:_MOST_NAMES])
             return f"No table matches. Try other words, in the language of these names: {names}"
         tables = named or others[:_MOST_TABLES]
-        survey = await self.values.survey(schema)
-        await self.values.hurry(survey, tables)
+        value_sample = await self.values.value_sample(schema)
+        await self.values.prioritize(value_sample, tables)
         lines: dict[str, str] = {}
         for table in tables:
-            line = describe_within(table, survey.lists.get(table.label), _ROOM)
+            line = describe_within(table, value_sample.lists.get(table.label), _ROOM)
             if not lines or sum(map(size, [*lines.values(), line])) <= _ROOM:
                 lines[table.label] = line
         rest = [*dict.fromkeys(each.label for each in named + others if each.label not in lines)]

@@ -43,7 +43,9 @@ class Client:
         """The schema's text, once every table's values have been read."""
         schema = await self.source.schema(max_age=0)
         async with asyncio.timeout(60):
-            while len((await self.schema_prompt.values.survey(schema)).tables) < len(schema.tables):
+            while len((await self.schema_prompt.values.value_sample(schema)).tables) < len(
+                schema.tables
+            ):
                 await asyncio.sleep(0.05)
         thread = [SchemaQuestion(text=each, used=used) for each in questions]
         return await self.schema_prompt.describe(thread, max_tokens)

@@ -22,13 +22,13 @@ _UNRELATED = (
 )
 
 
-class Space(NamedTuple):
+class VectorSpace(NamedTuple):
     """Vectors can be compared only within one."""
 
     model: str
     probe: Vectors  # of a fixed sentence, since one name may stand for another model tomorrow
 
-    def matches(self, other: "Space") -> bool:
+    def matches(self, other: "VectorSpace") -> bool:
         same = self.model == other.model and self.probe.shape == other.probe.shape
         return same and float(self.probe @ other.probe) > 0.97
 
@@ -37,12 +37,12 @@ class Embedder:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model: EmbeddingModel | None = None
-        self._space: Space | None = None
+        self._space: VectorSpace | None = None
         self._loading = asyncio.Lock()
         self._fault, self._retry_at = "", 0.0
         self.baseline = 0.0  # the cosine of unrelated texts: near 0 for some models, 0.7 for others
 
-    async def space(self, report: Callable[[str], None]) -> Space:
+    async def space(self, report: Callable[[str], None]) -> VectorSpace:
         """Gets the model ready, or raises Unavailable."""
         async with self._loading:
             model = self._chosen()
@@ -55,7 +55,7 @@ class Embedder:
                 self.baseline = float(
                     (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()
                 )
-                self._space = Space(model.name, vectors[0])
+                self._space = VectorSpace(model.name, vectors[0])
             return self._space
 
     async def query(self, text: str) -> Vectors:

@@ -20,7 +20,13 @@ from tools.documents.index.location import Location
 from tools.documents.index.refresh_summary import RefreshSummary
 from tools.documents.index.store import IndexEntry, IndexStore
 from tools.documents.index.writer import Writer
-from tools.documents.readers import Document, NotNow, Passage, ReaderProcess, Unreadable
+from tools.documents.readers import (
+    Document,
+    Passage,
+    ReaderProcess,
+    TemporarilyUnreadable,
+    Unreadable,
+)
 
 _ATTACHMENT_SECONDS = 20  # of embedding, since its asker is waiting
 
@@ -169,7 +175,7 @@ class Indexer:
                 await writer.add(entry._replace(passages=old.passages, warnings=old.warnings), None)
                 return
             passages, warnings = await self._read(source.path)
-        except (OSError, NotNow) as error:  # it may pass, so it is not recorded
+        except (OSError, TemporarilyUnreadable) as error:  # it may pass, so it is not recorded
             why = cannot_open(error) if isinstance(error, OSError) else str(error)
             self._summary.unreadable[entry.file] = why
             self._summary.settled = False

@@ -15,7 +15,7 @@ import pyarrow as pa
 from lancedb.index import FTS, IvfSq
 from lancedb.query import MatchQuery, PhraseQuery
 
-from tools.documents.embeddings.embedder import Space
+from tools.documents.embeddings.embedder import VectorSpace
 from tools.documents.embeddings.model import Vectors
 from tools.documents.readers import Passage
 from tools.documents.search.terms import keywords, spelling
@@ -48,7 +48,7 @@ class IndexEntry(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-class Filed(NamedTuple):
+class IndexedFile(NamedTuple):
     entry: IndexEntry
     passages: Sequence[Passage]
     vectors: dict[str, Vectors]  # by text
@@ -71,7 +71,7 @@ class IndexRow(NamedTuple):
 
 class IndexColumn(NamedTuple):
     name: str
-    space: Space
+    space: VectorSpace
 
 
 class IndexStore:
@@ -112,10 +112,10 @@ class IndexStore:
         for field in await self._table.schema():
             if field.name not in _SCHEMA.names:
                 model, probe = json.loads(field.metadata[b"space"])
-                return IndexColumn(field.name, Space(model, np.array(probe, np.float32)))
+                return IndexColumn(field.name, VectorSpace(model, np.array(probe, np.float32)))
         return None
 
-    async def start_column(self, space: Space) -> IndexColumn:
+    async def start_column(self, space: VectorSpace) -> IndexColumn:
         """Drops all vectors, and makes room for those of another model."""
         if old := await self.column():
             await self._table.drop_columns([old.name])
@@ -132,7 +132,7 @@ class IndexStore:
         )
         return {entry.key: entry for entry in entries}
 
-    async def stored(self, entries: Sequence[IndexEntry]) -> dict[str, Filed]:
+    async def stored(self, entries: Sequence[IndexEntry]) -> dict[str, IndexedFile]:
         files = {entry.key: (entry, list[Passage](), dict[str, Vectors]()) for entry in entries}
         if entries:
             column = await self.column()
@@ -144,9 +144,9 @@ class IndexStore:
                 passages.append(Passage(text, place))
                 if vector is not None:
                     vectors[text] = vector
-        return {key: Filed(*parts) for key, parts in files.items()}
+        return {key: IndexedFile(*parts) for key, parts in files.items()}
 
-    async def put(self, files: Sequence[Filed], *, new: bool) -> None:
+    async def put(self, files: Sequence[IndexedFile], *, new: bool) -> None:
         rows = await asyncio.to_thread(_as_table, files, await self._table.schema())
         if new:  # a merge reads the whole table
             await self._table.add(rows, on_bad_vectors="null")  # a missing one counts as bad
@@ -252,7 +252,7 @@ async def _matches(query: Any, column: IndexColumn | None, score: str) -> list[I
     return list(map(IndexMatch, found["_rowid"].to_pylist(), _vectors(found, column), bm25))
 
 
-def _as_table(files: Sequence[Filed], schema: Any) -> Any:
+def _as_table(files: Sequence[IndexedFile], schema: Any) -> Any:
     rows: list[tuple[Any, ...]] = []
     for entry, passages, vectors in files:
         key, file = entry.key, entry.file

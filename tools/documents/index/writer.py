@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from tools.documents.embeddings.embedder import Embedder
 from tools.documents.embeddings.model import EmbeddingsUnavailable, Vectors
-from tools.documents.index.store import Filed, IndexColumn, IndexEntry, IndexStore
+from tools.documents.index.store import IndexColumn, IndexedFile, IndexEntry, IndexStore
 from tools.documents.readers import Passage
 
 _STEP = 40  # passages embedded between two looks at the clock
@@ -35,7 +35,7 @@ class Writer:
         self._report = report
         self._column: IndexColumn | None = None
         self._read: list[tuple[IndexEntry, Sequence[Passage] | None]] = []
-        self._embedded: list[Filed] = []
+        self._embedded: list[IndexedFile] = []
         self._tidy_at = _UNINDEXED
         self._size = self._unindexed = 0
         self._due = time.monotonic() + _SECONDS
@@ -101,7 +101,7 @@ class Writer:
         for entry, passages in files:
             whole = all(passage.text in vectors for passage in passages)
             entry = entry._replace(vectors=self._column.name if self._column and whole else None)
-            self._embedded.append(Filed(entry, passages, vectors))
+            self._embedded.append(IndexedFile(entry, passages, vectors))
 
     async def _embed(self, texts: Sequence[str], vectors: dict[str, Vectors]) -> None:
         told = time.monotonic()

@@ -1,17 +1,17 @@
 """Turns a file into passages that are ready to index. docs/formats.md lists the formats."""
 
-from tools.documents.readers import ocr
-from tools.documents.readers.document import Document, NotNow, Passage, Unreadable
+from tools.documents.readers.document import Document, Passage, TemporarilyUnreadable, Unreadable
 from tools.documents.readers.formats import supported
-from tools.documents.readers.process import Limits, ReaderProcess, read
+from tools.documents.readers.pdf import ocr
+from tools.documents.readers.process import ReaderProcess, ReadLimits, read
 
 __all__ = [
     "VERSION",
     "Document",
-    "Limits",
-    "NotNow",
     "Passage",
+    "ReadLimits",
     "ReaderProcess",
+    "TemporarilyUnreadable",
     "Unreadable",
     "read",
     "supported",

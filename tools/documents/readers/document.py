@@ -21,7 +21,7 @@ class Unreadable(Exception):
     """The text gives the cause and the fix. The caller adds the file's name."""
 
 
-class NotNow(Unreadable):
+class TemporarilyUnreadable(Unreadable):
     """The file is not to blame, so it is tried again even if it stays the same."""
 
 
@@ -34,13 +34,15 @@ TOO_MUCH = "Its tables hold more cells or text than can be indexed. Split it int
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def as_unreadable() -> Iterator[None]:
     try:
         yield
     except (Unreadable, MemoryError):  # the latter ends the child process, which is reported
         raise
     except ImportError as error:
-        raise NotNow(f"Its reader is missing ({error}). Install docmind again.") from error
+        raise TemporarilyUnreadable(
+            f"Its reader is missing ({error}). Install docmind again."
+        ) from error
     except Exception as error:  # on a broken file, parsers raise anything
         raise Unreadable(DAMAGED) from error
 

@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import PurePath
 
-from tools.documents.readers import outline
+from tools.documents.readers.chunking import outline
 from tools.documents.readers.document import (
     DAMAGED,
     PASSWORD,
@@ -59,14 +59,14 @@ def parse(data: bytes, extension: str, max_bytes: int) -> Document:
     if data.startswith(b"{\\rtf"):
         raise _convert("Rich Text", ".docx")
     if extension == ".xls" and re.match(rb"\x09[\x00\x02\x04\x08]", data) and b"\0\0" in data[:9]:
-        from tools.documents.readers import excel
+        from tools.documents.readers.office import excel
 
         return excel.read_xls(data)  # from before compound files, and still exported
     return _textual(data, extension)
 
 
 def _zipped(data: bytes, extension: str, max_bytes: int) -> Document:
-    from tools.documents.readers.package import Package
+    from tools.documents.readers.office.package import Package
 
     package = Package(data, max_bytes)
     main = package.main()
@@ -74,15 +74,15 @@ def _zipped(data: bytes, extension: str, max_bytes: int) -> Document:
         raise _convert("binary Excel (.xlsb)", ".xlsx")
     kind = package.xml(main).tag.rpartition("}")[2] if main else None
     if main and kind == "document":
-        from tools.documents.readers import word
+        from tools.documents.readers.office import word
 
         return word.read(package, main)
     if main and kind == "workbook":
-        from tools.documents.readers import excel
+        from tools.documents.readers.office import excel
 
         return excel.read_xlsx(package, main)
     if kind == "presentation":
-        from tools.documents.readers import powerpoint
+        from tools.documents.readers.office import powerpoint
 
         return powerpoint.read(package)
     if extension in _SAVE_AS:
@@ -105,13 +105,13 @@ def _compound(data: bytes, extension: str) -> Document:
             raise _convert("old PowerPoint (.ppt)", ".pptx")
         if has("WordDocument"):
             raise _convert("old Word (.doc)", ".docx")
-    from tools.documents.readers import excel
+    from tools.documents.readers.office import excel
 
     return excel.read_xls(data)
 
 
 def _textual(data: bytes, extension: str) -> Document:
-    from tools.documents.readers import delimited, html, plain
+    from tools.documents.readers.text import delimited, html, plain
 
     if extension not in _KNOWN:
         raise Unreadable(

@@ -13,22 +13,23 @@ from tools.child_process import (
     ChildTimedOut,
     set_deadline,
 )
-from tools.documents.readers import formats, ocr
+from tools.documents.readers import formats
 from tools.documents.readers.document import (
     Document,
-    NotNow,
     Passage,
+    TemporarilyUnreadable,
     Unreadable,
-    explained,
+    as_unreadable,
     megabytes,
 )
+from tools.documents.readers.pdf import ocr
 
 _MAX_PASSAGES = 500_000  # the parent holds them all, and its memory has no limit of its own
 _BUSY_FACTOR = 20
 _LARGE_BYTES = 1_000_000  # after a larger file or reply, the child is replaced to free its memory
 
 
-class Limits(NamedTuple):
+class ReadLimits(NamedTuple):
     """What reading one file may cost."""
 
     seconds: float = 60  # for each page of a PDF, or of processor time for another file
@@ -43,8 +44,8 @@ class ReaderProcess:
     Leaving the `with` block kills the child, even while another thread waits for a file.
     """
 
-    def __init__(self, limits: Limits | None = None) -> None:
-        self._limits = limits = limits or Limits()
+    def __init__(self, limits: ReadLimits | None = None) -> None:
+        self._limits = limits = limits or ReadLimits()
         function = f"{__name__}:{_parse_in_child.__name__}"
         self._plain = ChildProcess(function, memory_bytes=limits.memory_bytes)
         self._with_ocr = ChildProcess(function, memory_bytes=limits.memory_bytes_with_ocr)
@@ -77,14 +78,14 @@ class ReaderProcess:
         except ChildCrashed:
             raise Unreadable(f"It needs too much memory, or crashed its reader. {fix}") from None
         except ChildStopped as error:
-            raise NotNow(
+            raise TemporarilyUnreadable(
                 f"Its reader was stopped, or could not start ({error}). Try again."
             ) from None
         if max(len(data), len(reply)) > _LARGE_BYTES:
             child.release()
         result = json.loads(reply)
         if isinstance(result, dict):
-            raise (NotNow if result["temporary"] else Unreadable)(result["why"])
+            raise (TemporarilyUnreadable if result["temporary"] else Unreadable)(result["why"])
         passages, warnings = result
         return Document([Passage(*each) for each in passages], warnings)
 
@@ -112,7 +113,7 @@ def _load(path: Path, max_bytes: int) -> bytes:
         with path.open("rb") as file:
             return file.read(status.st_size)
     except OSError as error:
-        raise NotNow(
+        raise TemporarilyUnreadable(
             f"It cannot be opened: {error.strerror}. Check that it exists and may be read."
         ) from error
 
@@ -128,12 +129,12 @@ def _check_size(size: int, max_bytes: int) -> None:
 def _parse_in_child(options: bytes, data: bytes) -> bytes:
     extension, max_bytes, with_ocr, seconds = json.loads(options)
     try:
-        with explained():
+        with as_unreadable():
             if formats.is_pdf(data, extension):
-                from tools.documents.readers import pdf
+                from tools.documents.readers.pdf import pdf_reader
 
                 on_page = partial(set_deadline, seconds)
-                document = pdf.read(data, ocr.Ocr() if with_ocr else None, on_page)
+                document = pdf_reader.read(data, ocr.Ocr() if with_ocr else None, on_page)
             else:
                 # Processor time counts, or a busy machine would get a good file refused.
                 set_deadline(_BUSY_FACTOR * seconds, cpu_seconds=seconds)
@@ -146,5 +147,7 @@ def _parse_in_child(options: bytes, data: bytes) -> bytes:
         if len(document.passages) > _MAX_PASSAGES:
             raise Unreadable(f"It has over {_MAX_PASSAGES:,} passages. Split it up.")
     except Unreadable as error:
-        return json.dumps({"why": str(error), "temporary": isinstance(error, NotNow)}).encode()
+        return json.dumps(
+            {"why": str(error), "temporary": isinstance(error, TemporarilyUnreadable)}
+        ).encode()
     return json.dumps(document).encode()

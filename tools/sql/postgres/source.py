@@ -16,7 +16,7 @@ from tools.sql.postgres.catalog.cache import Catalog, Snapshot
 from tools.sql.postgres.catalog.sampling import sample
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.diagnostics import NO_ENCODING, row_security_checks
-from tools.sql.postgres.guard.read_only import Vetted, vet
+from tools.sql.postgres.guard.read_only import CheckedQuery, check_query
 from tools.sql.postgres.hints.cautions import caution
 from tools.sql.postgres.hints.errors import advise
 from tools.sql.postgres.hints.text_filters import text_filters
@@ -30,7 +30,7 @@ from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import DataSource, Dialect, QueryRun, SampleDepth, TextFilter, ValidQuery
 
-_MOST_REPAIRS = 100  # each mends one place, at the cost of a query that fails before it runs
+_MOST_REPAIRS = 100  # each corrects one place, at the cost of a query that fails before it runs
 
 
 class PostgresEngine:
@@ -60,8 +60,8 @@ class PostgresSource(DataSource):
         return (await self.catalog.snapshot(max_age)).schema
 
     async def validate(self, sql: str) -> ValidQuery:
-        vetted = await vet(sql, self.catalog)
-        return ValidQuery(vetted.statement.sql, vetted.sources)
+        checked = await check_query(sql, self.catalog)
+        return ValidQuery(checked.statement.sql, checked.sources)
 
     async def estimate(self, query: ValidQuery) -> float:
         try:
@@ -78,11 +78,11 @@ class PostgresSource(DataSource):
             raise redacted(error, query.sql, self.catalog) from None
 
     async def run(self, sql: str, max_cost: float = math.inf) -> QueryRun:
-        vetted, result, repairs = await self._run_repaired(sql, max_cost)
-        restricted, cautions = await restricted_names(vetted.reads, self.database), ""
+        checked, result, repairs = await self._run_repaired(sql, max_cost)
+        restricted, cautions = await restricted_names(checked.reads, self.database), ""
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
-            cautions = caution(vetted.statement, await self.catalog.snapshot(max_age=math.inf))
-        return QueryRun(result, vetted.sources, (cautions,), tuple(repairs), restricted)
+            cautions = caution(checked.statement, await self.catalog.snapshot(max_age=math.inf))
+        return QueryRun(result, checked.sources, (cautions,), tuple(repairs), restricted)
 
     async def sample_values(
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
@@ -122,14 +122,14 @@ class PostgresSource(DataSource):
 
     async def _run_repaired(
         self, sql: str, max_cost: float
-    ) -> tuple[Vetted, QueryResult, list[str]]:
-        """Runs the query, correcting its spelling until it works. Each version is vetted anew."""
+    ) -> tuple[CheckedQuery, QueryResult, list[str]]:
+        """Runs the query, correcting its spelling until it works. Each version is checked anew."""
         repairs: list[str] = []
         tried = {sql}
         while True:
             try:
-                vetted = await vet(sql, self.catalog)
-                result = await self.database.query(vetted.statement.sql, max_cost)
+                checked = await check_query(sql, self.catalog)
+                result = await self.database.query(checked.statement.sql, max_cost)
             except Costly as error:
                 raise Costly(sql, error.cost) from None  # as it would be shown with its result
             except QueryFailed as error:
@@ -148,7 +148,7 @@ class PostgresSource(DataSource):
                 tried.add(sql)
                 repairs.append(repaired.name)
             else:  # The result keeps the SQL as it was written, with any semicolon.
-                return vetted, result.model_copy(update={"sql": sql}), repairs
+                return checked, result.model_copy(update={"sql": sql}), repairs
 
     async def _with_hints(self, sql: str, error: QueryFailed, repairs: list[str]) -> QueryFailed:
         error = redacted(error, sql, self.catalog)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from config.access import Rights
 from config.records import Frozen
-from tools.sql.schema.stored_values import StoredValues, Survey
+from tools.sql.schema.stored_values import StoredValues, ValueSample
 from tools.sql.schema.table_picking import Pick, pick, widened
 from tools.sql.schema.tables import COMMENT_CHARS, Table, Values, value_note
 from tools.sql.source import DataSource
 
 _SHORT_COMMENT_CHARS = 60
 _QUESTIONS = 6  # so many of the latest are heeded
-_WITH_ADDED = 1.2  # times the room; beyond it, the tables are picked afresh
+_WITH_ADDED = 1.2  # times the room; beyond it, the tables are picked again
 _END_CHARS = 2000  # of a long message, the question is at one end or the other
 _NAMES_SHARE = 0.06  # of the room, for the names of the next best tables
 _LOOK_UP = "Only some tables are shown. For others, call describe_tables{}."
@@ -58,33 +58,37 @@ class SchemaPrompt:
         self, thread: Sequence[SchemaQuestion], max_tokens: int, subject: TableChoice | None = None
     ) -> SchemaText:
         """For the thread's last question. Follow-ups may add a fifth to `max_tokens`."""
-        survey = await self.values.survey(await self._source.schema())
-        writer, room = self._writer_for(survey), max_tokens * 3
+        value_sample = await self.values.value_sample(await self._source.schema())
+        writer, room = self._writer_for(value_sample), max_tokens * 3
         if whole := writer.fitting.get(room):  # the usual case, spared the hop to a thread
             return SchemaText(whole)
         asked = tuple(SchemaQuestion(text=_ends(each.text), used=each.used) for each in thread)
         text, shown = await asyncio.to_thread(writer.write, asked, room, subject)
-        await self.values.hurry(survey, shown)
-        if (latest := self._writer_for(survey)) is not writer:
+        await self.values.prioritize(value_sample, shown)
+        if (latest := self._writer_for(value_sample)) is not writer:
             text, _ = await asyncio.to_thread(latest.write, asked, room, subject)
         return text
 
-    def _writer_for(self, survey: Survey) -> "_Writer":
+    def _writer_for(self, value_sample: ValueSample) -> "_Writer":
         writer = self._writer
-        if not writer or writer.survey is not survey or writer.revision != survey.revision:
-            writer = self._writer = _Writer(survey, self._source.rights)
+        if (
+            not writer
+            or writer.value_sample is not value_sample
+            or writer.revision != value_sample.revision
+        ):
+            writer = self._writer = _Writer(value_sample, self._source.rights)
         return writer
 
 
 class _Writer:
     """Writes the text for one state of the schema and its values, and remembers its work."""
 
-    def __init__(self, survey: Survey, rights: Rights) -> None:
-        self.survey = survey
+    def __init__(self, value_sample: ValueSample, rights: Rights) -> None:
+        self.value_sample = value_sample
         self._rights = rights
-        self.revision = survey.revision
-        self._lists = dict(survey.lists)
-        self._schema = survey.schema
+        self.revision = value_sample.revision
+        self._lists = dict(value_sample.lists)
+        self._schema = value_sample.schema
         self._whole = lru_cache(8)(self._write_whole)
         self.fitting: dict[int, str] = {}  # the latest whole schema, by its room
         self._start = lru_cache(64)(self._write_start)
@@ -170,7 +174,7 @@ class _Writer:
         return kept
 
     def _score(self, question: str) -> dict[str, float]:
-        scores = self._schema.relevance.scores(question, self.survey.mentions(question))
+        scores = self._schema.relevance.scores(question, self.value_sample.mentions(question))
         return widened(self._schema, scores)
 
     def _write_line(self, label: str, room: int) -> str:

@@ -19,12 +19,12 @@ from tools.sql.source import DataSource, SampleDepth
 log = logging.getLogger(__name__)
 
 _TEXT = re.compile(r"(text|varchar|character|bpchar|.+\.citext)(\(\d+\))?")
-_SURVEY = SampleDepth(pages=128, values=100, seconds=2)  # of every table, and kept
+_BACKGROUND = SampleDepth(pages=128, values=100, seconds=2)  # of every table, and kept
 _SEARCH = SampleDepth(pages=1024, values=20_000, seconds=3)  # of a few columns, when asked
 _FIRST_WAIT_SECONDS = 3.0
 _WAIT_SECONDS = 1.0
 _FRESH_SECONDS = 300
-_LOCKED_SECONDS = 30  # until a survey that met a lock is repeated
+_LOCKED_SECONDS = 30  # until a sample that met a lock is repeated
 _MOST_TABLES = 2000  # surveyed unasked
 _MOST_COLUMNS = 60
 _MOST_SEARCHED = 12
@@ -47,7 +47,7 @@ class Found:
     complete: bool  # every value of the columns was compared
 
 
-class Survey:
+class ValueSample:
     """The commonest values of every table at one version of the schema, as far as they are read."""
 
     def __init__(self, schema: Schema) -> None:
@@ -83,37 +83,39 @@ class Survey:
 class StoredValues:
     def __init__(self, source: DataSource) -> None:
         self._source = source
-        self._survey: Survey | None = None
+        self._value_sample: ValueSample | None = None
         self._pending: deque[Table] = deque()
         self._reading: asyncio.Task[None] | None = None
         self._progress = asyncio.Event()
         self._wait_until = self._fresh_until = 0.0
 
-    async def survey(self, schema: Schema) -> Survey:
+    async def value_sample(self, schema: Schema) -> ValueSample:
         """What is known after a short wait at most. The reading goes on in the background."""
         now = time.monotonic()
-        if not self._survey or self._survey.schema is not schema:
+        if not self._value_sample or self._value_sample.schema is not schema:
             # Rights may have changed with the schema, so nothing is carried over.
-            self._survey = Survey(schema)
-            self._start(self._survey, now + _FIRST_WAIT_SECONDS)
+            self._value_sample = ValueSample(schema)
+            self._start(self._value_sample, now + _FIRST_WAIT_SECONDS)
         elif now > self._fresh_until and not self._pending:
-            self._start(self._survey, now + _WAIT_SECONDS)
-        survey = self._survey
+            self._start(self._value_sample, now + _WAIT_SECONDS)
+        value_sample = self._value_sample
         if self._reading and not self._reading.done() and now < self._wait_until:
             await asyncio.wait([self._reading], timeout=self._wait_until - now)
-        return survey
+        return value_sample
 
-    async def hurry(self, survey: Survey, tables: Sequence[Table]) -> None:
+    async def prioritize(self, value_sample: ValueSample, tables: Sequence[Table]) -> None:
         """Reads these tables next if they are still unread, and waits a moment for them."""
-        unread = [table for table in tables if table.label not in survey.tables]
-        if not unread or survey is not self._survey:
+        unread = [table for table in tables if table.label not in value_sample.tables]
+        if not unread or value_sample is not self._value_sample:
             return
         self._pending.extendleft(reversed(unread))
         if not self._reading or self._reading.done():
-            self._reading = asyncio.create_task(self._read(survey, self._pending, again=False))
+            self._reading = asyncio.create_task(
+                self._read(value_sample, self._pending, again=False)
+            )
         with suppress(TimeoutError):
             async with asyncio.timeout(_WAIT_SECONDS):
-                while any(table.label not in survey.tables for table in unread):
+                while any(table.label not in value_sample.tables for table in unread):
                     self._progress.clear()
                     await self._progress.wait()
 
@@ -126,13 +128,13 @@ class StoredValues:
 
     async def near(self, phrase: str, tables: Sequence[Table]) -> Found:
         """The values that resemble the phrase. The first tables are searched most deeply."""
-        survey = await self.survey(await self._source.schema())
-        await self.hurry(survey, tables[:_MOST_SEARCHED])
-        known = {table.label: dict(survey.tables.get(table.label, {})) for table in tables}
+        value_sample = await self.value_sample(await self._source.schema())
+        await self.prioritize(value_sample, tables[:_MOST_SEARCHED])
+        known = {table.label: dict(value_sample.tables.get(table.label, {})) for table in tables}
         found = await asyncio.to_thread(_compare, phrase, tables, known)
         if found.matches and found.matches[0].likeness == 100:
             return found
-        # The survey keeps only the commonest values, and may be minutes old.
+        # The sample keeps only the commonest values, and may be minutes old.
         partial = [t for t in tables if not all(v.complete for v in known[t.label].values())]
         deadline = time.monotonic() + _SEARCH.seconds
         for table in (tables if len(tables) <= _MOST_SEARCHED else partial)[:_MOST_SEARCHED]:
@@ -140,14 +142,14 @@ class StoredValues:
                 known[table.label] |= await self._sample(table, table.columns, _SEARCH)
         return await asyncio.to_thread(_compare, phrase, tables, known)
 
-    def _start(self, survey: Survey, wait_until: float) -> None:
-        tables = survey.schema.tables[:_MOST_TABLES]
-        self._pending.clear()  # which ends the reading of an older survey
+    def _start(self, value_sample: ValueSample, wait_until: float) -> None:
+        tables = value_sample.schema.tables[:_MOST_TABLES]
+        self._pending.clear()  # which ends the reading of an older sample
         self._pending = deque(sorted(tables, key=lambda table: table.kind == "view"))
         self._wait_until = wait_until
-        self._reading = asyncio.create_task(self._read(survey, self._pending, again=True))
+        self._reading = asyncio.create_task(self._read(value_sample, self._pending, again=True))
 
-    async def _read(self, survey: Survey, pending: deque[Table], again: bool) -> None:
+    async def _read(self, value_sample: ValueSample, pending: deque[Table], again: bool) -> None:
         started = time.monotonic()
         if again:
             self._fresh_until = started + _FRESH_SECONDS
@@ -156,8 +158,8 @@ class StoredValues:
             while pending:
                 if (table := pending.popleft()).label not in done:
                     done.add(table.label)
-                    found = await self._sample(table, table.columns, _SURVEY)
-                    await asyncio.to_thread(survey.note, table, found)
+                    found = await self._sample(table, table.columns, _BACKGROUND)
+                    await asyncio.to_thread(value_sample.note, table, found)
                     self._progress.set()
         except DatabaseUnavailable:
             pending.clear()

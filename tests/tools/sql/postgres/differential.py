@@ -18,7 +18,7 @@ from tests.support.servers import private_postgres
 from tools.sql.errors import QueryFailed
 from tools.sql.postgres.catalog.cache import Catalog
 from tools.sql.postgres.connection.database import Database
-from tools.sql.postgres.guard.read_only import vet
+from tools.sql.postgres.guard.read_only import check_query
 
 TABLES = {
     "staff": ["id", "pay", "team", "age"],
@@ -227,7 +227,7 @@ async def compare(url, count, seed):
                 denied = error.pgcode == errorcodes.INSUFFICIENT_PRIVILEGE
                 theirs = "denied" if denied else "invalid"
             try:
-                await vet(sql, catalog)
+                await check_query(sql, catalog)
                 outcomes["allowed", theirs].append(sql)
             except QueryFailed:
                 outcomes["refused", theirs].append(sql)

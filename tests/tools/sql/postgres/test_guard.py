@@ -289,7 +289,7 @@ def test_any_text_is_read_or_refused(pieces):
         found = references([statement.tree])
     except QueryFailed:
         return
-    # What is sent, in its parentheses, names just what was vetted.
+    # What is sent, in its parentheses, names just what was checked.
     wrapped = references([parse_one(f"(\n{statement.sql}\n)").tree])
     assert wrapped.calls == found.calls
     assert [name for _, name in wrapped.relations] == [name for _, name in found.relations]

@@ -62,7 +62,7 @@ REPAIRS = {
     "```SELECT '```'```": "SELECT '```'",
 }
 HINTS = {
-    # Mending any of these would take a guess at what was meant.
+    # Repairing any of these would take a guess at what was meant.
     "SELECT rent FROM shops": "nearest tables: shop",
     "SELECT c.capacity FROM concert c, stadium s": "The column is s.capacity",
     "SELECT stadium.name FROM stadium s": "s.name",

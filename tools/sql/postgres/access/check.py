@@ -6,8 +6,13 @@ from psycopg2 import errorcodes
 
 from tools.sql.errors import QueryFailed, Refused
 from tools.sql.postgres.access.hidden_columns import Level
-from tools.sql.postgres.access.name_resolution import UNKNOWN, FromItem, Reached, VisibleColumn
-from tools.sql.postgres.access.rules import Mask, Rules
+from tools.sql.postgres.access.name_resolution import (
+    UNKNOWN,
+    FromItem,
+    HiddenColumnReached,
+    VisibleColumn,
+)
+from tools.sql.postgres.access.rules import Denied, Rules
 from tools.sql.postgres.catalog.cache import Snapshot
 from tools.sql.postgres.catalog.objects import Function, Relation
 from tools.sql.postgres.guard import allowlist
@@ -31,10 +36,10 @@ _WAYS = {
 
 
 class AccessCheck:
-    def __init__(self, snapshot: Snapshot, rules: Rules, mask: Mask, any_schema: bool) -> None:
+    def __init__(self, snapshot: Snapshot, rules: Rules, denied: Denied, any_schema: bool) -> None:
         self._snapshot = snapshot
         self._rules = rules
-        self._mask = mask
+        self._denied = denied
         self._any_schema = any_schema
 
     def check(self, trees: Sequence[Node], named: References, sql: str = "") -> None:
@@ -51,7 +56,7 @@ class AccessCheck:
             self._check_type(name, written_as_call=True)
         try:
             Level(self._source).check(list(trees))
-        except Reached as reached:
+        except HiddenColumnReached as reached:
             raise self._explained(reached, sql) from None
         except RecursionError:
             raise Refused("the SQL is nested too deeply", "Write a simpler query.") from None
@@ -65,12 +70,12 @@ class AccessCheck:
 
     def _check_relation(self, name: Name, relation: Relation) -> None:
         reason = f"{'.'.join(filter(None, name))} may not be read here"
-        if relation.oid in self._mask.barred:
+        if relation.oid in self._denied.denied_tables:
             labels = [table.label for table in self._snapshot.schema.tables]
             more = ", …" if len(labels) > _MOST_TABLES else ""
             listed = ", ".join(labels[:_MOST_TABLES]) or "none"
             raise Refused(reason, f"The tables that may be read: {listed}{more}.")
-        if relation.oid not in self._rules.outlines:
+        if relation.oid not in self._rules.relation_infos:
             # information_schema heeds a role's grants, but knows nothing of our rules.
             by_grants = relation.schema == "information_schema" and not self._rules.for_stored
             if not (by_grants or relation.name.startswith("pg_timezone_")):
@@ -81,7 +86,7 @@ class AccessCheck:
             if written_as_call and each.is_row:
                 continue  # PostgreSQL never takes that for a cast
             if allowlist.NAMING_TYPES.fullmatch(each.name) or any(
-                oid in self._mask.barred or self._mask.hides(oid) for oid in each.holds
+                oid in self._denied.denied_tables or self._denied.hides(oid) for oid in each.holds
             ):
                 raise Refused(f"the type {name.name} may not be used here", "Use plain types.")
 
@@ -95,12 +100,12 @@ class AccessCheck:
         return FromItem(name.name, columns, tuple(relation.schema for relation in relations))
 
     def _columns(self, oid: int) -> list[VisibleColumn]:
-        if not (outline := self._rules.outlines.get(oid)):
+        if not (outline := self._rules.relation_infos.get(oid)):
             return [UNKNOWN]
-        hides = self._mask.hides(oid)
+        hides = self._denied.hides(oid)
         return [VisibleColumn(name, oid if name in hides else None) for name in outline.names]
 
-    def _explained(self, reached: Reached, sql: str) -> QueryFailed:
+    def _explained(self, reached: HiddenColumnReached, sql: str) -> QueryFailed:
         if reached.how == "unknown" and sql:
             return QueryFailed(
                 f"column {reached.written} does not exist",
@@ -114,7 +119,7 @@ class AccessCheck:
         return Refused(reason.format(reached.written), hint.strip())
 
     def _readable(self, oid: int) -> str:
-        outline = self._rules.outlines[oid]
+        outline = self._rules.relation_infos[oid]
         for table in self._snapshot.schema.by_schema.get(outline.schema, ()):
             if table.name == outline.name:
                 return table.outline()

@@ -11,8 +11,8 @@ from tools.sql.postgres.access.name_resolution import (
     UNKNOWN,
     Columns,
     FromItem,
+    HiddenColumnReached,
     Namespace,
-    Reached,
     VisibleColumn,
     has,
     hidden,
@@ -152,7 +152,7 @@ class Level:
             for one, other in ((ours, theirs), (theirs, ours)):
                 across = {each.name for each in other}
                 if found := [each for each in hidden(one) if across & {each.name, None}]:
-                    raise Reached("natural", "NATURAL JOIN", found)
+                    raise HiddenColumnReached("natural", "NATURAL JOIN", found)
             merged = [UNKNOWN] * (UNKNOWN in [*ours, *theirs])
             merged += [each for each in ours if each.name and each in theirs]
         rest = [each for each in [*ours, *theirs] if each == UNKNOWN or each not in merged]
@@ -166,7 +166,7 @@ def _renamed(columns: Columns, aliases: Sequence[Node]) -> Columns:
     names = [each["String"]["sval"] for each in aliases]
     if UNKNOWN in columns[: len(names)] or len(names) > len(columns):
         if found := hidden(columns):
-            raise Reached("aliases", "a list of column aliases", found)
+            raise HiddenColumnReached("aliases", "a list of column aliases", found)
         return [*map(VisibleColumn, names), UNKNOWN]
     renamed = [each._replace(name=name) for each, name in zip(columns, names, strict=False)]
     return [*renamed, *columns[len(names) :]]

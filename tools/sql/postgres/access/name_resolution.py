@@ -20,7 +20,7 @@ UNKNOWN = VisibleColumn(None)
 Columns = Sequence[VisibleColumn]
 
 
-class Reached(Exception):
+class HiddenColumnReached(Exception):
     """The query reaches, or may reach, a hidden column."""
 
     def __init__(
@@ -43,7 +43,7 @@ def hidden(columns: Columns, name: str | None = None) -> Columns:
 def has(columns: Columns, name: str) -> bool:
     """Whether the name surely means one of them. Raises if it may mean a hidden one."""
     if found := hidden(columns, name):
-        raise Reached("column", name, found)
+        raise HiddenColumnReached("column", name, found)
     return VisibleColumn(name) in columns
 
 
@@ -76,16 +76,16 @@ class Namespace:
             columns = self.columns
         else:
             if not self._finds(name) and (found := hidden(self._row([name]))):
-                raise Reached("row", name, found)
+                raise HiddenColumnReached("row", name, found)
             return [VisibleColumn(name)]
         if name is None:
             if found := hidden(columns):
-                raise Reached("star", written, found)
+                raise HiddenColumnReached("star", written, found)
             # A function in FROM with no alias goes by a name of its own, which may be this one.
             is_here = not qualifiers or any(each.name == qualifiers[-1] for each in self.sources)
             return columns if is_here else [UNKNOWN]
         if not has(columns, name) and (found := hidden(columns)):
-            raise Reached("unknown", written, found, location)  # t.f may call f(t)
+            raise HiddenColumnReached("unknown", written, found, location)  # t.f may call f(t)
         return [VisibleColumn(name)]
 
     def _finds(self, name: str) -> bool:

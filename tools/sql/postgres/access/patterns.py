@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterable
 
 from config.access import name_parts
 from tools.sql.postgres.catalog.objects import Objects
-from tools.sql.postgres.catalog.relations import Outline
+from tools.sql.postgres.catalog.relations import RelationInfo
 
 
 def is_exact(entry: str) -> bool:
     return not any("*" in part for part in name_parts(entry) if part[:1] != '"')
 
 
-def tables_matching(entry: str, tables: Collection[Outline], objects: Objects) -> list[Outline]:
+def tables_matching(
+    entry: str, tables: Collection[RelationInfo], objects: Objects
+) -> list[RelationInfo]:
     *schema, name = name_parts(entry)
     if schema:
         schemas = _closest(schema[0], {table.schema for table in tables})
@@ -23,7 +25,9 @@ def tables_matching(entry: str, tables: Collection[Outline], objects: Objects) -
     return [table for table in within if table.name in names]
 
 
-def columns_matching(entry: str, tables: Iterable[Outline]) -> list[tuple[Outline, set[str]]]:
+def columns_matching(
+    entry: str, tables: Iterable[RelationInfo]
+) -> list[tuple[RelationInfo, set[str]]]:
     """Each table that the entry names, with the columns that it names there, if any."""
     schema, name, column = (_regex(part, re.I) for part in ["*", *name_parts(entry)][-3:])
     return [

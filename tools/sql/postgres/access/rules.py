@@ -9,14 +9,14 @@ from typing import Any
 from config.access import Rights
 from tools.sql.postgres.access.patterns import columns_matching, is_exact, tables_matching
 from tools.sql.postgres.catalog.objects import Index, Objects
-from tools.sql.postgres.catalog.relations import Outline, Type
+from tools.sql.postgres.catalog.relations import RelationInfo, Type
 
 
 @dataclass(frozen=True)
-class Mask:
+class Denied:
     """What may not be read, by the relation's oid."""
 
-    barred: frozenset[int]
+    denied_tables: frozenset[int]
     hidden: Mapping[int, frozenset[str]]
 
     def hides(self, oid: int) -> frozenset[str]:
@@ -25,29 +25,31 @@ class Mask:
 
 class Rules:
     def __init__(self, rights: Rights, found: dict[str, Any], objects: Objects) -> None:
-        self.outlines = {row[0]: Outline.read(row) for row in found["relations"] or ()}
+        self.relation_infos = {row[0]: RelationInfo.read(row) for row in found["relations"] or ()}
         types = [Type(*row) for row in found["types"]]
         self.types = Index(types, objects.path)
         self.problems: list[str] = []  # for the operator
         self._withheld: set[int] = set()
         self._holds = {each.oid: each.holds for each in types}
 
-        tables = self.outlines.values()
+        tables = self.relation_infos.values()
         listed = {entry: tables_matching(entry, tables, objects) for entry in rights.tables or ()}
         # The operator has vouched for these: they are listed without a wildcard.
         self.named = {t.oid for entry, some in listed.items() if is_exact(entry) for t in some}
         allowed = {table.oid for some in listed.values() for table in some}
         hidden = self._spread(self._hidden_by(rights))
-        barred = self._barred(set(self.outlines) if rights.tables is None else allowed, hidden)
+        denied_tables = self._denied_tables(
+            set(self.relation_infos) if rights.tables is None else allowed, hidden
+        )
         # The database's own views and functions may read with more than the role's grants.
-        self.for_stored = self._mask(barred, hidden) if rights.has_table_rules else None
+        self.for_stored = self._denied(denied_tables, hidden) if rights.has_table_rules else None
         for table in tables:
             hidden[table.oid] |= {field.name for field in table.fields if not field.granted}
-        self.for_query = self._mask(barred, hidden)
-        self.problems += self._idle_entries(listed, barred)
+        self.for_query = self._denied(denied_tables, hidden)
+        self.problems += self._ineffective_entries(listed, denied_tables)
 
-    def readable(self, table: Outline) -> list[str]:
-        if table.oid in self.for_query.barred:
+    def readable(self, table: RelationInfo) -> list[str]:
+        if table.oid in self.for_query.denied_tables:
             return []
         return [name for name in table.names if name not in self.for_query.hides(table.oid)]
 
@@ -55,23 +57,23 @@ class Rules:
     def concealed(self) -> frozenset[str]:
         """The names, in lower case, that only what is hidden has."""
         names, shown = set(), set()
-        for table in self.outlines.values():
+        for table in self.relation_infos.values():
             if table.kind != "S":
                 names |= {table.name, *table.names}
-                if table.oid not in self.for_query.barred:
+                if table.oid not in self.for_query.denied_tables:
                     shown |= {table.name, *self.readable(table)}
         return frozenset(map(str.lower, names)) - frozenset(map(str.lower, shown))
 
-    def ancestors(self, table: Outline) -> Iterator[Outline]:
+    def ancestors(self, table: RelationInfo) -> Iterator[RelationInfo]:
         for oid in table.parents:
-            if parent := self.outlines.get(oid):
+            if parent := self.relation_infos.get(oid):
                 yield parent
                 yield from self.ancestors(parent)
 
     def _hidden_by(self, rights: Rights) -> dict[int, set[str]]:
         hidden: dict[int, set[str]] = defaultdict(set)
         for entry in rights.hidden_columns:
-            matches = columns_matching(entry, self.outlines.values())
+            matches = columns_matching(entry, self.relation_infos.values())
             for table, names in matches:
                 hidden[table.oid] |= names
                 if not names and is_exact(entry):
@@ -99,7 +101,7 @@ class Rules:
 
         count = -1
         while count != (count := sum(map(len, [*hidden.values(), *lifted.values()]))):
-            for table in self.outlines.values():
+            for table in self.relation_infos.values():
                 passed = {name for oid in table.parents for name in hidden[oid]}
                 for oid, name in table.uses:
                     if oid in self._withheld:
@@ -116,38 +118,42 @@ class Rules:
                 }
                 for parent in self.ancestors(table):
                     lifted[parent.oid] |= own.intersection(parent.names)
-        return {oid: hides(oid) for oid in self.outlines}
+        return {oid: hides(oid) for oid in self.relation_infos}
 
-    def _barred(self, allowed: set[int], hidden: dict[int, set[str]]) -> set[int]:
+    def _denied_tables(self, allowed: set[int], hidden: dict[int, set[str]]) -> set[int]:
         """What is not allowed, and what only a wildcard allows but leads to something hidden."""
-        barred = set(self._mask(set(self.outlines) - allowed, hidden).barred)
+        denied_tables = set(self._denied(set(self.relation_infos) - allowed, hidden).denied_tables)
         count = -1
-        while count != (count := len(barred)):
-            for table in self.outlines.values():
-                leads_out = not barred.isdisjoint(table.parents) or any(
-                    oid in barred
+        while count != (count := len(denied_tables)):
+            for table in self.relation_infos.values():
+                leads_out = not denied_tables.isdisjoint(table.parents) or any(
+                    oid in denied_tables
                     or name in hidden.get(oid, ())
                     or (table.uses_whole_rows and hidden.get(oid))
                     for oid, name in table.uses
                 )
                 if leads_out and table.oid not in self.named:
-                    barred.add(table.oid)
-        return barred
+                    denied_tables.add(table.oid)
+        return denied_tables
 
-    def _mask(self, barred: set[int], hidden: dict[int, set[str]]) -> Mask:
+    def _denied(self, denied_tables: set[int], hidden: dict[int, set[str]]) -> Denied:
         some = {oid: frozenset(names) for oid, names in hidden.items() if names}
-        whole = {oid for oid, names in some.items() if names.issuperset(self.outlines[oid].names)}
-        return Mask(frozenset(barred | whole), some)
+        whole = {
+            oid for oid, names in some.items() if names.issuperset(self.relation_infos[oid].names)
+        }
+        return Denied(frozenset(denied_tables | whole), some)
 
-    def _idle_entries(self, listed: dict[str, list[Outline]], barred: set[int]) -> Iterator[str]:
+    def _ineffective_entries(
+        self, listed: dict[str, list[RelationInfo]], denied_tables: set[int]
+    ) -> Iterator[str]:
         for entry, tables in listed.items():
             oids = {table.oid for table in tables}
             if not oids:
                 yield f"tables has '{entry}', which matches nothing. Correct or remove it."
-            elif oids <= barred and not is_exact(entry):
+            elif oids <= denied_tables and not is_exact(entry):
                 yield (
                     f"tables has '{entry}', but all that it matches is withheld. A view or "
                     "partition of something hidden must be listed by its own name."
                 )
-            elif oids <= self.for_query.barred and not oids <= barred:
+            elif oids <= self.for_query.denied_tables and not oids <= denied_tables:
                 yield f"tables has '{entry}', which the role may not read. GRANT SELECT on it."

@@ -10,17 +10,17 @@ _WORD = re.compile(r"[a-z\d_]+")
 
 
 def narrowed(tables: list[dict[str, Any]], rules: Rules) -> list[dict[str, Any]]:
-    mask, is_fit = rules.for_query, _comment_check(rules)
-    allowed = {each["oid"]: each for each in tables if each["oid"] not in mask.barred}
+    denied, is_fit = rules.for_query, _comment_check(rules)
+    allowed = {each["oid"]: each for each in tables if each["oid"] not in denied.denied_tables}
     kept = []
     for oid, table in allowed.items():
-        outline = rules.outlines[oid]
+        outline = rules.relation_infos[oid]
         if outline.is_partition and any(each.oid in allowed for each in rules.ancestors(outline)):
             continue
         columns = [
             [number, name, *typed, comment if is_fit(comment) else None, labels]
             for number, name, *typed, comment, labels in table["columns"] or ()
-            if name not in mask.hides(oid)
+            if name not in denied.hides(oid)
         ]
         comment = table["comment"] if is_fit(table["comment"]) else None
         kept.append(table | {"columns": columns, "comment": comment})
@@ -37,11 +37,11 @@ def without_values(tables: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _comment_check(rules: Rules) -> Callable[[str | None], bool]:
     """Whether a comment names no hidden table, and no hidden column of a table that is shown."""
-    mask = rules.for_query
+    denied = rules.for_query
     names = {
         name.lower()
-        for oid, table in rules.outlines.items()
-        for name in ([table.name] if oid in mask.barred else mask.hides(oid))
+        for oid, table in rules.relation_infos.items()
+        for name in ([table.name] if oid in denied.denied_tables else denied.hides(oid))
     } & rules.concealed
     phrases = [name for name in names if not _WORD.fullmatch(name)]
 

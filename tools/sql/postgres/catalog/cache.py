@@ -74,12 +74,12 @@ class Snapshot:
         version: str,
         objects: Any,
         tables: Any,
-        outlines: Any = None,
+        relation_infos: Any = None,
     ) -> None:
         self.version = version
         self.objects = Objects(objects)
         self.rights = rights
-        self.rules = Rules(rights, outlines, self.objects) if outlines else None
+        self.rules = Rules(rights, relation_infos, self.objects) if relation_infos else None
         if self.rules:
             tables = narrowed(tables, self.rules)
         if not rights.send_rows_to_model:

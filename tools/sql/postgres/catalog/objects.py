@@ -154,7 +154,7 @@ class Objects:
         self.relations = Index((Relation(*row) for row in rows["relations"]), path)
         self.operators = Index((Operator(*row) for row in rows["operators"]), path)
         self.casts = [Cast(*row) for row in rows["casts"]]
-        # Types go by bare name: two of one name are vetted as one, which errs on the safe side.
+        # Types go by bare name: two of one name are checked as one, which errs on the safe side.
         self._parts = _grouped(rows["parts"])
         self.domain_checks = _grouped(rows["checks"])
 

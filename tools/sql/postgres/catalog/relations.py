@@ -51,7 +51,7 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outline:
+class RelationInfo:
     oid: int
     schema: str
     name: str
@@ -63,7 +63,7 @@ class Outline:
     uses_whole_rows: bool
 
     @classmethod
-    def read(cls, row: list[Any]) -> "Outline":
+    def read(cls, row: list[Any]) -> "RelationInfo":
         oid, schema, name, kind, fields, is_partition, parents, uses, whole = row
         fields = [Field(*each) for each in fields or ()]
         return cls(oid, schema, name, kind, fields, is_partition, parents, uses or [], whole)

@@ -6,7 +6,7 @@ from tools.sql.postgres.catalog.cache import Catalog
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.connection.encoding import UNDECODED
 from tools.sql.postgres.connection.fetch import literal
-from tools.sql.postgres.guard.read_only import vet
+from tools.sql.postgres.guard.read_only import check_query
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import SampleDepth
 
@@ -42,16 +42,20 @@ async def sample(
     source = table.full_label
     select = f"SELECT {', '.join(column.label for column in table.columns)} FROM {source}"
     if "view" in table.kind:
-        await vet(select, catalog)
+        await check_query(select, catalog)
     if table.kind == "view":
         # A view cannot be sampled, so it is read only if all of it is cheap.
-        [([explained],)] = await database.glance(f"EXPLAIN (FORMAT JSON) {select}", depth.seconds)
+        [([explained],)] = await database.try_look_up(
+            f"EXPLAIN (FORMAT JSON) {select}", depth.seconds
+        )
         plan = explained["Plan"]
         if plan["Total Cost"] > depth.pages * _VIEW_COST_PER_PAGE or "'Foreign Scan'" in str(plan):
             return {}
         return await _read(database, source, columns, depth)
 
-    [(pages, foreign)] = await database.glance(_SIZE.format(table=literal(source)), depth.seconds)
+    [(pages, foreign)] = await database.try_look_up(
+        _SIZE.format(table=literal(source)), depth.seconds
+    )
     if not (foreign or pages):
         return {column.name: Values((), complete=True) for column in columns}
     if not foreign and pages <= depth.pages:
@@ -65,7 +69,7 @@ async def sample(
         table=literal(table.name),
         columns=", ".join(literal(column.name) for column in columns),
     )
-    common = dict(await database.glance(statistics, depth.seconds))
+    common = dict(await database.try_look_up(statistics, depth.seconds))
     found = {}
     for name in (column.name for column in columns):
         seen = [each.rstrip() for each in common.get(name, ()) if _is_whole(each)]
@@ -87,7 +91,7 @@ async def _read(
         f"ORDER BY count(*) DESC, 1 LIMIT {depth.values + 1})"
         for n in range(len(columns))
     )
-    [(rows, *found)] = await database.glance(
+    [(rows, *found)] = await database.try_look_up(
         f"WITH sample AS (SELECT {cells} FROM {source} LIMIT {most_rows}) "
         f"SELECT (SELECT count(*) FROM sample), {lists}",
         depth.seconds,

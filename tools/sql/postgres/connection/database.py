@@ -16,7 +16,7 @@ from tools.sql.errors import Costly, QueryFailed, RoleUnusable
 from tools.sql.postgres.connection.encoding import Encoding
 from tools.sql.postgres.connection.fetch import (
     TOO_COSTLY,
-    Limits,
+    QueryLimits,
     describe,
     fetch,
     literal,
@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 _GRACE_SECONDS = 25  # beyond the statement timeout: for connecting, and for a pooler's own retry
 _LOOKUP_SECONDS = 30  # a short limit on questions must not keep the schema from being read
-_GLANCE_LOCK_SECONDS = 0.05
+_TRY_LOCK_SECONDS = 0.05
 _NAME_BYTES = 63
 
 _CONFLICT_HINT = (
@@ -68,7 +68,7 @@ SELECT why FROM (
 class Database:
     def __init__(self, settings: Settings, url: str | None = None) -> None:
         """Without a URL, it is the main database."""
-        self.limits = Limits(
+        self.limits = QueryLimits(
             settings.sql_max_rows, settings.sql_max_bytes, settings.sql_timeout_seconds
         )
         self._lock_seconds = settings.sql_lock_timeout_seconds
@@ -101,7 +101,7 @@ class Database:
     async def query(
         self, sql: str, most_cost: float = math.inf, most_rows: int | None = None
     ) -> QueryResult:
-        """Runs one SELECT, without its semicolon. What it calls is for the guard to vet first."""
+        """Runs one SELECT, without its semicolon. What it calls is for the guard to check first."""
         rows = self.limits.rows if most_rows is None else min(most_rows, self.limits.rows)
         return await self._send(fetch, sql, replace(self.limits, cost=most_cost, rows=rows))
 
@@ -115,7 +115,7 @@ class Database:
         return 0
 
     async def _send(
-        self, work: Callable[[Session, str, str, Limits], T], sql: str, limits: Limits
+        self, work: Callable[[Session, str, str, QueryLimits], T], sql: str, limits: QueryLimits
     ) -> T:
         check_text(sql)
         begin = self._begin(limits.seconds, self._lock_seconds)
@@ -130,9 +130,9 @@ class Database:
         seconds = max(self.limits.seconds, _LOOKUP_SECONDS)
         return await self._look_up(sql, seconds, self._lock_seconds, wait=True)
 
-    async def glance(self, sql: str, seconds: float) -> list[tuple[Any, ...]]:
+    async def try_look_up(self, sql: str, seconds: float) -> list[tuple[Any, ...]]:
         """As look_up, for what can be done without: it waits for no lock and no restart."""
-        return await self._look_up(sql, seconds, _GLANCE_LOCK_SECONDS, wait=False)
+        return await self._look_up(sql, seconds, _TRY_LOCK_SECONDS, wait=False)
 
     async def _look_up(
         self, sql: str, seconds: float, lock_seconds: float, wait: bool

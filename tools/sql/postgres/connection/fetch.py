@@ -50,7 +50,7 @@ END $$;"""
 
 
 @dataclass(frozen=True)
-class Limits:
+class QueryLimits:
     rows: int
     bytes: int
     seconds: float
@@ -70,7 +70,7 @@ def milliseconds(seconds: float) -> int:
     return max(1, math.ceil(seconds * 1000))  # 0 would mean no limit
 
 
-def describe(session: Session, begin: str, sql: str, limits: Limits) -> tuple[Column, ...]:
+def describe(session: Session, begin: str, sql: str, limits: QueryLimits) -> tuple[Column, ...]:
     """The query's columns. It is planned, and its grants and cost checked, but it is not run."""
     weigh = ""
     if math.isfinite(limits.cost):
@@ -84,7 +84,7 @@ def describe(session: Session, begin: str, sql: str, limits: Limits) -> tuple[Co
     )
 
 
-def fetch(session: Session, begin: str, sql: str, limits: Limits) -> QueryResult:
+def fetch(session: Session, begin: str, sql: str, limits: QueryLimits) -> QueryResult:
     deadline = time.monotonic() + limits.seconds
     columns = describe(session, begin, sql, limits)
     rows = _Rows(limits, session.encoding)
@@ -96,12 +96,12 @@ def fetch(session: Session, begin: str, sql: str, limits: Limits) -> QueryResult
     try:
         session.cursor().copy_expert(session.encoding.encode(copy), rows)
     except _Full:
-        session.spoiled = True  # left in the middle of a COPY
+        session.discard = True  # left in the middle of a COPY
         session.cancel()
     return QueryResult(sql=sql, columns=columns, rows=tuple(rows.kept), truncated=rows.truncated)
 
 
-def _as_json_rows(sql: str, width: int, limits: Limits) -> str:
+def _as_json_rows(sql: str, width: int, limits: QueryLimits) -> str:
     """Each row as a JSON array of texts, or NULL if it alone is over the cap and so is not sent."""
     names = [f"c{n}" for n in range(width)]
     # format() uses the type's output function, where a cast to text would turn t into true.
@@ -128,7 +128,7 @@ class _Full(Exception):
 class _Rows:
     """The file that COPY writes to, a row a call."""
 
-    def __init__(self, limits: Limits, encoding: Encoding) -> None:
+    def __init__(self, limits: QueryLimits, encoding: Encoding) -> None:
         self._encoding = encoding
         self.kept: list[tuple[Cell, ...]] = []
         self.truncated = False

@@ -80,7 +80,7 @@ class Session:
     def __init__(self) -> None:
         self.encoding = Encoding()
         self.aborted = False
-        self.spoiled = False  # the connection is not to be used again
+        self.discard = False  # the connection is not to be used again
         self._connection: connection | None = None
         self._lock = threading.Lock()
 
@@ -143,14 +143,16 @@ class Pool:
             try:
                 return await self._attempt(counted, patience)
             except _Down:
-                if not (wait and self._reached and runs < _MOST_RUNS and self._may_return()):
+                if not (
+                    wait and self._reached and runs < _MOST_RUNS and self._within_restart_time()
+                ):
                     raise
             except psycopg2.Error as error:
                 if not (wait and error.pgcode in CONFLICTS and runs < _MOST_RUNS):
                     raise
             await asyncio.sleep(_RETRY_SECONDS)
 
-    def _may_return(self) -> bool:
+    def _within_restart_time(self) -> bool:
         """The time is counted for the outage, so that in a long one nobody is kept waiting."""
         now = time.monotonic()
         if now - self._down_at > 3 * _RESTART_SECONDS:
@@ -252,7 +254,7 @@ class Pool:
 
     def _release(self, held: connection, session: Session) -> None:
         reusable = False
-        if not session.spoiled:
+        if not session.discard:
             with suppress(psycopg2.Error):
                 session.cursor().execute("ROLLBACK")
                 reusable = True

@@ -92,7 +92,7 @@ EXTENSION_FUNCTIONS = {
     "tablefunc": _words("normal_rand"),
     "timescaledb": _words("time_bucket time_bucket_gapfill locf interpolate"),
 }
-# By extension ("" is built in): functions that run their text arguments, which are vetted too.
+# By extension ("" is built in): functions that run their text arguments, which are checked too.
 QUERY_RUNNERS = {
     "": _words("ts_stat"),
     "tablefunc": _words("crosstab crosstab2 crosstab3 crosstab4"),

@@ -21,13 +21,13 @@ _OTHER_WAY = "Use the tables and ordinary SQL functions instead."
 
 
 @dataclass(frozen=True)
-class Vetted:
+class CheckedQuery:
     statement: Statement
     sources: tuple[str, ...]
     reads: tuple[TableRead, ...]  # also the tables beneath views and functions
 
 
-async def vet(sql: str, catalog: Catalog) -> Vetted:
+async def check_query(sql: str, catalog: Catalog) -> CheckedQuery:
     statement = parse_one(sql)
     named = references([statement.tree])
     if catalog.narrows:
@@ -103,18 +103,18 @@ class _Vetting:
             done = len(self._seen)
             await self._types()
 
-    def passed(self, statement: Statement) -> Vetted:
+    def passed(self, statement: Statement) -> CheckedQuery:
         sources, reads = dict.fromkeys(self._sources), dict.fromkeys(self._reads)
-        return Vetted(statement, tuple(sources), tuple(reads))
+        return CheckedQuery(statement, tuple(sources), tuple(reads))
 
     def _hold(self, place: _Place, check: Callable[[AccessCheck], None]) -> None:
         """Applies the profile's rules, where they apply."""
         if not (rules := self._snapshot.rules) or place.vouched:
             return
-        if not (mask := rules.for_stored if place.stored else rules.for_query):
+        if not (denied := rules.for_stored if place.stored else rules.for_query):
             return
         try:
-            check(AccessCheck(self._snapshot, rules, mask, place.any_schema))
+            check(AccessCheck(self._snapshot, rules, denied, place.any_schema))
         except Refused:
             if place.stored:  # the reason would name what the query did not
                 raise place.refusal("something is used that may not be read here") from None

@@ -1,1 +1,1 @@
-"""Tells the model how to mend a query that failed or is probably wrong."""
+"""Tells the model how to correct a query that failed or is probably wrong."""

@@ -52,7 +52,7 @@ class Statement:
 
 
 def check_text(sql: str) -> None:
-    # C would stop reading at a NUL, so what was vetted might not be what was sent.
+    # C would stop reading at a NUL, so what was checked might not be what was sent.
     if found := _UNSENDABLE.search(sql):
         raise Refused(f"the query holds U+{ord(found[0]):04X}, which SQL cannot", "Remove it.")
 

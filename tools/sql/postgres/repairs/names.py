@@ -118,9 +118,9 @@ def _syntax(
         if after == "by" or word in ("select", "from"):
             continue
         for names in (relations, columns) if before in ("from", "join") else (columns, relations):
-            mended = _unique(sql, tokens, start, ((each, identifier(each)) for each in names))
-            if mended and _gets_further(mended.sql, len(sql) - position):
-                return mended
+            repaired = _unique(sql, tokens, start, ((each, identifier(each)) for each in names))
+            if repaired and _gets_further(repaired.sql, len(sql) - position):
+                return repaired
     return None
 
 

@@ -1,0 +1,1 @@
+"""Cuts the text and tables of any format into passages."""

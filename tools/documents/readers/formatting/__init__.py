@@ -1,0 +1,1 @@
+"""Turns formatting that carries meaning into plain text, for every format."""

@@ -1,0 +1,1 @@
+"""Reads PDF files, and rebuilds their lines, columns and tables."""
