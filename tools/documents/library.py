@@ -7,9 +7,11 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt
 
 from config.errors import SetupError
 from config.records import well_formed
@@ -37,6 +39,7 @@ _RETRY_SECONDS = 60
 _LONGEST_QUERY = 2000
 _THREAD_HITS = 2
 _SEARCH_TRIES = 3
+_ENGINE_ERRORS = (RuntimeError, OSError, ValueError)  # what LanceDB raises
 
 
 class Library:
@@ -84,12 +87,15 @@ class Library:
         from tools.documents.search.ranking import Search
 
         search = await asyncio.to_thread(Search, query, embedder, self._report)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_ENGINE_ERRORS),
+            stop=stop_after_attempt(_SEARCH_TRIES),
+            # A writer may have replaced what was being read, so the index is opened again.
+            before_sleep=lambda _: setattr(self, "_index_store", None),
+            reraise=True,
+        )
         async with self._as_setup_error():
-            for _ in range(_SEARCH_TRIES - 1):
-                with suppress(RuntimeError, OSError, ValueError):
-                    return await self._search(search, thread_id, limit, globs)
-                self._index_store = None  # a writer may have replaced what was being read
-            return await self._search(search, thread_id, limit, globs)
+            return await retrying(self._search, search, thread_id, limit, globs)
 
     async def refresh(self, folder: Path, report: Report) -> RefreshSummary:
         folder = _absolute(folder)
@@ -238,7 +244,7 @@ class Library:
     async def _as_setup_error(self) -> AsyncIterator[None]:
         try:
             yield
-        except (RuntimeError, OSError, ValueError) as error:  # the engine's kinds
+        except _ENGINE_ERRORS as error:
             raise self._location.fault(error) from error
 
     async def _load_embedder(self) -> "Embedder":

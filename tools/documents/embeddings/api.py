@@ -1,12 +1,19 @@
 """Embeddings from any API that follows OpenAI's."""
 
-import asyncio
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import aiohttp
 import numpy as np
 from pydantic import SecretStr
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_result,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from config.providers import ProviderRule, rules_for, split_base_url
 from config.values import is_local
@@ -59,26 +66,36 @@ class ApiModel:
         await self._session.close()
 
     async def _post(self, texts: Sequence[str], tries: int, seconds: float) -> tuple[int, bytes]:
-        status, body, pause = 0, b"", 0.0
-        for attempt in range(tries):
-            await asyncio.sleep(pause)
-            pause = 0.5 * 2**attempt
-            try:
+        """The status and body of the last reply. The status is 0 if there was none."""
+        status, body = 0, b""
+
+        def pause(state: RetryCallState) -> float:
+            asked = state.outcome.result() if state.outcome else ""
+            return min(int(asked), seconds / 2) if asked.isdecimal() else backoff(state)
+
+        async def send() -> str:
+            """Returns the reply's Retry-After header."""
+            nonlocal status, body
+            with suppress(aiohttp.ClientError, TimeoutError):
                 async with self._session.post(
                     self._url,
                     params=self._query,
                     # Floats are the default everywhere, and Voyage refuses a request that says so.
                     json={"model": self.name, "input": list(texts)},
                     timeout=aiohttp.ClientTimeout(total=seconds),
-                    allow_redirects=False,  # the text would go along
+                    allow_redirects=False,  # a redirect would send the text to another host
                 ) as response:
                     status, body = response.status, await response.read()
-            except (aiohttp.ClientError, TimeoutError):
-                continue
-            if status != 429 and status < 500:
-                break
-            if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                pause = min(int(asked), seconds / 2)
+                    return response.headers.get("Retry-After", "")
+            return ""
+
+        backoff = wait_exponential(multiplier=0.5)
+        await AsyncRetrying(
+            retry=retry_if_result(lambda _: status in (0, 429) or status >= 500),
+            stop=stop_after_attempt(tries),
+            wait=pause,
+            retry_error_callback=lambda _: None,
+        )(send)
         return status, body
 
 

@@ -16,6 +16,7 @@ import psycopg2
 from psycopg2 import errorcodes
 from psycopg2.extensions import connection, parse_dsn
 from psycopg2.extensions import cursor as Cursor
+from tenacity import AsyncRetrying, retry_if_exception, wait_fixed
 
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.postgres.connection.encoding import Encoding
@@ -139,18 +140,17 @@ class Pool:
             runs += 1
             return work(session)
 
-        while True:
-            try:
-                return await self._attempt(counted, patience)
-            except _Down:
-                if not (
-                    wait and self._reached and runs < _MOST_RUNS and self._within_restart_time()
-                ):
-                    raise
-            except psycopg2.Error as error:
-                if not (wait and error.pgcode in CONFLICTS and runs < _MOST_RUNS):
-                    raise
-            await asyncio.sleep(_RETRY_SECONDS)
+        def is_transient(error: BaseException) -> bool:
+            if not wait or runs >= _MOST_RUNS:
+                return False
+            if isinstance(error, _Down):
+                return self._reached and self._within_restart_time()
+            return isinstance(error, psycopg2.Error) and error.pgcode in CONFLICTS
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(is_transient), wait=wait_fixed(_RETRY_SECONDS)
+        )
+        return await retrying(self._attempt, counted, patience)
 
     def _within_restart_time(self) -> bool:
         """The time is counted for the outage, so that in a long one nobody is kept waiting."""
