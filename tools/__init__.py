@@ -1,1 +1,1 @@
-"""What the agent can do."""
+"""The tools that the model can call: SQL, documents, web search and the calculator."""

@@ -1,4 +1,4 @@
-"""Exact decimal arithmetic. An expression is parsed and walked, never run."""
+"""Exact decimal arithmetic. An expression is parsed, and never run as Python code."""
 
 import ast
 import decimal
@@ -28,7 +28,7 @@ _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
 
 
 def _settled(value: Decimal) -> Decimal:
-    """Without the noise in its last digits, by which 1/3 * 3 would be floored to 0."""
+    """Rounds away the error in the last digits, so that floor(1/3 * 3) is 1."""
     if not decimal.getcontext().flags[decimal.Inexact]:
         return value
     return decimal.Context(max(_MOST_DIGITS - 20, value.adjusted() + 10)).plus(value)
@@ -95,6 +95,8 @@ class _Arguments(BaseModel):
 
 
 class Calculate(AsyncTool):
+    """The tool with which the model does exact arithmetic."""
+
     name: str = "calculate"
     description: str = "Work out an arithmetic expression exactly."
     args_schema: ArgsSchema | None = _Arguments

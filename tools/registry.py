@@ -72,7 +72,7 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
 
 
 def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[BaseTool]:
-    """Those that DOCMIND_TOOLS names, or all; then the user's own; less those that are off."""
+    """The built-in tools that are turned on, followed by the operator's own."""
     rights = resources.source.rights
     off = set(rights.disabled_tools)
     if SQL_TOOL in off:
@@ -85,7 +85,7 @@ def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[Base
 
 
 def misspelt_tools(rights: Rights, own: Sequence[BaseTool]) -> list[str]:
-    """A misspelt name would leave the tool on."""
+    """Finds unknown tool names, since a misspelt one would leave the tool on."""
     known = [*REGISTRY, *(tool.name for tool in own)]
     return [
         f"disabled_tools: there is no tool {name}; choose from {', '.join(known)}."

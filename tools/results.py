@@ -48,11 +48,15 @@ end
 
 
 class Column(Frozen):
+    """The name of a result's column, and the kind of its values."""
+
     name: str
     kind: Literal["number", "time", "text"] = "text"
 
 
 class QueryResult(Record):
+    """The rows that a query returned, with the SQL that ran."""
+
     sql: str
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]

@@ -27,6 +27,8 @@ class _Arguments(BaseModel):
 
 
 class SearchWeb(AsyncTool):
+    """Searches the web, and gives the model the results with their links."""
+
     name: str = "search_web"
     description: str = (
         "Search the public web. The words leave the company, so put none of its data in them."
@@ -84,7 +86,7 @@ class SearchWeb(AsyncTool):
 
 
 def _findings(reply: Any) -> list[dict[str, str]]:
-    """Any key of the reply may be missing."""
+    """The results in Serper's reply, any key of which may be missing."""
     if not isinstance(reply, dict):
         raise ValueError
     items = [

@@ -43,6 +43,8 @@ _ENGINE_ERRORS = (RuntimeError, OSError, ValueError)  # what LanceDB raises
 
 
 class Library:
+    """The entry point for indexing and searching documents, in folders and in threads."""
+
     def __init__(self, settings: Settings, report: Report = log.info) -> None:
         self._settings = settings
         self._report = report
@@ -51,7 +53,7 @@ class Library:
         self._embedder: Embedder | None = None
         self._index_store: tuple[str, IndexStore] | None = None
         self._expiry_task: asyncio.Task[None] | None = None
-        self._last_error = ""  # of the watched folder: logged once, while it lasts
+        self._last_error = ""  # of the watched folder, so that it is logged only once
 
     async def close(self) -> None:
         if self._expiry_task:
@@ -151,7 +153,7 @@ class Library:
             await asyncio.sleep(pause)
 
     async def attach(self, thread_id: str, name: str, content: bytes, seconds: int) -> list[str]:
-        """Returns what was not read of it. It replaces the thread's file of the same name."""
+        """Indexes a thread's file, replacing any of the same name. Returns the warnings."""
         self._start_expiry_task()
         await self.exists()  # nothing is added to a newer index
         async with self._as_setup_error():

@@ -34,6 +34,8 @@ class _Arguments(BaseModel):
 
 
 class QueryKnowledgeBase(AsyncTool):
+    """Searches the documents that the profile and the thread may read."""
+
     name: str = "query_knowledge_base"
     description: str = "Search the company's documents, and the files shared in this thread."
     args_schema: ArgsSchema | None = _Arguments

@@ -52,7 +52,7 @@ class QueryFailed(ToolException):
         lines = [self.message]
         if position and sql:
             rest = " ".join(sql[position - 1 : position + 59].split())
-            # Where the message names the place, a piece of the query only gets copied.
+            # If the message names the place, an excerpt is left out: the model would copy it.
             at = "" if code in _NAMING else f", at: {rest or 'the end of the query'}"
             lines.append(f"POSITION: {position}{at}")
         if detail:

@@ -30,6 +30,8 @@ class _Search(BaseModel):
 
 
 class DescribeTables(_Lookup):
+    """Describes tables that the prompt leaves out, found by name or by words."""
+
     name: str = "describe_tables"
     description: str = "Show the columns of tables that are not shown yet."
     args_schema: ArgsSchema | None = _Search
@@ -59,6 +61,8 @@ class _Phrase(BaseModel):
 
 
 class FindValues(_Lookup):
+    """Finds the stored values that resemble a phrase."""
+
     name: str = "find_values"
     description: str = "Find how a name or value is spelled in the database, for use in WHERE."
     args_schema: ArgsSchema | None = _Phrase
@@ -84,7 +88,7 @@ class FindValues(_Lookup):
 
 
 def _search(schema: Schema, search: str) -> tuple[list[Table], list[Table]]:
-    """The tables that the search consists of the names of, and those that match its words."""
+    """The tables that the search names exactly, and those that match its words."""
     named: list[Table] = []
     for parts in (search.split(","), search.replace(",", " ").split()):
         if not named and all(found := [schema.named(part) for part in parts]):

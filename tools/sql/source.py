@@ -121,7 +121,7 @@ class DataSource(Protocol):
         return QueryRun(result.model_copy(update={"sql": sql}), query.tables)
 
     async def text_filters(self, sql: str) -> list[TextFilter]:
-        """Those of a query that has run, for explaining why it found nothing."""
+        """The text filters of a query that has run, for explaining why it found nothing."""
         return []
 
     def tables_named(self, sql: str) -> list[str]:

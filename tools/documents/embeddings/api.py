@@ -58,7 +58,7 @@ class ApiModel:
             if (half := len(texts[0]) // 2) >= _SHORTEST // 2:
                 halves = await self.embed([texts[0][:half], texts[0][half:]], urgent=urgent)
                 return np.asarray(halves.mean(axis=0, keepdims=True))
-        # Its own words are left out, since they may repeat the key or the text.
+        # The API's error text is left out, since they may repeat the key or the text.
         fault = f"answered HTTP {status}" if status else "could not be reached in time"
         raise EmbeddingsUnavailable(f"The embeddings API {fault}. {_FIXES.get(status, _CHECK)}")
 

@@ -1,4 +1,4 @@
-"""The configured model: loaded once, recognised by its output, and left alone after a failure."""
+"""Chooses and loads the embedding model, and detects when it has changed."""
 
 import asyncio
 import time
@@ -12,7 +12,7 @@ from tools.documents.embeddings.api import ApiModel
 from tools.documents.embeddings.local import LocalEmbeddingModel
 from tools.documents.embeddings.model import EmbeddingModel, EmbeddingsUnavailable, Vectors
 
-# Changing the first makes every index embed its passages again.
+# Changing the first of these makes every index embed its passages again.
 _UNRELATED = (
     "The invoice is due thirty days after the goods are delivered.",
     "企鹅在南极的冰面上孵蛋。",
@@ -23,10 +23,10 @@ _UNRELATED = (
 
 
 class VectorSpace(NamedTuple):
-    """Vectors can be compared only within one."""
+    """Identifies the model that made some vectors. Only vectors of one space can be compared."""
 
     model: str
-    probe: Vectors  # of a fixed sentence, since one name may stand for another model tomorrow
+    probe: Vectors  # a fixed sentence's vector, which shows if a name gets a new model
 
     def matches(self, other: "VectorSpace") -> bool:
         same = self.model == other.model and self.probe.shape == other.probe.shape
@@ -34,6 +34,8 @@ class VectorSpace(NamedTuple):
 
 
 class Embedder:
+    """Embeds queries and passages with the configured model, and pauses after a failure."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model: EmbeddingModel | None = None
@@ -43,7 +45,7 @@ class Embedder:
         self.baseline = 0.0  # the cosine of unrelated texts: near 0 for some models, 0.7 for others
 
     async def space(self, report: Callable[[str], None]) -> VectorSpace:
-        """Gets the model ready, or raises Unavailable."""
+        """Gets the model ready, or raises EmbeddingsUnavailable."""
         async with self._loading:
             model = self._chosen()
             if self._space is None:
@@ -108,6 +110,6 @@ class Embedder:
         return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
     def _fail(self, model: EmbeddingModel, error: EmbeddingsUnavailable) -> NoReturn:
-        self._space = None  # what comes back may be another model
+        self._space = None  # after a failure, the server may run another model
         self._fault, self._retry_at = str(error), time.monotonic() + model.retry_seconds
         raise error

@@ -23,6 +23,8 @@ _INSTEAD = "or set EMBEDDINGS_BASE_URL and EMBEDDINGS_MODEL"
 
 
 class LocalEmbeddingModel:
+    """An embedding model that is downloaded once and runs in this process."""
+
     name = _REPOSITORY.partition("/")[2]
     batch = 1  # larger ones outgrow the processor's cache, and a query waits behind them
     retry_seconds = 600.0

@@ -14,10 +14,12 @@ class EmbeddingsUnavailable(Exception):
 
 
 class EmbeddingModel(Protocol):
+    """The interface that the local model and the API share."""
+
     name: str
     batch: int  # texts in one call
     lanes: int  # calls at once
-    retry_seconds: float  # how long to leave it alone after a failure
+    retry_seconds: float  # how long to wait after a failure before using it again
 
     async def load(self, report: Callable[[str], None]) -> None: ...
 

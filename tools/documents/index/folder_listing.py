@@ -12,6 +12,8 @@ _OUTSIDE = "It is a link that leads out of the folder. Index the folder that it 
 
 
 class SourceFile(NamedTuple):
+    """A document's file on disk, with what is needed to notice that it has changed."""
+
     path: Path
     size: int
     device: int
@@ -19,6 +21,8 @@ class SourceFile(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """The documents found in a folder, and what was skipped."""
+
     sources: list[SourceFile]
     closed: dict[Path, str]  # what could not be looked into, and why
     links: dict[Path, str]  # those not followed, and why
@@ -42,7 +46,7 @@ def walk(folder: Path) -> Listing:
             if path != folder and path.is_symlink():
                 target = Path(os.path.realpath(path))
                 if not target.is_relative_to(real):
-                    # Whoever can write to the folder must not get other files read out.
+                    # Write access to the folder must not expose files outside it.
                     if target.is_dir() or supported(path.name):
                         links[path] = _OUTSIDE
                     continue

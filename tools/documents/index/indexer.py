@@ -32,7 +32,7 @@ _ATTACHMENT_SECONDS = 20  # of embedding, since its asker is waiting
 
 
 class Indexer:
-    """For the holder of the location's lock."""
+    """Adds, updates and removes an index's files. The caller must hold the index's lock."""
 
     def __init__(
         self,
@@ -175,7 +175,7 @@ class Indexer:
                 await writer.add(entry._replace(passages=old.passages, warnings=old.warnings), None)
                 return
             passages, warnings = await self._read(source.path)
-        except (OSError, TemporarilyUnreadable) as error:  # it may pass, so it is not recorded
+        except (OSError, TemporarilyUnreadable) as error:  # temporary, so not recorded
             why = cannot_open(error) if isinstance(error, OSError) else str(error)
             self._summary.unreadable[entry.file] = why
             self._summary.settled = False
@@ -258,7 +258,7 @@ class Indexer:
 
     def _digest(self, source: SourceFile) -> str:
         if source.size > self._max_bytes:
-            return ""  # the reader refuses it unread
+            return ""  # it is too large, so the reader will refuse it
         return f"{_hash_file(source.path)} {self._reading}"
 
 

@@ -1,4 +1,4 @@
-"""An index's folder: what can be learnt from it without loading the engine."""
+"""Reads an index's state from its folder, without loading LanceDB."""
 
 import json
 import uuid
@@ -15,17 +15,21 @@ FORMAT = 1
 
 
 class IndexState(NamedTuple):
+    """Which index a folder holds, and whether it has any passages."""
+
     id: str  # tells an index from one that was built in its place
     filled: bool  # it has passages, or is about to
 
 
 class Location:
+    """The folder of one index, with its format marker and its write lock."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file = path / "index.json"
 
     def state(self) -> IndexState | None:
-        """None where there is no index."""
+        """The index's state, or None if the folder holds no index."""
         try:
             fields = json.loads(self._file.read_bytes())
             if fields["format"] > FORMAT:
@@ -44,7 +48,7 @@ class Location:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
 
     def mark(self, *, filled: bool) -> None:
-        """Only for the holder of the lock."""
+        """Writes the index's state. The caller must hold the lock."""
         before = self.state()
         state = IndexState(before.id if before else uuid.uuid4().hex, filled)
         if state != before:

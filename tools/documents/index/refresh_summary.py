@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass
 class RefreshSummary:
+    """The counts and warnings of one refresh, for the operator."""
+
     added: int = 0
     changed: int = 0
     unchanged: int = 0

@@ -22,7 +22,7 @@ from tools.documents.search.terms import keywords, spelling
 
 _TABLE = "passages"
 _SEARCHED = ("keywords", "spelling")
-# A file's row with part 0 holds its Entry as text. Its passages follow.
+# A file's row with part 0 holds its IndexEntry as text. Its passages follow.
 _SCHEMA = pa.schema(
     [("part", pa.int32())]
     + [(name, pa.string()) for name in ("id", "key", "file", "place", "text", *_SEARCHED)]
@@ -33,7 +33,7 @@ _CACHE_BYTES = 1 << 30
 
 
 class IndexEntry(NamedTuple):
-    """What is known of a file."""
+    """What the index records about one file."""
 
     key: str
     file: str
@@ -49,13 +49,15 @@ class IndexEntry(NamedTuple):
 
 
 class IndexedFile(NamedTuple):
+    """One file's entry, passages and vectors, as they are stored together."""
+
     entry: IndexEntry
     passages: Sequence[Passage]
     vectors: dict[str, Vectors]  # by text
 
 
 class IndexMatch(NamedTuple):
-    """Enough to rank a passage. Reading costs by the cell, so only the best get their Row."""
+    """Enough to rank a passage. Reading is costly, so only the best are read as an IndexRow."""
 
     id: int  # holds until the row is rewritten, and is not used again
     vector: Vectors | None
@@ -63,6 +65,8 @@ class IndexMatch(NamedTuple):
 
 
 class IndexRow(NamedTuple):
+    """A stored passage, with its file, its place and its keywords."""
+
     file: str
     place: str
     text: str
@@ -70,11 +74,15 @@ class IndexRow(NamedTuple):
 
 
 class IndexColumn(NamedTuple):
+    """The table's column of vectors, and the model that made them."""
+
     name: str
     space: VectorSpace
 
 
 class IndexStore:
+    """Reads, writes and searches the LanceDB table of one index."""
+
     def __init__(self, table: Any) -> None:
         self._table = table
 
@@ -108,7 +116,7 @@ class IndexStore:
         return index_store
 
     async def column(self) -> IndexColumn | None:
-        """Where the vectors are, and whose they are."""
+        """The column that holds the vectors, with the model that made them."""
         for field in await self._table.schema():
             if field.name not in _SCHEMA.names:
                 model, probe = json.loads(field.metadata[b"space"])
@@ -169,10 +177,10 @@ class IndexStore:
         if column and column.name not in await self._indexed():
             embedded = await self._table.count_rows(f"{column.name} IS NOT NULL")
             if embedded > _SCANNED_ROWS:
-                # A byte a dimension. The engine splits the partition as the table grows.
+                # Each dimension takes one byte. The engine splits the partition as the table grows.
                 config = IvfSq(distance_type="l2", num_partitions=1, sample_rate=_SCANNED_ROWS)
                 await self._table.create_index(column.name, config=config)
-        # A search that loses its version starts again.
+        # A search whose version is deleted here is retried.
         warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
         for _ in range(2):  # the first round makes versions of its own
             if len(await self._table.list_versions()) == 1:

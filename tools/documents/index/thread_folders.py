@@ -16,7 +16,7 @@ _SETTLING_SECONDS = 3600  # for a folder without a deadline, whose first file is
 
 
 class ThreadFolders:
-    """All of it blocks, briefly."""
+    """Creates and expires the index folders of threads. Every method blocks briefly."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -34,7 +34,7 @@ class ThreadFolders:
         location = self.location(thread_id)
         if (deadline := _deadline(location.path)) and deadline <= time.time():
             _delete(location.path)
-        self.touch(thread_id, seconds)  # lest they expire while it is being read
+        self.touch(thread_id, seconds)  # so that no file expires while this one is read
         self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
         location.path.mkdir(exist_ok=True)
         return location
@@ -42,7 +42,7 @@ class ThreadFolders:
     def keep(self, thread_id: str, seconds: int) -> None:
         file, deadline = self.location(thread_id).path / _DEADLINE, time.time() + seconds
         with suppress(FileNotFoundError):  # it was forgotten meanwhile
-            if not file.exists():  # it must never be seen with the present as its deadline
+            if not file.exists():  # a new file's time is now, which would mean "expired"
                 partial = file.with_suffix(".partial")
                 partial.touch()
                 os.utime(partial, (deadline, deadline))

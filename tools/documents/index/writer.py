@@ -9,7 +9,7 @@ from tools.documents.embeddings.model import EmbeddingsUnavailable, Vectors
 from tools.documents.index.store import IndexColumn, IndexedFile, IndexEntry, IndexStore
 from tools.documents.readers import Passage
 
-_STEP = 40  # passages embedded between two looks at the clock
+_STEP = 40  # passages embedded between two checks of the time limit
 _GATHERED = 100  # passages of small files that are embedded together
 _BATCH = 2000  # passages in a commit
 _SECONDS = 5  # between commits: the most work that a kill can lose, beside one file's
@@ -17,7 +17,7 @@ _UNINDEXED = 4000  # the engine searches new rows without an index, which is slo
 
 
 class Writer:
-    """For the holder of the index's lock. A file is committed whole or not at all."""
+    """Commits each file whole or not at all. The caller must hold the index's lock."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Writer:
         return entry.passages > 0 and entry.vectors != self._column.name
 
     async def add(self, entry: IndexEntry, passages: Sequence[Passage] | None) -> None:
-        """Without `passages`, those on the index store are kept."""
+        """Queues a file. Without `passages`, its stored passages are kept."""
         if passages is not None:
             entry = entry._replace(passages=len(passages))
         self._read.append((entry, passages))

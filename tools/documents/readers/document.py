@@ -13,16 +13,18 @@ class Passage(NamedTuple):
 
 
 class Document(NamedTuple):
+    """The passages of one file, with warnings about what could not be read."""
+
     passages: list[Passage]
     warnings: list[str]  # the parts that were not read
 
 
 class Unreadable(Exception):
-    """The text gives the cause and the fix. The caller adds the file's name."""
+    """A file cannot be read. The message gives the cause and the fix, but not the file's name."""
 
 
 class TemporarilyUnreadable(Unreadable):
-    """The file is not to blame, so it is tried again even if it stays the same."""
+    """Reading failed for a reason outside the file, so it is tried again later."""
 
 
 PASSWORD = "It is protected by a password. Save a copy without the password."

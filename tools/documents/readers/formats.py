@@ -23,7 +23,7 @@ _MARKDOWN = {".md", ".markdown"}
 _HTML = {".html", ".htm", ".xhtml"}
 _TEXT = {".txt", ".text", ".rst"}
 _TEXTUAL = _DELIMITED | _MARKDOWN | _HTML | _TEXT
-# Documents that are named with a fix, where other files are passed over in silence.
+# Documents that are reported with a fix. Files of other types are skipped silently.
 _SAVE_AS = {
     **dict.fromkeys([".doc", ".dot", ".rtf", ".odt", ".wps", ".pages"], ".docx"),
     **dict.fromkeys([".xlsb", ".ods", ".et", ".numbers"], ".xlsx"),
@@ -99,7 +99,7 @@ def _compound(data: bytes, extension: str) -> Document:
 
     if has("EncryptedPackage"):
         raise Unreadable(PASSWORD)
-    # One may be embedded in another, so the extension has the first word.
+    # One may be embedded in another, so the extension is considered first.
     if not (extension in _EXCEL and has("Workbook")):
         if has("PowerPoint Document") and _SAVE_AS.get(extension) != ".docx":
             raise _convert("old PowerPoint (.ppt)", ".pptx")

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Hit(NamedTuple):
+    """A passage that a search found, with its score and its source."""
+
     file: str
     place: str
     text: str

@@ -23,7 +23,7 @@ _AGAIN = "Run `docmind index` again."
 
 
 class Search:
-    """One query, which can be put to several shelves."""
+    """One query, which can be run on several indexes and is embedded only once."""
 
     def __init__(self, query: str, embedder: Embedder, report: Callable[[str], None]) -> None:
         self._query = query

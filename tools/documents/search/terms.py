@@ -1,4 +1,4 @@
-"""The words by which text is found."""
+"""Turns passages and queries into the terms that the index stores and searches."""
 
 import re
 import unicodedata

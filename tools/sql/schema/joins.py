@@ -18,6 +18,8 @@ Hop = tuple[str, ForeignKey]  # the table that a join leaves, and the key to the
 
 
 class Joins:
+    """The graph of joins between tables, for finding a path from one to another."""
+
     def __init__(self, tables: Sequence[Table]) -> None:
         # For each table's label, the key that leads to each neighbour, whichever way it points.
         self.links: dict[str, dict[str, ForeignKey]] = {table.label: {} for table in tables}

@@ -25,6 +25,8 @@ _OTHERS = "Some other tables: "
 
 
 class SchemaQuestion(Frozen):
+    """A question in a thread, and the tables that were queried for it."""
+
     text: str
     used: tuple[str, ...] = ()  # the sources of the queries that answered it
 
@@ -38,6 +40,8 @@ class TableChoice(Frozen):
 
 
 class SchemaText(NamedTuple):
+    """The description of the schema for one prompt, in its cacheable and changing parts."""
+
     stable: str  # the same for every question
     picked: str = ""  # the tables for this thread; empty when `stable` holds them all
     added: tuple[str, ...] = ()  # more tables, to go with each of the latest questions
@@ -49,6 +53,8 @@ class SchemaText(NamedTuple):
 
 
 class SchemaPrompt:
+    """Describes the schema to the model within a token budget."""
+
     def __init__(self, source: DataSource) -> None:
         self.values = StoredValues(source)
         self._source = source
@@ -194,7 +200,7 @@ def size(line: str) -> int:
 
 
 def _heeded(thread: tuple[SchemaQuestion, ...]) -> tuple[SchemaQuestion, ...]:
-    """As they stood when the last was asked."""
+    """The questions as they stood when the last one was asked."""
     return (*thread[-_QUESTIONS:-1], SchemaQuestion(text=thread[-1].text if thread else ""))
 
 

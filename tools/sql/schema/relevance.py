@@ -17,6 +17,8 @@ _NUMBER = re.compile("[0-9]+")
 
 
 class Relevance:
+    """Scores tables against a question, by the words in their names and comments."""
+
     def __init__(self, tables: Sequence[Table]) -> None:
         self._count = len(tables)
         self._names = {table.label: runs(table.name) for table in tables}

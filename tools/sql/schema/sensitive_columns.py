@@ -48,7 +48,7 @@ _PRIVATE_VALUE = re.compile(
 
 
 def is_private(table: Table, column: TableColumn) -> bool:
-    """Secrets, contact details and ID numbers: never read."""
+    """Whether it holds secrets, contact details or ID numbers, which are never sampled."""
     name, place = _words(column.name), _words(table.name)
     return bool(
         _PRIVATE.search(name)
@@ -60,14 +60,14 @@ def is_private(table: Table, column: TableColumn) -> bool:
 
 
 def names_people(table: Table, column: TableColumn) -> bool:
-    """These are found when asked for by name, but never listed."""
+    """Whether it holds people's names, which can be searched for but are never listed."""
     name = _words(column.name)
     people = _PEOPLE.search(f"{_words(table.name)} {name}")
     return bool(_PERSON.search(name) or (people and _NAME.search(name)))
 
 
 def without_private(values: Sequence[str]) -> list[str]:
-    """None at all if many look private, since the rest are then likely to be so too."""
+    """The values that do not look private. If many do, none: the rest probably are too."""
     kept = [value for value in values if not _PRIVATE_VALUE.search(value)]
     return kept if len(kept) >= 0.7 * len(values) else []
 

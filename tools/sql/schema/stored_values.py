@@ -1,4 +1,4 @@
-"""The one way by which stored values reach the model without its having queried for them."""
+"""Samples stored values. Apart from query results, only these values reach the model."""
 
 import asyncio
 import logging
@@ -35,6 +35,8 @@ _MOST_MATCHES = 8
 
 @dataclass(frozen=True)
 class Match:
+    """A stored value that resembles a phrase, and the column that holds it."""
+
     table: Table
     column: TableColumn
     value: str
@@ -43,6 +45,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Found:
+    """The matches of a search for values, and whether every row was searched."""
+
     matches: list[Match]
     complete: bool  # every value of the columns was compared
 
@@ -81,6 +85,8 @@ class ValueSample:
 
 
 class StoredValues:
+    """Samples the values of text columns in the background, and searches them."""
+
     def __init__(self, source: DataSource) -> None:
         self._source = source
         self._value_sample: ValueSample | None = None

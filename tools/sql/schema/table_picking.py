@@ -56,6 +56,8 @@ def ranked(scores: Scores) -> list[str]:
 
 
 class Pick(NamedTuple):
+    """The tables that were chosen for a question."""
+
     shown: Scores  # in order, each as a share of the best score
     order: list[str]  # every table that matches, the best first
 

@@ -12,7 +12,7 @@ _ENUM_VALUES = 50
 
 @dataclass(frozen=True)
 class Values:
-    """Those of a text column."""
+    """The known values of a text column, and whether they are all that it holds."""
 
     seen: tuple[str, ...]  # the commonest first
     complete: bool
@@ -20,6 +20,8 @@ class Values:
 
 @dataclass(frozen=True)
 class TableColumn:
+    """A table's column, as it is described to the model."""
+
     name: str
     label: str  # as a query would write it
     type: str
@@ -30,6 +32,8 @@ class TableColumn:
 
 @dataclass(frozen=True)
 class ForeignKey:
+    """Columns that refer to the columns of another table."""
+
     columns: tuple[str, ...]  # labels, as are the other two
     table: str
     references: tuple[str, ...]
@@ -37,6 +41,8 @@ class ForeignKey:
 
 @dataclass(frozen=True)
 class Table:
+    """A table or view that the profile may read, with its columns and keys."""
+
     schema: str
     name: str
     label: str  # as a query would write it

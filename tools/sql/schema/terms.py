@@ -24,7 +24,7 @@ STOP_WORDS = frozenset(_COMMON.split())
 
 
 def fold(text: str) -> str:
-    """Without case, accents or full-width forms."""
+    """The text without case, accents or full-width forms."""
     if text.isascii():
         return text.lower()
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_UNACCENTED)

@@ -14,11 +14,15 @@ _HEADING = 150  # anything longer is a paragraph in a heading's style
 
 
 class Heading(NamedTuple):
+    """A heading in a document. Level 1 is the outermost."""
+
     level: int
     text: str
 
 
 class DocumentTable(NamedTuple):
+    """A table in a document, as rows of cell texts."""
+
     rows: Sequence[Cells]
     caption: str = ""
 

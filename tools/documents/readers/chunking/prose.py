@@ -19,7 +19,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufe
 
 
 def clean(text: str) -> str:
-    """With one form of line break and accent, and nothing invisible to prevent a match."""
+    """Normalises line breaks and accents, and removes invisible characters."""
     text = _INVISIBLE.sub("", _BREAK.sub("\n", _COLOUR.sub("", text)))
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
@@ -29,7 +29,7 @@ def one_line(text: str) -> str:
 
 
 def size(text: str) -> float:
-    """The length in Latin characters. A Chinese one says, and costs, about 2.5 times as much."""
+    """The length in Latin characters. A Chinese character counts as 2.5 of them."""
     if text.isascii():
         return len(text)
     return len(text) + (_WIDE_WEIGHT - 1) * len(_WIDE.findall(text))

@@ -29,12 +29,16 @@ class NumericText(str):
 
 
 class Row(NamedTuple):
+    """A table's row, with the number that a person sees beside it."""
+
     number: int
-    cells: dict[int, str]  # by column, without the empty ones: a sheet can be mostly air
+    cells: dict[int, str]  # by column, without the empty ones: a sheet can be mostly empty
     spans: dict[int, int] | None = None  # the last column of each cell that covers several
 
 
 class Chunk(NamedTuple):
+    """Some rows of a table as text, with the numbers of the first and the last."""
+
     text: str
     first: int
     last: int

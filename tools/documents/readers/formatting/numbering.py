@@ -19,6 +19,8 @@ def value(element: Element, path: str) -> str | None:
 
 
 class Numbering:
+    """Counts the numbered paragraphs of a Word document, and gives each its label."""
+
     def __init__(self, parts: Iterable[Element]) -> None:
         self._lists: dict[str | None, str | None] = {}  # the definition that each list follows
         self._levels: dict[tuple[str | None, int], Element] = {}

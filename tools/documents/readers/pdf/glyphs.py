@@ -31,6 +31,8 @@ class GlyphStyle(NamedTuple):
 
 @dataclass(slots=True)
 class Glyph:
+    """One character on a PDF page, with its position and style."""
+
     letter: str
     box: PageBox
     baseline: float

@@ -1,4 +1,4 @@
-"""Holds SQL to a profile's rules. A refusal names only what the query wrote, or may read."""
+"""Checks SQL against a profile's rules. A refusal names only what the query wrote, or may read."""
 
 from collections.abc import Sequence
 
@@ -36,6 +36,8 @@ _WAYS = {
 
 
 class AccessCheck:
+    """Refuses a query that uses a table, column or function that the profile may not read."""
+
     def __init__(self, snapshot: Snapshot, rules: Rules, denied: Denied, any_schema: bool) -> None:
         self._snapshot = snapshot
         self._rules = rules
@@ -76,7 +78,7 @@ class AccessCheck:
             listed = ", ".join(labels[:_MOST_TABLES]) or "none"
             raise Refused(reason, f"The tables that may be read: {listed}{more}.")
         if relation.oid not in self._rules.relation_infos:
-            # information_schema heeds a role's grants, but knows nothing of our rules.
+            # information_schema respects a role's grants, but knows nothing of our rules.
             by_grants = relation.schema == "information_schema" and not self._rules.for_stored
             if not (by_grants or relation.name.startswith("pg_timezone_")):
                 raise Refused(reason, _FOR_STRUCTURE)
@@ -100,10 +102,10 @@ class AccessCheck:
         return FromItem(name.name, columns, tuple(relation.schema for relation in relations))
 
     def _columns(self, oid: int) -> list[VisibleColumn]:
-        if not (outline := self._rules.relation_infos.get(oid)):
+        if not (info := self._rules.relation_infos.get(oid)):
             return [UNKNOWN]
         hides = self._denied.hides(oid)
-        return [VisibleColumn(name, oid if name in hides else None) for name in outline.names]
+        return [VisibleColumn(name, oid if name in hides else None) for name in info.names]
 
     def _explained(self, reached: HiddenColumnReached, sql: str) -> QueryFailed:
         if reached.how == "unknown" and sql:
@@ -119,8 +121,8 @@ class AccessCheck:
         return Refused(reason.format(reached.written), hint.strip())
 
     def _readable(self, oid: int) -> str:
-        outline = self._rules.relation_infos[oid]
-        for table in self._snapshot.schema.by_schema.get(outline.schema, ()):
-            if table.name == outline.name:
+        info = self._rules.relation_infos[oid]
+        for table in self._snapshot.schema.by_schema.get(info.schema, ()):
+            if table.name == info.name:
                 return table.outline()
-        return f"{outline.name} ({', '.join(self._rules.readable(outline))})"  # a partition
+        return f"{info.name} ({', '.join(self._rules.readable(info))})"  # a partition

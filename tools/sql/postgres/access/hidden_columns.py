@@ -36,7 +36,7 @@ class Level:
     ctes: Mapping[str, Columns] = field(default_factory=dict)
 
     def check(self, node: Any) -> None:
-        """Raises Reached. The node is an expression or a statement, which sees `outer`."""
+        """Raises HiddenColumnReached. The node, an expression or statement, sees `outer`."""
         pending = [node]
         while pending:
             node = pending.pop()
@@ -75,7 +75,7 @@ class Level:
             outputs.append(UNKNOWN)
         inside.check([value for key, value in node.items() if key not in _OWN_RULES])
 
-        # A bare name in ORDER BY or DISTINCT ON is first an output's; in GROUP BY, an input's.
+        # A bare name in ORDER BY or DISTINCT ON prefers an output; in GROUP BY, an input.
         sorts = [each["SortBy"]["node"] for each in node.get("sortClause", ())]
         for each in sorts + node.get("distinctClause", []):
             if not ((name := _bare_name(each)) and VisibleColumn(name) in outputs):

@@ -12,6 +12,8 @@ _SYSTEM_COLUMNS = frozenset({"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 
 
 class VisibleColumn(NamedTuple):
+    """A column that a name can refer to at one place in a query."""
+
     name: str | None  # None stands for any number of columns, of unknown names
     hidden_in: int | None = None  # the oid of the relation that hides it
 
@@ -35,7 +37,7 @@ class HiddenColumnReached(Exception):
 
 
 def hidden(columns: Columns, name: str | None = None) -> Columns:
-    """Those that are hidden; with a name, those that it could mean."""
+    """The hidden columns. With a name, only those that the name could refer to."""
     any_name = name is None or name in _SYSTEM_COLUMNS
     return [each for each in columns if each.hidden_in and (any_name or each.name == name)]
 
@@ -59,6 +61,8 @@ class FromItem:
 
 @dataclass(frozen=True)
 class Namespace:
+    """The FROM items whose columns can be named at one place in a query."""
+
     sources: Sequence[FromItem] = ()
     outer: "Namespace | None" = None
 

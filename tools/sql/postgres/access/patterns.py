@@ -38,7 +38,7 @@ def columns_matching(
 
 
 def _closest(part: str, names: Collection[str]) -> set[str]:
-    """Those that match as written; failing that, as SQL would fold it, or else in any case."""
+    """The exact matches, or else those after SQL's case folding, or else those in any case."""
     ways = [_regex(part)]
     if part[:1] != '"':
         ways += [_regex(part.lower()), _regex(part, re.I)]

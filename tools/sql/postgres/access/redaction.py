@@ -20,6 +20,6 @@ def redacted(error: QueryFailed, sql: str, catalog: Catalog) -> QueryFailed:
             condition=error.condition,
         )
     if catalog.narrows and error.code == errorcodes.UNDEFINED_COLUMN:
-        # "Perhaps you meant" heeds neither our rules nor the role's grants.
+        # "Perhaps you meant" respects neither our rules nor the role's grants.
         return QueryFailed(error.message, position=error.position, sql=sql, code=error.code)
     return error

@@ -14,7 +14,7 @@ from tools.sql.postgres.catalog.relations import RelationInfo, Type
 
 @dataclass(frozen=True)
 class Denied:
-    """What may not be read, by the relation's oid."""
+    """The tables and columns that may not be read, by the relation's oid."""
 
     denied_tables: frozenset[int]
     hidden: Mapping[int, frozenset[str]]
@@ -24,6 +24,8 @@ class Denied:
 
 
 class Rules:
+    """Works out which tables and columns one profile may read."""
+
     def __init__(self, rights: Rights, found: dict[str, Any], objects: Objects) -> None:
         self.relation_infos = {row[0]: RelationInfo.read(row) for row in found["relations"] or ()}
         types = [Type(*row) for row in found["types"]]
@@ -55,7 +57,7 @@ class Rules:
 
     @cached_property
     def concealed(self) -> frozenset[str]:
-        """The names, in lower case, that only what is hidden has."""
+        """The names, in lower case, that belong only to hidden tables and columns."""
         names, shown = set(), set()
         for table in self.relation_infos.values():
             if table.kind != "S":
@@ -92,7 +94,7 @@ class Rules:
         return hidden
 
     def _spread(self, hidden: dict[int, set[str]]) -> dict[int, set[str]]:
-        """With the other columns that hold the same data."""
+        """The hidden columns, plus the other columns that hold the same data."""
         # Kept apart, so that what a parent hides for one child's sake stays open in the others.
         lifted: dict[int, set[str]] = defaultdict(set)
 
@@ -121,7 +123,7 @@ class Rules:
         return {oid: hides(oid) for oid in self.relation_infos}
 
     def _denied_tables(self, allowed: set[int], hidden: dict[int, set[str]]) -> set[int]:
-        """What is not allowed, and what only a wildcard allows but leads to something hidden."""
+        """Tables that are not allowed, or that a wildcard allows but that expose hidden data."""
         denied_tables = set(self._denied(set(self.relation_infos) - allowed, hidden).denied_tables)
         count = -1
         while count != (count := len(denied_tables)):

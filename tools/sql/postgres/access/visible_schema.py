@@ -14,8 +14,8 @@ def narrowed(tables: list[dict[str, Any]], rules: Rules) -> list[dict[str, Any]]
     allowed = {each["oid"]: each for each in tables if each["oid"] not in denied.denied_tables}
     kept = []
     for oid, table in allowed.items():
-        outline = rules.relation_infos[oid]
-        if outline.is_partition and any(each.oid in allowed for each in rules.ancestors(outline)):
+        info = rules.relation_infos[oid]
+        if info.is_partition and any(each.oid in allowed for each in rules.ancestors(info)):
             continue
         columns = [
             [number, name, *typed, comment if is_fit(comment) else None, labels]
@@ -28,7 +28,7 @@ def narrowed(tables: list[dict[str, Any]], rules: Rules) -> list[dict[str, Any]]
 
 
 def without_values(tables: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """An enum's labels are its column's values."""
+    """Removes an enum's labels, since they reveal its column's values."""
     return [
         table | {"columns": [[*column[:-1], None] for column in table["columns"] or ()]}
         for table in tables

@@ -106,6 +106,8 @@ class Snapshot:
 
 
 class Catalog:
+    """Keeps the latest snapshot of the catalogs, and checks whether it is still current."""
+
     def __init__(self, database: Database, rights: Rights = _EVERYTHING) -> None:
         self.rights = rights
         self._database = database.as_role(rights.role or database.role)
@@ -120,10 +122,10 @@ class Catalog:
     async def snapshot(self, max_age: float = _FRESH_SECONDS) -> Snapshot:
         oldest = time.monotonic() - max_age
         while not self._snapshot or self._checked_at < oldest:
-            # All who wait share one check, and its failure.
+            # Concurrent callers share one check, and all get its error if it fails.
             if not self._checking or self._checking.done():
                 self._checking = asyncio.create_task(self._check())
-                # Its waiters may all be cancelled, and leave a failure unclaimed.
+                # If every caller is cancelled, nothing else would retrieve the task's error.
                 self._checking.add_done_callback(lambda task: task.cancelled() or task.exception())
             await asyncio.shield(self._checking)
         return self._snapshot

@@ -64,6 +64,8 @@ SELECT json_build_object(
 
 @dataclass(frozen=True)
 class Relation:
+    """A table, view or similar object, as pg_class lists it."""
+
     schema: str
     name: str
     oid: int
@@ -72,6 +74,8 @@ class Relation:
 
 @dataclass(frozen=True)
 class Function:
+    """A function or aggregate, with what the guard needs to judge it."""
+
     schema: str
     name: str
     oid: int
@@ -98,20 +102,24 @@ class Function:
 
 @dataclass(frozen=True)
 class Operator:
+    """An operator, and the function that implements it."""
+
     schema: str
     name: str
     function: int
-    own_types: list[str]  # its operands that no built-in type turns into unasked
+    own_types: list[str]  # operand types with no implicit cast from a built-in type
     overloads_built_in: bool
 
 
 @dataclass(frozen=True)
 class Cast:
+    """A conversion between two types, and the function that performs it."""
+
     function: int
     source: str
     target: str
     own_types: list[str]
-    unwritten: bool  # it can apply without being asked for
+    unwritten: bool  # it can apply implicitly
 
 
 class _Named(Protocol):
@@ -125,6 +133,8 @@ T = TypeVar("T", bound=_Named)
 
 
 class Index(Generic[T]):
+    """Looks up database objects by name, following the search path."""
+
     def __init__(self, items: Iterable[T], path: list[str]) -> None:
         self._path = path
         self._by_name: dict[str, list[T]] = defaultdict(list)
@@ -140,12 +150,14 @@ class Index(Generic[T]):
         return [item for schema in schemas for item in named if item.schema == schema]
 
     def meant(self, name: Name, anywhere: bool = False) -> list[T]:
-        """For what has no overloads: the first on the path, or all if the path is not known."""
+        """The first match on the search path, or all if it is unknown. Not for overloads."""
         found = self.find(name, anywhere)
         return found if anywhere else found[:1]
 
 
 class Objects:
+    """The database's relations, functions, operators and casts, for lookup by the guard."""
+
     def __init__(self, found: dict[str, Any]) -> None:
         rows = {key: value or [] for key, value in found.items()}
         self.path = path = rows["path"]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tools.sql.postgres.catalog.objects import FIRST_USER_OID, TYPE_PARTS
 
 # Nothing here locks a table. pg_depend records no use of a whole row, so the view's tree is asked.
-# A generated column's sources hang on its expression from PostgreSQL 15, and on itself before.
+# A generated column's dependencies are on its expression from PostgreSQL 15, on itself before.
 OUTLINES_SQL = f"""
 WITH RECURSIVE parts (whole, part) AS MATERIALIZED (
     SELECT * FROM {TYPE_PARTS} WHERE part >= {FIRST_USER_OID}
@@ -44,6 +44,8 @@ SELECT json_build_object(
 
 
 class Field(NamedTuple):
+    """A relation's column, whether or not the role may read it."""
+
     name: str
     type: int
     granted: bool
@@ -52,6 +54,8 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True)
 class RelationInfo:
+    """A relation's columns, and the other relations that its data comes from."""
+
     oid: int
     schema: str
     name: str
@@ -78,6 +82,8 @@ class RelationInfo:
 
 @dataclass(frozen=True)
 class Type:
+    """A data type, and the relations whose rows it can contain."""
+
     schema: str
     name: str
     oid: int

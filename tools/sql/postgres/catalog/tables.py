@@ -75,7 +75,7 @@ def build_schema(found: list[dict[str, Any]], objects: Objects) -> Schema:
     }
 
     def key(oid: int, numbers: list[int]) -> tuple[str, ...]:
-        """Empty if any of it may not be read."""
+        """The key's columns, or none if any of them may not be read."""
         known = columns.get(oid, {})
         return tuple(known[n].label for n in numbers) if known.keys() >= set(numbers) else ()
 

@@ -66,6 +66,8 @@ SELECT why FROM (
 
 
 class Database:
+    """Runs queries and catalog lookups as one role, in read-only transactions."""
+
     def __init__(self, settings: Settings, url: str | None = None) -> None:
         """Without a URL, it is the main database."""
         self.limits = QueryLimits(
@@ -131,7 +133,7 @@ class Database:
         return await self._look_up(sql, seconds, self._lock_seconds, wait=True)
 
     async def try_look_up(self, sql: str, seconds: float) -> list[tuple[Any, ...]]:
-        """As look_up, for what can be done without: it waits for no lock and no restart."""
+        """Like `look_up`, for optional data: it does not wait for a lock or a restart."""
         return await self._look_up(sql, seconds, _TRY_LOCK_SECONDS, wait=False)
 
     async def _look_up(

@@ -28,7 +28,7 @@ class Encoding:
 
     @classmethod
     def of_sql_ascii(cls, client_encoding: str) -> "Encoding":
-        """`client_encoding` is the operator's word on what the stored bytes are."""
+        """`client_encoding` is the encoding that the operator says the stored bytes have."""
         name = re.sub(r"[^A-Z\d]", "", client_encoding.upper())
         if name in ("", "AUTO", "SQLASCII"):
             return cls("utf_8")

@@ -51,6 +51,8 @@ END $$;"""
 
 @dataclass(frozen=True)
 class QueryLimits:
+    """The most rows, bytes, time and planner cost that one query may use."""
+
     rows: int
     bytes: int
     seconds: float

@@ -32,7 +32,7 @@ _DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 45_000,
 }
-# The server's own words can hold user and host names, so they only choose among ours.
+# The server's message can hold user and host names, so it only selects one of these texts.
 _ADVICE = {
     "password": "the login was refused. Check the user name and password",
     "authentication": "the login was refused. Check the user name and password",
@@ -76,7 +76,7 @@ class _Down(DatabaseUnavailable):
 
 
 class Session:
-    """One piece of work's hold on a connection, which another thread can break off."""
+    """A connection that one piece of work has borrowed. Another thread can cancel that work."""
 
     def __init__(self) -> None:
         self.encoding = Encoding()
@@ -115,6 +115,8 @@ class Session:
 
 
 class Pool:
+    """Runs blocking work on a bounded set of connections, and reconnects after a restart."""
+
     def __init__(self, dsn: str, size: int) -> None:
         self._options: dict[str, Any] = {**_DEFAULTS, **parse_dsn(dsn), "client_encoding": "UTF8"}
         self.stored_encoding: str = parse_dsn(dsn).get("client_encoding", "")
@@ -153,7 +155,7 @@ class Pool:
         return await retrying(self._attempt, counted, patience)
 
     def _within_restart_time(self) -> bool:
-        """The time is counted for the outage, so that in a long one nobody is kept waiting."""
+        """Whether the outage is still short enough to be a restart, and worth waiting for."""
         now = time.monotonic()
         if now - self._down_at > 3 * _RESTART_SECONDS:
             self._down_since = now
@@ -202,7 +204,7 @@ class Pool:
                     raise
                 if session.aborted:
                     break
-                self._drop_idle()  # they died with it, and each would use up a run
+                self._drop_idle()  # they are dead too, and each would waste a try
             finally:
                 self._release(held, session)
         raise _Down(
@@ -259,7 +261,7 @@ class Pool:
                 session.cursor().execute("ROLLBACK")
                 reusable = True
         session.hold(None)
-        # A cancel request still on its way must not meet the next query.
+        # A cancel request that is still on its way must not stop the next query.
         if reusable and not session.aborted:
             self._idle.append(held)
         else:

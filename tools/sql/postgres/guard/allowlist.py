@@ -1,4 +1,4 @@
-"""What is known to be harmless. Whatever is not here, and cannot be read through, is refused."""
+"""What is known to be harmless. Anything else is refused, unless its source can be checked."""
 
 import re
 
@@ -79,7 +79,7 @@ EXTENSIONS = _words("""
     btree_gin btree_gist citext cube earthdistance fuzzystrmatch hstore intagg intarray ltree
     pgcrypto seg unaccent uuid-ossp vector
 """)
-# Extensions of which that holds for the IMMUTABLE functions, and for these.
+# Extensions in which only the IMMUTABLE functions, and those listed here, are harmless.
 IMMUTABLE_EXTENSIONS = _words("""
     h3 hll isn pg_bigm pg_trgm postgis tdigest timescaledb timescaledb_toolkit
 """)

@@ -22,6 +22,8 @@ _OTHER_WAY = "Use the tables and ordinary SQL functions instead."
 
 @dataclass(frozen=True)
 class CheckedQuery:
+    """A statement that the guard has passed, with the tables that it reads."""
+
     statement: Statement
     sources: tuple[str, ...]
     reads: tuple[TableRead, ...]  # also the tables beneath views and functions
@@ -97,7 +99,7 @@ class _Vetting:
             lambda access_check: access_check.check([statement.tree], named, statement.sql),
         )
         await self._references(named, _Place())
-        # What a type brings with it can name more types.
+        # A type's casts and constraints can name more types.
         done = -1
         while done != len(self._seen):
             done = len(self._seen)
@@ -276,7 +278,7 @@ class _Vetting:
         await self._references(named, place)
 
     async def _support(self, oid: int, place: _Place) -> None:
-        """A function behind an operator, a cast or an aggregate."""
+        """Checks a function that implements an operator, a cast or an aggregate."""
         function = self._objects.functions_by_oid[oid]
         # How an extension's type compares and converts: only a superuser can install such code.
         compiled = function.language == "c" and function.extension and function.immutable
@@ -296,7 +298,7 @@ class _Vetting:
                 what = f"the cast from {cast.source} to {cast.target}"
                 await self._support(cast.function, _Place().inside(what))
         for operator, place in list(self._operators):
-            # One type's doubtful = must not stop the queries that have nothing of that type.
+            # An unsafe = operator of one type must not block queries that do not use the type.
             apart = operator.own_types and in_play.isdisjoint(operator.own_types)
             if not (apart and operator.overloads_built_in):
                 await self._support(

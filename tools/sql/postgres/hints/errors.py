@@ -177,7 +177,7 @@ def _other_table(scope: QueryTables, snapshot: Snapshot) -> str | None:
 
 
 def _real_join(reference: Node, scope: QueryTables, snapshot: Snapshot) -> str | None:
-    """For a column that a join's condition made up."""
+    """A hint with the real join, when a join's condition names a missing column."""
     for join in scope.all("JoinExpr"):
         if scope.holds(join.get("quals", {}), reference) and (found := scope.joined(join)):
             (left, start, _), (right, goal, _) = found

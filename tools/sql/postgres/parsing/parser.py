@@ -47,6 +47,8 @@ _STATEMENT, _EXPRESSION = 0, 2  # PL/pgSQL's parse modes; the higher ones are as
 
 @dataclass(frozen=True)
 class Statement:
+    """A statement's text and its parse tree."""
+
     sql: str  # without the semicolon
     tree: Node
 

@@ -11,6 +11,8 @@ from tools.sql.schema.tables import Table, TableColumn, identifier
 
 
 class Side(NamedTuple):
+    """One side of a comparison between two columns."""
+
     alias: str
     table: Table
     column: str  # as written, so perhaps not one of the table's

@@ -12,17 +12,23 @@ _READING_STATEMENTS = ("SelectStmt", "ReturnStmt")  # RETURN is the body of a SQ
 
 
 class Name(NamedTuple):
+    """The name of a database object, with its schema if the query gave one."""
+
     schema: str | None
     name: str
 
 
 class FunctionCall(NamedTuple):
+    """A call of a function in a query."""
+
     function: Name
     arguments: tuple[str | None, ...]  # a string constant's text; None for anything else
 
 
 @dataclass
 class References:
+    """The relations, functions, operators and types that a statement names."""
+
     relations: list[tuple[int, Name]] = field(default_factory=list)  # with byte offsets; no CTEs
     calls: list[FunctionCall] = field(default_factory=list)
     # x.f calls f(x) if x has no column f. With the x, where that is a name.

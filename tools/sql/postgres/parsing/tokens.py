@@ -12,12 +12,16 @@ _TOKEN = re.compile(
 
 
 class Token(NamedTuple):
+    """A piece of SQL text, and its position in the query."""
+
     start: int
     end: int
     text: str
 
 
 class Repair(NamedTuple):
+    """A query after one correction of its spelling."""
+
     sql: str
     name: str  # what was changed, as it is now written
 
