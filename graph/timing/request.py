@@ -33,7 +33,6 @@ def schedule_request(text: str, zone: str) -> Wanted | Unclear | None:
     except UnreadableTiming as fault:
         part = message.quote(fault.pieces).lstrip("把将將")
         part = re.sub(r"[`“”\x00-\x1f]", "\ufffd", part if len(part) <= 80 else f"{part[:80]}…")
-        part = part.replace("{", "{{").replace("}", "}}")
         return Unclear(fault.why.with_fields(part=part))
 
 
