@@ -1,4 +1,4 @@
-"""What a refresh did."""
+"""The summary that is reported after an index is refreshed."""
 
 from dataclasses import dataclass, field
 

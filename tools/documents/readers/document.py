@@ -1,4 +1,4 @@
-"""What reading a file gives."""
+"""The result of reading a file, and the errors that reading raises."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -32,7 +32,7 @@ _SAVE_AS = {
 _KNOWN = {".pdf", *_WORD, *_EXCEL, *_SLIDES, *_TEXTUAL, *_SAVE_AS}
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and encrypted new ones
 _MARKUP = re.compile(r"\s*<(!doctype html|html|head|body|meta|table|style|div|!--|\?xml)", re.I)
-_DOUBTFUL = 0.01  # right guesses on a few words score from 0.02, and wrong ones near zero
+_DOUBTFUL = 0.01  # on a few words, right guesses score 0.02 or more, and wrong ones near 0
 _NOT_TEXT = (
     "It is not text in any known encoding. Check that its extension is right, or save it as UTF-8."
 )
@@ -61,7 +61,7 @@ def parse(data: bytes, extension: str, max_bytes: int) -> Document:
     if extension == ".xls" and re.match(rb"\x09[\x00\x02\x04\x08]", data) and b"\0\0" in data[:9]:
         from tools.documents.readers.office import excel
 
-        return excel.read_xls(data)  # from before compound files, and still exported
+        return excel.read_xls(data)  # an early format that some programs still export
     return _textual(data, extension)
 
 

@@ -30,7 +30,7 @@ _LARGE_BYTES = 1_000_000  # after a larger file or reply, the child is replaced 
 
 
 class ReadLimits(NamedTuple):
-    """What reading one file may cost."""
+    """The time and memory that reading one file may use."""
 
     seconds: float = 60  # for each page of a PDF, or of processor time for another file
     seconds_per_megabyte: float = 30  # added for a file that is not a PDF

@@ -1,4 +1,4 @@
-"""What a search finds."""
+"""The result of a document search."""
 
 from typing import NamedTuple
 

@@ -71,7 +71,7 @@ def _cut(text: str, start: int, limit: float) -> tuple[int, int]:
 
 
 def _pause(text: str, start: int, end: int) -> int:
-    """The last of the strongest pauses in a stretch, or its end."""
+    """The last sentence end in the range, or else line end, or else word end, or `end`."""
     pauses = (_last(pattern, text, start, end) for pattern in (_SENTENCE, _LINE, _WORD))
     return next(filter(None, pauses), end)
 

@@ -12,7 +12,7 @@ from tools.text import shorten
 
 MAX_CELLS = 5_000_000
 MAX_CHARACTERS = 100_000_000
-_TOP = 12  # a header is looked for in this many rows
+_TOP = 12  # how many rows are searched for a header
 _FIGURE = re.compile(r"[-+(]?[$€£¥￥]? ?\d[\d.,:/' T-]*[%)]? ?[$€£元]?")
 _YEAR = re.compile(r"(19|20)\d\d([-/.]\d\d?){0,2}")
 _AMOUNT = re.compile(r"[\W_]*([A-Z]{3} ?|[A-Z]{1,2}[$])?\d")  # how "$5" and "5 days" start
@@ -93,7 +93,7 @@ def sheet_passages(rows: list[Row], sheet: str | None = None) -> Iterator[Passag
 
 
 def chunks(rows: list[Row], title: str = "") -> Iterator[Chunk]:
-    """Only the first chunk counts the title and header rows among its own."""
+    """Only the first chunk's row range includes the title and header rows."""
     if not rows:
         return
     start, end = _header(rows)
@@ -132,7 +132,7 @@ def chunks(rows: list[Row], title: str = "") -> Iterator[Chunk]:
 
 
 def _spread(row: Row, columns: list[int], cell_budget: CellBudget) -> Row:
-    """Puts a merged cell in each column that it covers. A heading across the table stands once."""
+    """Puts a merged cell in each column that it covers. A full-width heading is kept once."""
     if not row.spans or row.cells.keys() == {columns[0]}:
         return row
     cells = dict(row.cells)
@@ -204,7 +204,7 @@ def _tables(rows: list[Row]) -> Iterator[list[Row]]:
 
 
 def _are_groups(row: Row, below: Row) -> bool:
-    """Whether a row's cells stand apart over groups of the columns below, as merged ones do."""
+    """Whether each cell of a row heads a group of the columns below, as merged cells do."""
     packed = sorted(below.cells)[: len(row.cells)]
     return len(row.cells) > 1 and row.number + 1 == below.number and sorted(row.cells) != packed
 

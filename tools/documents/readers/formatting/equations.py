@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.formatting import symbols
 from tools.documents.readers.formatting.inline import strike

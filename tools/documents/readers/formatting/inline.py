@@ -34,7 +34,7 @@ def join(runs: Iterable[TextRun]) -> str:
     """Struck text reads `~~40~~`, raised text `10^2`, and lowered text `CO₂` or `101_2`."""
     runs = [run for run in runs if run.text]
     if len({run.position for run in runs if run.text.strip()}) == 1:
-        # Text that is all raised is only small print: it has no neighbour to be above.
+        # If all of the text is raised, it is small print and not a superscript.
         runs = [run._replace(position="") if run.position else run for run in runs]
     pieces = []
     for struck, group in groupby(runs, lambda run: run.struck):
@@ -49,7 +49,7 @@ def strike(text: str) -> str:
 
 
 def unfilled(prompt: str = "") -> str:
-    """An empty form field. Its prompt, such as "0.00", must not pass for an answer."""
+    """An empty form field. Its prompt, such as "0.00", must not be read as its value."""
     return f"[not filled in: {prompt.strip()}]" if prompt.strip() else "[not filled in]"
 
 
@@ -73,7 +73,7 @@ def split(text: str, limit: float = LIMIT) -> list[str]:
 
 
 def _merged(runs: Iterable[TextRun]) -> Iterator[TextRun]:
-    """Editors cut runs anywhere. Ruby follows the whole word, which can then be searched for."""
+    """Puts ruby after the whole word, which may span runs, so that search finds it."""
     for (position, apart, has_ruby), group in groupby(
         runs, lambda run: (run.position, run.apart, bool(run.ruby))
     ):

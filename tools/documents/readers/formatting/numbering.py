@@ -1,9 +1,9 @@
-"""Word's automatic numbers, such as 3.2 and 第五条. People ask by them, and no run holds them."""
+"""Word's automatic numbers, such as 3.2 and 第五条. The file's text does not hold them."""
 
 import re
 from collections.abc import Iterable
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.formatting import symbols
 

@@ -2,7 +2,7 @@
 
 UNKNOWN = "\ufffd"
 CHECKED, UNCHECKED = "☑", "☐"
-MARKS = frozenset("☐☑☒✓✔✗✘")  # these say yes or no, so they are kept even as a list's bullets
+MARKS = frozenset("☐☑☒✓✔✗✘")  # these mean yes or no, so they are kept even as bullets
 
 # The Unicode equivalents of each font's codes 32 to 255, as the dingbat-to-unicode project lists
 # them. The variants of boxes, ticks and arrows are given in their best-known form.

@@ -71,7 +71,7 @@ def _sections(code: str) -> tuple[_Section, ...]:
 def _section(tokens: list[str]) -> _Section:
     condition = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
     codes = "".join(t for t in tokens if len(t) == 1 or re.fullmatch(r"(?i)\[[hms]+\]", t)).lower()
-    # Beside a digit's placeholder, the letters of "0.00 USD" are no date.
+    # Beside a digit's placeholder, the letters of "0.00 USD" are not date codes.
     is_date = re.search("[ymdhs]", codes) and not re.search(r"[0#?]", re.sub(r"\.0+", "", codes))
     places = [at for at, token in enumerate(tokens) if _is_placeholder(token)]
     start, end = (places[0], places[-1] + 1) if places else (len(tokens), len(tokens))

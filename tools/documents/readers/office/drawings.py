@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.chunking.outline import Block, DocumentTable
 from tools.documents.readers.formatting import equations, inline, symbols

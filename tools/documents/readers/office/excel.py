@@ -12,7 +12,7 @@ from typing import Any
 
 import xlrd
 from lxml import etree
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 from openpyxl.utils.cell import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
@@ -53,7 +53,7 @@ class _Sheet:
             self.cells.setdefault(row, {})[column] = self.cell_budget.spend(line)
 
     def rows(self) -> list[Row]:
-        """A cell merged over several rows is repeated in each, so that each reads alone."""
+        """A cell merged over several rows is repeated in each, so that each row is complete."""
         numbers = sorted(self.cells)
         spans: dict[int, dict[int, int]] = {}
         for left, top, right, bottom in self.merged:

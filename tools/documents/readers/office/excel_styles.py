@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 from openpyxl.utils.escape import unescape
 
 from tools.documents.readers.chunking.tables import NumericText
@@ -17,7 +17,7 @@ _POSITIONS |= {1: "^", 2: "_"}  # as .xls files number them
 
 
 class Font(NamedTuple):
-    """What matters of a font to the meaning of its text."""
+    """The properties of a font that change what its text means."""
 
     name: str | None = None
     struck: bool = False

@@ -7,7 +7,7 @@ import zipfile
 from urllib.parse import unquote
 
 from lxml import etree
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.document import DAMAGED, PASSWORD, Unreadable, megabytes
 
@@ -85,7 +85,7 @@ def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Unreadable(DAMAGED)
     with archive.open(entry) as stream:
-        content = stream.read(entry.file_size)  # no more, even if the entry lies
+        content = stream.read(entry.file_size)  # no more, even if the declared size is false
     if _DOCTYPE.search(content):
         raise Unreadable(
             "It declares XML entities, which Office never does. "

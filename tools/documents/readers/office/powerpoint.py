@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 from pptx.package import Package as PptxPackage
 from pptx.slide import Slide
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from lxml import etree
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.chunking import outline
 from tools.documents.readers.chunking.outline import Block, DocumentTable, Heading

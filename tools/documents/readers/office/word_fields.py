@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from lxml import etree
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.formatting import equations, inline, symbols
 from tools.documents.readers.formatting.inline import TextRun

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.formatting.inline import Position, TextRun
 from tools.documents.readers.formatting.numbering import W, value
@@ -17,7 +17,7 @@ _LOOK_BITS |= {"noHBand": 0x200, "noVBand": 0x400}
 
 
 class Format(NamedTuple):
-    """What matters of a run's format to its meaning."""
+    """The properties of a run's format that change what its text means."""
 
     hidden: bool = False
     struck: bool = False
@@ -32,7 +32,7 @@ class Format(NamedTuple):
 
 
 class Styles:
-    """A document's styles. Each list of styles starts with the one that has the last word."""
+    """A document's styles. Each list of styles starts with the one of highest priority."""
 
     def __init__(self, parts: Iterable[Element]) -> None:
         roots = list(parts)

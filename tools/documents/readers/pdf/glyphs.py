@@ -43,7 +43,7 @@ class Glyph:
 
 
 def read(text: pdfium.PdfTextPage, drawings: Drawings, turns: int) -> list[Glyph]:
-    """In the order in which they were written, without white space."""
+    """The page's characters in the order in which they were written, without white space."""
     glyphs = list(_characters(text, drawings, turns))
     _mark_struck(glyphs, drawings)
     for before, glyph in pairwise(glyphs):

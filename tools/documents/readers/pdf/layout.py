@@ -65,7 +65,7 @@ class Pages:
             prose = header and len(line) == 1 and line[0].left < header[0].right
             if at > resumed and (apart or (prose and line[0].right > header[-1].left)):
                 header = []
-            # A row of words is more of the same table, unless a heading parts it from figures.
+            # A row of words continues the table, unless a heading separates it from the figures.
             parted = len(lines[at - 1]) == 1 and (not row or figures(row))
             fresh = len(line) > len(header) or (len(line) == len(header) and parted)
             if at > resumed and fresh and _is_header(line, lines[at + 1 : at + 7]):
@@ -133,7 +133,7 @@ def _in_reading_order(lines: list[Line]) -> Iterator[Line]:
 
 
 def _is_two_columns(line: Line) -> bool:
-    """Or more: long stretches of about the same width, side by side."""
+    """Whether two or more long texts of about the same width stand side by side."""
     widths = [piece.width for piece in line]
     long = all(size(piece.text) >= 22 for piece in line)
     return len(line) > 1 and long and min(widths) > 0.7 * max(widths)
@@ -199,7 +199,7 @@ def _is_header(line: Line, below: list[Line]) -> bool:
 
 
 def _cell_count(line: Line) -> int:
-    """With the empty cells before its last piece."""
+    """The line's text, including the empty cells before its last piece."""
     return max(len(line), line[-1].column + 1) if len(line) > 1 else 1
 
 

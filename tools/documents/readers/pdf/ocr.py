@@ -18,7 +18,7 @@ def installed() -> bool:
 
 
 class Ocr:
-    """One for each file: an engine keeps state between calls, so threads cannot share it."""
+    """Runs OCR for one file. The engine keeps state, so threads cannot share it."""
 
     @cached_property
     def _engine(self) -> Any:

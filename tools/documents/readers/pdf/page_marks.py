@@ -90,7 +90,7 @@ def take_annotations(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Annotatio
 
 
 class Drawings:
-    """A page's rules, and the order in which its texts are painted among them."""
+    """A page's ruled lines, and the order in which they and its texts are painted."""
 
     def __init__(self, page: pdfium.PdfPage, annotations: Annotations, turns: int) -> None:
         self.text_order: dict[int, int] = {}  # by the address of the text object

@@ -44,7 +44,7 @@ def read(data: bytes, ocr: Ocr | None, on_page: Callable[[], object]) -> Documen
             elif is_scan:
                 scanned.append(number)
             passages += (Passage(text, f"page {number}") for text in pages.chunks(pieces))
-    # What little text a scan has, such as the scanner's stamp, is not the document.
+    # A scan's own text, such as the scanner's stamp, is not the document's content.
     if scanned and {passage.place for passage in passages} <= {f"page {n}" for n in scanned}:
         raise Unreadable(f"It is a scan, or its text is drawn, and OCR is not installed. {_FIX}")
     warnings = []

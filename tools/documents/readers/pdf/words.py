@@ -38,7 +38,7 @@ def pieces(glyphs: list[Glyph], drawings: Drawings) -> Iterator[PlacedText]:
     """Stretches of text with no wide gap in them, in the order in which they were written."""
     group: list[_Run] = []
     for run in _with_fractions(_runs(glyphs), drawings):
-        # Only where PDFium saw a word end: some fonts have boxes of no use.
+        # Split only where PDFium saw a word end, since some fonts have wrong character boxes.
         if group and run.spaced and not _follows(group[-1], run):
             yield _piece(group, drawings)
             group = []
@@ -108,7 +108,7 @@ def _is_stacked(one: _Run, other: _Run) -> bool:
 
 
 def _fraction(one: _Run, other: _Run, neighbours: list[_Run], drawings: Drawings) -> _Run | None:
-    """Two stacked runs as "3/2", if a bar parts them and they stand in a line of text.
+    """Two stacked runs as "3/2", if a bar separates them and they stand in a line of text.
 
     Without that line they may as well be an amount and the total under it.
     """
@@ -151,7 +151,7 @@ def _piece(runs: list[_Run], drawings: Drawings) -> PlacedText:
 
 
 def _before(runs: list[_Run], at: int, body: _Run) -> str:
-    """What parts a run from the one before it: ^ if it is raised, _ if lowered, or a space."""
+    """What separates a run from the one before it: ^ if it is raised, _ if lowered, or a space."""
     run, last = runs[at], runs[at - 1] if at else None
     # PDFium may take a change of baseline for the end of a word.
     touches = last is not None and run.left - last.right < 0.12 * run.size

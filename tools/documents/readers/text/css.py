@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 _PROPERTIES = {"display", "text-decoration", "vertical-align", "font-family", "position", "top"}
 _PROPERTIES.add("visibility")

@@ -1,4 +1,4 @@
-"""CSV and TSV files."""
+"""Reads CSV and TSV files."""
 
 import csv
 import io
@@ -11,13 +11,13 @@ from tools.documents.readers.chunking.tables import numbered, sheet_passages
 from tools.documents.readers.document import Passage
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
-# A comma comes late because it also stands in numbers and sentences, so it loses a tie.
+# The comma is listed late, to lose a tie, because numbers and sentences contain it too.
 _DELIMITERS = "\t;|,，"
 _AS_TEXT = re.compile(r'="(.*)"')  # how exports keep Excel from dropping leading zeros
 
 
 def passages(text: str) -> list[Passage]:
-    """Rows are numbered as a spreadsheet shows them: a quoted line break starts none."""
+    """Rows are numbered as a spreadsheet shows them: a quoted line break starts no row."""
     if declared := _DECLARED.match(text):
         text, delimiter = text[declared.end() :], declared[1]
     else:

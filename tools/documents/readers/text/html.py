@@ -1,11 +1,11 @@
-"""Web pages, as a reader sees them: no scripts, styles or hidden parts."""
+"""Reads web pages as a person sees them: no scripts, styles or hidden parts."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lxml import etree
-from lxml.etree import _Element as Element
+from lxml.etree import Element
 
 from tools.documents.readers.chunking.outline import Block, DocumentTable, Heading, flatten
 from tools.documents.readers.chunking.tables import CellBudget, repeated
@@ -67,7 +67,7 @@ class _Page:
         self._labels: dict[Element, str] = {}  # the numbers of list items still to be read
 
     def content(self, root: Element, form: _Format) -> list[Block]:
-        """Without recursion, since unclosed tags nest a page hundreds of levels deep."""
+        """The element's blocks. It avoids recursion, since unclosed tags nest very deeply."""
         found: list[Block] = []
         runs = [form.run(root.text)]
         label = ""
@@ -173,7 +173,7 @@ class _Page:
         return None
 
     def _number(self, items: Element) -> None:
-        """People ask about "step 3", and only the browser knows which that is."""
+        """Numbers a list's items as a browser does, since people ask about "step 3"."""
         seen = [item for item, _ in self._seen(items.iterchildren("li"), _Format())]
         step = 1 if items.get("reversed") is None else -1
         number = _count(items, "start", 1 if step == 1 else len(seen))

@@ -1,4 +1,4 @@
-"""Plain text and Markdown."""
+"""Reads plain text and Markdown."""
 
 import re
 from collections import deque
