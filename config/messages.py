@@ -1,4 +1,4 @@
-"""The bot's own words, in the asker's language.
+"""Translates the bot's own messages into the asker's language.
 
 The English text is written where it is used, and is the key into the gettext catalogues under
 `locales/`. CONTRIBUTING.md says how to update them.

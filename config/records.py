@@ -12,6 +12,8 @@ FORMAT = 1
 
 
 class NewerFormatError(SetupError):
+    """Stored data comes from a newer DocMind, and this one could misread it."""
+
     def __init__(self, found: int) -> None:
         super().__init__(
             f"Redis holds data in format {found}, written by a newer DocMind; this one reads up to "
@@ -20,7 +22,7 @@ class NewerFormatError(SetupError):
 
 
 def well_formed(value: Any) -> Any:
-    """The value without lone surrogates, which JSON can carry in but nothing can store."""
+    """Replaces lone surrogates, which JSON input can hold but UTF-8 cannot encode."""
     if isinstance(value, str):
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if isinstance(value, dict):
@@ -32,6 +34,8 @@ Text = Annotated[str, BeforeValidator(well_formed)]
 
 
 class Frozen(BaseModel):
+    """An immutable pydantic model."""
+
     model_config = ConfigDict(frozen=True)
 
 

@@ -18,6 +18,8 @@ _DATABASE_PASSWORD = re.compile(
 
 
 class Redactor:
+    """Replaces configured secrets, passwords in URLs and webhook paths in a text with ***."""
+
     def __init__(self, settings: Settings) -> None:
         known = {form for secret in _secrets(settings) if secret for form in _forms(secret)}
         patterns = [_pattern(secret) for secret in sorted(known, key=len, reverse=True)]

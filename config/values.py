@@ -1,4 +1,4 @@
-"""The kinds of value that settings hold. No error here repeats a value that may be secret."""
+"""Validated types for settings. Their errors never repeat a value that may be secret."""
 
 import os
 import re
@@ -12,6 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 
 class HostPort(NamedTuple):
+    """An address for a server to listen on."""
+
     host: str
     port: int
 
@@ -88,7 +90,7 @@ def _redis_url(url: SecretStr) -> SecretStr:
         _check_sentinel_url(text)
     else:
         _check_url(text, "redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel")
-    # Often there for another program's sake. It would override ours, and we store bytes.
+    # A URL shared with another program may set this option, but DocMind must read bytes.
     return SecretStr(re.sub("(?<=[?&])decode_responses=[^&]*&?", "", text))
 
 

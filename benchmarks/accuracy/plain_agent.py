@@ -14,7 +14,7 @@ from config.settings import Endpoint, Settings
 from docmind.embedded.local_model import LocalModel
 from docmind.embedded.models import SMOLLM
 from docmind.embedded.ollama import STOP
-from docmind.evaluation.gold import Queries
+from docmind.evaluation.gold import GoldRunner
 from docmind.evaluation.run import Outage
 from docmind.evaluation.subject import Subject
 from graph.answer import Answer, Step
@@ -46,7 +46,7 @@ _TOOL: Any = {
 
 class PlainAgent:
     def __init__(
-        self, client: openai.AsyncOpenAI, endpoint: Endpoint, queries: Queries, tables: str
+        self, client: openai.AsyncOpenAI, endpoint: Endpoint, queries: GoldRunner, tables: str
     ) -> None:
         self._client, self._endpoint, self._queries = client, endpoint, queries
         prompt = f"Answer questions by querying this PostgreSQL database. Its tables:\n{tables}"
@@ -133,7 +133,7 @@ async def open_baseline(settings: Settings) -> AsyncIterator[Subject]:
     database = Database(settings)
     try:
         async with client:
-            queries = Queries(PostgresSource(database, Rights()))
+            queries = GoldRunner(PostgresSource(database, Rights()))
             tables = "\n".join(row[0] for row in await database.look_up(_NAMES))
             yield Subject(PlainAgent(client, endpoint, queries, tables), queries)
     finally:

@@ -1,4 +1,4 @@
-"""What the audit log keeps about a question. Nothing here may quote a stored value."""
+"""The stored form of an audit record. No field may hold values from a query's result."""
 
 import zlib
 from typing import Literal, NamedTuple, Self
@@ -13,9 +13,9 @@ Outcome = Literal[
 CallOutcome = Literal["ok", "refused", "failed", "held"]
 Rating = Literal["up", "down"]
 
-# An entry is too short to compress without a head start. This text is part of the stored format:
-# with any change to it, no earlier entry can be read.
-_USUAL = (
+# An entry is too short to compress well without a preset zlib dictionary. This one is part of the
+# stored format: after any change to it, earlier entries cannot be read.
+_ZLIB_DICTIONARY = (
     b'terminal:local","thread":"discord:","decision":"yes","pause":"","schedule":"","reason":"'
     b'"refused""failed""command""error"search_web query_knowledge_base How many What is the by '
     b" LEFT JOIN ON DISTINCT HAVING avg( date_trunc('month', WHERE AND count(*) AS total, sum("
@@ -28,6 +28,8 @@ _USUAL = (
 
 
 class AuditedCall(Frozen):
+    """One tool call that was made for a question."""
+
     tool: Text
     input: Text = ""
     outcome: CallOutcome
@@ -37,15 +39,17 @@ class AuditedCall(Frozen):
 
 
 class AuditEntry(Record):
+    """Who asked a question, how it ended and what it cost. It is written once."""
+
     at: float
     user: str
     place: str
     thread: str
-    profile: str | None  # "": none narrows the place; None: it has no access
+    profile: str | None  # "" if no profile applies; None if the place has no access
     question: Text
     decision: Literal["yes", "no"] | None = None
-    pause: str | None = None  # the one that this opened, or decided
-    schedule: str | None = None  # the one of which this is a run
+    pause: str | None = None  # the id of the pause that this question opened or decided
+    schedule: str | None = None  # the schedule's id, for a scheduled run
     outcome: Outcome
     reason: Text | None = None  # why it was refused
     seconds: float = 0
@@ -57,22 +61,24 @@ class AuditEntry(Record):
 
     def pack(self) -> bytes:
         rest = self.model_dump_json(exclude_defaults=True, exclude={"format"})
-        packer = zlib.compressobj(zdict=_USUAL)
+        packer = zlib.compressobj(zdict=_ZLIB_DICTIONARY)
         return packer.compress(f'{{"format":{self.format},{rest[1:]}'.encode()) + packer.flush()
 
     @classmethod
     def unpack(cls, stored: bytes) -> Self:
-        return cls.load(zlib.decompressobj(zdict=_USUAL).decompress(stored))
+        return cls.load(zlib.decompressobj(zdict=_ZLIB_DICTIONARY).decompress(stored))
 
 
-class Marks(Record):
-    """What became of the answer afterwards."""
+class Feedback(Record):
+    """What happened to an answer after its entry was written: ratings and failed delivery."""
 
     ratings: dict[str, Rating] = Field(default_factory=dict)  # each person's latest
     undelivered: bool = False
 
 
-class Audited(NamedTuple):
+class AuditRecord(NamedTuple):
+    """A record as it is read back: the question's id, its entry and the later feedback."""
+
     id: str
     entry: AuditEntry
-    marks: Marks
+    marks: Feedback

@@ -1,4 +1,4 @@
-"""Which records to show, from the command line's words."""
+"""Selects audit records by the flags of `docmind audit`."""
 
 import math
 import re
@@ -9,12 +9,14 @@ from zoneinfo import ZoneInfo
 
 from config.access import NOBODY
 from config.errors import SetupError
-from docmind.audit.entry import Audited
+from docmind.audit.entry import AuditRecord
 
 _SECONDS = {"m": 60, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 
 
 class Filters(NamedTuple):
+    """Conditions that a record must all meet. None means that any value is accepted."""
+
     user: str | None = None
     place: str | None = None
     profile: str | None = None
@@ -23,7 +25,7 @@ class Filters(NamedTuple):
     tool_outcome: str | None = None
     rating: str | None = None
 
-    def match(self, found: Audited) -> bool:
+    def match(self, found: AuditRecord) -> bool:
         entry = found.entry
         calls = [
             call
@@ -47,7 +49,7 @@ def profile_name(profile: str | None) -> str:
 def period(
     since: str | None, until: str | None, now: datetime, zone: ZoneInfo
 ) -> tuple[float, float]:
-    """A day that is named at either end is part of it."""
+    """The start and end as timestamps. A date at either end includes that whole day."""
     start = -math.inf if since is None else _moment("--since", since, now.astimezone(zone), 0)
     end = math.inf if until is None else _moment("--until", until, now.astimezone(zone), 1)
     if start >= end:

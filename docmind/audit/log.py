@@ -10,18 +10,16 @@ from redis.asyncio import Redis
 from config.records import FORMAT
 from config.secrets import Redactor
 from config.settings import Settings
-from docmind.audit.entry import Audited, AuditedCall, AuditEntry, Marks, Outcome, Rating
+from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord, Feedback, Outcome, Rating
 from graph.answer import Answer, Step
 from graph.question import Question
-
-__all__ = ["AuditLog", "Outcome"]
 
 _INDEX, _ENTRY, _MARKS = "docmind:audit", "docmind:audit:q:", "docmind:audit:m:"
 _PAGE = 500
 _MOST_CHARS = 20_000
 
 # Keys expire by themselves. This trims the index, and erases what a longer retention left.
-# The index's life is never cut short: only through it can older entries be found and erased.
+# The index's expiry is never shortened, because older entries can only be found through it.
 _RECORD = f"""
 local old = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, {_PAGE})
 for _, id in ipairs(old) do redis.call('DEL', '{_ENTRY}' .. id, '{_MARKS}' .. id) end
@@ -47,11 +45,13 @@ redis.call('SET', KEYS[2], cjson.encode(marks), 'PX', life)
 
 
 class AuditLog:
+    """Writes and reads audit records, masking secrets and applying the retention period."""
+
     def __init__(
         self, redis: Redis, settings: Settings, clock: Callable[[], float] = time.time
     ) -> None:
         self._redis = redis
-        self._life = settings.docmind_audit_days * 24 * 60 * 60
+        self._retention_seconds = settings.docmind_audit_days * 24 * 60 * 60
         self._clock = clock
         self._redact = Redactor(settings)
         self._record = redis.register_script(_RECORD)
@@ -67,7 +67,7 @@ class AuditLog:
         seconds: float,
         steps: Sequence[Step],
     ) -> None:
-        """Safe to repeat: a question's first record stands."""
+        """Stores the question's entry. A repeated call leaves the first entry unchanged."""
         now, decision = round(self._clock(), 3), question.decision
         opened = answer.pause.id if answer.pause else None
         entry = AuditEntry(
@@ -76,13 +76,13 @@ class AuditLog:
             place=question.place,
             thread=question.thread_id,
             profile=profile,
-            question=self._kept(question.text),
+            question=self._masked(question.text),
             decision=("yes" if decision.yes else "no") if decision else None,
             pause=decision.pause if decision else opened,
             schedule=question.rerun.schedule if question.rerun else None,
             outcome=outcome,
-            # Any other error may quote a row.
-            reason=self._kept(answer.error) or None if outcome == "refused" else None,
+            # Only a refusal's text is kept, because any other error may quote a row.
+            reason=self._masked(answer.error) or None if outcome == "refused" else None,
             seconds=round(seconds, 3),
             calls=tuple(self._call(step.tool, step) for step in steps if step.tool is not None),
             model_calls=sum(step.asked_model for step in steps),
@@ -92,7 +92,13 @@ class AuditLog:
         )
         await self._record(
             [_INDEX, _ENTRY + question.id],
-            [now - self._life, question.id, now, math.ceil(self._life * 1000), entry.pack()],
+            [
+                now - self._retention_seconds,
+                question.id,
+                now,
+                math.ceil(self._retention_seconds * 1000),
+                entry.pack(),
+            ],
         )
 
     async def rate(self, question_id: str, user: str, rating: Rating) -> None:
@@ -101,10 +107,10 @@ class AuditLog:
     async def undelivered(self, question_id: str) -> None:
         await self._mark([_ENTRY + question_id, _MARKS + question_id])
 
-    async def read(self, since: float = 0, until: float = math.inf) -> AsyncIterator[Audited]:
-        """From just before `until` back to `since`. It erases nothing, whatever its retention."""
-        since = max(since, self._clock() - self._life)
-        edge, seen = f"({until}", set[bytes]()  # seen: at the edge, which two pages may share
+    async def read(self, since: float = 0, until: float = math.inf) -> AsyncIterator[AuditRecord]:
+        """Yields records from `since` up to but excluding `until`, newest first. Erases none."""
+        since = max(since, self._clock() - self._retention_seconds)
+        edge, seen = f"({until}", set[bytes]()  # two pages may share the ids at the edge
         while True:
             listed = await self._redis.zrevrangebyscore(
                 _INDEX, edge, since, start=0, num=_PAGE + len(seen), withscores=True
@@ -116,22 +122,22 @@ class AuditLog:
             stored = cast(list[bytes | None], await self._redis.mget(keys))
             for id, entry, marks in zip(ids, stored[::2], stored[1::2], strict=True):
                 if entry:
-                    yield Audited(
-                        id, AuditEntry.unpack(entry), Marks.load(marks) if marks else Marks()
+                    yield AuditRecord(
+                        id, AuditEntry.unpack(entry), Feedback.load(marks) if marks else Feedback()
                     )
             last = page[-1][1]
             edge, seen = str(last), {id for id, at in page if at == last}
 
     def _call(self, tool: str, step: Step) -> AuditedCall:
         return AuditedCall(
-            tool=self._kept(tool),
-            input=self._kept(step.input),
+            tool=self._masked(tool),
+            input=self._masked(step.input),
             outcome=step.outcome or ("failed" if step.failed else "ok"),
-            reason=self._kept(step.reason) or None,
+            reason=self._masked(step.reason) or None,
             rows=step.rows,
             seconds=round(step.seconds, 3),
         )
 
-    def _kept(self, text: str | None) -> str:
+    def _masked(self, text: str | None) -> str:
         text = self._redact(text or "")
         return text if len(text) <= _MOST_CHARS else f"{text[:_MOST_CHARS]}…"

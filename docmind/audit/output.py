@@ -1,4 +1,4 @@
-"""Records and sums as text for people and for programs. None of it can drive a terminal."""
+"""Formats audit records and summaries as tables, JSON and CSV, with no control characters."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bots.rendering.tables.csv_file import csv_line
 from bots.rendering.text import display_width, json_text, most, one_line, printable
-from docmind.audit.entry import Audited, AuditedCall, AuditEntry
+from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord
 from docmind.audit.filters import profile_name
 from docmind.audit.summary import FIGURES, GROUPS, Sums, UsageSummary
 from tools.text import shorten
@@ -29,7 +29,7 @@ TABLE_HEADER = (
 )
 
 
-def fields_of(found: Audited, zone: ZoneInfo) -> dict[str, Any]:
+def fields_of(found: AuditRecord, zone: ZoneInfo) -> dict[str, Any]:
     time = datetime.fromtimestamp(found.entry.at, zone).isoformat(timespec="milliseconds")
     return {
         "id": found.id,
@@ -39,7 +39,7 @@ def fields_of(found: Audited, zone: ZoneInfo) -> dict[str, Any]:
     }
 
 
-def csv_row(found: Audited, zone: ZoneInfo) -> str:
+def csv_row(found: AuditRecord, zone: ZoneInfo) -> str:
     fields = fields_of(found, zone) | {"profile": profile_name(found.entry.profile)}
     return csv_line([_cell(fields[name]) for name in _COLUMNS]).decode()
 
@@ -48,7 +48,7 @@ def _cell(value: object) -> str:
     return "" if value is None else printable(value) if isinstance(value, str) else json_text(value)
 
 
-def table_row(found: Audited, zone: ZoneInfo) -> list[str]:
+def table_row(found: AuditRecord, zone: ZoneInfo) -> list[str]:
     entry, ratings = found.entry, list(found.marks.ratings.values())
     kind = f"[{entry.decision}] " if entry.decision else "[scheduled] " if entry.schedule else ""
     counts = {"+": ratings.count("up"), "-": ratings.count("down")}
@@ -73,7 +73,7 @@ def _call(call: AuditedCall) -> str:
 
 
 def table(rows: Sequence[Sequence[str]], right: range, width: int | None = None) -> Iterator[str]:
-    """Aligned lines. Only the last column gives way to `width`."""
+    """Yields aligned lines. Only the last column is shortened to fit `width`."""
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
     room = max(30, width - sum(widths[:-1]) - 2 * len(widths)) if width else None

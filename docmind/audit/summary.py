@@ -1,10 +1,10 @@
-"""Use, summed up by person, place, profile and day."""
+"""Usage totals for `docmind audit --summary`."""
 
 from collections import Counter, defaultdict
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from docmind.audit.entry import Audited
+from docmind.audit.entry import AuditRecord
 from docmind.audit.filters import profile_name
 
 GROUPS = ("user", "place", "profile", "day")
@@ -24,15 +24,17 @@ Sums = dict[str, float]
 
 
 class UsageSummary:
+    """Adds up audit records in total, and by person, place, profile and day."""
+
     def __init__(self, zone: ZoneInfo) -> None:
         self._zone = zone
         self._total = Counter[str]()
         self._groups = {group: defaultdict[str, Counter[str]](Counter) for group in GROUPS}
 
-    def add(self, found: Audited) -> None:
+    def add(self, found: AuditRecord) -> None:
         entry = found.entry
         figures = Counter[str](
-            questions=int(entry.decision is None),  # a yes or no asks nothing new
+            questions=int(entry.decision is None),  # a reply to an approval is not a new question
             refused=int(entry.outcome == "refused"),
             refused_calls=sum(call.outcome == "refused" for call in entry.calls),
             errors=int(entry.outcome == "error"),
@@ -51,7 +53,7 @@ class UsageSummary:
         return _sums(self._total)
 
     def by(self, group: str) -> dict[str, Sums]:
-        """Days in order; the others with the most questions first."""
+        """The totals in a group. Days are sorted by date, and the others by most questions."""
         rows = sorted(self._groups[group].items())
         if group != "day":
             rows.sort(key=lambda row: -row[1]["questions"])

@@ -1,8 +1,9 @@
 """The command line. A command imports its work only when it runs, so that --help is quick."""
 
 import gc
+from collections.abc import Coroutine
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -28,6 +29,12 @@ ProfileOption = Annotated[
 YesOption = Annotated[bool, typer.Option("--yes", help="Run costly queries without asking.")]
 
 
+def _run(command: Coroutine[Any, Any, int], **options: Any) -> None:
+    from docmind.cli.runner import run
+
+    run(command, **options)
+
+
 @app.command()
 def demo(
     thread: ThreadOption = None,
@@ -39,9 +46,8 @@ def demo(
     """Try it on embedded servers and sample data."""
     from docmind.cli.chat import ChatOptions
     from docmind.cli.demo import run_demo
-    from docmind.cli.runner import run
 
-    run(run_demo(ChatOptions(thread, as_json, trace, profile, yes)))
+    _run(run_demo(ChatOptions(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -54,10 +60,9 @@ def serve(
     """Run every platform whose tokens are set."""
     import uvloop
 
-    from docmind.cli.runner import run
     from docmind.cli.serve import run_serve
 
-    run(run_serve(role), interrupted=0, loop=uvloop.new_event_loop)
+    _run(run_serve(role), interrupted=0, loop=uvloop.new_event_loop)
 
 
 @app.command()
@@ -70,9 +75,8 @@ def chat(
 ) -> None:
     """Ask one question per line of input; `exit` leaves."""
     from docmind.cli.chat import ChatOptions, run_chat
-    from docmind.cli.runner import run
 
-    run(run_chat(ChatOptions(thread, as_json, trace, profile, yes)))
+    _run(run_chat(ChatOptions(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -86,9 +90,8 @@ def ask(
 ) -> None:
     """Ask one question."""
     from docmind.cli.chat import ChatOptions, run_ask
-    from docmind.cli.runner import run
 
-    run(run_ask(" ".join(question), ChatOptions(thread, as_json, trace, profile, yes)))
+    _run(run_ask(" ".join(question), ChatOptions(thread, as_json, trace, profile, yes)))
 
 
 @app.command()
@@ -101,9 +104,8 @@ def report(
 ) -> None:
     """Answer several questions on a topic, and sum them up."""
     from docmind.cli.chat import ChatOptions, run_ask
-    from docmind.cli.runner import run
 
-    run(run_ask(f"report: {' '.join(topic)}", ChatOptions(thread, as_json, trace, profile)))
+    _run(run_ask(f"report: {' '.join(topic)}", ChatOptions(thread, as_json, trace, profile)))
 
 
 @app.command()
@@ -115,9 +117,8 @@ def index(
 ) -> None:
     """Add a folder of documents, or bring it up to date."""
     from docmind.cli.documents import run_index
-    from docmind.cli.runner import run
 
-    run(run_index(folder, remove))
+    _run(run_index(folder, remove))
 
 
 @app.command()
@@ -128,18 +129,16 @@ def search(
 ) -> None:
     """Search the documents; without QUERY, one query per line of input."""
     from docmind.cli.documents import run_search
-    from docmind.cli.runner import run
 
-    run(run_search(" ".join(query) if query else None, as_json, limit))
+    _run(run_search(" ".join(query) if query else None, as_json, limit))
 
 
 @app.command()
 def doctor() -> None:
     """Check the set-up, and say how to fix what is wrong."""
     from docmind.cli.doctor.command import run_doctor
-    from docmind.cli.runner import run
 
-    run(run_doctor())
+    _run(run_doctor())
 
 
 @app.command("eval")
@@ -173,21 +172,19 @@ def evaluate(
 ) -> None:
     """Measure accuracy on questions with known answers."""
     from docmind.cli.eval import EvalOptions, run_eval
-    from docmind.cli.runner import run
 
     chosen = EvalOptions(
         file, demo, db or [], each_db, results, fresh, min_accuracy, as_json, profile
     )
-    run(run_eval(chosen))
+    _run(run_eval(chosen))
 
 
 @app.command()
 def export_cases() -> None:
     """Print the answers that were rated down, as cases for eval to fill in."""
     from docmind.cli.eval import run_export
-    from docmind.cli.runner import run
 
-    run(run_export())
+    _run(run_export())
 
 
 @app.command()
@@ -233,12 +230,11 @@ def audit(
     """Read the audit log, newest first."""
     from docmind.audit.filters import Filters
     from docmind.cli.audit import AuditOptions, run_audit
-    from docmind.cli.runner import run
 
     filters = Filters(user, place, profile, outcome, tool, tool_outcome, rating)
-    run(run_audit(filters, AuditOptions(since, until, limit, as_json, as_csv, summary)))
+    _run(run_audit(filters, AuditOptions(since, until, limit, as_json, as_csv, summary)))
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # the default spends a fifth of start-up collecting nothing
+    gc.set_threshold(50_000)  # with the default, needless collections take a fifth of start-up
     app(prog_name="docmind")

@@ -1,4 +1,4 @@
-"""docmind audit."""
+"""`docmind audit`: prints the audit log as a table, JSON, CSV or a summary."""
 
 import shutil
 import sys
@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from bots.rendering.text import json_text
 from config.errors import SetupError
 from docmind.audit import output
-from docmind.audit.entry import Audited
+from docmind.audit.entry import AuditRecord
 from docmind.audit.filters import Filters, period
 from docmind.audit.log import AuditLog
 from docmind.audit.summary import UsageSummary
@@ -22,6 +22,8 @@ _NONE = "No records match."
 
 
 class AuditOptions(NamedTuple):
+    """The flags of `docmind audit` that choose the period and the output format."""
+
     since: str | None
     until: str | None
     limit: int | None
@@ -49,13 +51,13 @@ async def run_audit(filters: Filters, options: AuditOptions) -> int:
                 print(output.csv_row(found, zone), end="")
         else:
             await _table(records, zone, options.limit or _TABLE_ROWS)
-    sys.stdout.flush()  # here, so that a closed pipe is the runner's to handle
+    sys.stdout.flush()  # now, so that the runner can handle a closed pipe
     return 0
 
 
 async def _matching(
-    records: AsyncIterator[Audited], filters: Filters, options: AuditOptions
-) -> AsyncIterator[Audited]:
+    records: AsyncIterator[AuditRecord], filters: Filters, options: AuditOptions
+) -> AsyncIterator[AuditRecord]:
     count = 0
     async for found in records:
         if filters.match(found):
@@ -64,7 +66,7 @@ async def _matching(
                 return
 
 
-async def _summary(records: AsyncIterator[Audited], zone: ZoneInfo, as_json: bool) -> None:
+async def _summary(records: AsyncIterator[AuditRecord], zone: ZoneInfo, as_json: bool) -> None:
     summary = UsageSummary(zone)
     async for found in records:
         summary.add(found)
@@ -74,7 +76,7 @@ async def _summary(records: AsyncIterator[Audited], zone: ZoneInfo, as_json: boo
         report(_NONE)
 
 
-async def _table(records: AsyncIterator[Audited], zone: ZoneInfo, limit: int) -> None:
+async def _table(records: AsyncIterator[AuditRecord], zone: ZoneInfo, limit: int) -> None:
     rows: list[list[str]] = []
     note = f"Times are in {zone}."
     async for found in records:

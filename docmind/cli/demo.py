@@ -39,9 +39,8 @@ async def run_demo(options: ChatOptions) -> int:
         settings, local = await demo_settings(settings, stack)
         store = await stack.enter_async_context(open_store(settings, report))
         engine = await stack.enter_async_context(open_services(settings, store))
-        prompt_builder = engine.responder.agents[
-            engine.local_profile(options.profile)
-        ].prompt_builder
+        profile = engine.local_profile(options.profile)
+        prompt_builder = engine.responder.agents[profile].prompt_builder
         if DOCUMENTS_TOOL in prompt_builder.parameters:
             summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)
             report("\n".join(summary.lines()))
@@ -55,7 +54,7 @@ async def run_demo(options: ChatOptions) -> int:
         if not await Conversation(engine, options).hold() and service and not options.as_json:
             if not service.done():
                 report("Still serving. Ctrl-C stops.")
-            await service  # it ends only with a fault
+            await service  # it returns only if serving failed
             return 2
     return 0
 
@@ -78,6 +77,7 @@ async def demo_settings(
 
 
 def with_local(settings: Settings, local: LocalModel) -> Settings:
+    """Settings that use the local model, keeping any value that the user set."""
     defaults: dict[str, Any] = {
         "llm_base_url": local.base_url,
         "llm_model": local.name,
@@ -93,11 +93,11 @@ def with_local(settings: Settings, local: LocalModel) -> Settings:
 
 
 async def _warm_up(local: LocalModel, prompt_builder: PromptBuilder) -> None:
-    """Has the model read the unchanging start of the prompt while the user types."""
+    """Sends the fixed start of the prompt while the user types, so that the model caches it."""
     endpoint = Endpoint(base_url=local.base_url, model=local.name, extra_body={"max_tokens": 1})
     model = ModelClient([endpoint], _LOCAL_TIMEOUT_SECONDS)
     try:
-        with suppress(ModelError, DatabaseUnavailable):  # the first question will say so
+        with suppress(ModelError, DatabaseUnavailable):  # the first question reports these
             hello = HumanMessage("Hello")
             brief = await prompt_builder.brief("", History(), hello, prompt_builder.budget)
             await model.reply([SystemMessage(brief.system), hello], brief.tools, tries=1)

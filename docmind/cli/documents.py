@@ -1,4 +1,4 @@
-"""docmind index and docmind search."""
+"""`docmind index` and `docmind search`: update and query the document index."""
 
 import textwrap
 from pathlib import Path
@@ -48,7 +48,7 @@ async def run_search(query: str | None, as_json: bool, limit: int) -> int:
         if query is not None:
             await answer(query)
         else:
-            async for line in piped_lines():  # where `exit` too is something to search for
+            async for line in piped_lines():  # `exit` is a query here, not a command
                 if as_json or line.strip():
                     await answer(line)
     finally:

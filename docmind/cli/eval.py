@@ -1,4 +1,4 @@
-"""docmind eval and docmind export-cases."""
+"""`docmind eval`, which measures accuracy, and `docmind export-cases`, which drafts its cases."""
 
 import hashlib
 import math
@@ -27,10 +27,12 @@ from docmind.storage.redis_store import open_store
 from tools.results import ResultStore
 from tools.sql.postgres.connection.url import main_dsn
 
-_BELOW, _INCOMPLETE = 1, 3
+_BELOW_MINIMUM, _INCOMPLETE = 1, 3
 
 
 class EvalOptions(NamedTuple):
+    """The arguments and flags of `docmind eval`."""
+
     file: Path | None
     demo: bool
     dbs: list[str]
@@ -59,10 +61,11 @@ async def run_eval(options: EvalOptions) -> int:
             settings, _ = await demo_settings(settings, stack)
         store = await stack.enter_async_context(open_store(settings, report))
         for name, group in groups.items():
-            its = _on_database(settings, name) if name else settings
-            setup = f"{behaviour(its)} {provider} {'demo' if options.demo else _place(its)}"
+            group_settings = _on_database(settings, name) if name else settings
+            database = "demo" if options.demo else _database_address(group_settings)
+            setup = f"{behaviour(group_settings)} {provider} {database}"
             setup += f" {options.profile}" if options.profile else ""
-            async with open_product(its, store, options.profile) as subject:
+            async with open_product(group_settings, store, options.profile) as subject:
                 for case in group:
                     await run.evaluate(case, subject, setup)
 
@@ -82,9 +85,8 @@ async def run_export() -> int:
     settings = start()
     async with open_store(settings, report) as store:
         seconds = settings.result_seconds
-        found = await AnswerStore(
-            store.redis, ResultStore(store.redis, seconds), seconds
-        ).disliked()
+        answers = AnswerStore(store.redis, ResultStore(store.redis, seconds), seconds)
+        found = await answers.disliked()
     for disliked in found:
         print(case_line(disliked))
     report(
@@ -104,7 +106,7 @@ def _status(figures: dict[str, Any], least: float | None) -> int:
         return _INCOMPLETE
     if least is not None and (accuracy := figures["turns"]["accuracy"]) < least - 1e-12:
         report(f"{accuracy:.1%} of the turns are right, below the minimum of {least:.1%}.")
-        return _BELOW
+        return _BELOW_MINIMUM
     return 0
 
 
@@ -151,7 +153,7 @@ def _on_database(settings: Settings, name: str) -> Settings:
     return settings.model_copy(update={"database_url": SecretStr(dsn)})
 
 
-def _place(settings: Settings) -> list[tuple[str, str]]:
+def _database_address(settings: Settings) -> list[tuple[str, str]]:
     return sorted(item for item in parse_dsn(main_dsn(settings)).items() if item[0] != "password")
 
 

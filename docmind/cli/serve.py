@@ -1,4 +1,4 @@
-"""docmind serve."""
+"""`docmind serve`: runs the service until it is stopped."""
 
 import asyncio
 import gc
@@ -25,10 +25,12 @@ async def run_serve(role: Role) -> int:
 
 
 async def _collect_garbage(ready: asyncio.Event) -> None:
-    """When new objects outnumber the last collection's survivors. At Python's own pace, a crowd
-    would have it walk again and again through those of every waiting thread."""
+    """Collects garbage only when new objects outnumber the survivors of the last collection.
+
+    Under load, Python's default thresholds would scan every waiting question's objects repeatedly.
+    """
     await ready.wait()
-    gc.freeze()  # the libraries stay for good
+    gc.freeze()  # imported libraries are never freed, so need not be scanned
     gc.set_threshold(_TOO_MANY_OBJECTS)
     survivors = 0
     while True:

@@ -1,4 +1,4 @@
-"""Downloads the best local model that the model hub will give."""
+"""Downloads the best local model that is available from the model hub."""
 
 import os
 import shutil
@@ -11,12 +11,14 @@ from docmind.embedded.models import MODELS, DemoModel
 from docmind.embedded.process import ServerCommand, log_lines, succeeds
 from docmind.embedded.programs import Report
 
-INSTEAD = "set DEEPSEEK_API_KEY, OPENAI_API_KEY, or LLM_BASE_URL and LLM_MODEL to use another model"
+OTHER_MODEL_ADVICE = (
+    "set DEEPSEEK_API_KEY, OPENAI_API_KEY, or LLM_BASE_URL and LLM_MODEL to use another model"
+)
 _BEGUN_BYTES = 1_000_000
 
 
 async def download_best(folder: Path, report: Report) -> DemoModel:
-    """The model whose files are now in the subfolder of its name."""
+    """Downloads a model into `folder / model.name`, preferring one that is partly downloaded."""
     begun = [model for model in MODELS if _size(folder / model.name) > _BEGUN_BYTES]
     faults: list[str] = []
     for model in begun[:1] or MODELS:
@@ -26,15 +28,15 @@ async def download_best(folder: Path, report: Report) -> DemoModel:
             return model
         faults.append(f"{model.title} could not be downloaded: {fault}")
         if _size(folder / model.name) > _BEGUN_BYTES:
-            break  # a broken connection is no reason to settle for a weaker model
+            break  # the model is available, so a later run should retry it, not a weaker one
     raise SetupError(
         "\n".join(faults) + "\nCheck the network (HTTPS_PROXY, and HF_ENDPOINT for a mirror, "
-        f"are honoured) and run the demo again, or {INSTEAD}."
+        f"are honoured) and run the demo again, or {OTHER_MODEL_ADVICE}."
     )
 
 
 async def _download(model: DemoModel, folder: Path, report: Report) -> str | None:
-    """What went wrong, if anything."""
+    """Returns the reason for a failure, or None on success."""
     target = folder / model.name
     target.mkdir(parents=True, exist_ok=True)
     for partial in target.rglob("*.incomplete"):  # the hub's client does not resume them

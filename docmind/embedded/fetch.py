@@ -1,6 +1,6 @@
 """Fetches files from the model hub: `fetch.py REPOSITORY FOLDER FILE...`.
 
-A program of its own, because a download in a thread could not be interrupted.
+It runs as a separate process, because a download in a thread could not be interrupted.
 """
 
 import sys

@@ -18,17 +18,17 @@ from tools.locks import locked
 
 @dataclass(frozen=True)
 class LocalModel:
+    """A running local model: where to reach it, and what to tell the user about it."""
+
     base_url: str
     name: str
-    context_tokens: int
-    """The prompt's budget."""
-    caveat: str
-    """Which model it is, and how far to trust it."""
+    context_tokens: int  # the token budget of a prompt
+    caveat: str  # tells the user which model it is, and how far to trust it
 
 
 @asynccontextmanager
 async def local_model(home: Path, report: Report) -> AsyncIterator[LocalModel]:
-    """A model behind a chat-completions API, loaded. Only its first use needs the network."""
+    """Loads a model behind a chat-completions API. Only the first use needs the network."""
     folder = private_folder(home, "local-model")
     async with embedded_ollama(await install(OLLAMA, home, report), folder) as ollama:
         waiting = "Waiting for another command to set up the local model…"

@@ -6,24 +6,23 @@ from importlib.resources import files
 
 @dataclass(frozen=True)
 class DemoModel:
+    """A model that the demo can download, with what Ollama needs to import and run it."""
+
     name: str
     title: str
     repository: str
-    files: tuple[str, ...]
-    """The weights come first."""
+    files: tuple[str, ...]  # the weights file comes first
     download_gigabytes: float
-    disk_gigabytes: float
-    """At the peak of the import."""
+    disk_gigabytes: float  # the most that the import needs at once
     quantize: str | None
     template_file: str
     context_tokens: int
     trust: str
-    stop: tuple[str, ...] = ()
-    """Where a reply is cut, besides its end."""
+    stop: tuple[str, ...] = ()  # extra stop sequences
 
     @property
     def template(self) -> str:
-        """In Go's template language. Ollama also learns from it how a tool call begins."""
+        """The chat template, in Go's syntax. Ollama also reads from it how a tool call begins."""
         return (files("docmind.embedded") / "templates" / self.template_file).read_text("utf-8")
 
 

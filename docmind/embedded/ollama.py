@@ -11,13 +11,13 @@ from typing import Any
 import aiohttp
 
 from config.errors import SetupError
-from docmind.embedded.download import INSTEAD
+from docmind.embedded.download import OTHER_MODEL_ADVICE
 from docmind.embedded.models import DemoModel
 from docmind.embedded.process import HOST, ServerCommand, free_port, log_lines, succeeds
 from docmind.embedded.programs import Program
 from docmind.embedded.shared import shared_server
 
-OLLAMA = Program("Ollama", "ollama-0.24", "ollama 0.24.* cpu*", INSTEAD)
+OLLAMA = Program("Ollama", "ollama-0.24", "ollama 0.24.* cpu*", OTHER_MODEL_ADVICE)
 _WINDOW_TOKENS = 8192
 _PARAMETERS = {
     "temperature": 0,
@@ -29,6 +29,8 @@ STOP = ("<|im_end|>", "<|im_start|>")
 
 @dataclass(frozen=True)
 class Ollama:
+    """A client that imports and loads models in the embedded Ollama server."""
+
     url: str
     program: Path
     folder: Path
@@ -51,18 +53,18 @@ class Ollama:
                 f"Ollama could not import {model.title}: "
                 f"{log_lines(source)[-1].rpartition('Error: ')[2]}\n"
                 f"Check the free space and memory, or delete {source} to download it again, "
-                f"or {INSTEAD}."
+                f"or {OTHER_MODEL_ADVICE}."
             )
 
     async def load(self, model: DemoModel) -> None:
-        """Gives the model today's template, and puts it in memory, where it then stays."""
+        """Updates the model's template and parameters, and loads it until the server stops."""
         parameters = _PARAMETERS | {"stop": [*STOP, *model.stop]}
         recipe = {"from": model.name, "template": model.template, "parameters": parameters}
         await self._call("create", model=model.name, stream=False, **recipe)
         await self._call("generate", model=model.name, stream=False)
 
     def delete_intermediates(self) -> None:
-        """Ollama keeps the copies that an import makes, which are several times the result."""
+        """Deletes the copies that an import leaves, which are several times the model's size."""
         store = self.folder / "models"
         needed = set()
         for path in store.glob("manifests/*/*/*/*"):
@@ -86,7 +88,7 @@ class Ollama:
             raise SetupError(
                 f"The local model could not be started: {reply['error']}\n"
                 f"See the log in {self.folder}. Free some memory, delete that folder to set the "
-                f"model up again, or {INSTEAD}."
+                f"model up again, or {OTHER_MODEL_ADVICE}."
             )
         return reply
 
@@ -98,7 +100,7 @@ async def embedded_ollama(programs: Path, folder: Path) -> AsyncIterator[Ollama]
         url = f"http://{HOST}:{free_port()}"
         return ServerCommand([programs / "ollama", "serve"], folder, _environment(url, folder)), url
 
-    async with shared_server(OLLAMA, folder, prepare, _answers) as url:
+    async with shared_server(OLLAMA, folder, prepare, _is_ready) as url:
         yield Ollama(url, programs / "ollama", folder)
 
 
@@ -116,7 +118,7 @@ def _environment(url: str, folder: Path) -> dict[str, str]:
     }
 
 
-async def _answers(url: str) -> bool:
+async def _is_ready(url: str) -> bool:
     try:
         async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(5)) as response:
             return response.ok

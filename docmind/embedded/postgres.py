@@ -56,6 +56,8 @@ async def sample_database(home: Path, report: Report) -> AsyncIterator[str]:
 
 
 class Postgres(PrivateServer):
+    """A temporary PostgreSQL server with a random port and password."""
+
     program = POSTGRES
 
     def __init__(self, programs: Path) -> None:
@@ -64,7 +66,7 @@ class Postgres(PrivateServer):
         self.password = secrets.token_hex(24)
 
     def url(self, database: str = "postgres") -> str:
-        """For the superuser."""
+        """The superuser's connection URL."""
         return f"postgresql://postgres:{self.password}@{HOST}:{self.port}/{database}"
 
     def execute(self, sql: str, database: str = "postgres") -> None:
@@ -112,7 +114,7 @@ class Postgres(PrivateServer):
 
 
 def _account() -> tuple[int, int] | None:
-    """Whom to run as, since PostgreSQL refuses to run as root."""
+    """The user and group ids to run as under root, which PostgreSQL refuses. Otherwise None."""
     if os.geteuid() != 0:
         return None
     try:

@@ -1,4 +1,4 @@
-"""A server for this process alone, in a temporary folder that goes with it."""
+"""The base class of a server that one process owns, with its data in a temporary folder."""
 
 import os
 import shutil
@@ -14,14 +14,14 @@ from tools.locks import lock
 
 
 class PrivateServer(ABC):
-    """Runs inside `async with`. If it ends there, `start` brings it back with its data."""
+    """A server that runs inside `async with`. If it dies, `start` restarts it with its data."""
 
     program: Program
     supervisor: subprocess.Popen[bytes] | None = None
 
     @abstractmethod
     async def prepare(self) -> ServerCommand:
-        """Fills `self.folder`, and says how to run the server."""
+        """Creates the server's files in `self.folder`, and returns the command that runs it."""
 
     @abstractmethod
     async def answers(self) -> bool: ...

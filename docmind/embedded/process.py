@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from tenacity import Retrying, stop_after_attempt
+
 from config.errors import SetupError
 from docmind.embedded.programs import Program
 from tools.locks import POLL_SECONDS, lock
@@ -27,20 +29,19 @@ _PROGRESS_SECONDS = 10
 
 @dataclass(frozen=True)
 class ServerCommand:
+    """A command for the supervisor to run, and how to stop it."""
+
     command: Sequence[str | Path]
-    folder: Path
-    """Holds the log, and the lease: the job runs while someone has a shared lock on that."""
+    folder: Path  # holds the log and the lease file, whose lock keeps the job running
     environment: Mapping[str, str] = field(default_factory=dict)
     account: tuple[int, int] | None = None
     stop_signal: int = signal.SIGTERM
-    scratch: bool = False
-    """Whether the folder goes when the lease ends."""
-    revive: bool = False
-    """Whether to start the server again after something killed it."""
+    scratch: bool = False  # whether to delete the folder when the lease ends
+    revive: bool = False  # whether to restart the server if a signal kills it
 
 
 def launch(job: ServerCommand, holding: BinaryIO | None = None) -> subprocess.Popen[bytes]:
-    """The job's supervisor, which keeps the lock `holding` for as long as it lives."""
+    """Starts the job's supervisor, which keeps the lock `holding` until it exits."""
     orders = {
         "command": [str(word) for word in job.command],
         "lease": str(job.folder / LEASE),
@@ -57,7 +58,7 @@ def launch(job: ServerCommand, holding: BinaryIO | None = None) -> subprocess.Po
             stdout=log,
             stderr=log,
             cwd=job.folder,
-            # None of the user's secrets, locale or PG* and OLLAMA_* settings.
+            # The server must not inherit the user's secrets, locale, PG* or OLLAMA_* settings.
             env={"PATH": os.defpath, "LC_ALL": "C", **job.environment},
             pass_fds=[holding.fileno()] if holding else [],
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
@@ -112,14 +113,16 @@ def start_failure(program: Program, folder: Path) -> SetupError:
 
 
 def free_port() -> int:
-    """Below the ports of outgoing connections, so that it stays free while its server restarts."""
-    for _ in range(100):
-        port = 12_000 + secrets.randbelow(20_000)
-        with socket.socket() as probe:
-            try:
-                probe.bind((HOST, port))
-            except OSError as error:
-                cause = error.strerror
-            else:
-                return port
-    raise SetupError(f"No port can be opened on {HOST}: {cause}. Check the loopback interface.")
+    """A port below the ephemeral range, so that no client takes it while its server restarts."""
+    try:
+        return Retrying(stop=stop_after_attempt(100), reraise=True)(_bind_random_port)
+    except OSError as error:
+        raise SetupError(
+            f"No port can be opened on {HOST}: {error.strerror}. Check the loopback interface."
+        ) from None
+
+
+def _bind_random_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, port := 12_000 + secrets.randbelow(20_000)))
+    return port

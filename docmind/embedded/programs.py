@@ -25,15 +25,16 @@ _ROOTS_FOLDER = Path("/var/cache/docmind/programs")
 
 @dataclass(frozen=True)
 class Program:
+    """A server program that can be installed from conda-forge."""
+
     title: str
     folder: str
     spec: str
-    instead: str
-    """What the operator can do without it, to follow "or"."""
+    instead: str  # advice for when it cannot run; it follows "or" in error messages
 
 
 async def install(program: Program, home: Path, report: Report) -> Path:
-    """The folder that holds the program's executables."""
+    """Installs the program if it is missing, and returns the folder of its executables."""
     prefix = programs_folder(home) / program.folder
     complete = prefix / ".complete"
     if not complete.exists():

@@ -19,7 +19,7 @@ REDIS = Program("Redis", "redis-8.8", "redis-server 8.8.*", "set REDIS_URL to a 
 
 @asynccontextmanager
 async def embedded_redis(home: Path, report: Report) -> AsyncIterator[str]:
-    """The URL of this home's Redis, which runs for as long as any command uses it."""
+    """Yields the URL of the Redis in `home`, which runs for as long as any command uses it."""
     folder = private_folder(home, "redis")
     programs = await install(REDIS, home, report)
 
@@ -35,7 +35,7 @@ async def embedded_redis(home: Path, report: Report) -> AsyncIterator[str]:
 
 
 def configuration(port: int) -> str:
-    """For a server that keeps its data in its working folder and never drops a key."""
+    """The redis.conf of a server that stores data in its working folder and evicts no key."""
     return (
         f"bind {HOST}\n"
         f"port {port}\n"

@@ -1,4 +1,4 @@
-"""A server that all commands with one home share: the first starts it, and the last ends it."""
+"""A server shared by all commands with one DOCMIND_HOME. The first starts it; the last stops it."""
 
 import asyncio
 import os
@@ -11,8 +11,8 @@ from docmind.embedded.process import LEASE, ServerCommand, launch, wait_until_re
 from docmind.embedded.programs import Program
 from tools.locks import POLL_SECONDS, is_free, lock, locked, try_lock
 
-# Commands come and go one at a time, through the door. The supervisor holds the other lock.
-_DOOR, _RUNNING = "door.lock", "running.lock"
+# The first lock lets one command join or leave at a time. The supervisor holds the second.
+_JOIN_LOCK, _RUNNING_LOCK = "door.lock", "running.lock"
 
 
 @asynccontextmanager
@@ -22,18 +22,18 @@ async def shared_server(
     prepare: Callable[[], tuple[ServerCommand, str]],
     answers: Callable[[str], Awaitable[bool]],
 ) -> AsyncIterator[str]:
-    """The server's URL. `prepare` is called if none runs yet, and gives the job and that URL."""
+    """Yields the server's URL. If none is running, `prepare` supplies its command and URL."""
     lease = None
     try:
         with writing_to(folder):
-            async with locked(folder / _DOOR):
+            async with locked(folder / _JOIN_LOCK):
                 lease = await lock(folder / LEASE, shared=True)
                 url = await _join_or_start(program, folder, prepare, answers)
         yield url
     finally:
         if lease:
             with lease, suppress(FileNotFoundError):  # the folder was deleted under us
-                async with locked(folder / _DOOR):
+                async with locked(folder / _JOIN_LOCK):
                     lease.close()
                     while _is_ending(folder):  # noqa: ASYNC110 (another process's state)
                         await asyncio.sleep(POLL_SECONDS)
@@ -48,15 +48,15 @@ async def _join_or_start(
     async def once_ready() -> str:
         url = (folder / "url").read_text()
         await wait_until_ready(
-            program, folder, lambda: answers(url), lambda: not is_free(folder / _RUNNING)
+            program, folder, lambda: answers(url), lambda: not is_free(folder / _RUNNING_LOCK)
         )
         return url
 
-    while not (running := try_lock(folder / _RUNNING)):
+    while not (running := try_lock(folder / _RUNNING_LOCK)):
         try:
             return await once_ready()
         except SetupError:
-            if not is_free(folder / _RUNNING):  # else it was on its way out
+            if not is_free(folder / _RUNNING_LOCK):  # otherwise it was stopping, so start another
                 raise
     with running:
         job, url = prepare()
@@ -67,7 +67,7 @@ async def _join_or_start(
 
 def _is_ending(folder: Path) -> bool:
     others_use_it = not is_free(folder / LEASE) and is_free(folder / LEASE, shared=True)
-    return not others_use_it and not is_free(folder / _RUNNING)
+    return not others_use_it and not is_free(folder / _RUNNING_LOCK)
 
 
 def private_folder(home: Path, name: str) -> Path:

@@ -1,6 +1,6 @@
 """Runs one server for as long as any command holds a shared lock on its lease file.
 
-This is a program of its own, so that it outlives a command that was killed and can clean up after
+This is a separate process, so that it outlives a command that was killed and can clean up after
 it. It uses the standard library alone, to start at once.
 """
 
@@ -25,7 +25,7 @@ def supervise(job: dict[str, Any]) -> int:
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
-    # Never closed: once won, the lock keeps newcomers waiting until this process is gone.
+    # This is never closed, so that once it is locked new commands wait until this process exits.
     lease = os.open(job["lease"], os.O_RDWR)
     server = _start(job)
     while not (abandoned := _is_abandoned(lease)) and not signals:
@@ -75,7 +75,7 @@ def _stop(server: subprocess.Popen[bytes], stop_signal: int) -> None:
     with suppress(subprocess.TimeoutExpired):
         server.wait(_GRACE_SECONDS)
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(server.pid, signal.SIGKILL)  # it, or whatever it started and left
+        os.killpg(server.pid, signal.SIGKILL)  # the server and any children that it left
     server.wait()
 
 

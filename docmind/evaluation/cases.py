@@ -14,7 +14,7 @@ from config.records import well_formed
 _MOST_PROBLEMS = 20
 _EXAMPLE = '{"id": "a", "turns": [{"question": "How many?", "gold": ["SELECT count(*) FROM t"]}]}'
 
-Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+NonEmptyText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def _queries(gold: Any) -> Any:
@@ -32,9 +32,11 @@ class _Entry(BaseModel):
 
 
 class CaseTurn(_Entry):
-    question: Filled
+    """One question, with the gold queries: those whose results count as right."""
+
+    question: NonEmptyText
     instructions: str | None = None
-    gold: Annotated[list[Filled], BeforeValidator(_queries)] = []
+    gold: Annotated[list[NonEmptyText], BeforeValidator(_queries)] = []
     ordered: bool = False
     judged: bool = True  # if not, it is asked only to lead up to a later turn
 
@@ -44,9 +46,11 @@ class CaseTurn(_Entry):
 
 
 class Case(_Entry):
-    id: Filled
-    db: Filled | None = None
-    category: Filled | None = None
+    """A conversation to evaluate, which is one line of the file."""
+
+    id: NonEmptyText
+    db: NonEmptyText | None = None
+    category: NonEmptyText | None = None
     date_dependent: bool = False
     turns: list[CaseTurn]
 

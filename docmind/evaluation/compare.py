@@ -30,7 +30,7 @@ def matches(candidate: QueryResult, gold: QueryResult, ranks: Sequence[int] | No
         if (depth := len(used)) == len(wanted):
             return ranks is None or _in_order(ours, theirs, ranks)
         theirs = [(*row, value) for row, value in zip(theirs, wanted[depth], strict=True)]
-        # Of columns that are alike, trying one is trying all.
+        # Identical columns are interchangeable, so only one of them is tried.
         free = {column: n for n, column in options[depth].items() if n not in used}
         for column, n in free.items():
             longer = [(*row, value) for row, value in zip(ours, column, strict=True)]
@@ -61,7 +61,7 @@ def _value(cell: Cell, kind: str) -> Value:
 
 
 def _aligned(column: Row, target: Row) -> Row | None:
-    """The column with each number replaced by the target's near one, if their values then agree."""
+    """Snaps each number to a target value within tolerance. None if the values still differ."""
     known = set(target)
     numbers = sorted(value for value in known if isinstance(value, Decimal))
     aligned: list[Value] = []

@@ -1,4 +1,4 @@
-"""An answer that was rated down, as a case to fill in."""
+"""Turns an answer that was rated down into a draft evaluation case."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from docmind.storage.answers import Disliked
 
 
 def case_line(disliked: Disliked) -> str:
-    """The SQL that ran is a note and never the gold: nobody has said that it was right."""
+    """The SQL that ran goes in a note, not in `gold`, because nobody has confirmed it."""
     turns: list[dict[str, Any]] = [
         {"question": turn.question, "gold": [], "judged": False, "note": {"ran": turn.sql}}
         for turn in disliked.turns

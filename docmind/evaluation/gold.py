@@ -16,16 +16,20 @@ _ORDER_BY = re.compile(r"\border\s+by\b", re.IGNORECASE)
 
 
 class BrokenGold(Exception):
-    """The case is at fault, not the answer."""
+    """A gold query cannot be used, so its case is reported as broken and is not scored."""
 
 
 class Gold(NamedTuple):
+    """The result of a gold query, to compare an answer with."""
+
     result: QueryResult
     ranks: list[int] | None  # when order matters: each row's, the same for rows that tie
 
 
 @dataclass(frozen=True)
-class Queries:
+class GoldRunner:
+    """Runs an evaluation's own queries on a data source."""
+
     source: DataSource
 
     async def run(self, sql: str) -> QueryResult:

@@ -11,13 +11,17 @@ _START = b'{"format":'
 
 
 class RecordedCall(Frozen):
+    """One tool call, as the results file keeps it."""
+
     tool: str
     input: str
-    output: str  # its start
+    output: str  # only the beginning
     failed: bool
 
 
 class TurnResult(Frozen):
+    """One question's answer, verdict and cost."""
+
     question: str
     correct: bool | None  # None: not judged
     why: str
@@ -33,7 +37,9 @@ class TurnResult(Frozen):
 
 
 class CaseResult(Record):
-    key: str  # stands for the case, the model, the database and the settings
+    """One line of the results file: a case's turns, or why it could not be judged."""
+
+    key: str  # a hash of the case, the model, the database and the settings
     id: str
     db: str | None
     category: str | None
@@ -43,6 +49,8 @@ class CaseResult(Record):
 
 
 class Journal:
+    """Appends to the results file, and remembers the cases that the current run has finished."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.done: dict[str, CaseResult] = {}  # by key, since the last run ended
@@ -53,7 +61,7 @@ class Journal:
                 stored = file.read()
         except OSError as error:
             raise self._unusable(f"cannot be written: {error.strerror or error}") from None
-        self._torn = not stored.endswith(b"\n") and bool(stored)
+        self._lacks_newline = not stored.endswith(b"\n") and bool(stored)
         for line in stored.splitlines():
             self._read(line)
 
@@ -62,7 +70,7 @@ class Journal:
         self.done[result.key] = result
 
     def end_run(self) -> None:
-        """What is in the file stays there to be read, but is not reused."""
+        """Marks the run as finished. Its results stay in the file, but no later run reuses them."""
         self._append(json.dumps({"format": FORMAT, "end": True}))
         self.done.clear()
 
@@ -86,10 +94,10 @@ class Journal:
     def _append(self, line: str) -> None:
         try:
             with self.path.open("ab") as file:
-                file.write(b"\n" * self._torn + line.encode() + b"\n")
+                file.write(b"\n" * self._lacks_newline + line.encode() + b"\n")
         except OSError as error:
             raise self._unusable(f"cannot be written: {error.strerror}") from None
-        self._torn = False
+        self._lacks_newline = False
 
     def _unusable(self, why: str) -> SetupError:
         return SetupError(f"{self.path} {why}. Name another file with --results.")

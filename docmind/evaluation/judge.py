@@ -1,4 +1,4 @@
-"""The verdict on one answer."""
+"""Decides whether an answer is right, by comparing it with the gold results."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ _NUMBER = re.compile(r"(?<![\d.A-Za-z])-?\d+(?:,\d{3})*(?:\.\d+)?")
 
 
 class Verdict(NamedTuple):
+    """Whether an answer is right, and the reason."""
+
     correct: bool
     why: str
 
@@ -30,7 +32,7 @@ def judge(answer: Answer, golds: Sequence[Gold]) -> Verdict:
 
 
 def _recalls(answer: Answer, gold: Gold) -> bool:
-    """Earlier rows earn nothing by being there: the answer has to say what the gold holds."""
+    """Whether an answer that ran no query states the gold values. Earlier rows are not enough."""
     result = gold.result
     said = {Decimal(each.replace(",", "")) for each in _NUMBER.findall(answer.text)}
     if len(result.rows) == len(result.columns) == 1 and result.columns[0].kind == "number":

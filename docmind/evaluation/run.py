@@ -18,23 +18,28 @@ from tools.registry import SQL_TOOL
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
 _MOST_OUTAGES = 3  # in a row on one database; then its other cases are left for the next run
-# The model's failures that belong to the question, and so count against the answer.
-_EARNED = {*notices.MODEL_TOO_LONG.in_every_language(), *notices.MODEL_FILTERED.in_every_language()}
+# These model failures are caused by the question, so they count as wrong answers, not outages.
+_QUESTION_FAILURES = {
+    *notices.MODEL_TOO_LONG.in_every_language(),
+    *notices.MODEL_FILTERED.in_every_language(),
+}
 
 
 class Outage(Exception):
-    """The model could not be asked, which says nothing about its answer."""
+    """The model could not be reached, so the case is left unfinished and not counted as wrong."""
 
 
 @dataclass
 class EvalRun:
+    """One evaluation run, which skips the cases that the journal already has."""
+
     journal: Journal
     total: int
     report: Callable[[str], None]
     results: list[CaseResult] = field(default_factory=list)
 
     async def evaluate(self, case: Case, subject: Subject, setup: str) -> None:
-        """`setup` describes the model and the database. A result is reused only under the same."""
+        """Runs a case, or reuses a result with the same `setup` (model, database and settings)."""
         key = _digest(setup, case.model_dump_json())
         blank = CaseResult(key=key, id=case.id, db=case.db, category=case.category)
         earlier = self.journal.done.get(key)
@@ -44,7 +49,7 @@ class EvalRun:
         elif sum(bool(each.unfinished) for each in latest) == _MOST_OUTAGES:
             self.results.append(blank.model_copy(update={"unfinished": latest[-1].unfinished}))
         else:
-            # The same after a kill, so that the thread which that left is removed.
+            # The id is deterministic, so a resumed run removes the thread that a killed one left.
             thread = f"eval:local:{_digest(key, str(self.journal.path.absolute()))}"
             outcome: dict[str, object]
             try:
@@ -74,7 +79,7 @@ async def _turns(case: Case, subject: Subject, thread: str) -> list[TurnResult]:
         except BrokenGold as error:
             raise BrokenGold(f"turn {number}: {error}") from None
     turns = await _converse(case, golds, subject, thread)
-    if await _was_unlucky(turns, subject):
+    if await _had_transient_failure(turns, subject):
         turns = await _converse(case, golds, subject, thread)
         await subject.queries.source.ping()
     return turns
@@ -98,7 +103,7 @@ async def _converse(
             started = time.monotonic()
             answer = await subject.answerer.answer(question)
             unasked = any(step.node == "agent" and step.failed for step in answer.steps)
-            if unasked and answer.error not in _EARNED:
+            if unasked and answer.error not in _QUESTION_FAILURES:
                 raise Outage(answer.error)
             results.append(_result(turn, answer, gold, time.monotonic() - started))
     finally:
@@ -106,7 +111,7 @@ async def _converse(
     return results
 
 
-async def _was_unlucky(turns: list[TurnResult], subject: Subject) -> bool:
+async def _had_transient_failure(turns: list[TurnResult], subject: Subject) -> bool:
     """Whether a query that failed on the way to a wrong answer runs now, as after an outage."""
     if not any(turn.correct is False for turn in turns):
         return False

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from config.settings import Settings
 from docmind.app.wiring import open_services
-from docmind.evaluation.gold import Queries
+from docmind.evaluation.gold import GoldRunner
 from docmind.storage.redis_store import Store
 from graph.answer import Answer
 from graph.question import Decision, Question
@@ -23,7 +23,7 @@ class Answerer(Protocol):
 
 class Subject(NamedTuple):
     answerer: Answerer
-    queries: Queries
+    queries: GoldRunner
 
 
 class _Product:
@@ -55,7 +55,7 @@ async def open_product(
     async with open_services(settings, store) as engine:
         results = ResultStore(store.redis, settings.result_seconds)
         profile_agent = engine.responder.agents[engine.local_profile(profile)]
-        yield Subject(_Product(profile_agent.agent, results), Queries(profile_agent.source))
+        yield Subject(_Product(profile_agent.agent, results), GoldRunner(profile_agent.source))
 
 
 def behaviour(settings: Settings) -> str:

@@ -12,7 +12,8 @@ from bots.platform import Request
 from config.messages import Message
 from config.records import NewerFormatError
 from config.settings import Settings
-from docmind.audit.log import AuditLog, Outcome
+from docmind.audit.entry import Outcome
+from docmind.audit.log import AuditLog
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.service.chat_commands import Commands, command_in
 from docmind.service.profile_agent import ProfileAgent

@@ -1,4 +1,4 @@
-"""/healthz, /readyz and /metrics."""
+"""The HTTP endpoints for monitoring: /healthz, /readyz and /metrics."""
 
 import asyncio
 import logging
@@ -43,7 +43,7 @@ async def health_server(
         states = dict(zip(probes, await asyncio.gather(*map(_state, probes.values())), strict=True))
         problems = {name: state for name, state in states.items() if isinstance(state, str)}
         parts = {name: states[name] is True for name in (*needs, *platforms, *problems)}
-        for name in needs:  # an orchestrator shows the status code only
+        for name in needs:  # logged, because an orchestrator shows only the status code
             if name in problems and problems[name] != logged.get(name):
                 log.error("not ready: %s", problems[name])
             logged[name] = problems.get(name, "")

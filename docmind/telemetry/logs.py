@@ -23,6 +23,7 @@ _QUOTABLE = (OSError, RedisError, SetupError)
 
 @contextmanager
 def about(question_id: str) -> Iterator[None]:
+    """Adds the question's id to every line that is logged inside the block."""
     token = _QUESTION.set(question_id)
     try:
         yield
@@ -74,7 +75,7 @@ class _Formatter(logging.Formatter):
 
 
 def start_logging(settings: Settings, *, structured: bool) -> None:
-    """Unstructured is for a person at the terminal, who is shown only what went wrong."""
+    """Sets up JSON logs, or else plain warnings and errors for a person at the terminal."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(settings, structured))
     # Libraries stay at warnings: below that they log whole messages and requests.

@@ -11,6 +11,8 @@ _SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
 
 
 class Metrics:
+    """The Prometheus counters, gauges and histograms of one process."""
+
     def __init__(self) -> None:
         self.registry = ours = CollectorRegistry()
         ProcessCollector(registry=ours)
@@ -28,7 +30,7 @@ class Metrics:
             "docmind_answer_seconds", "From asking to the answer", buckets=_SECONDS, registry=ours
         )
         for kind in ("model", "tool", "delivery", "gateway"):
-            self.errors.labels(kind)  # a rate needs the zero
+            self.errors.labels(kind)  # exports a zero, which rate() needs to see the first error
 
     def step(self, step: Step) -> None:
         self._nodes.labels(step.node).observe(step.seconds)

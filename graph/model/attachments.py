@@ -1,4 +1,4 @@
-"""What a provider attaches to a reply, such as reasoning or signatures, and wants to see again."""
+"""Provider data on a reply, such as reasoning or signatures, that later requests must send back."""
 
 from typing import Any
 

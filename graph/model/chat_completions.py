@@ -7,6 +7,7 @@ in both directions, and other providers refuse a thread that has lost theirs.
 import json
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMessage
@@ -24,7 +25,7 @@ _OUTPUT_ONLY_FIELDS = {"refusal", "annotations", "audio", "prefix"}
 _CALL_FIELDS = {"id", "type", "function", "index"}
 # Google documents this value for a call that Gemini did not make.
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-_BRIDGE = {"role": "assistant", "content": "I have the results."}
+_FILLER_REPLY = {"role": "assistant", "content": "I have the results."}
 
 
 def write_messages(messages: Sequence[AnyMessage], rules: ProviderRule) -> list[Json]:
@@ -39,17 +40,13 @@ def write_messages(messages: Sequence[AnyMessage], rules: ProviderRule) -> list[
         elif isinstance(message, SystemMessage):
             written.append({"role": "system", "content": text})
         else:
-            if (
-                ProviderRule.NO_USER_AFTER_TOOL in rules
-                and written
-                and written[-1]["role"] == "tool"
-            ):
-                written.append(dict(_BRIDGE))
+            after_tool = written and written[-1]["role"] == "tool"
+            if after_tool and ProviderRule.NO_USER_AFTER_TOOL in rules:
+                written.append(dict(_FILLER_REPLY))
             written.append({"role": "user", "content": text})
     # A server that writes reasoning_content may want it on every message, as DeepSeek does.
-    if ProviderRule.REASONING_CONTENT in rules or any(
-        "reasoning_content" in each for each in written
-    ):
+    has_reasoning = any("reasoning_content" in each for each in written)
+    if has_reasoning or ProviderRule.REASONING_CONTENT in rules:
         for each in written:
             if each["role"] == "assistant":
                 each.setdefault("reasoning_content", "")
@@ -119,14 +116,10 @@ def new_call_id() -> str:
 def add_call(reply: AIMessage, call_id: str, function: Json) -> None:
     """Adds a call to the reply, as an invalid one unless its arguments are a JSON object."""
     name, written = function.get("name") or "", function.get("arguments") or {}
-    try:
-        args = (
-            json.loads(written.strip() or "{}", strict=False)
-            if isinstance(written, str)
-            else written
-        )
-    except (ValueError, RecursionError):
-        args = None
+    args = written
+    if isinstance(written, str):
+        with suppress(ValueError, RecursionError):
+            args = json.loads(written.strip() or "{}", strict=False)
     if isinstance(args, dict):
         reply.tool_calls.append(tool_call(name=name, args=args, id=call_id))
     else:

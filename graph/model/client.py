@@ -10,21 +10,15 @@ from typing import Any, NamedTuple
 
 import openai
 from langchain_core.messages import AIMessage, AnyMessage
-from tenacity import (
-    AsyncRetrying,
-    RetryCallState,
-    retry_if_exception_type,
-    stop_after_attempt,
-    stop_any,
-)
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 from tenacity.stop import stop_base
 
 from config.messages import Message
 from config.settings import Endpoint
 from graph import notices
 from graph.context.history import tokens, tokens_of
-from graph.model.connection import Connection
-from graph.model.errors import ModelError, Passing, classify
+from graph.model.connection import EndpointClient
+from graph.model.errors import ModelError, TransientError, classify
 
 log = logging.getLogger(__name__)
 
@@ -48,17 +42,17 @@ class ModelReply(NamedTuple):
 
 
 class ModelClient:
-    """The configured model and its fallback, asked as one."""
+    """Calls the configured model with retries, and then its fallback."""
 
     def __init__(self, endpoints: Sequence[Endpoint], timeout: float) -> None:
-        """`endpoints` are tried in order, each until its passing errors have used up its tries."""
+        """`endpoints` are tried in order, each until transient errors have used up its tries."""
         self._timeout = timeout
         # A proxy cannot reach a model on this machine.
         direct = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
         # The worker's concurrency is the limit. A call that queued here would spend its timeout.
         unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0)
         self._http = openai.DefaultAioHttpClient(mounts=direct, limits=unlimited)
-        self._connections = [Connection(each, self._http, timeout) for each in endpoints]
+        self._connections = [EndpointClient(each, self._http, timeout) for each in endpoints]
 
     async def reply(
         self, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]], tries: int = _TRIES
@@ -67,19 +61,19 @@ class ModelClient:
             stop = stop_after_attempt(tries)
             is_last = connection is self._connections[-1]
             retrying = AsyncRetrying(
-                retry=retry_if_exception_type(Passing),
-                stop=stop if is_last else stop_any(stop, _StopAtLongDelay()),
+                retry=retry_if_exception_type(TransientError),
+                stop=stop if is_last else stop | _StopAtLongDelay(),
                 wait=_backoff,
                 reraise=True,
             )
             try:
                 return await retrying(self._call, connection, messages, tools)
-            except Passing:
+            except TransientError:
                 log.error("model %s did not answer", connection.endpoint.model)
         raise ModelError(_MODEL_AWAY)
 
     async def shutdown_date(self) -> date | None:
-        """The day on which the first model's provider ends it, if that is announced."""
+        """The day on which the provider retires the first model, if that is announced."""
         return await self._connections[0].shutdown_date()
 
     async def close(self) -> None:
@@ -87,7 +81,7 @@ class ModelClient:
 
     async def _call(
         self,
-        connection: Connection,
+        connection: EndpointClient,
         messages: Sequence[AnyMessage],
         tools: Sequence[dict[str, Any]],
     ) -> ModelReply:
@@ -102,7 +96,7 @@ class ModelClient:
         finish = reply.response_metadata.get("finish_reason")
         if finish in _UNFINISHED:
             log.warning("model %s gave up its reply: %s", name, finish)
-            raise Passing
+            raise TransientError
         if finish == "content_filter":
             raise ModelError(notices.MODEL_FILTERED)
         if said := reply.usage_metadata:
@@ -119,9 +113,9 @@ class _StopAtLongDelay(stop_base):
         return _LONGEST_WAIT_WITH_FALLBACK < _failure(retry_state).retry_after <= _LONGEST_WAIT
 
 
-def _failure(state: RetryCallState) -> Passing:
+def _failure(state: RetryCallState) -> TransientError:
     error = state.outcome.exception() if state.outcome else None
-    return error if isinstance(error, Passing) else Passing()
+    return error if isinstance(error, TransientError) else TransientError()
 
 
 def _backoff(state: RetryCallState) -> float:

@@ -18,7 +18,7 @@ from graph.model import chat_completions, responses
 from graph.model.attachments import Attachments
 from graph.model.chat_completions import Json
 from graph.model.streams import joined_stream
-from graph.model.transcript import addressed_to, without_tool_history
+from graph.model.transcript import adapt_to_endpoint, without_tool_history
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +28,15 @@ _STALE_ATTACHMENT = re.compile(r"encrypted.content|signature", re.IGNORECASE)
 _UNKNOWN_FIELD = re.compile(r"unknown|unsupported|unrecognized|not permitted", re.IGNORECASE)
 
 
-class _Form(NamedTuple):
-    """How a request is written."""
+class _RequestFormat(NamedTuple):
+    """The rules that a request follows, and whether it carries attachments."""
 
     rules: ProviderRule
     attach: bool = True
 
 
-class Connection:
-    """Asks one endpoint. If a refusal shows that other rules apply, it asks again by those."""
+class EndpointClient:
+    """Calls one endpoint. If an error reveals another provider's rules, it resends with those."""
 
     def __init__(
         self, endpoint: Endpoint, http: openai.DefaultAioHttpClient, timeout: float
@@ -44,24 +44,19 @@ class Connection:
         self.endpoint = endpoint
         self.rules = rules_for(endpoint.base_url, endpoint.model, endpoint.provider)
         if endpoint.extra_body.get("reasoning_effort") == "none" and not endpoint.provider:
-            self.rules &= (
-                ~ProviderRule.RESPONSES_API
-            )  # Without reasoning, chat completions takes tools.
+            # Without reasoning, chat completions accepts tools.
+            self.rules &= ~ProviderRule.RESPONSES_API
         url, query = split_base_url(endpoint.base_url)
         # Never empty, or the SDK would send OPENAI_API_KEY to whichever server this is.
         key = endpoint.api_key or SecretStr("unset")
-        headers = (
-            {"api-key": key.get_secret_value()}
-            if ProviderRule.API_KEY_HEADER in self.rules
-            else None
-        )
+        key_header = {"api-key": key.get_secret_value()}
         # Azure has the Responses API once for all deployments, and takes the name as the model.
         deployment = re.fullmatch(r"(.*/openai)/deployments/([^/]+)", url)
         self._responses = ChatOpenAI(
             base_url=deployment[1] if deployment else url,
             model=deployment[2] if deployment else endpoint.model,
             api_key=key,
-            default_headers=headers,
+            default_headers=key_header if ProviderRule.API_KEY_HEADER in self.rules else None,
             default_query=query,
             extra_body=responses.translated(endpoint.extra_body),
             use_responses_api=True,
@@ -79,19 +74,19 @@ class Connection:
         """The model's reply. Raises whatever the SDK raised, for `classify` to sort."""
         if not tools:
             messages = without_tool_history(messages)
-        tried = [_Form(self.rules)]
+        tried = [_RequestFormat(self.rules)]
         while True:
             form = tried[-1]
             attach = form.attach and ProviderRule.NO_ATTACHMENTS not in form.rules
-            sent = addressed_to(self.endpoint, messages, form.rules, attach=attach)
+            sent = adapt_to_endpoint(self.endpoint, messages, form.rules, attach=attach)
             try:
                 reply = await self._send(sent, tools, form.rules)
             except openai.APIStatusError as error:
-                if (mended := _mended(form, error, sent)) in tried:
+                if (mended := _corrected(form, error, sent)) in tried:
                     raise
                 tried.append(mended)
                 continue
-            # Only rules that have worked are kept, so a passing fault teaches nothing.
+            # New rules are kept only once they work, so a transient error cannot change them.
             if form.rules != tried[0].rules:
                 log.info("model %s needs other rules: %s", self.endpoint.model, form.rules.name)
                 self.rules = form.rules
@@ -130,8 +125,10 @@ class Connection:
         return chat_completions.read_reply(completion, self.endpoint.id)
 
 
-def _mended(form: _Form, error: openai.APIStatusError, sent: Sequence[AnyMessage]) -> _Form:
-    """The form that this refusal asks for, which is the same one if it asks for none."""
+def _corrected(
+    form: _RequestFormat, error: openai.APIStatusError, sent: Sequence[AnyMessage]
+) -> _RequestFormat:
+    """The format that this error calls for. It is unchanged if the error suggests no fix."""
     said, status = f"{error} {error.body}", error.status_code
     if ProviderRule.RESPONSES_API in form.rules:
         no_route = status in (404, 405, 501) and error.code != "model_not_found"

@@ -1,4 +1,4 @@
-"""Sorts a model call's failures into those that pass and those that last."""
+"""Classifies a failed model call as transient, which is retried, or as permanent."""
 
 import re
 
@@ -53,7 +53,7 @@ DAILY_QUOTA = Message(
 
 
 class ModelError(Exception):
-    """A failure that another try would only repeat. `phrase` is fit for the chat."""
+    """A failure that a retry would not fix. `phrase` is the message to show to the asker."""
 
     def __init__(self, phrase: Message) -> None:
         super().__init__(phrase("en"))
@@ -67,8 +67,8 @@ class ContextTooLong(ModelError):
         super().__init__(notices.MODEL_TOO_LONG)
 
 
-class Passing(Exception):
-    """A failure that may pass. `retry_after` is the delay that the provider asked for, if any."""
+class TransientError(Exception):
+    """A failure worth retrying. `retry_after` is the delay that the provider asked for, if any."""
 
     def __init__(self, retry_after: float = 0, *, per_minute: bool = False) -> None:
         super().__init__()
@@ -76,7 +76,9 @@ class Passing(Exception):
         self.per_minute = per_minute
 
 
-def classify(error: Exception, rules: ProviderRule = ProviderRule.NONE) -> ModelError | Passing:
+def classify(
+    error: Exception, rules: ProviderRule = ProviderRule.NONE
+) -> ModelError | TransientError:
     status = error.status_code if isinstance(error, openai.APIStatusError) else None
     said = f"{error} {getattr(error, 'body', '')}"
     if status == 402 or _NO_CREDIT.search(said):
@@ -87,14 +89,14 @@ def classify(error: Exception, rules: ProviderRule = ProviderRule.NONE) -> Model
         if _PER_DAY.search(said):
             return ModelError(DAILY_QUOTA)
         if per_minute or delay or (status == 429 and ProviderRule.QUOTA_IS_A_RATE in rules):
-            return Passing(delay, per_minute=True)
+            return TransientError(delay, per_minute=True)
         return ModelError(_MODEL_NO_CREDIT)
     if status == 413 or (status != 429 and _TOO_LONG.search(said)):
         return ContextTooLong()
     if not isinstance(error, openai.APIStatusError):
-        return Passing()  # a timeout, a cut connection, or a 200 that holds no reply
+        return TransientError()  # a timeout, a cut connection, or a 200 that holds no reply
     if error.status_code in (408, 409, 429) or error.status_code >= 500:
-        return Passing(delay, per_minute=per_minute)
+        return TransientError(delay, per_minute=per_minute)
     if _BAD_KEY.search(said):  # Gemini says so with a 400
         return ModelError(_MODEL_BAD_KEY)
     if _NO_TOOLS.search(said):

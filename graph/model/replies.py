@@ -16,7 +16,7 @@ _MOST_CALLS = 16
 
 
 def tidy(reply: AIMessage, parameters: Mapping[str, Sequence[str]]) -> AIMessage:
-    """`parameters` names each tool's arguments. Calls that cannot run are listed in `faults`."""
+    """`parameters` maps each tool to its argument names. Unusable calls go in `faults`."""
     text = without_reasoning(well_formed(str(reply.text)))
     wanted: list[Mapping[str, Any]] = [*reply.tool_calls, *reply.invalid_tool_calls]
     if not wanted and (wanted := list(written_calls(text, parameters))):

@@ -22,7 +22,7 @@ def write_messages(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
 
 
 def _blocks(message: AIMessage) -> list[Json]:
-    """The reply's items in their first order, with the text and calls that the thread kept."""
+    """The reply's items in their original order, with the text and calls that the thread kept."""
     text = str(message.text)
     calls = {
         call["id"]: {

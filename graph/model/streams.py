@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-_REPEATED = ("role", "id", "type", "name")  # a chunk repeats these, and continues all other text
+_REPEATED = ("role", "id", "type", "name")  # chunks repeat these; other text is appended
 
 
 def joined_stream(body: bytes) -> dict[str, Any]:

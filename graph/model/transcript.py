@@ -1,4 +1,4 @@
-"""Fits a thread, which several models may have written, to the endpoint that reads it next."""
+"""Adapts a thread, which several models may have written, to the endpoint that is called next."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")  # OpenAI limits the length, Bedrock the letters
 
 
-def addressed_to(
+def adapt_to_endpoint(
     endpoint: Endpoint, messages: Sequence[AnyMessage], rules: ProviderRule, *, attach: bool
 ) -> list[AnyMessage]:
     """The messages with call ids that the endpoint accepts, and no attachments but its own."""

@@ -1,9 +1,11 @@
 """A model that fails."""
 
 import asyncio
+from functools import partial
 
 import pytest
 from aiohttp import web
+from tenacity import AsyncRetrying
 
 from graph.model import client
 from tests.support.model import Failure, ScriptedModel, query, say
@@ -13,8 +15,12 @@ from tests.support.service import asking
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     """The pauses between tries, noted and skipped."""
-    noted, real = [], client._backoff
-    monkeypatch.setattr(client, "_backoff", lambda state: noted.append(real(state)) or 0)
+    noted = []
+
+    async def sleep(seconds):
+        noted.append(seconds)
+
+    monkeypatch.setattr(client, "AsyncRetrying", partial(AsyncRetrying, sleep=sleep))
     return noted
 
 

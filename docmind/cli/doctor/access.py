@@ -30,12 +30,12 @@ async def access_checks(settings: Settings, engine: Engine) -> list[Check]:
     narrowed = file.access.default or not file.profiles
     try:
         own = own_tools(settings, taken=REGISTRY)
-    except SetupError:  # it has a check of its own
+    except SetupError:  # the check of user tools reports this
         own = None
     return [
         Check(name="Access", found=found, fix=None if narrowed else fix, warning=True),
         *[each for name in file.profiles for each in await _profile(name, settings, engine, own)],
-        *await asyncio.to_thread(lambda: list(_idle_globs(settings))),
+        *await asyncio.to_thread(lambda: list(_unmatched_globs(settings))),
     ]
 
 
@@ -61,8 +61,8 @@ async def _profile(
     return [Check(name=title, found=", ".join(filter(None, facts))), *diagnostics]
 
 
-def _idle_globs(settings: Settings) -> Iterator[Check]:
-    """Only a warning, since other folders may be indexed too."""
+def _unmatched_globs(settings: Settings) -> Iterator[Check]:
+    """Warns of document patterns that match nothing. They may still match another folder."""
     narrowed = {
         name: each.documents for name, each in settings.file.profiles.items() if each.documents
     }

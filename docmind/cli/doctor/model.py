@@ -46,7 +46,7 @@ async def model_checks(settings: Settings) -> list[Check]:
 
 
 async def _round_trip(name: str, endpoint: Endpoint, model: ModelClient) -> Check:
-    """A call, its result and an answer. Most providers' rules show only in the second request."""
+    """Tests a tool call and the answer to its result, where most providers' rules first apply."""
     messages: list[AnyMessage] = [HumanMessage(_PROBE_QUESTION)]
     for step in range(_MOST_CALLS):
         try:

@@ -26,7 +26,7 @@ async def verified_checks(settings: Settings) -> list[Check]:
         async with open_store(settings, lambda _: None) as store:
             plans = await _plans(settings, store.redis, engine)
             return [*plans, *await withheld_checks(settings, store.redis)]
-    except (SetupError, RedisError, DatabaseUnavailable):  # each has a check of its own
+    except (SetupError, RedisError, DatabaseUnavailable):  # other checks report these
         return []
     finally:
         await engine.close()
