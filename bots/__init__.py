@@ -1,1 +1,1 @@
-"""Slack, Discord and the terminal."""
+"""The places where people ask (Slack, Discord, the terminal), and the code they share."""

@@ -11,16 +11,17 @@ from graph.answer import Answer, Step
 from graph.language import Language
 from tools.results import QueryResult
 
-_MOST_UPLOAD_BYTES = 8_000_000
+_MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
 
-_NO_QUERY = Message("No query ran for this answer.")  # under both platforms' limits
+_NO_QUERY = Message("No query ran for this answer.")
+_EARLIER_QUERY = Message("No query ran for this answer. The rows came from an earlier one:")
 
 
 def actions_for(answer: Answer) -> list[Action]:
     """The buttons that are of use under this answer. A command's reply has none."""
     if answer.pause:
         return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
-    results = _behind(answer)
+    results = _results_of(answer)
     useful = {
         Action.SQL: bool(results),
         Action.STEPS: True,
@@ -34,24 +35,16 @@ def actions_for(answer: Answer) -> list[Action]:
 
 
 def sql_reply(answer: Answer) -> Reply:
-    if not (results := _behind(answer)):
+    if not (results := _results_of(answer)):
         return _no_rows(answer)
-    parts = (
-        []
-        if answer.results
-        else [
-            translate(
-                answer.language, "No query ran for this answer. The rows came from an earlier one:"
-            )
-        ]
-    )
+    parts = [] if answer.results else [_EARLIER_QUERY(answer.language)]
     parts += [fence(result.sql) for result in results]
     return Reply(text="\n\n".join(parts), language=answer.language)
 
 
 def steps_reply(answer: Answer) -> Reply:
     steps = [step for step in answer.steps if step.tool or step.asked_model or step.node == "agent"]
-    if not answer.model_calls:  # refused SQL is then a schedule's, saved under wider rights
+    if not answer.model_calls:  # a scheduled run, whose refused SQL was saved under wider rights
         withheld = {"input": None, "preview": None}
         steps = [s.model_copy(update=withheld) if s.outcome == "refused" else s for s in steps]
     lines = [_step(number, step, answer.language) for number, step in enumerate(steps, 1)]
@@ -60,7 +53,7 @@ def steps_reply(answer: Answer) -> Reply:
 
 async def csv_reply(answer: Answer) -> Reply:
     language = answer.language
-    if not (results := _behind(answer)):
+    if not (results := _results_of(answer)):
         return _no_rows(answer)
     files = []
     for number, result in enumerate(results, 1):
@@ -73,8 +66,8 @@ async def csv_reply(answer: Answer) -> Reply:
     )
 
 
-def _behind(answer: Answer) -> tuple[QueryResult, ...]:
-    """Its own rows, or the earlier ones that it draws on."""
+def _results_of(answer: Answer) -> tuple[QueryResult, ...]:
+    """The answer's own results, or else the earlier ones that it draws on."""
     return answer.results or (answer.recalled if answer.sources else ())
 
 
@@ -88,9 +81,8 @@ def _step(number: int, step: Step, language: Language) -> str:
     if step.tool:
         did = translate(language, "Ran `{tool}`", tool=step.tool)
     else:
-        did = translate(
-            language, "Asked the model ({tokens:,} tokens)", tokens=step.tokens_in + step.tokens_out
-        )
+        tokens = step.tokens_in + step.tokens_out
+        did = translate(language, "Asked the model ({tokens:,} tokens)", tokens=tokens)
     facts = [did, f"{step.seconds:.2f} s", translate(language, "failed") if step.failed else None]
     details = [step.input, step.preview if step.failed else None]
     heading = f"**{number}.** " + " · ".join(filter(None, facts))

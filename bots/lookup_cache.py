@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
+from bots.tasks import cancel_all
+
 T = TypeVar("T")
 
 
@@ -19,7 +21,7 @@ class LookupCache(Generic[T]):
         if key not in self._calls:
             self._calls[key] = asyncio.create_task(self._fetch(key))
             self._calls[key].add_done_callback(lambda call: self._settled(key, call))
-        return await asyncio.shield(self._calls[key])  # one caller's end is not the others'
+        return await asyncio.shield(self._calls[key])  # other callers may be waiting too
 
     def _settled(self, key: str, call: asyncio.Task[T]) -> None:
         if call.cancelled() or call.exception():
@@ -28,7 +30,4 @@ class LookupCache(Generic[T]):
             call.get_loop().call_later(self._seconds, self._calls.pop, key)
 
     async def close(self) -> None:
-        calls = list(self._calls.values())
-        for call in calls:
-            call.cancel()
-        await asyncio.gather(*calls, return_exceptions=True)
+        await cancel_all(self._calls.values())

@@ -23,36 +23,45 @@ class Request(Record):
     question: Question
     asked_at: float  # by the platform's clock; it orders the thread
     address: dict[str, str]  # where to reply, in the platform's own terms
-    own_thread: bool = True  # False in a people's thread, where only a mention is answered
+    own_thread: bool = True  # False in a thread that people began: only mentions are answered
     # The thread is not known until Sender.prepare has run, as for a slash command. Meanwhile
-    # question.thread_id names a waiting line for the whole channel.
+    # question.thread_id names one queue for the whole channel.
     threadless: bool = False
 
     @property
-    def listens_in(self) -> bool:
+    def needs_thread_history(self) -> bool:
         """Whether what people said in the thread before goes with the question."""
         return self.question.typed and not self.own_thread
 
     def with_question(self, **changes: object) -> Self:
-        """With these changes to its question."""
+        """A copy with these changes to its question."""
         return self.model_copy(update={"question": self.question.model_copy(update=changes)})
 
-    but: ClassVar = with_question  # its name in version 0.1
+    def question_for(self, thread_id: str) -> Question:
+        """The same words from the same person, without their context, for another thread."""
+        kept = self.question.model_dump(include={"id", "asker", "place", "text", "direct"})
+        return Question(thread_id=thread_id, **kept)
 
-    def bare(self) -> Self:
-        """Who asked and where, without what was said."""
+    def without_content(self) -> Self:
+        """A copy that keeps who asked and where, but nothing that was said."""
         return self.with_question(
             text="", earlier=(), quoted=(), files=(), decision=None, audience=Audience()
         )
 
-    def deciding(self, paused: Answer, user: str, yes: bool) -> Self:
-        """A yes and a no have the same id, so only the first of them, once, gets in the inbox."""
+    def with_decision(self, paused: Answer, user: str, yes: bool) -> Self:
+        """The request that resumes a paused answer. Yes and no share an id, so the first wins."""
         assert paused.pause
         decision = Decision(pause=paused.pause.id, yes=yes)
-        request = self.bare().with_question(
+        request = self.without_content().with_question(
             id=f"decision:{decision.pause}", asker=user, text=paused.question, decision=decision
         )
         return request.model_copy(update={"asked_at": time.time()})
+
+    # Their names in version 0.1, which platforms written for it use.
+    but: ClassVar = with_question
+    bare: ClassVar = without_content
+    deciding: ClassVar = with_decision
+    listens_in: ClassVar = needs_thread_history
 
 
 class BaseAddress(Frozen):
@@ -79,6 +88,8 @@ class Thread(Record):
 
 
 class Action(StrEnum):
+    """What a button does. The values are stored in the ids of posted buttons."""
+
     SQL = "sql"
     STEPS = "steps"
     CSV = "csv"
@@ -93,6 +104,8 @@ class Action(StrEnum):
 
 
 class Attachment(Frozen):
+    """A file to post."""
+
     name: str
     content: bytes
 
@@ -103,10 +116,12 @@ class Reply(Frozen):
     text: str
     language: Language = "en"
     files: tuple[Attachment, ...] = ()
-    ends_pause: bool = False  # the buttons that were pressed are of no more use to anyone
+    ends_pause: bool = False  # the pause is decided, so its buttons should be removed
 
 
 class Ingress(Protocol):
+    """What a gateway hands its questions and button presses to."""
+
     async def submit(self, request: Request) -> bool:
         """Store the request; False if it was known. Acknowledge only after this returns."""
 
@@ -116,6 +131,8 @@ class Ingress(Protocol):
 
 
 class Gateway(Protocol):
+    """Receives a platform's events, and submits the questions among them to the ingress."""
+
     @property
     def connected(self) -> bool: ...
 
@@ -127,8 +144,9 @@ class Gateway(Protocol):
 
 
 class Sender(Protocol):
-    """Any call may be repeated, by any worker, so every post goes through the post log.
+    """Posts status lines and answers to a platform, from a worker.
 
+    Any call may be repeated, by any worker, so every post goes through the post log.
     Undeliverable ends the job. After any other error the call is made again, with backoff.
     """
 
@@ -136,7 +154,7 @@ class Sender(Protocol):
         """Who can read the place now. It posts nothing, and may be called before `prepare`."""
 
     def in_new_thread(self, request: Request) -> Request:
-        """A threadless request that starts a new thread in a prepared one's place, at any time.
+        """A threadless copy of a prepared request, which can start a new thread there later.
 
         The caller gives it a question id, a time and a Rerun. It holds nothing that expires.
         """
@@ -153,7 +171,7 @@ class Sender(Protocol):
     async def deliver(self, request: Request, answer: Answer, post_log: PostLog) -> None: ...
 
     async def clear_progress(self, request: Request, post_log: PostLog) -> None:
-        """Remove the status line, whichever worker posted it. Free when none was attempted."""
+        """Remove the status line, whichever worker posted it. No call if none was posted."""
 
     async def close(self) -> None: ...
 

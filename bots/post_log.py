@@ -1,6 +1,5 @@
 """Makes a post safe to repeat, by writing down each attempt before it is made."""
 
-import asyncio
 import hashlib
 import logging
 import math
@@ -8,13 +7,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from redis.asyncio import Redis
+from tenacity import RetryCallState, retry, retry_if_exception
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 _LONG_WAIT_SECONDS = 30
-# Long enough for a worker that was paused mid-post to wake and find its copy is the second.
+# Long enough that a worker which was suspended while posting can still find its duplicate.
 _KEEP_SECONDS = 3 * 24 * 60 * 60
 
 _NOTE = f"""
@@ -41,17 +41,25 @@ class RateLimited(Exception):
         self.seconds = seconds
 
 
-async def waiting_out(call: Callable[[], Awaitable[T]], longest: float = math.inf) -> T:
+async def retry_rate_limited(call: Callable[[], Awaitable[T]], longest: float = math.inf) -> T:
     """Make the call again after each rate limit of up to `longest` seconds."""
-    while True:
-        try:
-            return await call()
-        except RateLimited as limit:
-            if limit.seconds > longest:
-                raise
-            if limit.seconds > _LONG_WAIT_SECONDS:
-                log.warning("a call to the chat platform is %s", limit)
-            await asyncio.sleep(limit.seconds)
+
+    def worth_waiting(error: BaseException) -> bool:
+        return isinstance(error, RateLimited) and error.seconds <= longest
+
+    @retry(retry=retry_if_exception(worth_waiting), wait=_seconds_asked_for)
+    async def attempt() -> T:
+        return await call()
+
+    return await attempt()
+
+
+def _seconds_asked_for(state: RetryCallState) -> float:
+    limit = state.outcome and state.outcome.exception()
+    assert isinstance(limit, RateLimited)
+    if limit.seconds > _LONG_WAIT_SECONDS:
+        log.warning("a call to the chat platform is %s", limit)
+    return limit.seconds
 
 
 class Post(NamedTuple):
@@ -63,7 +71,7 @@ class Post(NamedTuple):
 
 
 class PostLog:
-    """The posts of one question, by part name."""
+    """Records the messages posted for one question, so that a retry posts none of them twice."""
 
     def __init__(self, redis: Redis, question_id: str, check: Callable[[], Awaitable[None]]):
         self._redis = redis
@@ -104,7 +112,7 @@ class PostLog:
         return value.decode() if isinstance(value, bytes) else value
 
     async def _attempt(self, part: str) -> tuple[str, int]:
-        """The part's message if it has one, and its attempts, with this one if it has not."""
+        """The id of the part's message, if any, and the number of attempts, counting a new one."""
         kept, tries = await self._redis.eval(_ATTEMPT, 1, self._name, part, f"{part}:tries")
         return kept.decode(), int(tries)
 
@@ -113,7 +121,7 @@ class PostLog:
             await self._check()
             return await post.send(key)
 
-        return await waiting_out(send)
+        return await retry_rate_limited(send)
 
 
 async def _keep_only(kept: str, copies: Sequence[str], post: Post) -> None:

@@ -20,32 +20,29 @@ _LINES_A_SPAN = 10
 
 
 class StatusRateLimit:
-    """Slack takes about a post a second in a channel. In a crowd, those are for the answers."""
+    """Limits status lines, so that a busy channel's one post a second is left for answers."""
 
     def __init__(self) -> None:
-        self._recent: deque[float] = deque()
-        self._places: deque[str] = deque()
+        self._recent: deque[tuple[float, str]] = deque()  # the time and place of each status line
 
     def take(self, place: str, first: bool) -> bool:
-        """A first line brings the Stop button, so changes may use only half."""
+        """Whether to post now. Updates get half the limit: a first post has the Stop button."""
         now = time.monotonic()
-        while self._recent and self._recent[0] < now - _SPAN_SECONDS:
+        while self._recent and self._recent[0][0] < now - _SPAN_SECONDS:
             self._recent.popleft()
-            self._places.popleft()
-        if self._places.count(place) >= _LINES_A_SPAN / (1 if first else 2):
+        if sum(each == place for _, each in self._recent) >= _LINES_A_SPAN / (1 if first else 2):
             return False
-        self._recent.append(now)
-        self._places.append(place)
+        self._recent.append((now, place))
         return True
 
 
 class Progress:
-    """Best effort throughout: nothing here can delay or fail an answer."""
+    """Keeps one turn's status line up to date. Its failures never delay or fail the answer."""
 
     def __init__(
         self, sender: Sender, request: Request, post_log: PostLog, allowance: StatusRateLimit
     ) -> None:
-        self._allowance = allowance
+        self._rate_limit = allowance
         self._sender, self._request, self._post_log = sender, request, post_log
         self._language = request.question.language
         self._status = translate(self._language, "Thinking…")
@@ -57,9 +54,8 @@ class Progress:
 
     def using(self, tool: str, subject: str) -> None:
         if subject:
-            self._status = translate(
-                self._language, "Querying {subject}…", subject=shorten(subject, 100)
-            )
+            subject = shorten(subject, 100)
+            self._status = translate(self._language, "Querying {subject}…", subject=subject)
         else:
             self._status = translate(self._language, "Using {tool}…", tool=tool)
 
@@ -85,7 +81,7 @@ class Progress:
                 async with asyncio.timeout(_PAUSE_SECONDS):
                     await self._over.wait()
                     return
-            if (status := self._status) != shown and self._allowance.take(place, shown is None):
+            if (status := self._status) != shown and self._rate_limit.take(place, shown is None):
                 shown = status
                 try:
                     await self._sender.show_progress(self._request, status, self._post_log)

@@ -6,7 +6,8 @@ The notes in square brackets are read by the model and not by people, so they ar
 from collections.abc import Iterable, Sequence
 
 from bots.rendering.text import printable
-from graph.question import Remark
+from config.records import Record
+from graph.question import Remark, SharedFile
 from tools.text import shorten
 
 MAX_CHARS = 50_000  # for what comes with a question, and again for its thread's earlier messages
@@ -17,6 +18,13 @@ WITHHELD = Remark(
 )
 _NOTE_ROOM = 150
 _MIN_CHARS = 500  # less of a message than this is not worth keeping
+
+
+class MessageExtras(Record):
+    """The files and quoted material that came with a question's message."""
+
+    files: tuple[SharedFile, ...] = ()
+    quoted: tuple[Remark, ...] = ()
 
 
 def pipe_table(rows: Sequence[Sequence[str]]) -> str:
@@ -37,8 +45,8 @@ def remark(author: str, text: str) -> Remark:
 
 
 def fit_quoted(remarks: Sequence[Remark]) -> tuple[Remark, ...]:
-    """What came with a question, within MAX_CHARS. Short items stay whole; long ones share."""
-    fitted, room = list(remarks), MAX_CHARS
+    """The remarks that have text, within MAX_CHARS. The long ones share what room is left."""
+    fitted, room = [each for each in remarks if each.text], MAX_CHARS
     by_length = sorted(range(len(fitted)), key=lambda index: len(fitted[index].text))
     for done, index in enumerate(by_length):
         fitted[index] = _cut(fitted[index], room // (len(fitted) - done))

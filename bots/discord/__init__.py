@@ -1,1 +1,1 @@
-"""Discord."""
+"""The Discord platform. `spec.py` is its entry point."""

@@ -1,4 +1,4 @@
-"""Where a reply goes, and the names that Discord's things have in DocMind."""
+"""Where in Discord a question is answered, and DocMind's ids for Discord's objects."""
 
 from pydantic import field_serializer, field_validator
 
@@ -6,17 +6,19 @@ from bots.platform import BaseAddress
 
 
 class DiscordAddress(BaseAddress):
+    """The channel or thread to answer in, and what the bot may do there."""
+
     guild: int = 0  # 0 in a direct message
     parent: int  # the channel, or the one that holds the thread
     channel: int  # where to post
-    asked: int  # the id of the message, command or heading; every post for it has a greater one
+    asked: int  # the question's id in Discord; every post in reply has a greater id
     message: int = 0  # the message that shows the question; a command has none at first
     open_thread: bool = False  # a thread is still to be opened on `message`
     in_place: bool = False  # in the channel itself, as a reply to `message`
     # Nothing may start beside this thread: it is private, or its parent takes no posts.
     confined: bool = False
     unread: bool = False  # Discord withheld the message's text
-    missing: tuple[str, ...] = ()  # keys of rights.NAMES, to be named with the answer
+    missing: tuple[str, ...] = ()  # keys of permissions.NAMES, to be named with the answer
     token: str = ""  # a command's; for 15 minutes it can post where the bot cannot
     by_token: bool = False
 
@@ -33,7 +35,7 @@ class DiscordAddress(BaseAddress):
         return " ".join(missing)
 
 
-def named(snowflake: int) -> str:
+def qualified_id(snowflake: int) -> str:
     """A person, channel or question as DocMind names it."""
     return f"discord:{snowflake}"
 

@@ -1,4 +1,4 @@
-"""Buttons that need no memory: each one's id says what it does, and to which question."""
+"""Discord buttons. Each id holds the action and the question, so they survive a restart."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ def view_of(
 
 
 def disabled(message: discord.Message) -> discord.ui.View:
-    """Greyed out, not removed: their ids are also how a retry finds the message."""
+    """The message's buttons, greyed out. They stay, because a retry finds it by their ids."""
     view = discord.ui.View.from_message(message, timeout=None)
     for item in view.children:
         if isinstance(item, discord.ui.Button):

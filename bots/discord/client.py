@@ -1,4 +1,4 @@
-"""discord.py, aimed at the configured servers, and a client for REST calls alone."""
+"""DocMind's discord.py clients, and the rules for retrying their calls."""
 
 import asyncio
 import math
@@ -13,7 +13,7 @@ from discord.http import Route
 from yarl import URL
 
 from bots.http.proxy import ProxyConnector
-from bots.post_log import RateLimited, waiting_out
+from bots.post_log import RateLimited, retry_rate_limited
 from config.errors import SetupError
 from config.settings import Settings
 
@@ -26,11 +26,15 @@ _CALL_SECONDS = 60
 
 
 class BadDiscordToken(SetupError):
+    """Discord does not accept the token."""
+
     def __init__(self) -> None:
         super().__init__(f"Discord does not accept DISCORD_TOKEN. {NEW_TOKEN}")
 
 
 class Client(discord.Client):
+    """A discord.py client that uses the configured servers and proxy, and never pings."""
+
     def __init__(self, settings: Settings, intents: discord.Intents, **options: Any) -> None:
         # discord.py has class attributes for these, and no options.
         if settings.discord_api_url:
@@ -61,7 +65,7 @@ class Client(discord.Client):
             raise BadDiscordToken from None
 
 
-class Rest:
+class RestClient:
     """A client without a gateway. It logs in on first use."""
 
     def __init__(self, settings: Settings, longest_wait: float = math.inf) -> None:
@@ -101,17 +105,17 @@ class Rest:
         return client
 
 
-async def promptly(call: Awaitable[T]) -> T:
+async def with_timeout(call: Awaitable[T]) -> T:
     async with asyncio.timeout(_CALL_SECONDS):
         return await call
 
 
 async def with_retries(call: Callable[[], Awaitable[T]], longest_wait: float = math.inf) -> T:
     """Make a call that is safe to repeat, waiting out a 429."""
-    return await waiting_out(lambda: promptly(call()), longest_wait)
+    return await retry_rate_limited(lambda: with_timeout(call()), longest_wait)
 
 
-def lasting(error: BaseException) -> bool:
+def is_permanent(error: BaseException) -> bool:
     """Whether Discord would refuse the same call again. A token or a proxy's login can be fixed."""
     return (
         isinstance(error, discord.HTTPException)
@@ -122,11 +126,11 @@ def lasting(error: BaseException) -> bool:
 
 @contextmanager
 def unless_refused() -> Iterator[None]:
-    """Around a read that can be done without, where trying again would never end."""
+    """Ignore a permanent refusal of an optional read, which would be retried for ever."""
     try:
         yield
     except discord.HTTPException as error:
-        if not lasting(error):
+        if not is_permanent(error):
             raise
 
 

@@ -12,7 +12,7 @@ from bots.discord.client import (
     PORTAL,
     BadDiscordToken,
     Client,
-    Rest,
+    RestClient,
     with_retries,
 )
 from bots.discord.setup import invite_link
@@ -29,7 +29,7 @@ _ESSENTIAL = ("view_channel", "send_messages")
 async def check(settings: Settings) -> list[Check]:
     if not settings.discord_token:
         return [Check(name="Discord token", found="not set", fix="Run `docmind setup discord`.")]
-    rest = Rest(settings, COMMAND_WAIT_SECONDS)
+    rest = RestClient(settings, COMMAND_WAIT_SECONDS)
     checks = []
     try:
         client = await rest.client()

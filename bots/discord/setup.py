@@ -4,7 +4,7 @@ import aiohttp
 import discord
 
 from bots.discord import permissions
-from bots.discord.client import COMMAND_WAIT_SECONDS, PORTAL, BadDiscordToken, Rest
+from bots.discord.client import COMMAND_WAIT_SECONDS, PORTAL, BadDiscordToken, RestClient
 from bots.post_log import RateLimited
 from config.settings import Settings
 
@@ -33,7 +33,7 @@ async def instructions(settings: Settings) -> str:
 async def _application(settings: Settings) -> tuple[int | str, str]:
     why = "set DISCORD_TOKEN"
     if settings.discord_token:
-        rest = Rest(settings, COMMAND_WAIT_SECONDS)
+        rest = RestClient(settings, COMMAND_WAIT_SECONDS)
         try:
             return (await rest.client()).application_id or 0, ""
         except BadDiscordToken:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import aiohttp
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_incrementing
 from yarl import URL
 
 from bots import notices
 from bots.http.proxy import ProxyConnector
 from config.messages import Message
 
-MAX_FILES = 10  # of a people's thread; it is also both platforms' limit for a message
+MAX_FILES = 10  # read from a thread's history; also both platforms' limit for a message
 _SECONDS = 120
 _TRIES = 3
 _REDIRECTS = 5
@@ -23,7 +24,7 @@ _FILE_TOO_LARGE = Message("It is over the limit of {size} MB. Send the part that
 
 
 class NotDownloaded(Exception):
-    """`why` gives the asker the cause and the fix. It never holds a link, which may be signed."""
+    """A file could not be fetched. `why` is for the asker, and never holds a signed link."""
 
     def __init__(self, why: Message) -> None:
         super().__init__(why("en"))
@@ -31,7 +32,7 @@ class NotDownloaded(Exception):
 
 
 class DownloadDenied(NotDownloaded):
-    """The host refused, which means something else on each platform."""
+    """The host refused the download. Each platform interprets the status in its own way."""
 
     def __init__(self, status: int) -> None:
         super().__init__(notices.FILE_GONE)
@@ -39,12 +40,14 @@ class DownloadDenied(NotDownloaded):
 
 
 class Download(NamedTuple):
+    """A downloaded file."""
+
     content: bytes
     is_page: bool  # HTML that was served to be shown, not saved
 
 
 def is_media(mime_type: str | None) -> bool:
-    """People drop these into a thread for each other, and there is no text in them to read."""
+    """Whether it is a picture, video or sound, which has no text that the bot could read."""
     return (mime_type or "").startswith(("image/", "video/", "audio/"))
 
 
@@ -69,19 +72,19 @@ async def download(url: str, admit: Admission, limit: int, proxy: str | None = N
                 connector=ProxyConnector(), timeout=timeout, cookie_jar=jar, proxy=proxy
             ) as session,
         ):
-            for tried in range(_TRIES):
-                await asyncio.sleep(tried * 0.5)
-                try:
-                    return await _follow(session, URL(url), admit, limit)
-                except (aiohttp.ClientError, TimeoutError):
-                    continue
-    except TimeoutError:
-        pass
+            return await _follow(session, URL(url), admit, limit)
+    except (aiohttp.ClientError, TimeoutError):
+        raise NotDownloaded(notices.FILE_UNREACHABLE) from None
     except ValueError:  # not a URL
         raise NotDownloaded(notices.FILE_ELSEWHERE) from None
-    raise NotDownloaded(notices.FILE_UNREACHABLE)
 
 
+@retry(
+    retry=retry_if_exception_type((aiohttp.ClientError, TimeoutError)),
+    wait=wait_incrementing(0.5, 0.5),
+    stop=stop_after_attempt(_TRIES),
+    reraise=True,
+)
 async def _follow(
     session: aiohttp.ClientSession, url: URL, admit: Admission, limit: int
 ) -> Download:

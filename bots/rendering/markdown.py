@@ -9,6 +9,8 @@ from markdown_it.token import Token
 
 
 class Fence(NamedTuple):
+    """A fenced code block, and its place in the text."""
+
     start: int  # line numbers; the end is exclusive
     end: int
     marker: str
@@ -18,6 +20,8 @@ class Fence(NamedTuple):
 
 
 class PipeTable(NamedTuple):
+    """A Markdown table, and its place in the text."""
+
     start: int
     end: int
     lines: list[list[str]]  # the header, then the rows, as plain text

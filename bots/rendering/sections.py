@@ -20,6 +20,8 @@ _NO_CHART = Message(
 
 
 class Section(NamedTuple):
+    """One result of an answer, with its title and its chart."""
+
     title: str  # plain text on one line, still to be escaped; empty outside a report
     result: QueryResult | None  # None for a chart of earlier rows, whose table is not repeated
     chart: Chart | None
@@ -27,7 +29,7 @@ class Section(NamedTuple):
 
 def sections(question_text: str, answer: Answer) -> list[Section]:
     """One for each result, in order. Outside a report at most one has a chart."""
-    # Once some rows have expired, there is no telling which title is whose.
+    # Once some rows have expired, the titles can no longer be matched to the results.
     if answer.titles and len(answer.titles) == len(answer.results):
         return [
             Section(
@@ -47,7 +49,7 @@ def sections(question_text: str, answer: Answer) -> list[Section]:
 
 
 def no_chart_note(question_text: str, answer: Answer, shown: Sequence[Section]) -> str | None:
-    """For a chart that was asked for in vain. An error or a lack of rows speaks for itself."""
+    """A note that the requested chart cannot be made, unless there is an error or no rows."""
     if answer.error is not None or any(section.chart for section in shown):
         return None
     has_rows = any(result.rows for result in answer.results or answer.recalled)

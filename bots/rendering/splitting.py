@@ -70,7 +70,7 @@ def _fence_pieces(block: Fence, source: str, fits: Fits) -> list[str]:
     info, code = block.info, block.code if block.closed else block.code.rstrip("\n")
     if len(info.split()) > 1 or len(info) > _MAX_LANGUAGE:  # not a language: the first line of code
         info, code = "", f"{info}\n{code}"
-    # A cut could leave markers from within the code alone on a line, so outnumber them.
+    # A cut could leave markers from within the code alone on a line, so use a longer marker.
     runs = re.findall(f"{block.marker}+", code)
     marker = max(runs) + block.marker[0] if runs else block.marker
 

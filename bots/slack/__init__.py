@@ -1,1 +1,1 @@
-"""Slack."""
+"""The Slack platform. `spec.py` is its entry point."""

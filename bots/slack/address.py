@@ -6,6 +6,8 @@ from bots.platform import BaseAddress
 
 
 class SlackAddress(BaseAddress):
+    """The channel and thread to answer in, and the route by which to post there."""
+
     team: str  # the workspace that installed the app, whoever asks
     channel: str
     bot: str  # the bot's own user id
@@ -37,11 +39,11 @@ class SlackAddress(BaseAddress):
         return channel if self.direct else f"{channel}:{self.thread_ts}"
 
     @property
-    def line_id(self) -> str:
-        """Where a channel's slash commands and scheduled runs wait until they have a thread."""
+    def queue_id(self) -> str:
+        """The queue in which a channel's commands and scheduled runs wait for a thread."""
         return f"slack:{self.team}:{self.channel}:commands"
 
     def channel_only(self) -> Self:
-        """Without all that belongs to one message or moment."""
+        """A copy that names only the channel, and so stays valid for later posts."""
         lasting = {"team", "channel", "bot", "bot_id", "enterprise"}
         return self.model_validate(self.model_dump(include=lasting))

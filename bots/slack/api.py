@@ -11,7 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from bots.post_log import RateLimited, Undeliverable, waiting_out
+from bots.post_log import RateLimited, Undeliverable, retry_rate_limited
 from bots.slack import notices
 from config.errors import SetupError
 from config.settings import Settings
@@ -20,7 +20,7 @@ Json = dict[str, Any]
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_PASSING = frozenset(
+_TEMPORARY = frozenset(
     {"service_unavailable", "request_timeout", "team_added_to_org", "org_login_required"}
 )
 _OUTSIDE = frozenset({"not_in_channel", "channel_not_found"})
@@ -34,12 +34,12 @@ class SlackUnavailable(Exception):
     """Slack failed or did not reply. The call may or may not have taken effect."""
 
 
-class Choked(SlackUnavailable):
-    """Slack broke on the call itself, which it can do over a block as well as by chance."""
+class SlackInternalError(SlackUnavailable):
+    """Slack reported an internal error. A bad block can cause one, and so can chance."""
 
 
 class BadSlackToken(SetupError):
-    """A token can be replaced, so unlike a refusal this ends no job and cuts none short."""
+    """Slack does not accept the token. Jobs wait and retry, since it can be replaced."""
 
     def __init__(self, code: str) -> None:
         super().__init__(f"Slack refused SLACK_BOT_TOKEN ({code}). {notices.BOT_TOKEN_FIX}")
@@ -47,7 +47,7 @@ class BadSlackToken(SetupError):
 
 
 class SlackRefusal(Undeliverable):
-    """Slack said no, and would again."""
+    """Slack refused the call, and would refuse it again."""
 
     def __init__(self, code: str, needed: str = "") -> None:
         super().__init__(f"Slack refused the call: {code}")
@@ -67,6 +67,8 @@ class SlackRefusal(Undeliverable):
 
 
 class SlackApi:
+    """The Web API client, and the calls that it lacks or that take several steps."""
+
     def __init__(self, settings: Settings) -> None:
         token = settings.slack_bot_token
         self._token = token.get_secret_value() if token else None
@@ -108,7 +110,7 @@ class SlackApi:
                 if reply.status != 200:
                     raise _failure(reply.status, reply.headers, f"upload got HTTP {reply.status}")
 
-        await waiting_out(lambda: _reach(send()))
+        await retry_rate_limited(lambda: _reach(send()))
         return str(slot["file_id"])
 
     async def messages(self, channel: str, thread_ts: str, oldest: str) -> AsyncIterator[Json]:
@@ -133,7 +135,7 @@ class SlackApi:
 
 
 def sdk_logger() -> logging.Logger:
-    """Below ERROR the SDKs log whole payloads, which hold questions and rows."""
+    """The SDKs' logger. Below ERROR they would log payloads, which hold questions and rows."""
     logger = logging.getLogger(f"{__package__}.sdk")
     logger.setLevel(logging.ERROR)
     return logger
@@ -142,7 +144,7 @@ def sdk_logger() -> logging.Logger:
 async def attempt(
     method: Callable[P, Awaitable[AsyncSlackResponse]], *args: P.args, **kwargs: P.kwargs
 ) -> AsyncSlackResponse:
-    """Call a method of the client once. Raises RateLimited, Unavailable, BadToken or Refused."""
+    """Call once. Raises RateLimited, SlackUnavailable, BadSlackToken or SlackRefusal."""
     try:
         return await _reach(method(*args, **kwargs))
     except SlackApiError as error:
@@ -158,7 +160,7 @@ async def call(
     method: Callable[P, Awaitable[AsyncSlackResponse]], *args: P.args, **kwargs: P.kwargs
 ) -> AsyncSlackResponse:
     """Like `attempt`, but waits out rate limits."""
-    return await waiting_out(lambda: attempt(method, *args, **kwargs))
+    return await retry_rate_limited(lambda: attempt(method, *args, **kwargs))
 
 
 async def _reach(request: Awaitable[T]) -> T:
@@ -181,7 +183,7 @@ def _failure(
     if code in _BAD_TOKEN:
         return BadSlackToken(code)
     if code in ("internal_error", "fatal_error"):
-        return Choked(f"Slack failed with {code}")
-    if code and code not in _PASSING and status < 500:
+        return SlackInternalError(f"Slack failed with {code}")
+    if code and code not in _TEMPORARY and status < 500:
         return SlackRefusal(code, needed)
     return SlackUnavailable(f"Slack failed with HTTP {status}")

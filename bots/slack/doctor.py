@@ -23,7 +23,7 @@ async def check(settings: Settings) -> list[Check]:
     try:
         return [
             *await _guarded("Slack bot token", notices.BOT_TOKEN_FIX, _bot(api, settings)),
-            *await _guarded("Slack app token", notices.APP_TOKEN_FIX, _intake(api, settings)),
+            *await _guarded("Slack app token", notices.APP_TOKEN_FIX, _transport(api, settings)),
         ]
     finally:
         await api.close()
@@ -87,7 +87,7 @@ def _scopes(header: str | None, optional: frozenset[str]) -> Iterator[Check]:
         yield Check(name=name, found=f"all {len(SCOPES)} are granted")
 
 
-async def _intake(api: SlackApi, settings: Settings) -> list[Check]:
+async def _transport(api: SlackApi, settings: Settings) -> list[Check]:
     if token := settings.slack_app_token:
         await attempt(api.client.apps_connections_open, app_token=token.get_secret_value())
         return [Check(name="Slack app token", found="opens Socket Mode")]
@@ -95,4 +95,4 @@ async def _intake(api: SlackApi, settings: Settings) -> list[Check]:
         host, port = settings.slack_http_address
         found = f"over HTTP at {host}:{port}{PATH}; only Slack's requests can prove the secret"
         return [Check(name="Slack events", found=found)]
-    return [Check(name="Slack events", found="no way to receive them", fix=notices.NO_INTAKE)]
+    return [Check(name="Slack events", found="no way to receive them", fix=notices.NO_TRANSPORT)]

@@ -54,9 +54,9 @@ def _readable(token: re.Match[str]) -> str:
         return target[0] + (label or target[1:])
     if target[0] == "!":
         return label or "@" + target[1:]
-    bare = re.sub(r"\A(?:https?://|mailto:|tel:)", "", target)
+    address = re.sub(r"\A(?:https?://|mailto:|tel:)", "", target)
     # Slack links whatever looks like an address, such as the column in "orders.id".
-    if label in (bare, target) or (label and target.startswith("tel:")):
+    if label in (address, target) or (label and target.startswith("tel:")):
         return label
     return f"{label} ({target})" if label else target
 

@@ -63,14 +63,14 @@ def instructions(http_url: str | None = None) -> str:
     app = manifest(http_url)
     compact = quote(json.dumps(app, separators=(",", ":")), safe="")
     if http_url:
-        intake = (
+        transport_step = (
             "3. Under Basic Information, copy the Signing Secret to SLACK_SIGNING_SECRET.\n"
             f"   Have your HTTPS proxy pass {_request_url(http_url)} to {PATH} at\n"
             "   SLACK_HTTP_ADDRESS (127.0.0.1:3000 by default). Once DocMind runs, press Retry\n"
             "   under Event Subscriptions, so that Slack verifies the URL."
         )
     else:
-        intake = (
+        transport_step = (
             "3. Under Basic Information > App-Level Tokens, generate a token with the scope\n"
             "   connections:write, and copy it (xapp-...) to SLACK_APP_TOKEN."
         )
@@ -84,7 +84,7 @@ https://api.slack.com/apps?new_app=1&manifest_json={compact}
 
 2. Under Install App, install it, and copy the Bot User OAuth Token (xoxb-...) to
    SLACK_BOT_TOKEN in .env.
-{intake}
+{transport_step}
 4. Run `docmind doctor`, then `docmind serve`.
 5. In a channel, type `/invite @DocMind`, then `@DocMind help`."""
 

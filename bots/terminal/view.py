@@ -32,6 +32,8 @@ _MAX_PREVIEW_LINES, _MAX_PREVIEW_LINE = 8, 200
 
 
 class TerminalView:
+    """Prints answers and steps, and saves their charts and CSV files."""
+
     def __init__(self, out: Console, err: Console, charts: Path) -> None:
         self._out = out
         self._err = err
@@ -39,7 +41,7 @@ class TerminalView:
 
     async def answer(self, question_text: str, answer: Answer) -> None:
         language = answer.language
-        # A pipe has no edge, so what reads it always gets a table.
+        # Piped output has no width limit, so it always gets a table.
         width = self._out.width if self._out.is_terminal else _MAX_CHARS
         if prose := fence_tables(prose_of(answer), max_width=width, fenced=False):
             _show(self._out, prose + "\n")

@@ -4,26 +4,26 @@ from functools import partial
 
 import discord
 
-from bots.discord.address import named
-from bots.discord.client import Rest, lasting, with_retries
+from bots.discord.address import qualified_id
+from bots.discord.client import RestClient, is_permanent, with_retries
 from bots.lookup_cache import LookupCache
 from config.file import ConfigFile
 from graph.question import Audience
 
-_KEEP_SECONDS = 30  # a verdict may rest on a list of servers as old again
+CACHE_SECONDS = 30  # two caches are stacked, so a change can take twice as long to count
 _NOT_THERE = (10004, 10007, 10013, 50001)  # the bot is not in the server, or the person is not
 
 
-class Members:
-    """Asks for one member at a time, which takes no privileged intent."""
+class DiscordAudience:
+    """Looks up a person's membership and roles singly, which needs no privileged intent."""
 
-    def __init__(self, rest: Rest, file: ConfigFile) -> None:
+    def __init__(self, rest: RestClient, file: ConfigFile) -> None:
         self._rest = rest
         self._roles = file.groups("discord")
         places = (each.partition(":") for each in file.access.workspaces)
         self._allowed = [int(id_) for platform, _, id_ in places if platform == "discord"]
-        self._people = LookupCache(lambda user: self._look_up(int(user)), _KEEP_SECONDS)
-        self._servers = LookupCache(lambda _: self._joined(), _KEEP_SECONDS)
+        self._people = LookupCache(lambda user: self._look_up(int(user)), CACHE_SECONDS)
+        self._servers = LookupCache(lambda _: self._joined(), CACHE_SECONDS)
 
     async def audience(self, user: int) -> Audience:
         return await self._people.get(str(user))
@@ -40,7 +40,7 @@ class Members:
                 if held and self._roles <= held:
                     break
         except discord.HTTPException as error:
-            if not lasting(error):
+            if not is_permanent(error):
                 raise
             return Audience(
                 unknown=f"Discord would not say who is in the bot's servers (HTTP {error.status}, "
@@ -52,7 +52,7 @@ class Members:
         return [server.id for server in await self._rest.servers()]
 
     async def _roles_in(self, server: int, user: int) -> set[str]:
-        """Empty unless a full member, who holds at least @everyone: it has the server's id."""
+        """A full member's roles, with @everyone under the server's id. Empty for others."""
         client = await self._rest.client()
         try:
             member = await with_retries(partial(client.http.get_member, server, user))
@@ -62,4 +62,4 @@ class Members:
             raise
         if member.get("pending") or member["flags"] & discord.MemberFlags.guest.flag:
             return set()
-        return {named(int(role)) for role in (server, *member["roles"])}
+        return {qualified_id(int(role)) for role in (server, *member["roles"])}

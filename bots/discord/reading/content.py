@@ -8,7 +8,7 @@ import discord
 from bots.discord.client import Client
 from bots.discord.reading.shared_files import files_of
 from bots.discord.sending.posts import has_mark
-from bots.quoting import NOTE_AUTHOR, WITHHELD, fit_quoted, joined, remark
+from bots.quoting import NOTE_AUTHOR, WITHHELD, MessageExtras, fit_quoted, joined, remark
 from graph.question import Remark, SharedFile
 
 _UNKNOWN_MESSAGE = 10008
@@ -25,13 +25,6 @@ class Content(NamedTuple):
     files: tuple[SharedFile, ...]
 
 
-class Enclosures(NamedTuple):
-    """All that came with a question's message, apart from its words."""
-
-    quoted: tuple[Remark, ...]
-    files: tuple[SharedFile, ...]
-
-
 async def content_of(client: Client, message: discord.Message) -> Content:
     """All that someone else's message shows, with what it forwards."""
     text = _shown(message)
@@ -44,9 +37,9 @@ async def content_of(client: Client, message: discord.Message) -> Content:
     return Content(text, files)
 
 
-async def enclosures_of(
+async def extras_of(
     client: Client, message: discord.Message, forward: discord.Message | None
-) -> Enclosures:
+) -> MessageExtras:
     """`forward` is the forward that the message comments on, or the message itself if it is one."""
     quoted = [remark(message.author.display_name, joined(_cards(message)))]
     files: tuple[SharedFile, ...] = ()
@@ -64,7 +57,7 @@ async def enclosures_of(
             name = f"{original.author.display_name} (replied to)"
             quoted.append(remark(name, content.text) if any(content) else _UNREADABLE)
             files += content.files
-    return Enclosures(fit_quoted([each for each in quoted if each.text]), files + files_of(message))
+    return MessageExtras(files=files + files_of(message), quoted=fit_quoted(quoted))
 
 
 async def forwarded(client: Client, message: discord.Message) -> Content | None:
@@ -77,7 +70,7 @@ async def forwarded(client: Client, message: discord.Message) -> Content | None:
 
 
 async def _may_forward_ours(client: Client, message: discord.Message) -> bool:
-    """The bot's answers hold rows that may come from a channel with wider rights.
+    """Whether it may forward one of the bot's answers, whose rows may need wider rights.
 
     A forward does not name its author, so the original is fetched. Where the bot cannot look, as
     in another server, it goes by what its own posts have: hidden link previews, and a tag or

@@ -9,7 +9,7 @@ import discord
 from yarl import URL
 
 from bots import notices
-from bots.discord.client import Client, lasting, with_retries
+from bots.discord.client import Client, is_permanent, with_retries
 from bots.http.downloads import DownloadDenied, NotDownloaded, download, is_at, is_media
 from graph.question import SharedFile
 
@@ -47,7 +47,7 @@ async def download_file(
 
     *ids, link = file.reference.split(" ", 3)
     try:
-        # This one first, since a new link takes Read Message History.
+        # Try the stored link first, since getting a new one needs Read Message History.
         return (await download(link, admit, limit)).content
     except DownloadDenied:
         link = await _fresh_link(client, *map(int, ids))
@@ -61,7 +61,7 @@ async def _fresh_link(client: Client, channel: int, message: int, attachment: in
         found = await with_retries(fetch)
     except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
         raise NotDownloaded(
-            notices.FILE_GONE if lasting(error) else notices.FILE_UNREACHABLE
+            notices.FILE_GONE if is_permanent(error) else notices.FILE_UNREACHABLE
         ) from None
     forwarded = (each for snapshot in found.message_snapshots for each in snapshot.attachments)
     for each in (*found.attachments, *forwarded):

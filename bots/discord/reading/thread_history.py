@@ -33,7 +33,7 @@ async def read_earlier(
     for message in messages:  # newest first
         if message.author.id == client.bot_id or message.is_system():
             continue
-        if _is_question(message, client.bot_id):  # known as one after `called` has expired
+        if _is_question(message, client.bot_id):  # in case the stored `called` has expired
             called = max(called, message.id)
         content = await content_of(client, message)
         if message.id > called:
@@ -51,7 +51,7 @@ async def read_earlier(
 
 
 async def _starter(client: Client, address: DiscordAddress, long: bool) -> list[discord.Message]:
-    """It has the thread's id. It is in the parent channel, but for a forum's post in the thread."""
+    """The thread's first message, which has its id. In a forum it is in the thread itself."""
     for channel in (address.parent, address.channel) if long else (address.parent,):
         with unless_refused():
             return [await client.get_partial_messageable(channel).fetch_message(address.channel)]

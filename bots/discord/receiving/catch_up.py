@@ -12,10 +12,10 @@ import aiohttp
 import discord
 from discord.utils import snowflake_time
 
-from bots.discord.client import Client, lasting, unless_refused
+from bots.discord.client import Client, is_permanent, unless_refused
 from bots.discord.receiving.cursors import Cursors
 from bots.discord.receiving.events import DiscordEvents, permissions_in
-from bots.discord.receiving.ordered_tasks import Lanes, insist
+from bots.discord.receiving.ordered_tasks import OrderedTasks, retry_forever
 from bots.platform import Ingress
 
 log = logging.getLogger(__name__)
@@ -43,40 +43,42 @@ class _Gap:
     floor_raised_at: int = 0
 
 
-class Reader:
+class MessageReader:
+    """Submits live messages, after any that their channel got while the bot was away."""
+
     def __init__(
         self,
         client: Client,
         ingress: Ingress,
-        intake: DiscordEvents,
+        events: DiscordEvents,
         cursors: Cursors,
-        lanes: Lanes,
+        tasks: OrderedTasks,
     ) -> None:
         self._client = client
         self._ingress = ingress
-        self._intake = intake
+        self._events = events
         self._cursors = cursors
-        self._lanes = lanes
+        self._tasks = tasks
         self._gaps: defaultdict[discord.Guild | None, _Gap] = defaultdict(_Gap)
         self._width = asyncio.Semaphore(_SWEEP_WIDTH)
 
     def new_session(self) -> None:
-        """Unlike a resumed session, a new one replays nothing."""
+        """Start catching up, since Discord replays missed events only to a resumed session."""
         self._gaps.clear()
-        self._lanes.start(insist(partial(self._sweep_direct, self._gaps[None])))
+        self._tasks.start(retry_forever(partial(self._sweep_direct, self._gaps[None])))
 
     def server_lost(self, guild: discord.Guild) -> None:
         self._gaps.pop(guild, None)
 
     def server_found(self, guild: discord.Guild) -> None:
-        self._lanes.start(insist(partial(self._sweep_server, guild, self._gaps[guild])))
+        self._tasks.start(retry_forever(partial(self._sweep_server, guild, self._gaps[guild])))
 
     def heard(self, message: discord.Message) -> None:
         # In a server that discord.py does not know yet, it would pass for a direct message.
         placed = message.guild or isinstance(message.channel, discord.DMChannel)
         if placed and not message.author.bot:
             gap = self._gaps[message.guild]
-            self._lanes.queue(message.channel.id, partial(self._take_live, message, gap))
+            self._tasks.queue(message.channel.id, partial(self._take_live, message, gap))
 
     async def _take_live(self, message: discord.Message, gap: _Gap) -> None:
         guild = message.guild
@@ -89,25 +91,25 @@ class Reader:
                 return
             channel = fetched if isinstance(fetched, discord.abc.Messageable) else channel
         if isinstance(channel, discord.Thread) and isinstance(channel.parent, discord.TextChannel):
-            # The question that the thread hangs on may still be waiting in the parent's lane.
+            # The question that began the thread may still be queued in the parent channel.
             await self._queue_catch_up(guild, channel.parent, channel.parent.id, gap)
         await self._catch_up(guild, channel, message.channel.id, gap)
         await self._take(message, channel)
         due = message.id > gap.floor_raised_at + _FLOOR_EVERY
-        if guild and gap.closed and due and self._lanes.busy == 1:
+        if guild and gap.closed and due and self._tasks.busy == 1:
             await self._cursors.raise_floor(guild, message.id)
             gap.floor_raised_at = message.id
 
     async def _take(self, message: discord.Message, channel: discord.abc.Messageable) -> None:
-        request = await self._intake.from_message(message, channel)
+        request = await self._events.from_message(message, channel)
         if request and await self._ingress.submit(request):
-            self._lanes.start(_show_life(message, channel))
+            self._tasks.start(_show_receipt(message, channel))
         await self._cursors.advance(message.guild, message.channel.id, message.id)
 
     def _queue_catch_up(
         self, guild: discord.Guild | None, channel: discord.abc.Messageable, id_: int, gap: _Gap
     ) -> asyncio.Task[None]:
-        return self._lanes.queue(id_, partial(self._catch_up, guild, channel, id_, gap))
+        return self._tasks.queue(id_, partial(self._catch_up, guild, channel, id_, gap))
 
     async def _catch_up(
         self, guild: discord.Guild | None, channel: discord.abc.Messageable, id_: int, gap: _Gap
@@ -119,7 +121,7 @@ class Reader:
             async for message in channel.history(limit=None, after=discord.Object(after)):
                 await self._take(message, channel)
         except discord.HTTPException as error:
-            if not lasting(error):
+            if not is_permanent(error):
                 raise
             log.info("Cannot catch up on Discord channel %s: error %s", id_, error.code)
         gap.read.add(id_)
@@ -138,7 +140,7 @@ class Reader:
             return last > max(floor, cursors.get(channel.id, 0)) and _readable(guild, channel)
 
         chats: list[_Chat] = [*guild.text_channels, *guild.voice_channels, *guild.stage_channels]
-        active = guild.threads  # now: one that is archived during the sweep leaves the cache
+        active = guild.threads  # read now, since a thread leaves the cache when it is archived
         await self._sweep(guild, filter(behind, chats), gap)
         await self._sweep(guild, filter(behind, active), gap)
         parents: list[_Parent] = [*guild.text_channels, *guild.forums]
@@ -176,7 +178,7 @@ def _readable(guild: discord.Guild, channel: object) -> bool:
     return granted.view_channel and granted.read_message_history
 
 
-async def _show_life(message: discord.Message, channel: discord.abc.Messageable) -> None:
+async def _show_receipt(message: discord.Message, channel: discord.abc.Messageable) -> None:
     with suppress(discord.HTTPException, aiohttp.ClientError, OSError):
         granted = permissions_in(message.guild, channel) if message.guild else None
         if granted is None or (granted.add_reactions and granted.read_message_history):

@@ -11,7 +11,7 @@ _MARGIN = timedelta(minutes=10)  # events of different channels are only roughly
 
 
 class Cursors:
-    """One hash for each server, and one for direct messages (`guild` None).
+    """The last message read in each channel, in one hash a server (`guild` None for DMs).
 
     They do not expire: a lost cursor would have old questions answered again.
     """

@@ -2,15 +2,16 @@
 
 import re
 from datetime import timedelta
+from typing import cast
 
 import discord
 from discord.utils import snowflake_time
 from redis.asyncio import Redis
 
 from bots.discord import permissions
-from bots.discord.address import DiscordAddress, conversation_key, named
+from bots.discord.address import DiscordAddress, conversation_key, qualified_id
 from bots.discord.client import Client
-from bots.discord.reading.content import enclosures_of, forwarded
+from bots.discord.reading.content import extras_of, forwarded
 from bots.discord.reading.shared_files import files_of
 from bots.platform import Ingress, Request
 from graph.question import Question
@@ -21,11 +22,13 @@ _COMMENT_WITHIN = timedelta(seconds=10)
 
 
 class DiscordEvents:
+    """Turns messages and slash commands into requests."""
+
     def __init__(self, client: Client, ingress: Ingress, redis: Redis) -> None:
         self._client = client
         self._ingress = ingress
         self._redis = redis
-        self._forwards: dict[int, discord.Message] = {}  # each channel's last unanswered one
+        self._forwards: dict[int, discord.Message] = {}  # each channel's latest forward
 
     async def from_message(self, message: discord.Message, channel: object) -> Request | None:
         """`channel` is the message's own, fetched if it was not in the cache."""
@@ -35,8 +38,8 @@ class DiscordEvents:
             if message.message_snapshots and not isinstance(channel, discord.Thread):
                 self._forwards[message.channel.id] = message
             return None
-        quoted, files = await enclosures_of(self._client, message, self._forward_for(message))
-        return request.with_question(quoted=quoted, files=files)
+        extras = await extras_of(self._client, message, self._forward_for(message))
+        return request.with_question(quoted=extras.quoted, files=extras.files)
 
     def _forward_for(self, message: discord.Message) -> discord.Message | None:
         """Discord sends what is typed with a forward as a second message, right after it."""
@@ -81,7 +84,7 @@ class DiscordEvents:
             address = address.replace(
                 in_place=True, missing=self._missing_intent() if hidden else ()
             )
-            return _request(address, _decoded(thread_id), asker, text)
+            return _request(address, cast(bytes, thread_id).decode(), asker, text)
         if not called:
             return None
         address = self._starting(address, channel, granted)
@@ -178,17 +181,13 @@ def permissions_in(guild: discord.Guild, channel: object) -> discord.Permissions
 
 
 def _request(
-    address: DiscordAddress,
-    thread_id: str,
-    asker: int,
-    text: str,
-    own: bool = True,
+    address: DiscordAddress, thread_id: str, asker: int, text: str, own: bool = True
 ) -> Request:
     question = Question(
-        id=named(address.asked),
+        id=qualified_id(address.asked),
         thread_id=thread_id,
-        asker=named(asker),
-        place=named(address.parent),
+        asker=qualified_id(asker),
+        place=qualified_id(address.parent),
         text=text.strip(),
         direct=not address.guild,
     )
@@ -199,7 +198,3 @@ def _request(
         address=address.dump(),
         own_thread=own,
     )
-
-
-def _decoded(value: bytes | str) -> str:
-    return value.decode() if isinstance(value, bytes) else value

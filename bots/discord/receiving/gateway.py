@@ -7,12 +7,12 @@ import discord
 from redis.asyncio import Redis
 
 from bots.discord.client import PORTAL, BadDiscordToken, Client
-from bots.discord.receiving.catch_up import Reader
+from bots.discord.receiving.catch_up import MessageReader
 from bots.discord.receiving.cursors import Cursors
 from bots.discord.receiving.events import DiscordEvents
 from bots.discord.receiving.interactions import Interactions
-from bots.discord.receiving.ordered_tasks import Lanes, insist
-from bots.discord.receiving.session_limit import Identifies
+from bots.discord.receiving.ordered_tasks import OrderedTasks, retry_forever
+from bots.discord.receiving.session_limit import SessionLimit
 from bots.platform import Ingress
 from config.errors import SetupError
 from config.settings import Settings
@@ -24,6 +24,8 @@ _CLOSE_SECONDS = 1
 
 
 class DiscordGateway:
+    """The `Gateway` for Discord."""
+
     def __init__(self, settings: Settings, ingress: Ingress, redis: Redis) -> None:
         self._settings = settings
         self._ingress = ingress
@@ -64,7 +66,7 @@ class DiscordGateway:
 
 
 class Listener(Client):
-    """discord.py starts a task for each event, in order. None here waits before it has queued."""
+    """One gateway connection. Handlers queue an event before any await, to keep the order."""
 
     def __init__(
         self, settings: Settings, ingress: Ingress, redis: Redis, content: bool = True
@@ -74,11 +76,11 @@ class Listener(Client):
         self.connected = False
         self._ingress = ingress
         self._redis = redis
-        self._lanes = Lanes()
+        self._tasks = OrderedTasks()
 
     async def run_until_cancelled(self) -> None:
         await self.log_in()
-        if pause := await self._identifies.pause():
+        if pause := await self._session_limit.pause():
             log.warning("Discord was reconnected very often today; waiting %.0f s", pause)
             await asyncio.sleep(pause)
         try:
@@ -92,23 +94,23 @@ class Listener(Client):
     async def setup_hook(self) -> None:
         cursors = Cursors(self._redis, self.bot_id)
         await cursors.begin()
-        intake = DiscordEvents(self, self._ingress, self._redis)
-        self._identifies = Identifies(self._redis, self.bot_id)
-        self._reader = Reader(self, self._ingress, intake, cursors, self._lanes)
-        self._interactions = Interactions(self, self._ingress, intake, self._lanes)
-        self._lanes.start(insist(self._interactions.register))
+        events = DiscordEvents(self, self._ingress, self._redis)
+        self._session_limit = SessionLimit(self._redis, self.bot_id)
+        self._reader = MessageReader(self, self._ingress, events, cursors, self._tasks)
+        self._interactions = Interactions(self, self._ingress, events, self._tasks)
+        self._tasks.start(retry_forever(self._interactions.register))
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
-        if not initial and await self._identifies.pause():
+        if not initial and await self._session_limit.pause():
             # Discord would not hold this socket open for so long; the next `listen` waits.
             raise discord.ClientException("Discord keeps ending the bot's sessions")
         await super().before_identify_hook(shard_id, initial=initial)
-        await self._identifies.record()
+        await self._session_limit.record()
 
     async def close(self) -> None:
         self.connected = False
         try:
-            await self._lanes.close(grace=_CLOSE_SECONDS)
+            await self._tasks.close(grace=_CLOSE_SECONDS)
         finally:
             await super().close()
 

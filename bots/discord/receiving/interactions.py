@@ -7,11 +7,11 @@ from typing import Any
 
 import discord
 
-from bots.discord.address import named
+from bots.discord.address import qualified_id
 from bots.discord.buttons import disabled, pressed
-from bots.discord.client import Client, lasting
+from bots.discord.client import Client, is_permanent
 from bots.discord.receiving.events import DiscordEvents
-from bots.discord.receiving.ordered_tasks import Lanes, insist
+from bots.discord.receiving.ordered_tasks import OrderedTasks, retry_forever
 from bots.discord.sending.attachments import refusal, uploads
 from bots.discord.sending.layout import Page, lay_out_reply
 from bots.notices import PRESS_FAILED
@@ -54,20 +54,22 @@ _COMMAND: dict[str, Any] = {
 
 
 class Interactions:
+    """Registers /docmind, and responds to it and to button presses."""
+
     def __init__(
-        self, client: Client, ingress: Ingress, intake: DiscordEvents, lanes: Lanes
+        self, client: Client, ingress: Ingress, events: DiscordEvents, tasks: OrderedTasks
     ) -> None:
         self._client = client
         self._ingress = ingress
-        self._intake = intake
-        self._lanes = lanes
+        self._events = events
+        self._tasks = tasks
 
     async def register(self) -> None:
         try:
             application = self._client.application_id or 0
             await self._client.http.bulk_upsert_global_commands(application, [_COMMAND])
         except discord.HTTPException as error:
-            if not lasting(error):
+            if not is_permanent(error):
                 raise
             log.warning("Discord refused to register /docmind (%s); mentions still work", error)
 
@@ -95,9 +97,11 @@ class Interactions:
 
     async def _command(self, command: discord.Interaction, text: str) -> None:
         async def store() -> None:
-            await self._ingress.submit(await self._intake.from_command(command, text))
+            await self._ingress.submit(await self._events.from_command(command, text))
 
-        stored, _ = await asyncio.wait([self._lanes.start(insist(store))], timeout=_STORE_SECONDS)
+        stored, _ = await asyncio.wait(
+            [self._tasks.start(retry_forever(store))], timeout=_STORE_SECONDS
+        )
         phrase = _RECEIVED if stored else _NOT_STORED_YET
         language = language_of(text, otherwise=_language(command))
         await command.response.send_message(phrase(language), ephemeral=True)
@@ -105,17 +109,17 @@ class Interactions:
     async def _press(self, press: discord.Interaction, action: Action, question_id: str) -> None:
         await press.response.defer(ephemeral=True, thinking=True)
         try:
-            reply = await self._ingress.press(action, question_id, named(press.user.id))
+            reply = await self._ingress.press(action, question_id, qualified_id(press.user.id))
         except Exception as error:  # the presser must not be left with "thinking…"
             log.warning("A Discord button press failed (%s)", type(error).__name__)
             reply = Reply(text=PRESS_FAILED(_language(press)))
         for page in await asyncio.to_thread(lay_out_reply, reply):
             try:
-                await _whisper(press, page)
+                await _post_ephemeral(press, page)
             except discord.HTTPException as error:
-                if not (page.files and lasting(error)):
+                if not (page.files and is_permanent(error)):
                     raise
-                await _whisper(
+                await _post_ephemeral(
                     press, page.without_files(refusal(error, page.files, reply.language))
                 )
         if reply.ends_pause and (message := press.message):
@@ -128,7 +132,7 @@ class Interactions:
                 )
 
 
-async def _whisper(press: discord.Interaction, page: Page) -> None:
+async def _post_ephemeral(press: discord.Interaction, page: Page) -> None:
     await press.followup.send(
         page.text,
         files=uploads(page.files) or discord.utils.MISSING,

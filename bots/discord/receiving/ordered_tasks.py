@@ -1,16 +1,20 @@
-"""Background work: in order within a lane, and tried until it succeeds."""
+"""Background work: in order within each channel, and retried until it succeeds."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from tenacity import RetryCallState, retry, wait_exponential
+
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 
-class Lanes:
+class OrderedTasks:
+    """Runs background tasks, one after another within each channel."""
+
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._last: dict[int, asyncio.Task[None]] = {}
@@ -18,11 +22,11 @@ class Lanes:
 
     @property
     def busy(self) -> int:
-        """How many lanes have work."""
+        """How many channels have work queued."""
         return len(self._last)
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Run `work` outside any lane."""
+        """Run `work` at once, outside any channel's order."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -30,9 +34,9 @@ class Lanes:
             task.cancel()
         return task
 
-    def queue(self, lane: int, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
-        task = self.start(self._run(lane, self._last.get(lane), work))
-        self._last[lane] = task
+    def queue(self, channel: int, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
+        task = self.start(self._run(channel, self._last.get(channel), work))
+        self._last[channel] = task
         return task
 
     async def close(self, grace: float) -> None:
@@ -47,24 +51,23 @@ class Lanes:
                 await asyncio.wait(self._tasks, timeout=0.1)
 
     async def _run(
-        self, lane: int, before: asyncio.Task[None] | None, work: Callable[[], Awaitable[None]]
+        self, channel: int, before: asyncio.Task[None] | None, work: Callable[[], Awaitable[None]]
     ) -> None:
         try:
             if before:
                 await before  # if that one is cancelled, so is this: nothing overtakes it
-            await insist(work)
+            await retry_forever(work)
         finally:
-            if self._last.get(lane) is asyncio.current_task():
-                del self._last[lane]
+            if self._last.get(channel) is asyncio.current_task():
+                del self._last[channel]
 
 
-async def insist(work: Callable[[], Awaitable[T]]) -> T:
-    """Discord sends an event once, so giving up would lose it."""
-    pause = 0.1
-    while True:
-        try:
-            return await work()
-        except Exception as error:
-            log.warning("Discord intake failed (%s); trying again", type(error).__name__)
-        await asyncio.sleep(pause)
-        pause = min(pause * 2, 5)
+def _log_failure(state: RetryCallState) -> None:
+    error = state.outcome and state.outcome.exception()
+    log.warning("Discord intake failed (%s); trying again", type(error).__name__)
+
+
+@retry(wait=wait_exponential(multiplier=0.1, max=5), before_sleep=_log_failure)
+async def retry_forever(work: Callable[[], Awaitable[T]]) -> T:
+    """Retry without limit. Discord sends an event only once, so giving up would lose it."""
+    return await work()

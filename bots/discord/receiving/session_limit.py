@@ -8,11 +8,11 @@ from redis.exceptions import RedisError
 
 _DAY = 24 * 60 * 60
 _FREE = 100
-_LONGEST_PAUSE = 120  # 720 a day, beside the 220 before the pause is this long
+_LONGEST_PAUSE = 120  # allows 720 sessions a day, after the 220 with shorter pauses
 
 
-class Identifies:
-    """The last day's sessions, of all processes. Without Redis, connecting matters more."""
+class SessionLimit:
+    """Counts all processes' sessions of the last day. If Redis is down, it imposes no wait."""
 
     def __init__(self, redis: Redis, bot: int) -> None:
         self._redis = redis
@@ -28,7 +28,7 @@ class Identifies:
                 await pipe.execute()
 
     async def pause(self) -> float:
-        """The seconds to wait before the next one."""
+        """The seconds to wait before the next session."""
         now = time.time()
         try:
             async with self._redis.pipeline() as pipe:

@@ -8,18 +8,20 @@ import discord
 from bots.discord import permissions
 from bots.platform import Attachment
 from bots.rendering.text import one_line
-from config.messages import Message, translate
+from config.messages import Message
 from graph.language import Language
 from tools.text import shorten
 
 MAX_FILES = 10
-MAX_BYTES = 10_000_000  # a little under the 10 MiB a file; kept for a message's files together
+MAX_BYTES = 10_000_000  # Discord allows 10 MiB a file; we apply this to a whole message
 REFUSAL_CHARS = 150  # every message leaves this much room for `refusal`
 _TOO_LARGE = 40005
 
 _FILES_TOO_LARGE = Message(
     "I could not attach {names}: too large for Discord. Ask for fewer rows or columns."
 )
+_FILES_FORBIDDEN = Message("I could not attach {names}: I am missing {rights} here.")
+_FILES_REFUSED = Message("I could not attach {names}: Discord refused the upload.")
 
 
 def uploads(files: Sequence[Attachment]) -> list[discord.File]:
@@ -35,13 +37,6 @@ def refusal(error: discord.HTTPException, files: Sequence[Attachment], language:
     if error.status == 413 or error.code == _TOO_LARGE:
         return _FILES_TOO_LARGE(language, names=names)
     if error.status == 403:
-        right = permissions.listed(("attach_files",), language)
-        return translate(
-            language,
-            "I could not attach {names}: I am missing {rights} here.",
-            names=names,
-            rights=right,
-        )
-    return translate(
-        language, "I could not attach {names}: Discord refused the upload.", names=names
-    )
+        rights = permissions.listed(("attach_files",), language)
+        return _FILES_FORBIDDEN(language, names=names, rights=rights)
+    return _FILES_REFUSED(language, names=names)

@@ -36,7 +36,7 @@ class Page(NamedTuple):
 _NOTHING = Page("…")  # Discord refuses an empty message
 
 
-class Exhibit(NamedTuple):
+class DrawnSection(NamedTuple):
     """A section, with its chart drawn."""
 
     title: str
@@ -45,25 +45,25 @@ class Exhibit(NamedTuple):
 
 
 def lay_out(
-    answer: Answer, exhibits: Sequence[Exhibit], style: TableStyle, notes: Sequence[str] = ()
+    answer: Answer, drawn: Sequence[DrawnSection], style: TableStyle, notes: Sequence[str] = ()
 ) -> list[Page]:
     prose = prose_of(answer)
-    opening = _prose(fence_tables(prose) if style == "native" else prose)
+    text_pages = _prose(fence_tables(prose) if style == "native" else prose)
     source = source_line(answer)
     footer = "\n".join(map(small, [*([escape_markdown(source)] if source else []), *notes]))
-    closing = _prose(footer)
-    taken = sum(utf16_length(piece.text) + 2 for piece in opening[-1:] + closing)
-    report = any(each.title for each in exhibits)
+    footer_pages = _prose(footer)
+    taken = sum(utf16_length(fragment.text) + 2 for fragment in text_pages[-1:] + footer_pages)
+    report = any(each.title for each in drawn)
     share = _REPORT_TABLE if report else (ROOM - taken) // max(1, len(answer.results))
-    pieces = list(opening)
-    for number, (title, result, picture) in enumerate(exhibits, 1):
+    fragments = list(text_pages)
+    for number, (title, result, picture) in enumerate(drawn, 1):
         if result:
-            name = numbered("result.csv", number, len(exhibits))
-            pieces.append(_result(result, title, name, answer.language, style, share))
+            name = numbered("result.csv", number, len(drawn))
+            fragments.append(_result(result, title, name, answer.language, style, share))
         if picture:
-            pieces.append(Page("", (picture,)))
-    pages = _packed(pieces, files_end_a_page=report)
-    return [*pages[:-1], *_packed([*pages[-1:], *closing])] or [_NOTHING]
+            fragments.append(Page("", (picture,)))
+    pages = _packed(fragments, files_end_a_page=report)
+    return [*pages[:-1], *_packed([*pages[-1:], *footer_pages])] or [_NOTHING]
 
 
 def lay_out_reply(reply: Reply) -> list[Page]:
@@ -89,7 +89,7 @@ def _result(
         return table(result, language, max_chars=room - _NOTE_CHARS - utf16_length(heading))
 
     table = draw(ROOM)
-    # A whole table is worth a second message. One that is cut anyway makes do with its share.
+    # A complete table may take another message. One that is cut anyway keeps to its share.
     if not table.complete and share >= _LEAST_TABLE and (shorter := draw(share)).text:
         table = shorter
     # A query that found nothing deserves more than small print.
@@ -98,21 +98,21 @@ def _result(
     return Page(_joined(heading, _joined(table.text, note or "")), files)
 
 
-def _packed(pieces: Iterable[Page], *, files_end_a_page: bool = False) -> list[Page]:
-    """Discord shows files under all of a message's text, so there they seem the last table's."""
+def _packed(fragments: Iterable[Page], *, files_end_a_page: bool = False) -> list[Page]:
+    """Join pages that fit together. Files show under all the text, as if of the last table."""
     pages: list[Page] = []
-    for piece in pieces:
+    for fragment in fragments:
         if pages:
             last = pages[-1]
-            both = Page(_joined(last.text, piece.text), last.files + piece.files)
-            # Discord would pair a stray ``` with the next table's, and turn that inside out.
-            stray = last.text.count("```") % 2 and "```" in piece.text
-            ended = files_end_a_page and last.files and piece.text
+            both = Page(_joined(last.text, fragment.text), last.files + fragment.files)
+            # Discord would pair a stray ``` with the next table's, and break its code block.
+            stray = last.text.count("```") % 2 and "```" in fragment.text
+            ended = files_end_a_page and last.files and fragment.text
             fits = utf16_length(both.text) <= ROOM and fit_together(both.files)
             if fits and not (stray or ended):
                 pages[-1] = both
                 continue
-        pages.append(piece)
+        pages.append(fragment)
     return pages
 
 

@@ -1,11 +1,10 @@
-"""Messages to one place, as the post log needs them: sent, found again, deleted.
+"""Sends, finds and deletes the messages of one question, for the post log.
 
 The post log's key is the nonce, so for a few minutes Discord itself drops a repeat. History carries
 no nonce, so the start of the key is also in the message: in its buttons' ids, or, where it has
 none, in invisible characters at its end.
 """
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -14,10 +13,11 @@ from typing import Any
 
 import discord
 from discord.utils import snowflake_time, utcnow
+from tenacity import retry, retry_if_exception, wait_fixed
 
 from bots.discord import buttons
 from bots.discord.address import DiscordAddress
-from bots.discord.client import Client, lasting, promptly, with_retries
+from bots.discord.client import Client, is_permanent, with_retries, with_timeout
 from bots.discord.sending.attachments import refusal, uploads
 from bots.discord.sending.layout import Page
 from bots.platform import Action
@@ -30,7 +30,9 @@ _NO_HISTORY = 160002
 _ACKNOWLEDGED_WITHIN = timedelta(seconds=5)
 
 
-class Posts:
+class DiscordPosts:
+    """Makes the `Post` for each message to one channel or thread."""
+
     def __init__(
         self, client: Client, address: DiscordAddress, question_id: str, language: Language
     ):
@@ -55,10 +57,10 @@ class Posts:
 
     async def edit(self, message_id: str, text: str) -> None:
         if self._address.by_token:
-            await promptly(self._webhook().edit_message(int(message_id), content=text))
+            await with_timeout(self._webhook().edit_message(int(message_id), content=text))
         else:
             message = self._channel.get_partial_message(int(message_id))
-            await promptly(message.edit(content=text))
+            await with_timeout(message.edit(content=text))
 
     async def delete(self, message_id: str) -> None:
         with suppress(discord.NotFound):
@@ -69,14 +71,14 @@ class Posts:
 
     async def _send(self, page: Page, actions: Sequence[Action], reply: bool, key: str) -> str:
         try:
-            return await promptly(self._post(page, actions, reply, key))
+            return await with_timeout(self._post(page, actions, reply, key))
         except discord.HTTPException as error:
             if reply and error.code == _NO_HISTORY:
                 return await self._send(page, actions, False, key)
-            if not (page.files and lasting(error)):
+            if not (page.files and is_permanent(error)):
                 raise
-            bare = page.without_files(refusal(error, page.files, self._language))
-            return await self._send(bare, actions, reply, key)
+            text_only = page.without_files(refusal(error, page.files, self._language))
+            return await self._send(text_only, actions, reply, key)
 
     async def _post(self, page: Page, actions: Sequence[Action], reply: bool, key: str) -> str:
         text, tag, address = page.text, key[:_TAG], self._address
@@ -96,14 +98,18 @@ class Posts:
         return str((await self._channel.send(text, nonce=key, **options)).id)
 
     async def _follow_up(self, text: str, page: Page, options: dict[str, Any]) -> str:
-        while True:
+        deadline = snowflake_time(self._address.asked) + _ACKNOWLEDGED_WITHIN
+
+        # A command's token gets a 404 until the gateway has acknowledged the command.
+        def too_early(error: BaseException) -> bool:
+            return isinstance(error, discord.NotFound) and utcnow() <= deadline
+
+        @retry(retry=retry_if_exception(too_early), wait=wait_fixed(0.25))
+        async def send() -> str:
             files: dict[str, Any] = {"files": uploads(page.files)} if page.files else {}
-            try:
-                return str((await self._webhook().send(text, wait=True, **files, **options)).id)
-            except discord.NotFound:  # the token works only once the gateway has acknowledged
-                if utcnow() - snowflake_time(self._address.asked) > _ACKNOWLEDGED_WITHIN:
-                    raise
-                await asyncio.sleep(0.25)
+            return str((await self._webhook().send(text, wait=True, **files, **options)).id)
+
+        return await send()
 
     def _webhook(self) -> discord.Webhook:
         application = self._client.application_id or 0

@@ -11,15 +11,15 @@ from redis.asyncio import Redis
 from bots.buttons import actions_for
 from bots.discord import permissions
 from bots.discord.address import DiscordAddress, conversation_key
-from bots.discord.client import Rest, lasting, with_retries
-from bots.discord.reading.audience import Members
+from bots.discord.client import RestClient, is_permanent, with_retries
+from bots.discord.reading.audience import DiscordAudience
 from bots.discord.reading.shared_files import download_file, same_file
 from bots.discord.reading.thread_history import read_earlier
 from bots.discord.sending.layout import lay_out
-from bots.discord.sending.posts import Posts
+from bots.discord.sending.posts import DiscordPosts
 from bots.discord.sending.status_line import DiscordStatusLine
-from bots.discord.sending.tables_and_charts import exhibits_of
-from bots.discord.sending.thread_start import Opening, in_new_thread
+from bots.discord.sending.tables_and_charts import draw_sections
+from bots.discord.sending.thread_start import ThreadStart, in_new_thread
 from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
 from config.messages import Message, translate
@@ -28,22 +28,22 @@ from graph.answer import Answer
 from graph.language import Language
 from graph.question import Audience, SharedFile
 
-_CLOSED = (50027, 50083, 160005)
+_CLOSED = (50027, 50083, 160005)  # a command's token has expired; a thread is archived, or locked
 
 _MISSING = Message("I am missing: {rights}. An admin can grant that (`docmind doctor` shows how).")
 _REPLY_TO_FOLLOW_UP = Message("To follow up, reply to this message.")
-_UNREAD = Message(
-    "Discord hid your message's text from me. Mention me by name, or use `/docmind`."
-)  # a command's token has expired; a thread is archived, or locked
+_UNREAD = Message("Discord hid your message's text from me. Mention me by name, or use `/docmind`.")
 
 
 class DiscordSender:
+    """The `Sender` for Discord."""
+
     def __init__(self, settings: Settings, redis: Redis) -> None:
         self._settings = settings
         self._redis = redis
-        self._rest = Rest(settings)
+        self._rest = RestClient(settings)
         self._progress = DiscordStatusLine()
-        self._members = Members(self._rest, settings.file)
+        self._members = DiscordAudience(self._rest, settings.file)
 
     async def audience(self, request: Request) -> Audience:
         if DiscordAddress.of(request).guild:  # servers share no channels with each other
@@ -57,9 +57,11 @@ class DiscordSender:
         if request.question.decision:  # it has the paused request's address
             return request
         with _final_refusals():
-            address, thread_id = await Opening(await self._rest.client(), request, post_log).open()
+            address, thread_id = await ThreadStart(
+                await self._rest.client(), request, post_log
+            ).open()
             request = request.with_question(thread_id=thread_id)
-            if request.listens_in:
+            if request.needs_thread_history:
                 marks = await self._redis.mget(_mark("heard", request), _mark("called", request))
                 heard, called = (int(mark or 0) for mark in marks)
                 read = partial(read_earlier, await self._rest.client(), address, heard, called)
@@ -77,7 +79,7 @@ class DiscordSender:
         return await download_file(client, file, limit, self._settings.discord_api_url)
 
     async def show_progress(self, request: Request, status: str, post_log: PostLog) -> None:
-        posts = await self._posts(request, DiscordAddress.of(request), request.question.language)
+        posts = await self._posts(request, request.question.language)
         with _final_refusals():
             await self._progress.show(posts, status, post_log)
 
@@ -85,11 +87,11 @@ class DiscordSender:
         address, seconds = DiscordAddress.of(request), self._settings.thread_seconds
         if address.unread:
             answer = Answer(text=_UNREAD(answer.language), language=answer.language)
-        exhibits, notes = await exhibits_of(request.question.text, answer)
+        drawn, notes = await draw_sections(request.question.text, answer)
         notes += _notes(request, address, answer.language)
         style = self._settings.file.table_style
-        pages = await asyncio.to_thread(lay_out, answer, exhibits, style, notes)
-        posts = await self._posts(request, address, answer.language)
+        pages = await asyncio.to_thread(lay_out, answer, drawn, style, notes)
+        posts = await self._posts(request, answer.language)
         for number, page in enumerate(pages, 1):
             actions = actions_for(answer) if number == len(pages) else ()
             post = posts.of(page, actions, reply=address.in_place and number == 1)
@@ -98,16 +100,14 @@ class DiscordSender:
             if address.in_place:
                 key = conversation_key(int(posted))
                 await self._redis.set(key, request.question.thread_id, ex=seconds)
-        if request.listens_in:
+        if request.needs_thread_history:
             await self._redis.set(_mark("called", request), address.asked, ex=seconds)
-            if answer.steps:  # only then has the thread's memory got what was said
+            if answer.steps:  # only a turn that ran has stored the earlier messages
                 await self._redis.set(_mark("heard", request), address.asked, ex=seconds)
 
     async def clear_progress(self, request: Request, post_log: PostLog) -> None:
         if await DiscordStatusLine.attempted(post_log):
-            posts = await self._posts(
-                request, DiscordAddress.of(request), request.question.language
-            )
+            posts = await self._posts(request, request.question.language)
             with _final_refusals():
                 await self._progress.clear(posts, post_log)
 
@@ -116,8 +116,9 @@ class DiscordSender:
         await self._members.close()
         await self._rest.close()
 
-    async def _posts(self, request: Request, address: DiscordAddress, language: Language) -> Posts:
-        return Posts(await self._rest.client(), address, request.question.id, language)
+    async def _posts(self, request: Request, language: Language) -> DiscordPosts:
+        address = DiscordAddress.of(request)
+        return DiscordPosts(await self._rest.client(), address, request.question.id, language)
 
 
 @contextmanager
@@ -128,7 +129,7 @@ def _final_refusals() -> Iterator[None]:
         said = f"Discord said {error.status}, error {error.code}"
         if error.status in (403, 404) or error.code in _CLOSED:
             raise Undeliverable(said) from None
-        if lasting(error):  # the message itself, say by AutoMod; the asker can still be told
+        if is_permanent(error):  # the message itself, say by AutoMod; the asker can still be told
             raise ValueError(said) from None
         raise
 
@@ -146,5 +147,5 @@ def _notes(request: Request, address: DiscordAddress, language: Language) -> lis
 
 
 def _mark(name: str, request: Request) -> str:
-    """The key of a place in a people's thread, as a message id."""
+    """The Redis key of a message id that marks how far a thread has been read."""
     return f"docmind:discord:{name}:{request.question.thread_id}"

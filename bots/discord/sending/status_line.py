@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 import discord
 
 from bots.discord.sending.layout import Page, small
-from bots.discord.sending.posts import Posts
+from bots.discord.sending.posts import DiscordPosts
 from bots.platform import Action
 from bots.post_log import PostLog
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
+from bots.tasks import cancel_all
 from tools.text import shorten
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ _MAX_STATUS = 200
 
 
 class DiscordStatusLine:
+    """Posts, updates and removes status lines in Discord."""
+
     def __init__(self) -> None:
         self._calls: dict[asyncio.Task[Any], str] = {}  # under way, with their post log keys
 
@@ -29,11 +32,11 @@ class DiscordStatusLine:
     async def attempted(post_log: PostLog) -> bool:
         return await post_log.attempted(_PART)
 
-    async def show(self, posts: Posts, status: str, post_log: PostLog) -> None:
+    async def show(self, posts: DiscordPosts, status: str, post_log: PostLog) -> None:
         text = small(escape_markdown(shorten(one_line(status), _MAX_STATUS)))
         if posted := await post_log.recall(_PART):
             with suppress(discord.NotFound):
-                await self._to_the_end(post_log.key(_PART), posts.edit(posted, text))
+                await self._shielded(post_log.key(_PART), posts.edit(posted, text))
             return
         post = posts.of(Page(text), [Action.STOP])
 
@@ -42,9 +45,9 @@ class DiscordStatusLine:
             await post_log.note(_PART, posted)
             return posted
 
-        await post_log.once(_PART, post._replace(send=lambda key: self._to_the_end(key, send(key))))
+        await post_log.once(_PART, post._replace(send=lambda key: self._shielded(key, send(key))))
 
-    async def clear(self, posts: Posts, post_log: PostLog) -> None:
+    async def clear(self, posts: DiscordPosts, post_log: PostLog) -> None:
         key, posted = post_log.key(_PART), await post_log.recall(_PART)
         if not posted:
             if calls := [call for call, its_key in self._calls.items() if its_key == key]:
@@ -54,11 +57,9 @@ class DiscordStatusLine:
             await posts.delete(copy)
 
     async def close(self) -> None:
-        for call in self._calls:
-            call.cancel()
-        await asyncio.gather(*self._calls, return_exceptions=True)
+        await cancel_all(self._calls)
 
-    async def _to_the_end(self, key: str, call: Coroutine[Any, Any, T]) -> T:
+    async def _shielded(self, key: str, call: Coroutine[Any, Any, T]) -> T:
         """Finish the call even if its caller is cancelled.
 
         A cancelled post may still arrive, and then nobody would know its id. And a call that is
@@ -72,4 +73,4 @@ class DiscordStatusLine:
     def _ended(self, call: asyncio.Task[Any]) -> None:
         del self._calls[call]
         if not call.cancelled():
-            call.exception()  # seen; progress may be dropped
+            call.exception()  # marks the error as handled, since a status line may be dropped

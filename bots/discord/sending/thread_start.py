@@ -1,4 +1,4 @@
-"""Where a conversation begins: the message that shows its question, and the thread on it."""
+"""Starts a conversation: posts the question if no message shows it, and opens a thread."""
 
 from datetime import timedelta
 from functools import partial
@@ -9,16 +9,15 @@ from discord.utils import time_snowflake, utcnow
 
 from bots.discord import permissions
 from bots.discord.address import DiscordAddress
-from bots.discord.client import Client, lasting, with_retries
+from bots.discord.client import Client, is_permanent, with_retries
 from bots.discord.sending.layout import Page
-from bots.discord.sending.posts import Posts
+from bots.discord.sending.posts import DiscordPosts
 from bots.notices import SCHEDULED
 from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line, printable
 from config.messages import Message, translate
-from graph.question import Question
 from tools.text import shorten
 
 _THREAD_EXISTS = 160004
@@ -32,9 +31,9 @@ _CANNOT_POST_LATER = Message(
 
 
 def in_new_thread(request: Request) -> Request:
-    old, asked = DiscordAddress.of(request), request.question
+    old = DiscordAddress.of(request)
     if old.by_token:
-        raise Undeliverable(_CANNOT_POST_LATER(asked.language))
+        raise Undeliverable(_CANNOT_POST_LATER(request.question.language))
     address = DiscordAddress(
         guild=old.guild,
         parent=old.parent,
@@ -43,15 +42,8 @@ def in_new_thread(request: Request) -> Request:
         confined=old.confined,
         in_place=old.in_place,
     )
-    stays = _stays(address)
-    question = Question(
-        id=asked.id,
-        thread_id=address.thread_id("schedules"),
-        asker=asked.asker,
-        place=asked.place,
-        text=asked.text,
-        direct=asked.direct,
-    )
+    stays = _runs_in_place(address)
+    question = request.question_for(address.thread_id("schedules"))
     return Request(
         platform=request.platform,
         question=question,
@@ -62,7 +54,9 @@ def in_new_thread(request: Request) -> Request:
     )
 
 
-class Opening:
+class ThreadStart:
+    """Posts the question and opens the thread for one request, once each."""
+
     def __init__(self, client: Client, request: Request, post_log: PostLog) -> None:
         self._client = client
         self._request = request
@@ -76,7 +70,7 @@ class Opening:
             address = await (self._announce if question.rerun else self._echo)(address)
         thread_id = question.thread_id
         if self._request.threadless:
-            joins = question.rerun and _stays(address)
+            joins = question.rerun and _runs_in_place(address)
             thread_id = address.thread_id(address.channel if joins else address.message)
         if address.open_thread:
             address = await self._open_thread(address)
@@ -110,7 +104,7 @@ class Opening:
         return address.replace(message=await self._post("question:by_token", address, page))
 
     async def _post(self, part: str, address: DiscordAddress, page: Page) -> int:
-        posts = Posts(self._client, address, self._question.id, self._question.language)
+        posts = DiscordPosts(self._client, address, self._question.id, self._question.language)
         return int(await self._post_log.once(part, posts.of(page)))
 
     async def _open_thread(self, address: DiscordAddress) -> DiscordAddress:
@@ -134,13 +128,13 @@ class Opening:
         try:
             await with_retries(start)
         except discord.HTTPException as error:
-            if error.status == 404 or not lasting(error):  # 404: the question was deleted
+            if error.status == 404 or not is_permanent(error):  # 404: the question was deleted
                 raise
             if error.code != _THREAD_EXISTS:
                 return "forbidden" if error.status == 403 else "refused"
         return "open"
 
 
-def _stays(address: DiscordAddress) -> bool:
+def _runs_in_place(address: DiscordAddress) -> bool:
     """Whether a schedule's runs join the conversation in which it was made."""
     return address.confined or not address.guild

@@ -24,6 +24,8 @@ _SAME_SCALE = 10  # measures further apart than this factor do not share an axis
 
 @dataclass(frozen=True)
 class Chart:
+    """What a chart shows, whichever platform draws it."""
+
     kind: Kind
     title: str  # at most MAX_TITLE characters; its end says when rows are left out
     x_label: str  # what the categories are
@@ -111,7 +113,7 @@ def _is_trend(roles: Roles, request: ChartRequest) -> bool:
     if not (_is_grid(time, roles.labels[0]) if roles.labels else _unique(time.texts)):
         return False
     if request.ranking and not _in_order(places):
-        return False  # the best months are not a stretch of time
+        return False  # months that are sorted by a measure do not form a time series
     evenly_spaced = len({round(b - a) for a, b in pairwise(sorted(places))}) == 1
     return time.periods or request.trend or (evenly_spaced and len(places) > _MIN_POINTS)
 

@@ -30,6 +30,8 @@ _TOTAL = frozenset({NULL.lower(), "total", "grand total", "all", "合计", "总�
 
 
 class Labels(NamedTuple):
+    """A column whose values name the categories of a chart."""
+
     name: str
     texts: tuple[str, ...]
     # For a time column, each row's place on the axis; None for a row without a time.
@@ -38,11 +40,15 @@ class Labels(NamedTuple):
 
 
 class Series(NamedTuple):
+    """The values of one line or one set of bars."""
+
     name: str
     values: tuple[float | None, ...]  # None is a gap, never a zero
 
 
 class Roles(NamedTuple):
+    """A result's columns, sorted by their use in a chart."""
+
     time: Labels | None
     labels: list[Labels]
     ids: list[Labels]

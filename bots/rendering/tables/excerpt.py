@@ -1,4 +1,4 @@
-"""Which part of a result there is room for, and a true note on the rest."""
+"""Picks the part of a result that fits a message, and writes a note on what is left out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +14,11 @@ NULL = "NULL"
 _ROOMY, _TIGHT = 80, 24
 
 _NO_ROWS = Message("The query returned no rows.")
+_NO_COLUMNS = Message("The query returned no columns (rows: {total}).")
+_MORE_THAN = Message("more than {count:,}")
+_ROWS_OF = Message("Showing {shown:,} of {total} rows.")
+_ROWS_OF_MORE = Message("Showing {shown:,} of more than {total:,} rows.")
+_COLUMNS_OF = Message("Showing {shown:,} of {total:,} columns.")
 _TOO_LARGE = Message("The rows are too large to fetch. Ask for fewer or shorter columns.")
 
 
@@ -94,44 +99,17 @@ def left_out(
     if not fetched:
         return (_TOO_LARGE if result.truncated else _NO_ROWS)(language), True
     if not result.columns:
-        total = (
-            translate(language, "more than {count:,}", count=fetched)
-            if result.truncated
-            else f"{fetched:,}"
-        )
-        return translate(
-            language, "The query returned no columns (rows: {total}).", total=total
-        ), True
+        total = _MORE_THAN(language, count=fetched) if result.truncated else f"{fetched:,}"
+        return _NO_COLUMNS(language, total=total), True
     if shown is None:
         return translate(language, "The result is too large to show here."), False
     notes = []
     if result.truncated:
-        notes.append(
-            translate(
-                language,
-                "Showing {shown:,} of more than {total:,} rows.",
-                shown=len(shown.rows),
-                total=fetched,
-            )
-        )
+        notes.append(_ROWS_OF_MORE(language, shown=len(shown.rows), total=fetched))
     elif len(shown.rows) < fetched:
-        notes.append(
-            translate(
-                language,
-                "Showing {shown:,} of {total} rows.",
-                shown=len(shown.rows),
-                total=f"{fetched:,}",
-            )
-        )
-    if (across := len(shown.header)) < len(result.columns):
-        notes.append(
-            translate(
-                language,
-                "Showing {shown:,} of {total:,} columns.",
-                shown=across,
-                total=len(result.columns),
-            )
-        )
+        notes.append(_ROWS_OF(language, shown=len(shown.rows), total=f"{fetched:,}"))
+    if len(shown.header) < len(result.columns):
+        notes.append(_COLUMNS_OF(language, shown=len(shown.header), total=len(result.columns)))
     if shown.shortened:
         notes.append(translate(language, "Long values are shortened (…)."))
     return ("" if language == "zh" else " ").join(notes) or None, not notes

@@ -20,17 +20,21 @@ MAX_LONE_CELL = 1500  # a single value is the whole answer, so it gets more room
 EMPTY = "—"  # in native blocks, which refuse a cell without text
 
 _MAX_LABEL_WIDTH = 24
-# An underscore inside a word, a lone "<" and a lone "&" mean nothing, and read better bare.
+# An underscore inside a word, a lone "<" and a lone "&" mean nothing, and read better unescaped.
 _MARKDOWN = re.compile(r"[\\`*~|\[\]]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)")
 
 
 class TextTable(NamedTuple):
+    """A table drawn as text, with a note on what it leaves out."""
+
     text: str  # empty when there is nothing to draw
     note: str | None
     complete: bool  # False: attach the CSV
 
 
 class Grid(NamedTuple):
+    """The cells for a platform's own table block, with a note on what they leave out."""
+
     columns: tuple[str, ...]  # the names of the result's first columns
     rows: tuple[tuple[str, ...], ...]  # empty, like `columns`, when there is nothing to draw
     note: str | None
@@ -89,11 +93,7 @@ def fit(
         return sum(measure(cell or EMPTY) for line in shown.lines for cell in line) <= max_chars
 
     shown = excerpt_of(
-        result,
-        fits,
-        max_rows=max_rows,
-        max_columns=max_columns,
-        max_cell=_max_cell(result),
+        result, fits, max_rows=max_rows, max_columns=max_columns, max_cell=_max_cell(result)
     )
     if shown is None:
         return Grid((), (), *left_out(result, shown, language))

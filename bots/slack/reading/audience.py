@@ -12,7 +12,7 @@ from config.messages import Message
 from graph.language import Language
 from graph.question import Audience
 
-_KEEP_SECONDS = 60
+CACHE_SECONDS = 60
 _EXTERNAL = ("is_ext_shared", "is_pending_ext_shared", "pending_connected_team_ids")
 _NOT_STAFF = ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
 
@@ -37,13 +37,15 @@ class _Person(NamedTuple):
     homes: frozenset[str]  # their workspace, and its Enterprise Grid organisation
 
 
-class Readers:
+class SlackAudience:
+    """Finds whether outsiders can read a channel, and the asker's user groups."""
+
     def __init__(self, api: SlackApi, groups: Collection[str]) -> None:
         self._api = api
         self._named = groups
-        self._shared = LookupCache(self._is_shared, _KEEP_SECONDS)
-        self._people = LookupCache(self._person, _KEEP_SECONDS)
-        self._groups = LookupCache(self._members, _KEEP_SECONDS)
+        self._shared = LookupCache(self._is_shared, CACHE_SECONDS)
+        self._people = LookupCache(self._person, CACHE_SECONDS)
+        self._groups = LookupCache(self._members, CACHE_SECONDS)
 
     async def audience(self, request: Request) -> Audience:
         address, question = SlackAddress.of(request), request.question
@@ -53,7 +55,7 @@ class Readers:
             return Audience(unknown=_cause_and_fix(refusal, question.language))
 
     async def can_see(self, address: SlackAddress) -> bool:
-        """Slack describes a public channel to a bot that is not in it, but no other place."""
+        """Whether Slack describes the channel. To a non-member it describes only public ones."""
         if address.direct:
             return False
         try:
@@ -117,7 +119,7 @@ class Readers:
 
 
 def _described(facts: Json | None) -> Json:
-    if not facts:  # no flags must not read as no outsiders
+    if not facts:  # an empty reply must not be taken to mean that there are no outsiders
         raise SlackRefusal("empty_reply")
     return facts
 

@@ -3,28 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from bots.quoting import WITHHELD, fit_quoted, joined, remark
+from bots.quoting import WITHHELD, MessageExtras, fit_quoted, joined, remark
 from bots.slack import markup
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json
 from bots.slack.reading.block_text import objects, text_of
 from bots.slack.reading.shared_files import files_of
-from config.records import Record
-from graph.question import Remark, SharedFile
+from graph.question import SharedFile
 
 _FORWARD_MARKS = ("is_share", "is_msg_unfurl", "is_reply_unfurl", "message_blocks")
 _NO_PREVIEW = "[no preview available]"  # the fallback of an attachment that has only blocks
 _APP_LINK = re.compile(r"/services/(B\w+)")
 
 
-class Enclosures(Record):
-    """All that came with a question's message, apart from its words."""
-
-    files: tuple[SharedFile, ...] = ()
-    quoted: tuple[Remark, ...] = ()
-
-
-def enclosures_of(message: Json, address: SlackAddress) -> Enclosures:
+def extras_of(message: Json, address: SlackAddress) -> MessageExtras:
     author = author_of(message)
     quoted = [remark(author, text_of(_untyped_blocks(message)))]
     for attachment in objects(message.get("attachments")):
@@ -35,9 +27,9 @@ def enclosures_of(message: Json, address: SlackAddress) -> Enclosures:
             quoted.append(remark(f"{name} (forwarded)", _attachment_text(attachment, address)))
         else:
             quoted.append(remark(author, _attachment_text(attachment, address)))
-    return Enclosures(
+    return MessageExtras(
         files=forwarded_files(message, address) + files_of(message),
-        quoted=fit_quoted([each for each in quoted if each.text]),
+        quoted=fit_quoted(quoted),
     )
 
 
@@ -70,7 +62,7 @@ def author_of(message: Json) -> str:
 
 
 def is_ours(posted: Json, address: SlackAddress) -> bool:
-    """The bot's messages and files hold rows, which the model may not be allowed to see."""
+    """Whether the bot posted it. Its posts hold rows that the model may not be allowed."""
     return not {posted.get("user"), posted.get("bot_id")}.isdisjoint({address.bot, address.bot_id})
 
 
@@ -80,7 +72,7 @@ def _is_forward(attachment: Json) -> bool:
 
 
 def _may_be_ours(attachment: Json, address: SlackAddress) -> bool:
-    """A forward need not name its author if that is a bot, so one with no author may be ours."""
+    """Whether it may forward the bot's own answer. A forward from a bot can lack an author."""
     if not _is_forward(attachment):
         return False
     ids = [attachment.get("author_id"), attachment.get("bot_id")]

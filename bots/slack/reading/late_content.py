@@ -13,9 +13,10 @@ from redis.asyncio import Redis
 
 from bots.platform import Request
 from bots.post_log import RateLimited
+from bots.quoting import MessageExtras
 from bots.slack.address import SlackAddress
 from bots.slack.api import SlackApi, SlackRefusal, SlackUnavailable, attempt
-from bots.slack.reading.content import Enclosures, enclosures_of
+from bots.slack.reading.content import extras_of
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +27,9 @@ _PREVIEW_SECONDS = 1.0
 _MESSAGE_LINK = re.compile(r"/archives/[CGD]\w+/p\d{16}")
 
 
-async def note_enclosures(redis: Redis, address: SlackAddress, enclosures: Enclosures) -> None:
-    """Keep a `message` event's, for a question that was stored from its `app_mention`."""
-    await redis.set(_key(address), enclosures.dump(), ex=_KEEP_SECONDS)
+async def store_extras(redis: Redis, address: SlackAddress, extras: MessageExtras) -> None:
+    """Store what a `message` event lists, for a question that was stored from its `app_mention`."""
+    await redis.set(_key(address), extras.dump(), ex=_KEEP_SECONDS)
 
 
 class LateContent:
@@ -38,30 +39,32 @@ class LateContent:
         self._api = api
         self._redis = redis
 
-    async def of(self, request: Request) -> Enclosures:
+    async def of(self, request: Request) -> MessageExtras:
         address, question = SlackAddress.of(request), request.question
-        found = Enclosures(files=question.files, quoted=question.quoted)
-        if address.files == "unknown" and (twin := await self._of_twin(address)):
-            found = Enclosures(files=twin.files or found.files, quoted=twin.quoted or found.quoted)
+        found = MessageExtras(files=question.files, quoted=question.quoted)
+        if address.files == "unknown" and (listed := await self._from_message_event(address)):
+            found = MessageExtras(
+                files=listed.files or found.files, quoted=listed.quoted or found.quoted
+            )
         if question.typed and not found.quoted and _MESSAGE_LINK.search(question.text):
             age = max(0.0, time.time() - request.asked_at)
             await asyncio.sleep(max(0.0, _PREVIEW_SECONDS - age))
             found = await self._look_up(address) or found
         return found
 
-    async def _of_twin(self, address: SlackAddress) -> Enclosures | None:
-        """As the mention's `message` event lists them. Only if that is late is Slack asked."""
+    async def _from_message_event(self, address: SlackAddress) -> MessageExtras | None:
+        """Wait briefly for the mention's `message` event, and ask Slack if it does not come."""
         for pause in _TWIN_PAUSES:
             if noted := await self._noted(address):
                 return noted
             await asyncio.sleep(pause)
         return await self._look_up(address) or await self._noted(address)
 
-    async def _noted(self, address: SlackAddress) -> Enclosures | None:
+    async def _noted(self, address: SlackAddress) -> MessageExtras | None:
         stored = await self._redis.get(_key(address))
-        return Enclosures.load(stored) if stored else None
+        return MessageExtras.load(stored) if stored else None
 
-    async def _look_up(self, address: SlackAddress) -> Enclosures | None:
+    async def _look_up(self, address: SlackAddress) -> MessageExtras | None:
         try:
             async with asyncio.timeout(_LOOK_UP_SECONDS):
                 page = await attempt(
@@ -78,7 +81,7 @@ class LateContent:
             return None
         for message in page.get("messages") or ():
             if message["ts"] == address.ts:
-                return enclosures_of(message, address)
+                return extras_of(message, address)
         return None
 
 

@@ -13,12 +13,12 @@ from config.settings import Settings
 from graph.question import SharedFile
 
 _SLACK = ("slack.com", "slack-gov.com")
-_STORAGE = ("slack-files.com", "slack-edge.com")
+_STORAGE = ("slack-files.com", "slack-edge.com")  # signed links, which need no token
 
 _FILE_FORBIDDEN = Message(
     "Slack did not let me download it. Whoever runs DocMind should check that the app has the "
     "scope `files:read`, and reinstall it. Then send the file again."
-)  # signed links, which need no token
+)
 
 
 def files_of(message: Json, *, media: bool = True) -> tuple[SharedFile, ...]:
@@ -29,7 +29,9 @@ def files_of(message: Json, *, media: bool = True) -> tuple[SharedFile, ...]:
     )
 
 
-class Files:
+class SlackFiles:
+    """Looks up and downloads the files that people share."""
+
     def __init__(self, api: SlackApi, settings: Settings) -> None:
         self._api = api
         self._base_url = settings.slack_api_url
@@ -37,7 +39,7 @@ class Files:
     async def described(self, file: SharedFile) -> SharedFile:
         """In Slack Connect an event gives only the file's id."""
         if not file.name:
-            with suppress(SlackRefusal):  # `download` meets it again, and says why
+            with suppress(SlackRefusal):  # `download` will fail too, and tell the asker why
                 return await self._look_up(file)
         return file
 

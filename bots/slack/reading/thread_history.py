@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 _MAX_REPLIES = 50
 
 
-class Earlier:
+class ThreadHistory:
+    """Reads a thread's earlier messages, and remembers how far it has read."""
+
     def __init__(self, api: SlackApi, redis: Redis, seconds: int) -> None:
         self._api = api
         self._redis = redis
@@ -33,7 +35,7 @@ class Earlier:
     async def read(
         self, address: SlackAddress
     ) -> tuple[tuple[Remark, ...], tuple[SharedFile, ...]]:
-        """The first message, the newest replies and files, less what the thread has heard."""
+        """The first message, the newest replies and files, except those already read."""
         heard = await self._redis.get(_key(address))
         since = heard.decode() if isinstance(heard, bytes) else "0"
         first: Remark | None = None
@@ -53,7 +55,7 @@ class Earlier:
                 elif said.text:
                     replies.append(said)
                 if _calls(message, address.bot):
-                    files.clear()  # that question read them, or had them forgotten
+                    files.clear()  # that earlier question has already read or forgotten them
                 else:
                     files.extend(forwarded_files(message, address))
                     files.extend(peoples_files(message, address))
@@ -61,7 +63,7 @@ class Earlier:
             log.warning("Answering without the Slack thread's earlier messages: %s", refusal.code)
         return fit_thread(first, replies), tuple(files)
 
-    async def mark_heard(self, address: SlackAddress) -> None:
+    async def mark_read(self, address: SlackAddress) -> None:
         await self._redis.set(_key(address), address.ts, ex=self._seconds)
 
 

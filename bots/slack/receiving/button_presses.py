@@ -7,7 +7,7 @@ from redis.asyncio import Redis
 
 from bots.notices import PRESS_FAILED
 from bots.platform import Action, Attachment, Ingress, Reply, Request
-from bots.post_log import waiting_out
+from bots.post_log import retry_rate_limited
 from bots.slack import notices
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, call
@@ -22,7 +22,7 @@ _DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL)
 
 
 async def with_newest_url(redis: Redis, request: Request) -> Request:
-    """A pause can outlive its command's response_url. The press that ends it brings a new one."""
+    """Use the button press's response_url, since the command's may expire during a pause."""
     address = SlackAddress.of(request)
     if not (request.question.decision and address.by_url):
         return request
@@ -31,7 +31,9 @@ async def with_newest_url(redis: Redis, request: Request) -> Request:
     return request.model_copy(update={"address": address.dump()})
 
 
-class Presses:
+class ButtonPresses:
+    """Passes button presses to the ingress, and shows its replies."""
+
     def __init__(self, api: SlackApi, ingress: Ingress, redis: Redis) -> None:
         self._api = api
         self._ingress = ingress
@@ -87,7 +89,7 @@ class _Presser:
                 await self._share(file)
             except (SlackRefusal, SlackUnavailable) as error:
                 failures.append(notices.UPLOAD_FAILED(reply.language, name=file.name, reason=error))
-        # The reply's words may well say that the files are there.
+        # Failures replace the reply's text, which may claim that the files are attached.
         await self.tell("\n\n".join(failures) or reply.text, reply.language)
 
     async def tell(self, markdown: str, language: Language) -> None:
@@ -98,19 +100,19 @@ class _Presser:
                 raise
             private = {"response_type": "ephemeral", "replace_original": False, **NO_UNFURL}
             for text in layout.response_texts(markdown, language, _URL_POSTS):
-                await waiting_out(partial(self._api.respond, url, {"text": text, **private}))
+                await retry_rate_limited(partial(self._api.respond, url, {"text": text, **private}))
 
     async def _tell_in_channel(self, markdown: str) -> None:
         for message in layout.text_messages(markdown, "native"):
             try:
-                await self._whisper(message.content)
+                await self._post_ephemeral(message.content)
             except SlackRefusal as refusal:
                 if not refusal.blames_blocks:
                     raise
                 for text in layout.as_plain([message])[0]:
-                    await self._whisper({"text": text})
+                    await self._post_ephemeral({"text": text})
 
-    async def _whisper(self, content: Json) -> None:
+    async def _post_ephemeral(self, content: Json) -> None:
         await call(
             self._api.client.chat_postEphemeral,
             channel=self.channel,

@@ -14,8 +14,8 @@ from bots.quoting import WITHHELD
 from bots.slack import markup
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json
-from bots.slack.reading.content import enclosures_of, forwarded_files
-from bots.slack.reading.late_content import note_enclosures
+from bots.slack.reading.content import extras_of, forwarded_files
+from bots.slack.reading.late_content import store_extras
 from bots.slack.reading.shared_files import files_of
 from graph.question import Question
 
@@ -26,6 +26,8 @@ _HOLD_SECONDS = 10 * 60
 
 
 class Identity(NamedTuple):
+    """The bot's own ids, and those of its workspace."""
+
     team: str
     user: str
     bot_id: str
@@ -42,11 +44,13 @@ class Identity(NamedTuple):
 
 
 class SlackEvents:
+    """Turns messages and slash commands into requests, and submits them in order."""
+
     def __init__(self, me: Identity, ingress: Ingress, redis: Redis) -> None:
         self._me = me
         self._ingress = ingress
         self._redis = redis
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         # A mention is two events. The ingress drops duplicates, so this only saves it a call.
         self._stored: deque[str] = deque(maxlen=1000)
 
@@ -62,24 +66,24 @@ class SlackEvents:
         is_reply = not address.direct and root != address.ts
         if not called and not (is_reply and not markup.mentions_anyone(text)):
             return []
-        enclosures, complete = enclosures_of(event, address), event["type"] == "message"
+        extras, complete = extras_of(event, address), event["type"] == "message"
         has_files = files_of(event, media=False) or forwarded_files(event, address)
-        has_material = any(each != WITHHELD for each in enclosures.quoted)
+        has_material = any(each != WITHHELD for each in extras.quoted)
         if not (called or text.strip() or has_files or has_material):
             return []
         if not (files_of(event) or complete or address.direct):
             address = address.replace(files="unknown")
         request = _request(address, f"{address.channel}:{address.ts}", event["user"], text)
-        request = request.with_question(files=enclosures.files, quoted=enclosures.quoted)
+        request = request.with_question(files=extras.files, quoted=extras.quoted)
         new = await self._store(request, address, called, event.get("parent_user_id"))
         if called and complete and not (address.direct or request.question.id in _ids(new)):
-            await note_enclosures(self._redis, address, enclosures)
+            await store_extras(self._redis, address, extras)
         return new
 
     async def _store(
         self, request: Request, address: SlackAddress, called: bool, parent_user: str | None
     ) -> list[Request]:
-        async with self._turn(address.thread_id):
+        async with self._thread_lock(address.thread_id):
             if request.question.id in self._stored:
                 return []
             if not address.direct and address.thread_ts != address.ts:
@@ -100,8 +104,8 @@ class SlackEvents:
         )
         name = hashlib.sha256(body["trigger_id"].encode()).hexdigest()[:24]
         request = _request(address, name, body["user_id"], body.get("text") or "")
-        async with self._turn(address.line_id):
-            await self._ingress.submit(_in_line(request, address))
+        async with self._thread_lock(address.queue_id):
+            await self._ingress.submit(_in_channel_queue(request, address))
 
     def _is_said_by_a_person(self, event: Json) -> bool:
         return (
@@ -112,13 +116,13 @@ class SlackEvents:
         )
 
     def _is_home(self, body: Json) -> bool:
-        """Another workspace that installed the app could otherwise get answers by response_url."""
+        """Whether it is from our workspace. Another could get answers by response_url."""
         same_company = self._me.enterprise and body.get("enterprise_id") == self._me.enterprise
         return bool(same_company) or body.get("team_id") == self._me.team
 
-    def _turn(self, thread_id: str) -> asyncio.Lock:
-        """Bolt runs listeners side by side; a lock serves its waiters in order of arrival."""
-        return self._turns.setdefault(thread_id, asyncio.Lock())
+    def _thread_lock(self, thread_id: str) -> asyncio.Lock:
+        """The lock that keeps a thread's events in order, since Bolt handles them concurrently."""
+        return self._thread_locks.setdefault(thread_id, asyncio.Lock())
 
     async def _reply(
         self, request: Request, address: SlackAddress, called: bool, under_bot: bool
@@ -127,7 +131,7 @@ class SlackEvents:
         if thread and thread.own:
             return await self._submit(request)
         if under_bot:  # its slash command may still be on the way to this thread
-            return await self._submit(_in_line(request, address))
+            return await self._submit(_in_channel_queue(request, address))
         if called:
             return await self._submit(request.model_copy(update={"own_thread": False}))
         if request.asked_at - float(address.thread_ts) > _HOLD_SECONDS:
@@ -137,9 +141,8 @@ class SlackEvents:
             pipe.zadd(_held_key(address), {request.dump(): request.asked_at})
             pipe.expire(_held_key(address), _HOLD_SECONDS)
             await pipe.execute()
-        thread = await self._ingress.thread(
-            address.thread_id
-        )  # another gateway may just have got it
+        # Look again, since another gateway may just have received that mention.
+        thread = await self._ingress.thread(address.thread_id)
         return await self._release(address) if thread and thread.own else []
 
     async def _release(self, address: SlackAddress) -> list[Request]:
@@ -168,8 +171,8 @@ def _request(address: SlackAddress, name: str, user: str, text: str) -> Request:
     return Request(platform="slack", question=question, asked_at=asked_at, address=address.dump())
 
 
-def _in_line(request: Request, address: SlackAddress) -> Request:
-    return request.with_question(thread_id=address.line_id).model_copy(update={"threadless": True})
+def _in_channel_queue(request: Request, address: SlackAddress) -> Request:
+    return request.with_question(thread_id=address.queue_id).model_copy(update={"threadless": True})
 
 
 def _ids(requests: list[Request]) -> list[str]:

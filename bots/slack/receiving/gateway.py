@@ -15,18 +15,21 @@ from bots.slack import notices
 from bots.slack.address import SlackAddress
 from bots.slack.api import BadSlackToken, Json, SlackApi, SlackRefusal, call, sdk_logger
 from bots.slack.receiving import transport
-from bots.slack.receiving.button_presses import Presses
+from bots.slack.receiving.button_presses import ButtonPresses
 from bots.slack.receiving.events import Identity, SlackEvents
+from bots.tasks import cancel_all
 from config.errors import SetupError
 from config.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _ANY = re.compile("")
-_REACTION_SECONDS = 30  # any later, it is no sign of life
+_REACTION_SECONDS = 30  # a later reaction would no longer reassure the asker
 
 
 class SlackGateway:
+    """The `Gateway` for Slack, in Socket Mode or over HTTP."""
+
     def __init__(self, settings: Settings, ingress: Ingress, redis: Redis) -> None:
         self._settings = settings
         self._ingress = ingress
@@ -47,22 +50,20 @@ class SlackGateway:
             elif settings.slack_signing_secret:
                 await transport.over_http(app, settings.slack_http_address, self._set_connected)
             else:
-                raise SetupError(notices.NO_INTAKE)
+                raise SetupError(notices.NO_TRANSPORT)
         finally:
             self._connected = False
-            for task in self._background:
-                task.cancel()
-            await asyncio.gather(*self._background, return_exceptions=True)
+            await cancel_all(self._background)
             await api.close()
 
     def _set_connected(self, connected: bool) -> None:
         self._connected = connected
 
     def _app(self, api: SlackApi, me: Identity) -> AsyncApp:
-        intake = SlackEvents(me, self._ingress, self._redis)
-        presses = Presses(api, self._ingress, self._redis)
+        events = SlackEvents(me, self._ingress, self._redis)
+        presses = ButtonPresses(api, self._ingress, self._redis)
 
-        # Bolt's own would call Slack before the first ack, and ack the event if that failed.
+        # Bolt's default calls Slack before the first ack, and acks the event if that fails.
         async def authorize() -> AuthorizeResult:
             return AuthorizeResult(
                 enterprise_id=me.enterprise or None, team_id=me.team, bot_user_id=me.user
@@ -81,12 +82,12 @@ class SlackGateway:
 
         @app.event(_ANY)
         async def on_event(event: Json, body: Json) -> None:
-            for request in await intake.message(event, bool(body.get("is_ext_shared_channel"))):
+            for request in await events.message(event, bool(body.get("is_ext_shared_channel"))):
                 self._after_ack(_react(api, SlackAddress.of(request)))
 
-        @app.command(_ANY)  # by any name: two installations in one workspace need two
+        @app.command(_ANY)  # any name, since two apps in one workspace cannot share one
         async def on_command(body: Json, ack: AsyncAck) -> None:
-            await intake.command(body)
+            await events.command(body)
             await ack()
 
         @app.action(_ANY)

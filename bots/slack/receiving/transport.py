@@ -36,7 +36,7 @@ async def over_socket(
         async with asyncio.timeout(_CONNECT_SECONDS):
             await socket.connect()  # type: ignore[no-untyped-call]
         # The SDK follows Slack's routine reconnections. When one fails it tries a spent URL or a
-        # revoked token for ever, so then start afresh.
+        # revoked token for ever, so raise, and let the gateway connect again.
         seen = time.monotonic()
         while True:
             report(connected := await socket.is_connected())

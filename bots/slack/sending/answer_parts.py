@@ -33,7 +33,7 @@ from tools.results import QueryResult
 MAX_BLOCKS, MAX_CHARS = 46, 11_000
 MAX_TABLE_CHARS = 10_000
 MAX_CHARTS = 2
-# Slack may split a `text` of over 4,000, in the middle of a code block. A last notice fits too.
+# Slack may split a `text` of over 4,000, in the middle of a code block. A note fits as well.
 MAX_TEXT = 3800
 
 # A response_url may fail on newer blocks (markdown, table, chart), so it gets "sections" instead.
@@ -47,17 +47,23 @@ _DIVIDES = re.compile(r"^ {0,3}(?:#{1,6}\s|[-*_=]{3,}\s*$)", re.MULTILINE)
 
 
 class Upload(NamedTuple):
+    """A file that is made only when it is about to be uploaded."""
+
     name: str
     make: Callable[[], Awaitable[Attachment]]
 
 
 class Plain(NamedTuple):
+    """A part of an answer without blocks: its texts, and a file for the rest."""
+
     texts: list[str]  # mrkdwn, each within MAX_TEXT
     file: Upload | None = None
 
 
 @dataclass(frozen=True)
 class AnswerPart:
+    """Prose, a table or a chart as blocks, with what it uses of a message's limits."""
+
     blocks: list[Json]
     plain: Callable[[], Plain]  # for when Slack rejects the blocks
     summary: str  # Markdown, for notifications
@@ -73,7 +79,7 @@ def prose(text: str, style: Style) -> list[AnswerPart]:
         parts = split_prose(fence_tables(text), _MAX_SECTION, _mrkdwn_size)
         return [_section(mrkdwn(part), summary=part) for part in parts]
 
-    def piece(part: str) -> AnswerPart:
+    def markdown_part(part: str) -> AnswerPart:
         return AnswerPart(
             [blocks.markdown(part)],
             lambda: Plain(list(map(mrkdwn, split_prose(part, MAX_TEXT, _mrkdwn_size)))),
@@ -86,12 +92,12 @@ def prose(text: str, style: Style) -> list[AnswerPart]:
         return max(blocks.size(part), (_hidden_blocks(part) + 1) * MAX_CHARS // MAX_BLOCKS)
 
     text = fence_tables(text) if style == "native" else text
-    return list(map(piece, split_prose(text, MAX_CHARS, weight)))
+    return list(map(markdown_part, split_prose(text, MAX_CHARS, weight)))
 
 
 def rows(result: QueryResult, name: str, language: Language, style: Style) -> AnswerPart:
     csv = Upload(name, partial(asyncio.to_thread, csv_file, result, name))
-    # All of a result if Slack can show it; else a glance, since the CSV has to be opened anyway.
+    # Show every row if Slack can. Otherwise show only a few, since the CSV is needed anyway.
     max_rows = _TABLE_ROWS if len(result.rows) <= _TABLE_ROWS else MAX_ROWS
 
     def plain(limit: int = MAX_TEXT) -> Plain:

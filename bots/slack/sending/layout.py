@@ -43,19 +43,21 @@ _CUT_SHORT = Message(
 
 @dataclass(frozen=True)
 class SlackMessage:
-    pieces: tuple[AnswerPart, ...]
+    """One message of an answer, made of parts that fit together."""
+
+    parts: tuple[AnswerPart, ...]
 
     @property
     def content(self) -> Json:
-        summary = next((piece.summary for piece in self.pieces if piece.summary.strip()), ELLIPSIS)
+        summary = next((part.summary for part in self.parts if part.summary.strip()), ELLIPSIS)
         return {
             "text": _within(printable(summary), _MAX_SUMMARY, as_markdown=True),
-            "blocks": [block for piece in self.pieces for block in piece.blocks],
+            "blocks": [block for part in self.parts for block in part.blocks],
         }
 
     @property
     def files(self) -> list[Upload]:
-        return [piece.file for piece in self.pieces if piece.file]
+        return [part.file for part in self.parts if part.file]
 
 
 def answer_messages(
@@ -64,7 +66,7 @@ def answer_messages(
     """`room` is how many messages may be sent where the bot is not in the channel."""
     style = style if room is None else "sections"
     language, shown = answer.language, sections(question.text, answer)
-    body = [[piece] for piece in answer_parts.prose(prose_of(answer), style)]
+    body = [[part] for part in answer_parts.prose(prose_of(answer), style)]
     for number, section in enumerate(shown, 1):
         body.append(list(_section(section, number, len(shown), language, style)))
     groups = _grouped(body or [answer_parts.prose(ELLIPSIS, style)])
@@ -82,7 +84,7 @@ def answer_messages(
 
 
 def text_messages(markdown: str, style: Style) -> list[SlackMessage]:
-    return [SlackMessage((piece,)) for piece in answer_parts.prose(printable(markdown), style)]
+    return [SlackMessage((part,)) for part in answer_parts.prose(printable(markdown), style)]
 
 
 def response_texts(markdown: str, language: Language, room: int) -> list[str]:
@@ -101,7 +103,7 @@ def cut_short(texts: list[str], room: int, language: Language) -> list[str]:
 def as_plain(messages: Sequence[SlackMessage]) -> tuple[list[str], list[Upload]]:
     """The same messages without blocks, and the files that they then need."""
     texts: list[str] = []
-    plain = [piece.plain() for message in messages for piece in message.pieces]
+    plain = [part.plain() for message in messages for part in message.parts]
     for text in (text for each in plain for text in each.texts):
         if texts and utf16_length(joined := f"{texts[-1]}\n\n{text}") <= MAX_TEXT:
             texts[-1] = joined
@@ -111,7 +113,7 @@ def as_plain(messages: Sequence[SlackMessage]) -> tuple[list[str], list[Upload]]
 
 
 def echo(question: Question, asker_name: str) -> Json:
-    """The question of a slash command or a schedule, which no message shows yet."""
+    """The message that shows the question of a slash command or a scheduled run."""
     who = translate(question.language, "{name} asked:", name=shorten(one_line(asker_name), 80))
     who = SCHEDULED(question.language) if question.rerun else who
     text = _within(printable(question.text), _MAX_SUMMARY) or "/docmind"
@@ -157,10 +159,10 @@ def _grouped(body: Sequence[list[AnswerPart]]) -> list[list[AnswerPart]]:
 
 def _fits(group: Sequence[AnswerPart]) -> bool:
     return (
-        sum(len(piece.blocks) + piece.hidden_blocks for piece in group) <= MAX_BLOCKS
-        and sum(piece.chars for piece in group) <= MAX_CHARS
-        and sum(piece.table_chars for piece in group) <= MAX_TABLE_CHARS
-        and sum(piece.charts for piece in group) <= MAX_CHARTS
+        sum(len(part.blocks) + part.hidden_blocks for part in group) <= MAX_BLOCKS
+        and sum(part.chars for part in group) <= MAX_CHARS
+        and sum(part.table_chars for part in group) <= MAX_TABLE_CHARS
+        and sum(part.charts for part in group) <= MAX_CHARTS
     )
 
 

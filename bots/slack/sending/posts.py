@@ -1,9 +1,9 @@
 """Posts a question's messages and files once each, however often it is asked to."""
 
-import asyncio
-import contextlib
 import logging
 from collections.abc import Callable
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
 
 from bots.platform import Attachment, Request
 from bots.post_log import Post, PostLog
@@ -19,7 +19,9 @@ _CLOCK_SKEW = 15 * 60  # a command has no timestamp of Slack's, only this machin
 _UPLOAD_PAUSES = (0.2, 1.0, 3.0)
 
 
-class Outbox:
+class SlackPosts:
+    """Sends, finds and deletes the messages and files of one question."""
+
     def __init__(self, api: SlackApi, request: Request, post_log: PostLog) -> None:
         self._api = api
         self._post_log = post_log
@@ -27,7 +29,7 @@ class Outbox:
         self._oldest = self._address.ts or f"{max(0, request.asked_at - _CLOCK_SKEW):.6f}"
 
     async def post(self, part: str, content: Json) -> str:
-        """Returns the message's ts; nothing of use if it went by response_url."""
+        """Returns the message's ts, or a placeholder if it was sent by response_url."""
         if self._address.by_url:
             return await self._post_log.once(part, self._response(content))
         return await self._post_log.once(part, self.message(content))
@@ -58,16 +60,14 @@ class Outbox:
 
         return Post(send, find, self.delete)
 
+    @retry(
+        retry=retry_if_exception_type(SlackUnavailable),
+        wait=wait_chain(*map(wait_fixed, _UPLOAD_PAUSES)),
+        stop=stop_after_attempt(len(_UPLOAD_PAUSES) + 1),
+        reraise=True,
+    )
     async def upload(self, part: str, file: Attachment) -> None:
-        """Raises Unavailable only after several tries."""
-        for pause in _UPLOAD_PAUSES:
-            with contextlib.suppress(SlackUnavailable):
-                return await self._upload(part, file)
-            await asyncio.sleep(pause)
-        return await self._upload(part, file)
-
-    async def _upload(self, part: str, file: Attachment) -> None:
-        # A file carries no metadata. But every try shares the same id, and Slack does that once.
+        # A file carries no metadata, so every attempt uses one file id, which Slack shares once.
         name = f"{part}:id"
         file_id = await self._post_log.recall(name) or await self._post_log.note(
             name, await self._api.store_file(file.name, file.content)
@@ -100,7 +100,7 @@ class Outbox:
         try:
             return sorted({message["ts"] async for message in messages if matches(message)})
         except SlackRefusal as refusal:
-            # If the thread is gone the post will say so. If not, twice is better than never.
+            # Post anyway: a duplicate is better than no answer, and a lost thread will raise.
             log.warning("Cannot look in Slack for a post that may have arrived: %s", refusal.code)
             return []
 

@@ -12,26 +12,26 @@ from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
 from bots.slack import notices
 from bots.slack.address import SlackAddress
-from bots.slack.api import Choked, SlackApi, SlackRefusal, SlackUnavailable
+from bots.slack.api import SlackApi, SlackInternalError, SlackRefusal, SlackUnavailable
 from bots.slack.markup import escape
-from bots.slack.reading.audience import Readers
+from bots.slack.reading.audience import SlackAudience
 from bots.slack.reading.late_content import LateContent
-from bots.slack.reading.shared_files import Files
-from bots.slack.reading.thread_history import Earlier
+from bots.slack.reading.shared_files import SlackFiles
+from bots.slack.reading.thread_history import ThreadHistory
 from bots.slack.receiving.button_presses import with_newest_url
 from bots.slack.sending import layout
 from bots.slack.sending.answer_parts import Upload
-from bots.slack.sending.posts import Outbox
+from bots.slack.sending.posts import SlackPosts
 from bots.slack.sending.status_line import SlackStatusLine
 from config.messages import Message
 from config.settings import Settings
 from graph.answer import Answer
 from graph.language import Language
-from graph.question import Audience, Question, SharedFile
+from graph.question import Audience, SharedFile
 
 log = logging.getLogger(__name__)
 
-# A response_url takes five posts: the question, these, and one that is rejected or repeated.
+# A response_url takes five posts: the question, three for the answer, and one spare for a retry.
 _URL_ROOM = 3
 _SMALL_CHARS = 2000
 
@@ -42,27 +42,28 @@ _CANNOT_POST_LATER = Message(
 
 
 class SlackSender:
+    """The `Sender` for Slack."""
+
     def __init__(self, settings: Settings, redis: Redis) -> None:
         self._api = SlackApi(settings)
         self._redis = redis
         self._style = settings.file.table_style
-        self._earlier = Earlier(self._api, redis, settings.thread_seconds)
-        self._files = Files(self._api, settings)
+        self._history = ThreadHistory(self._api, redis, settings.thread_seconds)
+        self._files = SlackFiles(self._api, settings)
         self._late = LateContent(self._api, redis)
         self._progress = SlackStatusLine(self._api)
-        self._readers = Readers(self._api, settings.file.groups("slack"))
+        self._audiences = SlackAudience(self._api, settings.file.groups("slack"))
 
     async def audience(self, request: Request) -> Audience:
-        return await self._readers.audience(request)
+        return await self._audiences.audience(request)
 
     def in_new_thread(self, request: Request) -> Request:
         address = SlackAddress.of(request)
         if address.by_url:
             raise Undeliverable(_CANNOT_POST_LATER(request.question.language))
-        kept = request.question.model_dump(include={"id", "asker", "place", "text", "direct"})
         return Request(
             platform=request.platform,
-            question=Question(thread_id=address.line_id, **kept),
+            question=request.question_for(address.queue_id),
             asked_at=request.asked_at,
             address=address.channel_only().dump(),
             threadless=True,
@@ -75,14 +76,14 @@ class SlackSender:
         if request.threadless and not address.ts:
             return await self._open_thread(request, post_log)
         if request.threadless:  # a reply that waited behind its slash command
-            request = _moved(request, address, address.thread_id)
-        enclosures = await self._late.of(request)
-        earlier, files = request.question.earlier, enclosures.files
-        if request.listens_in:
-            earlier, shared = await self._earlier.read(address)
+            request = _in_thread(request, address, address.thread_id)
+        extras = await self._late.of(request)
+        earlier, files = request.question.earlier, extras.files
+        if request.needs_thread_history:
+            earlier, shared = await self._history.read(address)
             files = (*shared, *files)
         files = tuple([await self._files.described(file) for file in files])
-        return request.with_question(earlier=earlier, quoted=enclosures.quoted, files=files)
+        return request.with_question(earlier=earlier, quoted=extras.quoted, files=files)
 
     async def download(self, file: SharedFile, limit: int) -> bytes:
         return await self._files.download(file, limit)
@@ -91,22 +92,22 @@ class SlackSender:
         address = SlackAddress.of(request)
         echo = layout.echo(request.question, address.asker_name)
         try:
-            ts = await Outbox(self._api, request, post_log).post("question", echo)
+            ts = await SlackPosts(self._api, request, post_log).post("question", echo)
         except SlackRefusal as refusal:
             if not (refusal.outside and address.response_url):
                 raise
-            route = "response_url" if await self._readers.can_see(address) else "asker_only"
+            route = "response_url" if await self._audiences.can_see(address) else "asker_only"
             address = address.replace(route=await post_log.note("route", route))
-            request = _moved(request, address, f"{address.line_id}:{post_log.key('thread')}")
-            if not await post_log.attempted("echo"):  # not worth a second of the five posts
+            request = _in_thread(request, address, f"{address.queue_id}:{post_log.key('thread')}")
+            if not await post_log.attempted("echo"):  # a retry would use up one of five posts
                 with contextlib.suppress(SlackUnavailable):
-                    await Outbox(self._api, request, post_log).post("echo", echo)
+                    await SlackPosts(self._api, request, post_log).post("echo", echo)
             return request
         thread_ts = "" if address.direct else ts
         address = address.replace(ts=ts, thread_ts=thread_ts, response_url="")
         # By Slack's clock it must come before its replies, whatever this machine's clock says.
         request = request.model_copy(update={"asked_at": min(request.asked_at, float(ts))})
-        return _moved(request, address, address.thread_id)
+        return _in_thread(request, address, address.thread_id)
 
     async def show_progress(self, request: Request, status: str, post_log: PostLog) -> None:
         await self._progress.show(request, status, post_log)
@@ -116,95 +117,96 @@ class SlackSender:
 
     async def deliver(self, request: Request, answer: Answer, post_log: PostLog) -> None:
         request = await with_newest_url(self._redis, request)
-        address, outbox = SlackAddress.of(request), Outbox(self._api, request, post_log)
+        address, posts = SlackAddress.of(request), SlackPosts(self._api, request, post_log)
         # If blocks are rejected, a pause's buttons need a post of their own.
         room = _URL_ROOM - bool(answer.pause) if address.by_url else None
         draw = partial(layout.answer_messages, request.question, answer, self._style, room=room)
         messages = draw() if _is_small(answer) else await asyncio.to_thread(draw)
-        posted = await _post_blocks(messages, outbox, post_log)
+        posted = await _post_blocks(messages, posts, post_log)
         rest = messages[posted:]
         texts, files = await asyncio.to_thread(layout.as_plain, rest) if rest else ([], [])
         if room is not None:
             texts = layout.cut_short(texts, room - posted, answer.language)
         for number, text in enumerate(texts):
-            await outbox.post(f"plain:{number}", {"text": text})
+            await posts.post(f"plain:{number}", {"text": text})
         if rest and answer.pause:
             with contextlib.suppress(SlackRefusal):  # the pause then expires
-                await outbox.post("choice", layout.choice(request.question, answer))
+                await posts.post("choice", layout.choice(request.question, answer))
         if not address.by_url:
             for file in [*(file for each in messages[:posted] for file in each.files), *files]:
-                await _attach(file, answer.language, outbox, post_log)
-        if request.listens_in and answer.steps:  # only then has the thread's memory got them
-            await self._earlier.mark_heard(address)
+                await _attach(file, answer.language, posts, post_log)
+        if request.needs_thread_history and answer.steps:  # only a turn that ran has stored them
+            await self._history.mark_read(address)
 
     async def close(self) -> None:
         await self._progress.close()
-        await self._readers.close()
+        await self._audiences.close()
         await self._api.close()
 
 
 def _is_small(answer: Answer) -> bool:
-    """Whether rendering it takes less than the hop to a thread and back."""
+    """Whether rendering it is quicker than handing the work to another thread."""
     cells = (cell for each in answer.results + answer.recalled for row in each.rows for cell in row)
     sizes = accumulate((len(cell or "") + 10 for cell in cells), initial=len(answer.text))
     return all(size < _SMALL_CHARS for size in sizes)
 
 
 async def _post_blocks(
-    messages: list[layout.SlackMessage], outbox: Outbox, post_log: PostLog
+    messages: list[layout.SlackMessage], posts: SlackPosts, post_log: PostLog
 ) -> int:
     """Returns how many were posted before Slack rejected one, in this attempt or an earlier."""
     if rejected := await post_log.recall("rejected"):
         return int(rejected)
     for number, message in enumerate(messages):
-        if why := await _rejection(f"answer:{number}", message, outbox, post_log):
+        if why := await _rejection(f"answer:{number}", message, posts, post_log):
             log.warning("Sending an answer as plain text, since its blocks failed: %s", why)
             return int(await post_log.note("rejected", str(number)))
     return len(messages)
 
 
 async def _rejection(
-    part: str, message: layout.SlackMessage, outbox: Outbox, post_log: PostLog
+    part: str, message: layout.SlackMessage, posts: SlackPosts, post_log: PostLog
 ) -> Exception | None:
     try:
-        await outbox.post(part, message.content)
+        await posts.post(part, message.content)
     except SlackRefusal as refusal:
         if not refusal.blames_blocks:
             raise
         return refusal
-    except Choked as error:
+    except SlackInternalError as error:
+        # The error may be chance, so the blocks are blamed only the third time.
         for chance in (f"{part}:choked", f"{part}:choked again"):
             if not await post_log.recall(chance):
                 await post_log.note(chance, "yes")
                 raise
-        if await outbox.find(post_log.key(part)):  # it arrived all the same
+        if await posts.find(post_log.key(part)):  # it arrived all the same
             raise
         return error
     return None
 
 
-async def _attach(file: Upload, language: Language, outbox: Outbox, post_log: PostLog) -> None:
+async def _attach(file: Upload, language: Language, posts: SlackPosts, post_log: PostLog) -> None:
     part = f"file:{file.name}"
     if await post_log.recall(part):
         return
     if not (reason := await post_log.recall(f"{part}:failed")):
         try:
             attachment = await file.make()
-        except Exception as error:  # the answer is out; no fault in a chart may undo that
+        except Exception as error:  # a broken chart must not fail an answer that is posted
             reason = type(error).__name__
         else:
             try:
-                await outbox.upload(part, attachment)
+                await posts.upload(part, attachment)
                 return
             except (SlackRefusal, SlackUnavailable) as error:
                 reason = str(error)
         log.warning("Could not attach %s in Slack: %s", file.name, reason)
         await post_log.note(f"{part}:failed", reason)
     notice = notices.UPLOAD_FAILED(language, name=file.name, reason=reason)
-    await outbox.post(f"{part}:notice", {"text": escape(notice)})
+    await posts.post(f"{part}:notice", {"text": escape(notice)})
 
 
-def _moved(request: Request, address: SlackAddress, thread_id: str) -> Request:
+def _in_thread(request: Request, address: SlackAddress, thread_id: str) -> Request:
     # Only now is it known that a command's direct message is one with the bot.
     request = request.with_question(
         thread_id=thread_id, direct=address.direct and not address.by_url

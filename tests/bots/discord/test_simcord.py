@@ -62,7 +62,7 @@ def staged(redis, monkeypatch):
     async def emulated_client(_):  # simcord serves one client, so the courier shares it
         return scene.env.bot
 
-    monkeypatch.setattr("bots.discord.client.Rest.client", emulated_client)
+    monkeypatch.setattr("bots.discord.client.RestClient.client", emulated_client)
     return scene
 
 

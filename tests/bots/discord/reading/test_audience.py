@@ -110,7 +110,7 @@ async def test_callers_share_one_call_until_it_is_stale(discord, direct, sender_
     assert set(await asyncio.gather(*others)) == {await sender.audience(direct)} == {Audience()}
     assert (discord.calls["guilds"], discord.calls["member"]) == (1, 1)
 
-    monkeypatch.setattr("bots.discord.reading.audience._KEEP_SECONDS", 0)
+    monkeypatch.setattr("bots.discord.reading.audience.CACHE_SECONDS", 0)
     sender = sender_with()
     assert await sender.audience(direct) == Audience()
     discord.leave(ALICE)

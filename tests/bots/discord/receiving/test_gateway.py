@@ -7,7 +7,7 @@ import time
 import pytest
 
 from bots.discord.receiving.gateway import DiscordGateway
-from bots.discord.receiving.session_limit import Identifies
+from bots.discord.receiving.session_limit import SessionLimit
 from config.errors import SetupError
 from tests.support.discord_bot import NotingIngress, listening, settings_for
 from tests.support.discord_world import (
@@ -302,7 +302,7 @@ async def test_a_gateway_that_cannot_be_reached_is_a_connection_error(discord, i
 
 
 async def test_a_crash_loop_stays_under_a_thousand_sessions_a_day(redis, monkeypatch):
-    identifies, clock, times = Identifies(redis, BOT), [time.time()], []
+    identifies, clock, times = SessionLimit(redis, BOT), [time.time()], []
     monkeypatch.setattr(
         "bots.discord.receiving.session_limit.time", type("Clock", (), {"time": lambda: clock[0]})
     )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bots.discord.sending.attachments import refusal
-from bots.discord.sending.layout import MARK_CHARS, Exhibit, lay_out, lay_out_reply
+from bots.discord.sending.layout import MARK_CHARS, DrawnSection, lay_out, lay_out_reply
 from bots.platform import Attachment, Reply
 from bots.rendering.prose import prose_of
 from graph.answer import Answer
@@ -20,7 +20,7 @@ CHART = Attachment(name="chart.png", content=b"png")
 
 
 def plainly(answer):
-    return lay_out(answer, [Exhibit("", result) for result in answer.results], "native")
+    return lay_out(answer, [DrawnSection("", result) for result in answer.results], "native")
 
 
 def assert_within_limits(pages):
@@ -41,8 +41,8 @@ def assert_in_order(text, pages):
 @quick(40)
 @given(answers(), st.sampled_from(["native", "markdown"]), st.sampled_from([None, CHART]))
 def test_any_answer(answer, style, chart):
-    exhibits = [*(Exhibit("", each) for each in answer.results), Exhibit("", None, chart)]
-    pages = lay_out(answer, exhibits, style, ["I am missing: something."])
+    drawn = [*(DrawnSection("", each) for each in answer.results), DrawnSection("", None, chart)]
+    pages = lay_out(answer, drawn, style, ["I am missing: something."])
     assert_within_limits(pages)
     assert sum(page.files.count(CHART) for page in pages) == bool(chart)
     # Too wide a table in the prose is redrawn as records, which puts its words in another order.
@@ -54,13 +54,13 @@ def test_any_answer(answer, style, chart):
 @quick(20)
 @given(answers(), st.sampled_from(["native", "markdown"]), st.sampled_from("😀*`\\a"))
 def test_any_report_has_each_chart_right_under_its_own_title(answer, style, letter):
-    exhibits = [
-        Exhibit(f"Part{n}" + letter * 140, result, Attachment(name=f"Part{n}", content=b"png"))
+    drawn = [
+        DrawnSection(f"Part{n}" + letter * 140, result, Attachment(name=f"Part{n}", content=b"png"))
         for n, result in enumerate(answer.results * 2)
     ]
-    pages = lay_out(answer, exhibits, style)
+    pages = lay_out(answer, drawn, style)
     assert_within_limits(pages)
-    for each in exhibits:
+    for each in drawn:
         [page] = [page for page in pages if each.picture in page.files]
         assert re.findall(r"^\*\*(Part\d+)", page.text, re.M)[-1] == each.picture.name
 

@@ -109,7 +109,7 @@ async def test_callers_share_one_call_even_if_the_first_gives_up(slack, sender, 
 
 
 async def test_a_look_up_is_not_kept_for_good(slack, redis, ask, monkeypatch):
-    monkeypatch.setattr(audience, "_KEEP_SECONDS", 0.01)
+    monkeypatch.setattr(audience, "CACHE_SECONDS", 0.01)
     sender, request = SlackSender(settings_of(slack.env), redis), await ask()
     try:
         assert not (await sender.audience(request)).outsiders

@@ -41,7 +41,7 @@ class Job:
 
     def __init__(self, sender, redis, address, text, **fields):
         name = f"q{time.time_ns()}"
-        thread_id = address.line_id if fields.get("threadless") else address.thread_id
+        thread_id = address.queue_id if fields.get("threadless") else address.thread_id
         question = Question(id=name, thread_id=thread_id, asker="U", place="C", text=text)
         self.request = Request(
             platform="slack",
