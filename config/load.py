@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, cast
 
 from dotenv.parser import parse_stream
-from pydantic import ValidationError, create_model
+from pydantic import BaseModel, ValidationError, create_model
 
 from config.errors import SetupError
 from config.file import ConfigFile
@@ -49,7 +49,8 @@ def load_settings(
     """
     problems: list[str] = []
     added = [each.settings_model() for each in platforms if each.settings_model]
-    model = create_model("Settings", __base__=(Settings, *added)) if added else Settings
+    bases: tuple[type[BaseModel], ...] = (Settings, *added)
+    model = create_model("Settings", __base__=bases) if added else Settings
     variables = [name.upper() for name in model.model_fields if name != "file"]
     given = _read_dotenv(folder / ".env", variables, problems) | dict(environ)
     values = {name: given[name].strip() for name in variables if given.get(name, "").strip()}
