@@ -98,15 +98,15 @@ async def test_a_pasted_table_comes_as_markdown(slack, bot, channel):
 
 
 @pytest.mark.parametrize("twin", [True, False])
-async def test_what_an_app_mention_leaves_out_is_found(slack, bot, listed):
+async def test_what_an_app_mention_leaves_out_is_found(slack, bot, twin):
     message = slack.add("C1", user="U1", text=f"<@{BOT}> Which?", attachments=[PASTE])
     await slack.event({**message, "type": "app_mention", "attachments": []})
     await bot.ingress.received("Which?")
-    if listed:
+    if twin:
         await slack.event(message)
         await slack.acknowledged()
     assert [each.text for each in (await bot.question("Which?")).quoted] == [TABLE]
-    assert bool(slack.called("conversations.replies")) != listed
+    assert bool(slack.called("conversations.replies")) != twin
 
 
 async def test_a_linked_messages_preview_is_found_though_it_comes_late(slack, bot):
