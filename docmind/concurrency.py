@@ -1,4 +1,4 @@
-"""Running things side by side."""
+"""Helpers that run coroutines concurrently and never leave a task behind."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine

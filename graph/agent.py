@@ -1,7 +1,6 @@
 """The way into the graph: a Question in, an Answer out."""
 
 import time
-from functools import partial
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -14,20 +13,24 @@ from config.messages import Message
 from graph import notices
 from graph.answer import Answer
 from graph.checkpoints.choose import storage_id
+from graph.checkpoints.codec import decode_checkpoint
 from graph.checkpoints.turn import Fence, TurnSaver
 from graph.context.history import History
 from graph.question import Question
-from graph.state import Graph, State, Watcher, question_of
+from graph.state import Graph, State, TurnContext
 from tools.results import ResultStore
 
-_UNBOUNDED = 100_000
+# DOCMIND_MAX_STEPS ends a runaway turn with an answer. LangGraph's own limit would raise instead.
+_RECURSION_LIMIT = 100_000
 
 _ROWS_DROPPED = Message(
     "⚠️ Some of this answer's rows are no longer stored, so a table is missing. Ask again."
-)  # the step limit ends a runaway turn, with an answer; this would not
+)
 
 
 class Agent:
+    """Runs one profile's graph: starts a turn, resumes one, or continues after a pause."""
+
     def __init__(self, graph: Graph, results: ResultStore, rights: Rights) -> None:
         self.graph = graph
         self._saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
@@ -35,37 +38,41 @@ class Agent:
         self._rights = rights
 
     async def answer(
-        self, question: Question, watcher: Watcher | None = None, fence: Fence | None = None
+        self,
+        question: Question,
+        context: TurnContext | None = None,
+        fence: Fence | None = None,
+        *,
+        prune: bool = True,
     ) -> Answer:
         """Runs a turn, to its end or to a pause. Called again with the same question, it resumes.
 
-        The caller sees to it that a thread runs one turn at a time.
+        The caller must run only one turn of a thread at a time. A caller that wants to post the
+        answer first passes `prune=False`, and calls `prune` afterwards.
         """
         thread = storage_id(question.thread_id)
         config: RunnableConfig = {
             "configurable": {"thread_id": thread, "chat_thread": question.thread_id},
-            "recursion_limit": _UNBOUNDED,
+            "recursion_limit": _RECURSION_LIMIT,
         }
-        saved = await self._saver.aget_tuple(config)
+        stored = await self._saver.aget_tuple(config)
+        saved = decode_checkpoint(stored) if stored else None
         before = _state(saved)
         given: State | Command[Any] | None
-        if _began(question, before) and self._may_go_on(before):
+        if _began(question, before) and self._may_resume(before):
             given = None
         elif question.decision is None:
-            given = State(question=question.model_dump_json())
-        elif _pause_id(before) == question.decision.pause and self._may_go_on(before):
+            given = State(question=question)
+        elif _pause_id(before) == question.decision.pause and self._may_resume(before):
             given = Command(resume={"id": question.id, "yes": question.decision.yes})
         else:
             return Answer.failure(notices.NOT_WAITING(question.language), question.language)
         config["configurable"][CONFIG_KEY_CHECKPOINTER] = TurnSaver(self._saver, saved, fence)
-        watcher = watcher or Watcher()
-        after = await self.graph.ainvoke(given, config, context=watcher, durability="sync")
-        prune = partial(self._saver.aprune, [thread])
-        if watcher.chores is None:
-            await prune()
-        else:
-            watcher.chores.append(prune)
-        answer = await Answer.model_validate_json(after["answer"]).with_rows(self._results)
+        context = context or TurnContext()
+        after = await self.graph.ainvoke(given, config, context=context, durability="sync")
+        if prune:
+            await self.prune(question.thread_id)
+        answer = await cast(State, after)["answer"].with_rows(self._results)
         if len(answer.results) < len(answer.result_ids):  # newer results took up the whole budget
             text = f"{answer.text}\n\n{_ROWS_DROPPED(answer.language)}"
             return answer.model_copy(update={"text": text})
@@ -73,14 +80,18 @@ class Agent:
 
     async def is_paused(self, thread_id: str) -> bool:
         saved = await self._saver.aget_tuple({"configurable": {"thread_id": storage_id(thread_id)}})
-        return _pause_id(_state(saved)) is not None
+        return saved is not None and _pause_id(_state(decode_checkpoint(saved))) is not None
+
+    async def prune(self, thread_id: str) -> None:
+        """Deletes all but the thread's latest checkpoint."""
+        await self._saver.aprune([storage_id(thread_id)])
 
     async def forget(self, thread_id: str) -> None:
         await self._saver.adelete_thread(storage_id(thread_id))
 
-    def _may_go_on(self, state: State) -> bool:
-        """A turn that began under wider rights may hold what the model must no longer see."""
-        return self._rights.covers(History.read(state.get("history")).rights)
+    def _may_resume(self, state: State) -> bool:
+        """False if the turn began under wider rights: it may hold what is now hidden."""
+        return self._rights.covers(state.get("history", History()).rights)
 
 
 def _state(saved: CheckpointTuple | None) -> State:
@@ -88,12 +99,12 @@ def _state(saved: CheckpointTuple | None) -> State:
 
 
 def _began(question: Question, state: State) -> bool:
-    return "question" in state and question.id in (question_of(state).id, state.get("decided"))
+    return "question" in state and question.id in (state["question"].id, state.get("decided"))
 
 
 def _pause_id(state: State) -> str | None:
-    """Of the pause that still waits for a yes or a no."""
+    """The id of the pause that still waits for a yes or a no, if there is one."""
     if state.get("phase") != "paused":
         return None
-    pause = Answer.model_validate_json(state["answer"]).pause
+    pause = state["answer"].pause
     return pause.id if pause and time.time() < pause.until else None

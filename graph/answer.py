@@ -1,10 +1,12 @@
-"""What comes out of the graph. It knows no platform."""
+"""The graph's output, which is the same for every platform."""
 
 from typing import Literal
 
 from config.records import Frozen
 from graph.language import Language
 from tools.results import QueryResult, ResultStore
+
+PauseKind = Literal["query", "schedule"]
 
 _SEARCHES = ("query_knowledge_base", "search_web")
 
@@ -13,7 +15,7 @@ class Step(Frozen):
     """One node's run, for traces, progress and metrics."""
 
     node: str
-    state: str  # the state that the node left the turn in
+    state: str  # the phase that the node left the turn in
     seconds: float = 0
     tokens_in: int = 0
     tokens_out: int = 0
@@ -21,7 +23,7 @@ class Step(Frozen):
     input: str | None = None  # the tool's input: for a query, its SQL
     preview: str | None = None  # the start of the tool's output or error, or what was decided
     failed: bool = False
-    # For the audit log, so neither may quote a stored value, as `preview` does.
+    # The audit log keeps the next two, so unlike `preview` they must not quote a stored value.
     outcome: Literal["ok", "refused", "failed", "held"] | None = None  # a tool call's
     reason: str | None = None  # why it is not ok
     rows: int | None = None  # how many a query fetched
@@ -32,7 +34,7 @@ class Step(Frozen):
         return self.node in ("agent", "plan") and not self.failed
 
     @property
-    def fault(self) -> str:
+    def error_line(self) -> str:
         """The first line of its error."""
         return (self.preview or "").removeprefix("Error: ").partition("\n")[0]
 
@@ -41,11 +43,13 @@ class Pause(Frozen):
     """A turn that waits for a yes or a no."""
 
     id: str
-    kind: Literal["query", "schedule"]
+    kind: PauseKind
     until: float
 
 
 class Answer(Frozen):
+    """The reply to one question: its text, its rows, and how it was reached."""
+
     text: str  # Markdown: the model's sentences, or the bot's own when there is an error
     language: Language = "en"
     question: str = ""  # as asked; empty when the graph did not run
@@ -57,7 +61,7 @@ class Answer(Frozen):
     error: str | None = None  # why the question went unanswered; `text` says it too
     steps: tuple[Step, ...] = ()  # empty when the graph did not run: a command or a refusal
     verified: bool = False  # a verified query gave it, with no model call
-    stands_alone: bool = False  # its question had no earlier ones to lean on
+    stands_alone: bool = False  # its question depends on no earlier message or file
     offer_to_verify: bool = False  # an admin could save it as verified
     pause: Pause | None = None  # `text` says what is waiting
     titles: tuple[str, ...] = ()  # in a report: for each of `results`, the question that it answers
@@ -79,7 +83,7 @@ class Answer(Frozen):
         return self.model_copy(update={"results": (), "recalled": ()})
 
     async def with_rows(self, store: ResultStore) -> "Answer":
-        """With those of its results that are still stored."""
+        """A copy that holds the rows of those results that are still stored."""
         found = await store.by_id(self.result_ids)
         titles = zip(self.result_ids, self.titles, strict=False)
         return self.model_copy(

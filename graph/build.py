@@ -9,7 +9,6 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 
 from config.secrets import Redactor
-from config.settings import Settings
 from graph import routes
 from graph.context.knowledge import Knowledge
 from graph.context.prompt_builder import PromptBuilder
@@ -22,36 +21,38 @@ from graph.nodes.part import Part, RunPart
 from graph.nodes.plan import PlanReport
 from graph.nodes.prepare import Prepare
 from graph.nodes.respond import respond
-from graph.nodes.schedule import ProposeSchedule, save_schedule
+from graph.nodes.schedule import ProposeSchedule, SaveSchedule
 from graph.nodes.shortcut import shortcut
-from graph.nodes.tools import RunTool, Task
+from graph.nodes.tools import RunTool
 from graph.nodes.verify import Verify
-from graph.state import Graph, State, Watcher
-from tools.results import ResultStore
+from graph.schedule import ScheduleStore
+from graph.state import Graph, State, Task, TurnContext
+from tools.registry import Resources
 
 
 def build_graph(
-    settings: Settings,
+    resources: Resources,
     model: ModelClient,
     tools: Sequence[BaseTool],
     prompt_builder: PromptBuilder,
     knowledge: Knowledge,
-    results: ResultStore,
+    schedules: ScheduleStore,
     checkpointer: BaseCheckpointSaver[Any],
 ) -> Graph:
+    settings, results = resources.settings, resources.results
     steps, wait = settings.docmind_max_steps, settings.docmind_approval_minutes * 60
-    run_tool = RunTool(tools, Redactor(settings))
+    run_tool = RunTool(tools, resources.source, Redactor(settings))
 
-    def finding_facts() -> StateGraph[State, Watcher, State, State]:
+    def shared_nodes() -> StateGraph[State, TurnContext, State, State]:
         """The nodes that a turn and a part of a report have in common."""
-        graph = StateGraph(State, context_schema=Watcher)
+        graph = StateGraph(State, context_schema=TurnContext)
         graph.add_node("prepare", Prepare(prompt_builder, knowledge))
         graph.add_node("shortcut", shortcut)
         graph.add_node("agent", AskModel(prompt_builder, model, steps))
         graph.add_node("tools", run_tool, input_schema=Task)
         return graph
 
-    part = finding_facts()
+    part = shared_nodes()
     part.add_edge(START, "prepare")
     part.add_conditional_edges("prepare", routes.shortcut_or_agent)
     part.add_conditional_edges(
@@ -64,7 +65,7 @@ def build_graph(
     )
     part.add_conditional_edges("tools", routes.agent_or_respond, {"agent": "agent", "respond": END})
 
-    graph = finding_facts()
+    graph = shared_nodes()
     graph.add_node("abandon", abandon)
     graph.add_node("plan", PlanReport(prompt_builder, model))
     # A part is checkpointed as a whole when it ends, so a crash repeats only those that had not.
@@ -72,7 +73,7 @@ def build_graph(
     graph.add_node("gather", Gather(settings.sql_approval_cost, wait))
     graph.add_node("propose_schedule", ProposeSchedule(results, settings.file.timezone, wait))
     graph.add_node("confirm", confirm)
-    graph.add_node("save_schedule", save_schedule)
+    graph.add_node("save_schedule", SaveSchedule(schedules))
     graph.add_node(
         "verify", Verify(prompt_builder, results, steps), destinations=("agent", "respond")
     )

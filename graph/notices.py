@@ -1,4 +1,4 @@
-"""What the bot says in its own words when the model's answer cannot stand."""
+"""The bot's own messages and Markdown helpers that several parts of the graph share."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The state machine of a turn. The table is the truth: any other transition is an error."""
+"""The phases of a turn, and the only transitions that are allowed between them."""
 
 from typing import Literal
 
@@ -19,7 +19,7 @@ TRANSITIONS: dict[Phase, frozenset[Phase]] = {
 
 
 class IllegalTransition(Exception):
-    pass
+    """A node tried a change of phase that TRANSITIONS does not allow."""
 
 
 def advance(current: Phase, wanted: Phase) -> Phase:

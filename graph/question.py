@@ -1,4 +1,4 @@
-"""What goes into the graph. It knows no platform."""
+"""The graph's input, which is the same for every platform."""
 
 from config.records import Frozen, Text
 from graph.language import Language, language_of
@@ -47,6 +47,8 @@ class Rerun(Frozen):
 
 
 class Question(Frozen):
+    """One message to answer, with who asked it and where."""
+
     id: str  # the same for every delivery of one question, and at most 80 characters
     thread_id: str  # platform:workspace:channel:thread
     asker: str  # slack:U012
@@ -66,6 +68,7 @@ class Question(Frozen):
 
     @property
     def typed(self) -> bool:
+        """Whether a person typed it, unlike a button press or a scheduled run."""
         return not (self.decision or self.rerun)
 
     @property

@@ -1,15 +1,14 @@
 """The graph's conditional edges: where a turn goes next."""
 
+from functools import partial
 from typing import Literal
 
 from langchain_core.messages import AIMessage
 from langgraph.types import Send
 
-from graph.context.history import History
 from graph.nodes.part import Part
-from graph.nodes.tools import IfCostly, Task
 from graph.report import topic_of
-from graph.state import State, groundless, question_of
+from graph.state import EndsTurn, IfCostly, State, Task, lacks_evidence
 from graph.timing.request import schedule_request
 
 
@@ -18,7 +17,7 @@ async def first(state: State) -> Literal["prepare", "abandon"]:
 
 
 async def after_prepare(state: State) -> Literal["shortcut", "plan", "propose_schedule", "agent"]:
-    question = question_of(state)
+    question = state["question"]
     if question.rerun is None:
         if topic_of(question.text) is not None:
             return "plan"
@@ -34,7 +33,7 @@ async def shortcut_or_agent(state: State) -> Literal["shortcut", "agent"]:
 async def after_plan(state: State) -> str | list[Send]:
     if state["error"]:
         return "respond"
-    whole, language = question_of(state), History.read(state["history"]).language
+    whole, language = state["question"], state["history"].language
     questions = (whole.model_copy(update={"text": text, "earlier": ()}) for text in state["parts"])
     return [
         Send("part", Part(question=each.model_dump_json(), language=language)) for each in questions
@@ -42,7 +41,7 @@ async def after_plan(state: State) -> str | list[Send]:
 
 
 async def after_shortcut(state: State, if_costly: IfCostly) -> list[Send]:
-    if question_of(state).rerun:  # it was confirmed once, and nobody is there to ask again
+    if state["question"].rerun:  # it was confirmed once, and nobody is there to ask again
         return _calls(state, "run", ends="always")
     return _calls(state, if_costly, ends="if it works")
 
@@ -52,7 +51,7 @@ async def after_agent(state: State, if_costly: IfCostly) -> str | list[Send]:
         return _calls(state, if_costly, ends="no")
     if state["phase"] == "analyzing":
         return "agent"
-    return "respond" if state["error"] or groundless(state) else "verify"
+    return "respond" if state["error"] or lacks_evidence(state) else "verify"
 
 
 async def agent_or_respond(state: State) -> Literal["agent", "respond"]:
@@ -75,19 +74,13 @@ async def after_proposal(state: State) -> Literal["confirm", "respond"]:
     return "confirm" if state["phase"] == "paused" else "respond"
 
 
-def _calls(
-    state: State, if_costly: IfCostly, ends: Literal["no", "if it works", "always"]
-) -> list[Send]:
+def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
+    """One `tools` task for each call in the latest reply."""
     reply = _last_reply(state)
-    faults, alone = reply.additional_kwargs.get("faults", {}), len(reply.tool_calls) == 1
+    errors, alone = reply.additional_kwargs.get("faults", {}), len(reply.tool_calls) == 1
+    task = partial(Task, alone=alone, ends=ends, if_costly=if_costly)
     return [
-        Send(
-            "tools",
-            Task(
-                call=call, fault=faults.get(call["id"]), alone=alone, ends=ends, if_costly=if_costly
-            ),
-        )
-        for call in reply.tool_calls
+        Send("tools", task(call=call, fault=errors.get(call["id"]))) for call in reply.tool_calls
     ]
 
 

@@ -1,6 +1,7 @@
-"""A schedule as the graph proposes it. Where it posts is the caller's business."""
+"""Schedules as the graph sees them: what to run and when, but not where to post."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
@@ -15,6 +16,8 @@ _NOT_ALLOWED = "(A saved query of this scheduled run is no longer allowed here, 
 
 
 class Plan(Frozen):
+    """A proposed schedule: a question, its SQL, and when to run it."""
+
     question: str
     timing: Timing
     run: Rerun
@@ -29,15 +32,21 @@ class Plan(Frozen):
 
 
 class TooManySchedules(Exception):
+    """The place already has as many schedules as it may."""
+
     def __init__(self, limit: int) -> None:
         self.limit = limit
 
 
-SaveSchedule = Callable[[Plan], Awaitable[None]]  # safe to repeat; raises TooManySchedules
+class ScheduleStore(Protocol):
+    """Where the graph saves confirmed schedules."""
+
+    async def save(self, destination: str, plan: Plan) -> None:
+        """Safe to repeat. Raises TooManySchedules."""
 
 
-def remembered(run: list[AnyMessage], steps: Sequence[Step]) -> list[AnyMessage]:
-    """A run, less the queries that were refused: they were saved under wider rights."""
+def without_refused(run: list[AnyMessage], steps: Sequence[Step]) -> list[AnyMessage]:
+    """A scheduled run's messages without its refused queries, which may name hidden things."""
     if not (refused := {step.input for step in steps if step.outcome == "refused"}):
         return run
     calls = [

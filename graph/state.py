@@ -1,24 +1,37 @@
-"""What a thread's checkpoint holds, and what a caller can watch while a turn runs.
+"""The graph's state, which is checkpointed, and a turn's context, which is not.
 
-Our own types are kept as JSON, so that a thread outlives any change of class or library.
+graph/checkpoints/codec.py stores the state as plain JSON. Its field names are stored names.
 """
 
 import operator
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langgraph.graph.state import CompiledStateGraph
 
-from graph.answer import Step
+from graph.answer import Answer, Step
+from graph.context.history import History
 from graph.phases import advance
 from graph.question import Question
-from graph.schedule import SaveSchedule
+from graph.schedule import Plan
 from tools.registry import SQL_TOOL
 
 Update = dict[str, Any]  # a node's changes to the State
-Chore = Callable[[], Awaitable[None]]
+IfCostly = Literal["hold", "refuse", "run"]  # "hold" pauses the turn for approval
+EndsTurn = Literal["no", "if it works", "always"]
+
+
+class Task(TypedDict):
+    """One tool call and how to run it: the input of the `tools` node."""
+
+    call: ToolCall
+    fault: str | None  # why the call is invalid, if it is
+    alone: bool  # it is the only call of its step
+    ends: EndsTurn  # whether the turn then ends without another model call
+    if_costly: IfCostly
+    cost: NotRequired[float]  # the database's estimate, once the call is held for approval
 
 
 class Marked(TypedDict):
@@ -30,36 +43,30 @@ class Marked(TypedDict):
 
 
 class State(TypedDict, total=False):
-    phase: Annotated[str, advance]
-    history: str  # History: the turns that have ended
+    """All that a thread remembers."""
 
-    # The turn under way, or the last one.
-    question: str  # Question
+    phase: Annotated[str, advance]
+    history: History  # the turns that have ended
+
+    # The rest describes the current turn, or the last one. The `prepare` node resets it.
+    question: Question
     messages: Annotated[list[AnyMessage], operator.add]
-    steps: Annotated[list[str], operator.add]  # Step
-    given_sql: list[str]  # a verified question's, or a schedule's
-    held: Annotated[list[str], operator.add]  # Task: costly queries that wait for a yes
-    plan: str  # Plan: a schedule that waits for a yes
+    steps: Annotated[list[Step], operator.add]
+    given_sql: list[str]  # the SQL of a verified question or a scheduled run
+    held: Annotated[list[Task], operator.add]  # costly queries that wait for approval
+    plan: Plan  # a schedule that waits for confirmation
     decided: str | None  # the id of the question that brought the latest yes or no
     parts: list[str]  # a report's questions
-    missed: Annotated[list[str], operator.add]  # those that failed, each with its cause
+    missed: Annotated[list[str], operator.add]  # the parts that failed, each with its cause
     marked: Marked | None  # the model's latest answer, once it is checked
-    nudge: str | None  # what to tell the model about its last, unusable reply
+    nudge: str | None  # the retry prompt that follows an unusable reply from the model
     error: str | None  # why the turn ends without the model's answer
-    notice: str | None  # the bot's own words, when it ends well without one
-    answer: str  # Answer, without its rows
-
-
-def question_of(state: State) -> Question:
-    return Question.model_validate_json(state["question"])
-
-
-def steps_of(state: State) -> list[Step]:
-    return [Step.model_validate_json(step) for step in state["steps"]]
+    notice: str | None  # the bot's own text, when the turn succeeds without the model's answer
+    answer: Answer  # without its rows
 
 
 def is_work(message: AnyMessage) -> bool:
-    """The question, the calls and their results; not a draft, nor the note that sent it back."""
+    """True for the question, tool calls and results; false for drafts and their corrections."""
     if isinstance(message, AIMessage):
         return bool(message.tool_calls)
     return "correction" not in message.additional_kwargs
@@ -67,11 +74,11 @@ def is_work(message: AnyMessage) -> bool:
 
 def failed_queries(state: State) -> list[Step]:
     """The turn's queries if every one of them failed, else none."""
-    queries = [step for step in steps_of(state) if step.tool == SQL_TOOL and step.outcome != "held"]
+    queries = [step for step in state["steps"] if step.tool == SQL_TOOL and step.outcome != "held"]
     return queries if all(query.failed for query in queries) else []
 
 
-def groundless(state: State) -> bool:
+def lacks_evidence(state: State) -> bool:
     """Whether every query failed, and no other tool found anything either."""
     artifacts = (getattr(message, "artifact", None) or {} for message in state["messages"])
     found = any(artifact.get("sources") for artifact in artifacts)
@@ -83,20 +90,19 @@ async def _ignore(step: Step) -> None:
 
 
 @dataclass(frozen=True)
-class Watcher:
-    """The caller's side of a turn."""
+class TurnContext:
+    """What the caller gives one turn besides the question. The listeners only observe it."""
 
     on_step: Callable[[Step], Awaitable[None]] = _ignore
-    # A tool's name and what it is working on, as it starts.
+    # Called as a tool starts, with its name and what it is working on.
     on_tool: Callable[[str, str], None] = lambda tool, subject: None
-    save_schedule: SaveSchedule | None = None  # None where nothing can be posted later
-    # If given, it collects the work that can wait until the answer is posted.
-    chores: list[Chore] | None = None
+    # Where a schedule would post, or None if it could not. Only the ScheduleStore reads it.
+    schedule_destination: str | None = None
 
-    async def saw(self, step: Step) -> Update:
-        """Reports a step, and returns the changes that record it and enter its state."""
+    async def record(self, step: Step, **changes: Any) -> Update:
+        """Reports a step. Returns `changes` plus those that log the step and enter its phase."""
         await self.on_step(step)
-        return {"phase": step.state, "steps": [step.model_dump_json(exclude_defaults=True)]}
+        return {"phase": step.state, "steps": [step], **changes}
 
 
-Graph = CompiledStateGraph[State, Watcher, State, State]
+Graph = CompiledStateGraph[State, TurnContext, State, State]

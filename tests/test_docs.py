@@ -27,6 +27,11 @@ async def test_the_diagram_is_the_compiled_graph(env):
     assert f"```mermaid\n{drawn}```" in page("architecture"), drawn
 
 
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`((?:\w+/)+\w+\.py)`", page("architecture"))
+    assert named and [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_the_transitions_are_the_tables():
     for state, allowed in TRANSITIONS.items():
         listed = ", ".join(f"`{each}`" for each in sorted(allowed))

@@ -15,7 +15,7 @@ from config.settings import Settings
 from docmind.concurrency import first_of
 from docmind.platforms import configured
 from docmind.queue.access_rules import RulesCheck, RulesPublisher
-from docmind.queue.dispatch import Waker, open_docket
+from docmind.queue.dispatch import Dispatcher, open_docket
 from docmind.queue.inbox import Inbox
 from docmind.service.ingress import RedisIngress
 from docmind.storage.redis_probe import probe
@@ -40,8 +40,8 @@ async def serve(
     """Runs until cancelled. Raises SetupError on a Redis that cannot hold the queue."""
     _allow_many_sockets()
     await probe(store.redis)
-    # If a failed call gave up, a thread's next event could be stored before it, and a finished
-    # model call would be made again.
+    # The client retries for ever. If a failed call gave up, a thread's next event could be stored
+    # before it, and a finished model call would be made again.
     async with connect(store.url, patient=True) as redis:
         await _serve(settings, Store(redis, store.url), role, on_ready)
 
@@ -72,37 +72,28 @@ async def _serve(
             from docmind.queue.worker import Worker
             from docmind.storage.schedules import Schedules
 
-            engine = await stack.enter_async_context(open_services(settings, store))
-            responder, schedules = engine.responder, Schedules(redis)
+            services = await stack.enter_async_context(open_services(settings, store))
             handler = Handler(
-                settings,
-                redis,
-                docket,
-                inbox,
-                Stops(inbox),
-                responder,
-                schedules,
-                senders,
-                metrics,
+                settings, redis, docket, inbox, Stops(inbox), services.responder, senders, metrics
             )
             rules = RulesCheck(redis, settings)
-            worker = Worker(handler, engine.leases, rules)
-            parts += [worker.run, partial(schedules.keep_firing, inbox)]
-            parts.append(partial(engine.library.keep_fresh, settings.docs_dir))
-            probes["database"] = engine.database.ping
+            worker = Worker(handler, services.leases, rules)
+            parts += [worker.run, partial(Schedules(redis).keep_firing, inbox)]
+            parts.append(partial(services.library.keep_fresh, settings.docs_dir))
+            probes["database"] = services.database.ping
             conditions["access_rules"] = rules.require
         if role != "worker":
             # A client of its own, so that no acknowledgement queues behind the worker's calls.
             own = await stack.enter_async_context(connect(store.url, patient=True))
-            waker = Waker(docket)
+            dispatcher = Dispatcher(docket)
             publisher = RulesPublisher(own, settings)
             ingress = RedisIngress(
-                settings, own, Inbox(own, settings, publisher.entry), waker, senders
+                settings, own, Inbox(own, settings, publisher.entry), dispatcher, senders
             )
             gateways = {
                 name: each.gateway(settings, ingress, own) for name, each in platforms.items()
             }
-            parts += [waker.run, partial(_listen_to_all, gateways, metrics)]
+            parts += [dispatcher.run, partial(_listen_to_all, gateways, metrics)]
             connections = {name: partial(_connected, each) for name, each in gateways.items()}
         if address := settings.docmind_health_address:
             server = health_server(address, probes, conditions, connections, metrics, inbox)
@@ -115,7 +106,7 @@ async def _serve(
 
 
 def _allow_many_sockets() -> None:
-    """Each thread under way holds one, and the usual soft limit is 256 or 1,024."""
+    """Raises the limit on open files (often 256 or 1,024): each active thread holds a socket."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     if 0 <= soft < wanted:
@@ -125,12 +116,12 @@ def _allow_many_sockets() -> None:
 
 async def _listen_to_all(gateways: Mapping[str, Gateway], metrics: Metrics) -> None:
     """One platform's failure leaves the others running."""
-    faults = await asyncio.gather(*(_listen(*each, metrics) for each in gateways.items()))
-    raise SetupError("\n".join(faults))
+    problems = await asyncio.gather(*(_supervise(*each, metrics) for each in gateways.items()))
+    raise SetupError("\n".join(problems))
 
 
-async def _listen(name: str, gateway: Gateway, metrics: Metrics) -> str:
-    """Listens through any outage. Returns only with a fault that the operator must mend."""
+async def _supervise(name: str, gateway: Gateway, metrics: Metrics) -> str:
+    """Restarts a gateway whenever it stops. Returns only a problem that the operator must fix."""
     pause = 0.5
     while True:
         started = time.monotonic()

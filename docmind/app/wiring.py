@@ -1,4 +1,4 @@
-"""Builds what it takes to answer a question, once."""
+"""Builds the objects that answer questions, once for each process."""
 
 import logging
 from collections.abc import AsyncIterator
@@ -43,6 +43,8 @@ _WITHHELD = (
 
 
 class Services(NamedTuple):
+    """What a worker or a terminal command needs to answer questions."""
+
     responder: Responder
     leases: Leases
     database: DataSource
@@ -54,14 +56,14 @@ class Services(NamedTuple):
         name = file.access.default or "" if chosen is None else chosen
         if name in file.profiles or not (name or chosen is not None):
             return name
-        fault = (
+        problem = (
             f'There is no profile "{name}"'
             if chosen is not None
             else f'access.default is "{NOBODY}"'
         )
         if not file.profiles:
-            raise SetupError(f"{fault}. Add a [profiles.NAME] to docmind.toml.")
-        raise SetupError(f"{fault}. Give --profile one of: {', '.join(file.profiles)}.")
+            raise SetupError(f"{problem}. Add a [profiles.NAME] to docmind.toml.")
+        raise SetupError(f"{problem}. Give --profile one of: {', '.join(file.profiles)}.")
 
 
 @asynccontextmanager
@@ -84,21 +86,17 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         model = ModelClient(list(endpoints), settings.llm_timeout_seconds)
         stack.push_async_callback(model.close)
         checkpointer = await open_checkpointer(redis, settings.thread_seconds)
+        schedules = Schedules(redis)
 
         def profile_agent(profile: str) -> ProfileAgent:
             rights = file.rights(profile)
             resources = Resources(settings, engine.source(rights), results, library)
             tools = build_tools(resources, own)
-            prompt_builder, knowledge = (
-                PromptBuilder(resources, tools),
-                Knowledge(file, redis, profile),
-            )
+            prompts, knowledge = PromptBuilder(resources, tools), Knowledge(file, redis, profile)
             graph = build_graph(
-                settings, model, tools, prompt_builder, knowledge, results, checkpointer
+                resources, model, tools, prompts, knowledge, schedules, checkpointer
             )
-            return ProfileAgent(
-                rights, Agent(graph, results, rights), prompt_builder, resources.source
-            )
+            return ProfileAgent(rights, Agent(graph, results, rights), prompts, resources.source)
 
         for profile in file.profiles:
             if withheld := await Knowledge(file, redis, profile).withheld():
@@ -106,7 +104,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         agents = {profile: profile_agent(profile) for profile in ("", *file.profiles)}
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
         files = ThreadFiles(library, settings)
-        commands = Commands(file, answers, Threads(redis), files, Schedules(redis))
+        commands = Commands(file, answers, Threads(redis), files, schedules)
         audit, budget = AuditLog(redis, settings), Budget(redis, settings)
         responder = Responder(settings, agents, commands, answers, audit, budget, files)
 

@@ -1,4 +1,4 @@
-"""docmind chat and docmind ask."""
+"""The `docmind chat` and `docmind ask` commands."""
 
 import asyncio
 import os
@@ -19,11 +19,10 @@ from config.messages import Message, translate
 from docmind.app.wiring import Services, open_services
 from docmind.cli.runner import redis_fault, report, start
 from docmind.queue.leases import LeaseLost
-from docmind.service.responder import Attempt
 from docmind.storage.redis_store import open_store
 from graph.answer import Answer, Step
 from graph.question import TERMINAL, Question
-from graph.state import Watcher
+from graph.state import TurnContext
 
 _EMPTY = "The question is empty."
 _TAKEN_OVER = "Another command took over this thread while this one was paused. Ask again."
@@ -32,6 +31,8 @@ _RUN_IT = Message("Run it? [y/N] ")
 
 
 class ChatOptions(NamedTuple):
+    """The command-line flags of a conversation."""
+
     thread: str | None
     as_json: bool
     trace: bool
@@ -41,28 +42,30 @@ class ChatOptions(NamedTuple):
 
 async def run_chat(options: ChatOptions) -> int:
     settings = start("database", "model")
-    async with open_store(settings, report) as store, open_services(settings, store) as engine:
-        await Conversation(engine, options).hold()
+    async with open_store(settings, report) as store, open_services(settings, store) as services:
+        await Conversation(services, options).hold()
     return 0
 
 
 async def run_ask(text: str, options: ChatOptions) -> int:
     settings = start("database", "model")
-    async with open_store(settings, report) as store, open_services(settings, store) as engine:
-        answer = await Conversation(engine, options).ask(text.strip())
+    async with open_store(settings, report) as store, open_services(settings, store) as services:
+        answer = await Conversation(services, options).ask(text.strip())
     return 1 if answer.error else 0
 
 
 class Conversation:
-    def __init__(self, engine: Services, options: ChatOptions) -> None:
-        self._engine = engine
+    """One thread in the terminal. It calls the Responder directly, with no inbox."""
+
+    def __init__(self, services: Services, options: ChatOptions) -> None:
+        self._services = services
         self._options = options
-        self._profile = engine.local_profile(options.profile)
+        self._profile = services.local_profile(options.profile)
         name = options.thread or uuid.uuid4().hex[:8]
         self._name = name.encode(errors="backslashreplace").decode()  # it may not be UTF-8
         self._interactive = os.isatty(0) and os.isatty(1) and not options.as_json
         self._err = Console(stderr=True)
-        saved = engine.responder.settings.docmind_home / "saved"
+        saved = services.responder.settings.docmind_home / "saved"
         self._view = TerminalView(Console(), self._err, saved)
 
     async def hold(self) -> int:
@@ -126,14 +129,16 @@ class Conversation:
             if self._options.trace:
                 self._view.step(step)
 
-        responder = self._engine.responder
+        responder = self._services.responder
         while True:
             # Another command may be in the middle of a turn on the same thread.
-            async with self._engine.leases.hold(request.question.thread_id) as lease:
+            async with self._services.leases.hold(request.question.thread_id) as lease:
                 if lease:
-                    attempt = Attempt(request, lease)
+                    attempt = responder.begin(request, lease)
                     try:
-                        return await responder.respond(attempt, Watcher(on_step))
+                        answer = await responder.respond(attempt, TurnContext(on_step))
+                        await responder.prune(attempt)
+                        return answer
                     except LeaseLost:
                         return Answer.failure(_TAKEN_OVER, "en")
                     except asyncio.CancelledError:  # Ctrl-C: what has run is still on record

@@ -99,8 +99,8 @@ async def _warm_up(local: LocalModel, prompt_builder: PromptBuilder) -> None:
     try:
         with suppress(ModelError, DatabaseUnavailable):  # the first question reports these
             hello = HumanMessage("Hello")
-            brief = await prompt_builder.brief("", History(), hello, prompt_builder.budget)
-            await model.reply([SystemMessage(brief.system), hello], brief.tools, tries=1)
+            prefix = await prompt_builder.prefix("", History(), hello, prompt_builder.budget)
+            await model.reply([SystemMessage(prefix.system), hello], prefix.tools, tries=1)
     finally:
         await model.close()
 

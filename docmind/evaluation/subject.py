@@ -1,4 +1,4 @@
-"""What is measured: DocMind's real graph, or anything else that answers like it."""
+"""What an evaluation measures: DocMind's real graph, or anything else that answers like it."""
 
 import json
 from collections.abc import AsyncIterator
@@ -16,12 +16,16 @@ from tools.results import ResultStore
 
 
 class Answerer(Protocol):
+    """Anything that answers questions in threads."""
+
     async def answer(self, question: Question) -> Answer: ...
 
     async def forget(self, thread_id: str) -> None: ...
 
 
 class Subject(NamedTuple):
+    """An answerer, and the database on which the gold queries run."""
+
     answerer: Answerer
     queries: GoldRunner
 
@@ -52,14 +56,14 @@ class _Product:
 async def open_product(
     settings: Settings, store: Store, profile: str | None = None
 ) -> AsyncIterator[Subject]:
-    async with open_services(settings, store) as engine:
+    async with open_services(settings, store) as services:
         results = ResultStore(store.redis, settings.result_seconds)
-        profile_agent = engine.responder.agents[engine.local_profile(profile)]
+        profile_agent = services.responder.agents[services.local_profile(profile)]
         yield Subject(_Product(profile_agent.agent, results), GoldRunner(profile_agent.source))
 
 
 def behaviour(settings: Settings) -> str:
-    """What decides the answers, apart from where the model and the database are."""
+    """A JSON fingerprint of the settings that affect answers, without any address."""
     names = {"llm_context_tokens", "llm_fallback_model", "docmind_max_steps", "docmind_tools"}
     names |= {"sql_max_rows", "sql_max_bytes", "sql_timeout_seconds", "file"}
     model = settings.endpoint and [settings.endpoint.model, settings.endpoint.extra_body]

@@ -87,7 +87,7 @@ class RulesPublisher:
             async with in_background(self._keep_reporting()):
                 yield
         finally:
-            with suppress(RedisError, TimeoutError):  # then its silence tells the others
+            with suppress(RedisError, TimeoutError):  # else the others remove it once it is silent
                 async with asyncio.timeout(_LEAVE_SECONDS):
                     await self._redis.zadd(_GATEWAYS, {self.entry: 0}, xx=True)
 

@@ -1,4 +1,4 @@
-"""pydocket hands lines to workers: new ones, and those that a dead worker has left."""
+"""Tells workers, through pydocket, which thread queues have work."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -12,11 +12,11 @@ from redis.exceptions import RedisError
 
 from docmind.storage.redis_client import following_failovers
 
-DRAIN = "drain"
+DRAIN = "drain"  # stored in queued tasks, so it must not change
 
-_LINES_A_TASK = 8  # a task costs four calls to Redis
-_WAKE_SECONDS = 1  # pydocket has no timeout of its own
-_RUSH_SECONDS = 2
+_QUEUES_PER_TASK = 8  # a task costs four calls to Redis
+_DISPATCH_SECONDS = 1  # pydocket has no timeout of its own
+_BURST_SECONDS = 2
 
 
 @asynccontextmanager
@@ -26,7 +26,7 @@ async def open_docket(url: str) -> AsyncIterator[Docket]:
     docket = Docket(
         "docmind:docket", f"{url}{joint}max_connections=10000", execution_ttl=timedelta(0)
     )
-    docket.register(_elsewhere, names=[DRAIN])
+    docket.register(_placeholder, names=[DRAIN])
     # Its other connections only listen, for cancellations and strikes, and a replica serves that.
     async with (
         docket,
@@ -36,53 +36,54 @@ async def open_docket(url: str) -> AsyncIterator[Docket]:
         yield docket
 
 
-async def _elsewhere(*lines: str) -> None:
-    """pydocket adds only tasks that it knows. A worker registers the real one over this."""
+async def _placeholder(*queues: str) -> None:
+    """Stands in for the drain task, since pydocket adds only tasks that are registered."""
 
 
-async def wake(docket: Docket, due: Sequence[tuple[str, str]]) -> None:
-    """Has workers drain the lines, each given with a key against duplicates.
+async def dispatch(docket: Docket, due: Sequence[tuple[str, str]]) -> None:
+    """Asks workers to drain thread queues. `due` pairs each with a key against duplicates.
 
-    Only their names are passed, since arguments are pickled.
+    Only the queues' names are passed, since pydocket pickles a task's arguments.
     """
-    for start in range(0, len(due), _LINES_A_TASK):
-        lines, keys = zip(*due[start : start + _LINES_A_TASK], strict=True)
-        with suppress(RedisError, TimeoutError):  # the workers' sweep finds the lines then
-            async with asyncio.timeout(_WAKE_SECONDS):
-                await docket.add(DRAIN, key=" ".join(keys))(*lines)
+    for start in range(0, len(due), _QUEUES_PER_TASK):
+        queues, keys = zip(*due[start : start + _QUEUES_PER_TASK], strict=True)
+        with suppress(RedisError, TimeoutError):  # the workers' sweep finds the queues then
+            async with asyncio.timeout(_DISPATCH_SECONDS):
+                await docket.add(DRAIN, key=" ".join(keys))(*queues)
 
 
-class Waker:
-    """Wakes lines after their questions are acknowledged, and in a burst after all of them are.
+class Dispatcher:
+    """Dispatches thread queues in the background, once a burst of questions has been stored.
 
-    The platform waits three seconds, and a worker in the same process would take that time.
+    A platform waits only three seconds for its acknowledgement, and a worker in the same process
+    would otherwise use up that time.
     """
 
     def __init__(self, docket: Docket) -> None:
         self._docket = docket
         self._due: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
         self._storing = 0
-        self._calm = asyncio.Event()
+        self._idle = asyncio.Event()
 
     @contextmanager
     def storing(self) -> Iterator[None]:
         self._storing += 1
-        self._calm.clear()
+        self._idle.clear()
         try:
             yield
         finally:
             self._storing -= 1
             if not self._storing:
-                self._calm.set()
+                self._idle.set()
 
-    def soon(self, line: str, key: str) -> None:
-        self._due.put_nowait((line, key))
+    def enqueue(self, queue: str, key: str) -> None:
+        self._due.put_nowait((queue, key))
 
     async def run(self) -> None:
         while True:
             due = [await self._due.get()]
             with suppress(TimeoutError):
-                async with asyncio.timeout(_RUSH_SECONDS):
-                    await self._calm.wait()
+                async with asyncio.timeout(_BURST_SECONDS):
+                    await self._idle.wait()
             due += (self._due.get_nowait() for _ in range(self._due.qsize()))
-            await wake(self._docket, due)
+            await dispatch(self._docket, due)

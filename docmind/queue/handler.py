@@ -1,9 +1,9 @@
-"""Takes one question from the head of its line to its posted answer."""
+"""Takes one question from the head of its thread queue to its posted answer."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,24 +20,22 @@ from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.concurrency import first_of
 from docmind.queue.access_rules import RulesDiffer
-from docmind.queue.dispatch import wake
+from docmind.queue.dispatch import dispatch
 from docmind.queue.inbox import Inbox, Job, Refusal
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.queue.retries import with_retries
 from docmind.queue.stops import Stops
 from docmind.service.responder import Attempt, Responder
 from docmind.service.thread_files import FileSource
-from docmind.storage.schedules import Schedules
 from docmind.telemetry.metrics import Metrics
 from graph.answer import Answer, Step
 from graph.language import Language
-from graph.schedule import SaveSchedule
-from graph.state import Chore, Watcher
+from graph.state import TurnContext
 
 log = logging.getLogger(__name__)
 
 _GIVE_UP_DEATHS = 5
-_DROP_DEATHS = 8  # even saying so kills workers
+_DROP_DEATHS = 8  # by then, even posting the apology has killed workers
 _CLEAR_SECONDS = 20
 
 _TOO_FAST = Message(
@@ -54,16 +52,17 @@ _GAVE_UP = Message(
 
 @dataclass(frozen=True)
 class Handler:
+    """The platform's side of a job: prepares the thread, calls the Responder, and posts."""
+
     settings: Settings
     redis: Redis
     docket: Docket
     inbox: Inbox
     stops: Stops
     responder: Responder
-    schedules: Schedules
     senders: Mapping[str, Sender]
     metrics: Metrics
-    status_lines: StatusRateLimit = field(default_factory=StatusRateLimit)
+    status_limit: StatusRateLimit = field(default_factory=StatusRateLimit)
 
     async def handle(self, job: Job, lease: Lease) -> None:
         """Every step is safe to repeat, so another worker can start over after any of them."""
@@ -88,67 +87,64 @@ class Handler:
             log.exception("the answer cannot be delivered")
             outcome = "undeliverable"
         if outcome in ("undeliverable", "given_up"):
-            await with_retries(lambda: self._audit_loss(Attempt(job.request, lease)))
+            lost = self.responder.begin(job.request, lease)
+            await with_retries(lambda: self.responder.record_undelivered(lost))
         await with_retries(lambda: self.inbox.finish(question_id, lease))
         self.metrics.finished(job.request, outcome)
         seconds = round(time.monotonic() - started, 3)
         log.info("finished", extra={"outcome": outcome, "seconds": seconds})
 
-    async def _audit_loss(self, attempt: Attempt) -> None:
-        await self.responder.record(attempt, Answer(text=""), "error")  # unless it has a record
-        await self.responder.audit.undelivered(attempt.request.question.id)
-
     async def _is_skipped(self, job: Job, post_log: PostLog, lease: Lease) -> bool:
-        """Decided once, before a scheduled run starts its thread."""
+        """Whether a scheduled run posts nothing. It is decided once, before its thread starts."""
         if not job.request.question.rerun or job.prepared:
             return False
 
         async def decide() -> str:
             if decided := await post_log.recall("due"):
                 return decided
-            skips = await self.responder.skips(await self._attempt(job.request, lease))
+            skips = await self.responder.skips(await self._begin(job.request, lease))
             return await post_log.note("due", "no" if skips else "yes")
 
         return await with_retries(decide) == "no"
 
-    async def _attempt(self, request: Request, lease: Lease) -> Attempt:
-        """With the place's audience as it is now, not as it was when the question was stored."""
+    async def _begin(self, request: Request, lease: Lease) -> Attempt:
+        """Begins an attempt with the place's current audience, which may have changed."""
         audience = await with_retries(lambda: self.senders[request.platform].audience(request))
-        return Attempt(request.with_question(audience=audience), lease)
+        return self.responder.begin(request.with_question(audience=audience), lease)
 
     async def _prepare(self, job: Job, post_log: PostLog, lease: Lease) -> Request | None:
-        """The request, ready to answer; None when it has moved to its real thread's line."""
+        """The request, ready to answer; None when it has moved to its real thread's queue."""
         if job.prepared:
             return job.request
         sender = self.senders[job.request.platform]
         request = await with_retries(lambda: sender.prepare(job.request, post_log))
-        line = lease.line if job.refusal else request.question.thread_id
+        queue = lease.queue if job.refusal else request.question.thread_id
         if request != job.request:
-            await with_retries(lambda: self.inbox.prepared(request, line, lease))
-        if line == lease.line:
+            await with_retries(lambda: self.inbox.prepared(request, queue, lease))
+        if queue == lease.queue:
             return request
-        await wake(self.docket, [(line, f"moved:{request.question.id}")])
+        await dispatch(self.docket, [(queue, f"moved:{request.question.id}")])
         return None
 
     async def _answer(self, job: Job, request: Request, post_log: PostLog, lease: Lease) -> str:
         sender, question = self.senders[request.platform], request.question
-        progress = Progress(sender, request, post_log, self.status_lines)
-        chores: list[Chore] = []
+        progress = Progress(sender, request, post_log, self.status_limit)
+        attempt = None
         try:
             if job.deaths >= _GIVE_UP_DEATHS:
                 log.error("giving up: %d workers died on it", job.deaths)
                 outcome = await self._apologise(request, _GAVE_UP(question.language), lease)
             else:
-                attempt = await self._attempt(request, lease)
-                answer = await self._work_out(job, attempt, progress, chores)
+                attempt = await self._begin(request, lease)
+                answer = await self._respond(job, attempt, progress)
                 progress.stop()
                 outcome = await self._deliver(request, answer, post_log, lease)
             await progress.settle()
         finally:
             progress.abort()
-        await _tidy("the status line", lambda: sender.clear_progress(request, post_log))
-        for chore in chores:
-            await _tidy("old checkpoints", chore)
+        await _clean_up("the status line", lambda: sender.clear_progress(request, post_log))
+        if attempt:
+            await _clean_up("old checkpoints", partial(self.responder.prune, attempt))
         return "refused" if job.refusal else outcome
 
     def _refusal(self, refusal: Refusal, language: Language) -> str:
@@ -159,9 +155,9 @@ class Handler:
         }[refusal]
         return phrase(language, limit=limit)
 
-    async def _work_out(
-        self, job: Job, attempt: Attempt, progress: Progress, chores: list[Chore]
-    ) -> Answer:
+    async def _respond(self, job: Job, attempt: Attempt, progress: Progress) -> Answer:
+        """Gets the responder's answer, unless Stop is pressed or the lease is lost first."""
+
         async def on_step(step: Step) -> None:
             self.metrics.step(step)
             if step.tool:
@@ -171,12 +167,12 @@ class Handler:
         if job.refusal:
             why = self._refusal(job.refusal, question.language)
             return await with_retries(lambda: self.responder.refuse(attempt, why))
-        watcher = Watcher(on_step, progress.using, self._saving_for(request), chores)
+        context = TurnContext(on_step, progress.using, self._schedule_destination(request))
         source = FileSource(self.senders[request.platform].download, progress)
         # Only this part is cut short by a lost lease. A post under way must be seen to its end,
         # so that it can be deleted if it is the second.
         answer = await first_of(
-            with_retries(lambda: self.responder.respond(attempt, watcher, source)),
+            with_retries(lambda: self.responder.respond(attempt, context, source)),
             self.stops.pressed(question.id),
             attempt.lease.until_lost(),
         )
@@ -185,13 +181,11 @@ class Handler:
         stopped = Answer(
             text=translate(question.language, "Stopped, as you asked."), language=question.language
         )
-        return await with_retries(lambda: self.responder.settle(attempt, stopped, "stopped"))
+        return await with_retries(lambda: self.responder.save(attempt, stopped, "stopped"))
 
-    def _saving_for(self, request: Request) -> SaveSchedule | None:
+    def _schedule_destination(self, request: Request) -> str | None:
         try:
-            return partial(
-                self.schedules.save, self.senders[request.platform].in_new_thread(request)
-            )
+            return self.senders[request.platform].in_new_thread(request).dump()
         except Undeliverable:
             return None
 
@@ -224,8 +218,8 @@ class Handler:
         return "given_up"
 
 
-async def _tidy(what: str, remove: Chore) -> None:
-    """The answer is out, so a failure here is none of the question's."""
+async def _clean_up(what: str, remove: Callable[[], Awaitable[None]]) -> None:
+    """Runs a clean-up after the answer is posted. A failure is only logged."""
     try:
         async with asyncio.timeout(_CLEAR_SECONDS):
             await with_retries(remove)

@@ -1,4 +1,4 @@
-"""Waiting questions: each once, in a line for its thread, in the order asked."""
+"""Stores each waiting question once, in its thread's queue, in the order asked."""
 
 import logging
 import time
@@ -12,25 +12,25 @@ from redis.asyncio import Redis
 from bots.platform import Request, Thread
 from config.settings import Settings
 from docmind.queue.access_rules import RULES_LUA, Fingerprint, RulesDiffer
-from docmind.queue.leases import LINE, LINES, OWNERS, REQUEST, Lease, LeaseLost
+from docmind.queue.leases import OWNERS, QUEUE, QUEUES, REQUEST, Lease, LeaseLost
 from docmind.storage.threads import thread_key
 
 log = logging.getLogger(__name__)
 
 Refusal = Literal["too_long", "too_fast", "backlog"]
 
-# From this many deaths of its worker, a question runs with few other suspects beside it, so that
-# the questions which only died alongside it are not given up too.
-SUSPECT_DEATHS = 3
+# After this many workers have died on a question, it runs beside few other such questions. That
+# way, the questions that only happened to be on the same workers are not given up with it.
+QUARANTINE_DEATHS = 3
 
 _WAITING = "docmind:waiting"  # sorted set: question id → when it was stored
 _SEEN_SECONDS = 3 * 24 * 60 * 60  # Slack may redeliver an event for a day
 
 _JOIN = f"""
-local function join(id, line, asked_at)
-  redis.call('HSET', '{REQUEST}' .. id, 'line', line)
-  redis.call('ZADD', '{LINE}' .. line, asked_at, id)
-  redis.call('ZADD', '{LINES}', 'NX', 0, line)
+local function join(id, queue, asked_at)
+  redis.call('HSET', '{REQUEST}' .. id, 'line', queue)
+  redis.call('ZADD', '{QUEUE}' .. queue, asked_at, id)
+  redis.call('ZADD', '{QUEUES}', 'NX', 0, queue)
 end
 local function record(key, thread, seconds)
   if thread == '' then return end
@@ -43,24 +43,24 @@ local function record(key, thread, seconds)
 end
 """
 _SUBMIT = f"""{_JOIN}{RULES_LUA}
-local id, line, asked_at, thread, seconds, request, refusal, per_minute, backlog, now = unpack(ARGV)
-local key, gateway = '{REQUEST}' .. id, ARGV[11]
+local id, queue, asked_at, thread, seconds, request, refusal, per_minute, backlog = unpack(ARGV)
+local key, now, gateway = '{REQUEST}' .. id, ARGV[10], ARGV[11]
 if redis.call('EXISTS', key) == 1 then return {{0, redis.call('HGET', key, 'line') or ''}} end
 if refusal == 'exempt' then refusal = ''
 elseif refusal == '' then
-  -- By the time of asking, so that catching up after downtime is not taken for a flood.
+  -- Count by the time of asking, so that catching up after downtime is not taken for a flood.
   redis.call('ZREMRANGEBYSCORE', KEYS[2], 0, asked_at - 3600)
   if redis.call('ZCOUNT', KEYS[2], asked_at - 60, asked_at + 1) >= tonumber(per_minute) then
     refusal = 'too_fast'
-  elseif thread ~= '' and redis.call('ZCARD', '{LINE}' .. line) >= tonumber(backlog) then
+  elseif thread ~= '' and redis.call('ZCARD', '{QUEUE}' .. queue) >= tonumber(backlog) then
     refusal = 'backlog'
   else
     redis.call('ZADD', KEYS[2], asked_at, id)
     redis.call('EXPIRE', KEYS[2], 120)
   end
 end
--- A refusal waits behind nothing.
-if refusal ~= '' then line = 'refused:' .. id end
+-- A refusal gets a queue of its own, so that it is posted at once.
+if refusal ~= '' then queue = 'refused:' .. id end
 redis.call('HSET', key, 'request', request, 'refusal', refusal)
 if gateway ~= '' then
   announce(gateway)  -- in the same step, in case Redis has lost the entry
@@ -68,39 +68,39 @@ if gateway ~= '' then
 end
 redis.call('ZADD', '{_WAITING}', now, id)
 record(KEYS[1], thread, seconds)
-join(id, line, asked_at)
-return {{1, line}}"""
+join(id, queue, asked_at)
+return {{1, queue}}"""
 _PREPARED = f"""{_JOIN}
-local id, line, asked_at, thread, seconds, request, from, token = unpack(ARGV)
+local id, queue, asked_at, thread, seconds, request, from, token = unpack(ARGV)
 if redis.call('HGET', '{OWNERS}', from) ~= token then return 0 end
-if not redis.call('ZSCORE', '{LINE}' .. from, id) then return 1 end
+if not redis.call('ZSCORE', '{QUEUE}' .. from, id) then return 1 end
 redis.call('HSET', '{REQUEST}' .. id, 'request', request, 'prepared', 1)
 record(KEYS[1], thread, seconds)
-if line ~= from then
-  redis.call('ZREM', '{LINE}' .. from, id)
+if queue ~= from then
+  redis.call('ZREM', '{QUEUE}' .. from, id)
   redis.call('HDEL', '{REQUEST}' .. id, 'holder')
-  join(id, line, asked_at)
+  join(id, queue, asked_at)
 end
 return 1"""
 _NEXT = f"""{RULES_LUA}
-local line, token, rules = unpack(ARGV)
-if redis.call('HGET', '{OWNERS}', line) ~= token then return nil end
-local id = redis.call('ZRANGE', '{LINE}' .. line, 0, 0)[1]
+local queue, token, rules = unpack(ARGV)
+if redis.call('HGET', '{OWNERS}', queue) ~= token then return nil end
+local id = redis.call('ZRANGE', '{QUEUE}' .. queue, 0, 0)[1]
 if not id then
-  -- In the same step, or a question that arrives now would find the line held and be left.
-  redis.call('HDEL', '{OWNERS}', line)
-  redis.call('ZREM', '{LINES}', line)
+  -- Release in this same script, or a question that arrives now would be left in a held queue.
+  redis.call('HDEL', '{OWNERS}', queue)
+  redis.call('ZREM', '{QUEUES}', queue)
   return nil
 end
 local key = '{REQUEST}' .. id
 if not may_answer(key, rules) then return 'rules' end
 -- Once begun it stays first, even if an earlier question is delivered late.
-redis.call('ZADD', '{LINE}' .. line, 0, id)
+redis.call('ZADD', '{QUEUE}' .. queue, 0, id)
 if (redis.call('HGET', key, 'holder') or token) ~= token then
   redis.call('HINCRBY', key, 'deaths', 1)
   redis.call('HDEL', key, 'holder')
 end
-if tonumber(redis.call('HGET', key, 'deaths') or 0) < {SUSPECT_DEATHS} then
+if tonumber(redis.call('HGET', key, 'deaths') or 0) < {QUARANTINE_DEATHS} then
   redis.call('HSET', key, 'holder', token)
 end
 return {{id, unpack(redis.call('HMGET', key, 'request', 'refusal', 'prepared', 'deaths'))}}"""
@@ -115,6 +115,8 @@ return stopped"""
 
 @dataclass(frozen=True)
 class Job:
+    """A question that a worker has taken from the head of a thread queue."""
+
     request: Request
     refusal: Refusal | None
     prepared: bool
@@ -122,8 +124,10 @@ class Job:
 
 
 class Stored(NamedTuple):
+    """The result of submitting a question."""
+
     new: bool
-    line: str  # empty when the question has been answered
+    queue: str  # empty when the question has been answered
 
 
 class Inbox:
@@ -146,10 +150,10 @@ class Inbox:
         refusal = "too_long" if too_long else "" if question.typed else "exempt"
         if too_long:  # it will not be asked, so it need not be kept
             request = request.with_question(text=f"{question.text[:500]}…")
-        new, line = await self._submit(
+        new, queue = await self._submit(
             keys=[thread_key(question.thread_id), f"docmind:rate:{question.asker}"],
             args=[
-                *self._placing(request, question.thread_id),
+                *self._script_args(request, question.thread_id),
                 refusal,
                 settings.docmind_questions_per_minute,
                 settings.docmind_max_backlog,
@@ -157,14 +161,14 @@ class Inbox:
                 self._gateway,
             ],
         )
-        return Stored(bool(new), line.decode())
+        return Stored(bool(new), queue.decode())
 
     async def next(self, lease: Lease) -> Job | None:
-        """The line's first question. When there is none, the lease is given back.
+        """The queue's first question. When there is none, the lease is given back.
 
         Raises RulesDiffer if that question is not this worker's to answer.
         """
-        while found := await self._next(args=[lease.line, lease.token, self._rules]):
+        while found := await self._next(args=[lease.queue, lease.token, self._rules]):
             if found == b"rules":
                 raise RulesDiffer
             question_id, request, refusal, prepared, deaths = found
@@ -176,7 +180,7 @@ class Inbox:
                 "a question is missing from Redis or unreadable. Check its maxmemory-policy",
                 extra={"question": question_id.decode()},
             )
-            await self.finish(question_id.decode(), lease)  # the line must go on
+            await self.finish(question_id.decode(), lease)  # the queue must go on
         lease.lost.set()
         return None
 
@@ -185,20 +189,21 @@ class Inbox:
         if not await self._may_answer(args=[question_id, self._rules]):
             raise RulesDiffer
 
-    async def blame(self, job: Job, lease: Lease) -> None:
-        """From here on, this worker's death counts against a suspect."""
+    async def claim(self, job: Job, lease: Lease) -> None:
+        """Marks a quarantined job as started: from now on, this worker's death counts against it."""
         await lease.check()
         await self._redis.hset(REQUEST + job.request.question.id, "holder", lease.token)
 
-    async def prepared(self, request: Request, line: str, lease: Lease) -> None:
-        """Stores the request as its sender left it, and moves it to `line`."""
+    async def prepared(self, request: Request, queue: str, lease: Lease) -> None:
+        """Stores the request that the sender has prepared, and moves it to `queue`."""
         keys = [thread_key(request.question.thread_id)]
-        if not await self._prepared(keys, [*self._placing(request, line), lease.line, lease.token]):
+        args = [*self._script_args(request, queue), lease.queue, lease.token]
+        if not await self._prepared(keys, args):
             raise LeaseLost
 
     async def finish(self, question_id: str, lease: Lease) -> None:
         async with self._redis.pipeline() as pipe:
-            pipe.zrem(LINE + lease.line, question_id)
+            pipe.zrem(QUEUE + lease.queue, question_id)
             pipe.zrem(_WAITING, question_id)
             pipe.unlink(REQUEST + question_id)
             pipe.hset(REQUEST + question_id, "done", 1)  # so that a redelivery is known
@@ -224,9 +229,9 @@ class Inbox:
             depth, oldest = await pipe.execute()
         return depth, max(time.time() - oldest[0][1], 0) if oldest else 0
 
-    def _placing(self, request: Request, line: str) -> list[str | float]:
+    def _script_args(self, request: Request, queue: str) -> list[str | float]:
         question = request.question
         thread = Thread(starter=question.asker, own=request.own_thread)
         record = "" if request.threadless else thread.dump()
         seconds = self._settings.thread_seconds
-        return [question.id, line, request.asked_at, record, seconds, request.dump()]
+        return [question.id, queue, request.asked_at, record, seconds, request.dump()]

@@ -1,7 +1,7 @@
-"""Who holds which thread. A thread runs one turn at a time, under a lease that lapses in a crash.
+"""Leases on thread queues, so that a thread runs one turn at a time.
 
-A lease that has lapsed stays its holder's until someone else takes it, so a stall or a restart of
-Redis loses no work unless another worker really has stepped in.
+A lease expires when its worker dies. An expired lease stays its holder's until another worker takes
+it, so a stall or a restart of Redis loses no work unless another worker has stepped in.
 """
 
 import asyncio
@@ -19,38 +19,39 @@ from docmind.telemetry.logs import reason
 
 log = logging.getLogger(__name__)
 
-LINES = "docmind:lines"  # sorted set: each line with work or a holder → when its lease lapses
-OWNERS = "docmind:owners"  # hash: line → the holder's token
-LINE = "docmind:line:"  # sorted set: question id → when it was asked
+# The stored keys call a thread queue a "line".
+QUEUES = "docmind:lines"  # sorted set: each queue with work or a holder → when its lease lapses
+OWNERS = "docmind:owners"  # hash: queue → the holder's token
+QUEUE = "docmind:line:"  # sorted set: question id → when it was asked
 REQUEST = "docmind:request:"  # hash: a question and how far it has got
 
 _RELEASE_SECONDS = 2
 
 NOW = "local clock = redis.call('TIME'); local now = clock[1] + clock[2] / 1e6\n"
 _TAKE = f"""{NOW}
-local line, token, seconds = unpack(ARGV)
-local held = tonumber(redis.call('ZSCORE', '{LINES}', line) or 0) > now
-if held and redis.call('HGET', '{OWNERS}', line) ~= token then return 0 end
-redis.call('ZADD', '{LINES}', now + seconds, line)
-redis.call('HSET', '{OWNERS}', line, token)
+local queue, token, seconds = unpack(ARGV)
+local held = tonumber(redis.call('ZSCORE', '{QUEUES}', queue) or 0) > now
+if held and redis.call('HGET', '{OWNERS}', queue) ~= token then return 0 end
+redis.call('ZADD', '{QUEUES}', now + seconds, queue)
+redis.call('HSET', '{OWNERS}', queue, token)
 return 1"""
 _RENEW = f"""{NOW}
 local kept = {{}}
 for i = 2, #ARGV, 2 do
   local ours = redis.call('HGET', '{OWNERS}', ARGV[i]) == ARGV[i + 1]
-  if ours then redis.call('ZADD', '{LINES}', now + ARGV[1], ARGV[i]) end
+  if ours then redis.call('ZADD', '{QUEUES}', now + ARGV[1], ARGV[i]) end
   table.insert(kept, ours and 1 or 0)
 end
 return kept"""
 _RELEASE = f"""
-local line, token = unpack(ARGV)
-if redis.call('HGET', '{OWNERS}', line) ~= token then return end
-redis.call('HDEL', '{OWNERS}', line)
-local head = redis.call('ZRANGE', '{LINE}' .. line, 0, 0)[1]
-if not head then return redis.call('ZREM', '{LINES}', line) end
+local queue, token = unpack(ARGV)
+if redis.call('HGET', '{OWNERS}', queue) ~= token then return end
+redis.call('HDEL', '{OWNERS}', queue)
+local head = redis.call('ZRANGE', '{QUEUE}' .. queue, 0, 0)[1]
+if not head then return redis.call('ZREM', '{QUEUES}', queue) end
 redis.call('HDEL', '{REQUEST}' .. head, 'holder')
-redis.call('ZADD', '{LINES}', 0, line)"""
-_UNHELD = f"{NOW} return redis.call('ZRANGEBYSCORE', '{LINES}', 0, now, 'LIMIT', 0, ARGV[1])"
+redis.call('ZADD', '{QUEUES}', 0, queue)"""
+_UNHELD = f"{NOW} return redis.call('ZRANGEBYSCORE', '{QUEUES}', 0, now, 'LIMIT', 0, ARGV[1])"
 
 
 class LeaseLost(Exception):
@@ -58,16 +59,18 @@ class LeaseLost(Exception):
 
 
 class Lease:
-    def __init__(self, leases: "Leases", line: str) -> None:
-        self.line = line
+    """One worker's exclusive right to work on a thread queue."""
+
+    def __init__(self, leases: "Leases", queue: str) -> None:
+        self.queue = queue
         self.token = uuid.uuid4().hex
         self.lost = asyncio.Event()  # taken over, or given back
-        self.sure_until = 0.0
+        self.valid_until = 0.0
         self._leases = leases
 
     async def check(self) -> None:
         """Raises LeaseLost. Asks Redis only after a stall that may have cost the lease."""
-        if time.time() >= self.sure_until:  # the wall clock, which also runs while suspended
+        if time.time() >= self.valid_until:  # the wall clock, which also runs while suspended
             await self._leases.renew([self])
         if self.lost.is_set():
             raise LeaseLost
@@ -78,40 +81,42 @@ class Lease:
 
 
 class Leases:
+    """Takes, renews and releases this process's leases."""
+
     def __init__(self, redis: Redis, seconds: float) -> None:
         """`redis` is a client of its own, so that renewals never queue behind other work."""
         self.seconds = seconds
-        self._held: dict[str, Lease] = {}  # by line
+        self._held: dict[str, Lease] = {}  # by queue
         self._take, self._renew, self._release, self._unheld = (
             redis.register_script(script) for script in (_TAKE, _RENEW, _RELEASE, _UNHELD)
         )
 
     @asynccontextmanager
-    async def hold(self, line: str) -> AsyncIterator[Lease | None]:
-        """The line's lease; None while another worker has it."""
-        lease, asked = Lease(self, line), time.time()
+    async def hold(self, queue: str) -> AsyncIterator[Lease | None]:
+        """The queue's lease; None while another worker has it."""
+        lease, asked = Lease(self, queue), time.time()
         # After a stall, this process must not take a lapsed lease from itself.
-        if self._is_ours(line) or not await self._take(args=[line, lease.token, self.seconds]):
+        if self._is_ours(queue) or not await self._take(args=[queue, lease.token, self.seconds]):
             yield None
             return
-        lease.sure_until = asked + self.seconds / 2
-        self._held[line] = lease
+        lease.valid_until = asked + self.seconds / 2
+        self._held[queue] = lease
         try:
             yield lease
         finally:
-            if self._held.get(line) is lease:
-                del self._held[line]
+            if self._held.get(queue) is lease:
+                del self._held[queue]
             if not lease.lost.is_set():
                 with suppress(RedisError, TimeoutError):  # then it lapses instead
                     async with asyncio.timeout(_RELEASE_SECONDS):
-                        await self._release(args=[line, lease.token])
+                        await self._release(args=[queue, lease.token])
 
     async def renew(self, leases: Sequence[Lease]) -> None:
         asked = time.time()
-        pairs = [word for lease in leases for word in (lease.line, lease.token)]
+        pairs = [word for lease in leases for word in (lease.queue, lease.token)]
         for lease, kept in zip(leases, await self._renew(args=[self.seconds, *pairs]), strict=True):
             if kept:
-                lease.sure_until = asked + self.seconds / 2
+                lease.valid_until = asked + self.seconds / 2
             else:
                 lease.lost.set()
 
@@ -126,9 +131,9 @@ class Leases:
                 log.warning("leases could not be renewed: %s", reason(error))
 
     async def unheld(self, most: int) -> list[str]:
-        """Lines with work that nobody is doing."""
-        lines = (line.decode() for line in cast(list[bytes], await self._unheld(args=[most])))
-        return [line for line in lines if not self._is_ours(line)]
+        """The thread queues that have work and no live worker."""
+        queues = (queue.decode() for queue in cast(list[bytes], await self._unheld(args=[most])))
+        return [queue for queue in queues if not self._is_ours(queue)]
 
-    def _is_ours(self, line: str) -> bool:
-        return line in self._held and not self._held[line].lost.is_set()
+    def _is_ours(self, queue: str) -> bool:
+        return queue in self._held and not self._held[queue].lost.is_set()

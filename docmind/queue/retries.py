@@ -1,13 +1,12 @@
 """Retries a step of a job through an outage of Redis or of a platform."""
 
-import asyncio
 import logging
-import random
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from redis.exceptions import RedisError
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
 
 from bots.post_log import Undeliverable
 from config.records import NewerFormatError
@@ -22,7 +21,7 @@ log = logging.getLogger(__name__)
 _OUTAGE_SECONDS = 24 * 60 * 60
 _LONGEST_PAUSE_SECONDS = 15
 _BUG_TRIES = 4
-# What a garbled reply can cause, but more likely a fault of ours that waiting will not mend.
+# A garbled reply can cause these, but a bug of ours is likelier, so they get only a few tries.
 _BUGS = (
     *(TypeError, ValueError, LookupError, AttributeError, ArithmeticError, AssertionError),
     *(NameError, ImportError, RecursionError, NotImplementedError),
@@ -31,19 +30,27 @@ _FINAL = (Undeliverable, LeaseLost, NewerFormatError, RulesDiffer)
 
 
 async def with_retries(step: Callable[[], Awaitable[T]]) -> T:
-    # A plain loop: a question takes many steps, and tenacity costs more than most of them.
-    started, pause, bugs = time.monotonic(), 0.25, 0
-    while True:
-        try:
-            return await step()
-        except _FINAL:
-            raise
-        except Exception as error:
-            bugs += isinstance(error, _BUGS)
-            too_long = time.monotonic() - started > _OUTAGE_SECONDS
-            if bugs >= _BUG_TRIES or (too_long and not isinstance(error, RedisError)):
-                raise
-            seconds = min(pause + random.uniform(0, 0.25), _LONGEST_PAUSE_SECONDS)
-            log.warning("trying again in %.1f s after %s", seconds, reason(error))
-        await asyncio.sleep(seconds)
-        pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+    """Repeats a step with backoff: for a day, or for as long as it is Redis that fails."""
+    started, bugs = time.monotonic(), 0
+
+    def is_transient(error: BaseException) -> bool:
+        nonlocal bugs
+        if isinstance(error, _FINAL) or not isinstance(error, Exception):
+            return False
+        bugs += isinstance(error, _BUGS)
+        in_time = time.monotonic() - started <= _OUTAGE_SECONDS
+        return bugs < _BUG_TRIES and (in_time or isinstance(error, RedisError))
+
+    async def call() -> T:  # tenacity would not await what a lambda returns
+        return await step()
+
+    backoff = wait_exponential_jitter(0.25, _LONGEST_PAUSE_SECONDS, jitter=0.25)
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(is_transient), wait=backoff, before_sleep=_log
+    )
+    return await retrying(call)
+
+
+def _log(state: RetryCallState) -> None:
+    if state.outcome and (error := state.outcome.exception()):
+        log.warning("trying again in %.1f s after %s", state.upcoming_sleep, reason(error))

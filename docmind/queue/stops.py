@@ -1,4 +1,4 @@
-"""Notices presses of Stop, with one look at Redis for all the turns under way."""
+"""Notices when an asker presses Stop."""
 
 import asyncio
 from contextlib import suppress
@@ -11,6 +11,8 @@ _POLL_SECONDS = 0.5
 
 
 class Stops:
+    """Polls Redis for presses of Stop, with one call for all the turns under way."""
+
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self._waiting: dict[asyncio.Event, str] = {}

@@ -1,4 +1,4 @@
-"""A worker: drains the lines that pydocket hands it, many at once, each in order."""
+"""The worker's main loop."""
 
 import asyncio
 import logging
@@ -11,9 +11,9 @@ from redis.exceptions import RedisError
 from config.records import NewerFormatError
 from docmind.concurrency import first_of, in_background
 from docmind.queue.access_rules import RulesCheck, RulesDiffer
-from docmind.queue.dispatch import DRAIN, wake
+from docmind.queue.dispatch import DRAIN, dispatch
 from docmind.queue.handler import Handler
-from docmind.queue.inbox import SUSPECT_DEATHS, Job
+from docmind.queue.inbox import QUARANTINE_DEATHS, Job
 from docmind.queue.leases import Lease, LeaseLost, Leases
 from docmind.queue.retries import with_retries
 from docmind.telemetry.logs import about, reason
@@ -23,10 +23,12 @@ log = logging.getLogger(__name__)
 _GRACE_SECONDS = 7  # with the handing over, under the 10 s that Docker allows by default
 _CANCEL_SECONDS = 3
 _TASKS_AT_A_TIME = 4  # few, so that a burst is shared among the workers
-_SUSPECTS_AT_A_TIME = 16  # so that hundreds of bystanders are soon cleared; then one at a time
+_QUARANTINED_AT_A_TIME = 16  # enough to clear hundreds of harmless questions soon
 
 
 class Worker:
+    """Drains the thread queues that pydocket hands it: many at once, each in order."""
+
     def __init__(self, handler: Handler, leases: Leases, rules: RulesCheck) -> None:
         self._rules = rules
         self._handler = handler
@@ -34,11 +36,11 @@ class Worker:
         self._docket = handler.docket
         self._leases = leases
         self._concurrency = handler.settings.docmind_concurrency
-        self._suspects = asyncio.Semaphore(_SUSPECTS_AT_A_TIME)
-        self._prime_suspect = asyncio.Semaphore(1)
+        self._quarantine = asyncio.Semaphore(_QUARANTINED_AT_A_TIME)
+        self._isolation = asyncio.Semaphore(1)
         self._draining: set[asyncio.Task[None]] = set()
         self._stopping = False
-        self._said: set[str] = set()
+        self._logged: set[str] = set()
 
     async def run(self) -> None:
         """Works until cancelled; then finishes what it soon can, and hands over the rest."""
@@ -47,18 +49,18 @@ class Worker:
             try:
                 while True:
                     # With other rules it must not even read tasks, or it would use up the
-                    # wake-up calls of the workers that can answer.
+                    # tasks meant for the workers that can answer.
                     await self._rules.until_same()
                     await self._take_tasks()
             finally:
                 await self._wind_down()
 
-    async def _start_draining(self, *lines: str) -> None:
-        # After losing Redis, pydocket takes no work until its tasks have ended. So the drain
-        # outlives this one; its lease is what brings it back after a crash.
+    async def _start_draining(self, *queues: str) -> None:
+        # After losing Redis, pydocket takes no work until its tasks have ended. So this task ends
+        # at once and the drain runs apart from it. After a crash, the sweep restarts the drain.
         room = self._concurrency - len(self._draining)
-        for line in lines[:room]:  # some worker's sweep offers the rest again
-            task = asyncio.create_task(self._drain(line))
+        for queue in queues[:room]:  # some worker's sweep offers the rest again
+            task = asyncio.create_task(self._drain(queue))
             self._draining.add(task)
             task.add_done_callback(self._draining.discard)
 
@@ -66,7 +68,7 @@ class Worker:
         """Returns when this worker's access rules are no longer a gateway's."""
         engine = docket.Worker(
             self._docket,
-            name="worker",  # for all of them, since Redis keeps every name that has read a stream
+            name="worker",  # shared, since Redis keeps every name that has read a stream
             concurrency=_TASKS_AT_A_TIME,
             redelivery_timeout=timedelta(seconds=self._leases.seconds / 2),
             reconnection_delay=timedelta(seconds=1),
@@ -90,42 +92,42 @@ class Worker:
                 await asyncio.wait(self._draining, timeout=_CANCEL_SECONDS)
 
     async def _sweep(self) -> None:
-        """Wakes the lines that a dead worker held, or whose wake-up call was lost."""
+        """Dispatches the queues that a dead worker held, or whose task was lost."""
         while True:
             with suppress(RedisError):
-                lines = await self._leases.unheld(self._concurrency - len(self._draining))
+                queues = await self._leases.unheld(self._concurrency - len(self._draining))
                 if self._rules.gateways_disagree:
-                    # pydocket could hand a line to a worker with the other rules every time.
-                    await self._start_draining(*lines)
+                    # pydocket could hand a queue to a worker with the other rules every time.
+                    await self._start_draining(*queues)
                 else:
-                    await wake(self._docket, [(line, f"sweep:{line}") for line in lines])
+                    await dispatch(self._docket, [(queue, f"sweep:{queue}") for queue in queues])
             await asyncio.sleep(min(self._leases.seconds / 10, 1))
 
-    async def _drain(self, line: str) -> None:
+    async def _drain(self, queue: str) -> None:
         try:
-            async with self._leases.hold(line) as lease:
+            async with self._leases.hold(queue) as lease:
                 if lease:
                     await self._work_through(lease)
         except LeaseLost:
-            log.warning("another worker has taken over %s", line)
+            log.warning("another worker has taken over %s", queue)
         except RulesDiffer:
-            self._say_once(
+            self._log_once(
                 "some questions are left for other workers, since a gateway has other access rules "
                 "than this worker. Unless a deploy is under way, give every process the same "
                 "docmind.toml."
             )
         except NewerFormatError as error:
-            self._say_once(f"questions are left for other workers: {error}")
+            self._log_once(f"questions are left for other workers: {error}")
         except RedisError as error:
-            log.warning("%s is left for later: %s", line, reason(error))
+            log.warning("%s is left for later: %s", queue, reason(error))
         except Exception:
-            log.exception("%s is left for later", line)
+            log.exception("%s is left for later", queue)
 
     async def _work_through(self, lease: Lease) -> None:
         # A failure here must not end the lease, or it would count as this worker's death.
         while not self._stopping and (job := await with_retries(lambda: self._inbox.next(lease))):
             if (platform := job.request.platform) not in self._handler.senders:
-                self._say_once(
+                self._log_once(
                     f"{platform} questions are left for other workers, since this one has no "
                     "token for it. Give every worker the gateway's tokens."
                 )
@@ -134,15 +136,15 @@ class Worker:
                 await self._work_on(job, lease)
 
     async def _work_on(self, job: Job, lease: Lease) -> None:
-        suspect = job.deaths >= SUSPECT_DEATHS
-        cell = self._prime_suspect if job.deaths > SUSPECT_DEATHS else self._suspects
-        async with cell if suspect else nullcontext():
-            if suspect:
-                await with_retries(lambda: self._inbox.blame(job, lease))
+        quarantined = job.deaths >= QUARANTINE_DEATHS
+        limit = self._isolation if job.deaths > QUARANTINE_DEATHS else self._quarantine
+        async with limit if quarantined else nullcontext():
+            if quarantined:
+                await with_retries(lambda: self._inbox.claim(job, lease))
             await self._handler.handle(job, lease)
 
-    def _say_once(self, fault: str) -> None:
-        """Such a line comes back with every sweep."""
-        if fault not in self._said:
-            self._said.add(fault)
-            log.error("%s", fault)
+    def _log_once(self, problem: str) -> None:
+        """Logs a problem once, although its queue comes back with every sweep."""
+        if problem not in self._logged:
+            self._logged.add(problem)
+            log.error("%s", problem)

@@ -1,4 +1,4 @@
-"""The words that are commands when they are the whole message."""
+"""Chat commands, such as `help` and `forget`. A command is always the whole message."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from docmind.service.help_texts import help_text, schedules_text, tables_text
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.thread_files import ThreadFiles
 from docmind.storage.answers import AnswerStore
-from docmind.storage.schedules import Schedules, aside
+from docmind.storage.schedules import Schedules, side_thread_id
 from docmind.storage.threads import Threads
 from graph.answer import Answer
 from graph.question import Question
@@ -35,12 +35,19 @@ _UNSCHEDULE = re.compile(
 _FORGOTTEN = Message(
     "I have erased my memory of this conversation. The next question starts afresh."
 )
+_NOT_YOURS_TO_ERASE = Message(
+    "Only whoever started this thread, or an admin, can erase its memory."
+)
+_NOT_YOURS_TO_REMOVE = Message("Only whoever confirmed a schedule, or an admin, can remove it.")
+_REMOVED = Message("Schedule `{id}` is removed.")
 _NO_SUCH_SCHEDULE = Message(
     "There is no such schedule here. `schedules` lists them, with their ids."
 )
 
 
 class Command(NamedTuple):
+    """A parsed command. `subject` is the id of the schedule to remove."""
+
     verb: Verb
     subject: str = ""
 
@@ -61,13 +68,15 @@ def command_in(question: Question) -> Command | None:
 
 @dataclass(frozen=True)
 class Commands:
+    """Runs chat commands, with no model call."""
+
     file: ConfigFile
     answers: AnswerStore
     threads: Threads
     files: ThreadFiles
     schedules: Schedules
 
-    async def obey(
+    async def run(
         self, command: Command, question: Question, profile_agent: ProfileAgent, lease: Lease
     ) -> Answer:
         if command.erases:
@@ -90,16 +99,11 @@ class Commands:
         language = question.language
         thread = await self.threads.get(question.thread_id)
         if thread and not self._may_undo(question, thread.starter):
-            return Answer.failure(
-                translate(
-                    language, "Only whoever started this thread, or an admin, can erase its memory."
-                ),
-                language,
-            )
+            return Answer.failure(_NOT_YOURS_TO_ERASE(language), language)
         await lease.check()
         await self.files.forget(question.thread_id)
-        erase = self.answers.forget if command.verb == "forget" else self.answers.start_afresh
-        for thread_id in (question.thread_id, aside(question.thread_id)):
+        erase = self.answers.forget if command.verb == "forget" else self.answers.reset
+        for thread_id in (question.thread_id, side_thread_id(question.thread_id)):
             await profile_agent.agent.forget(thread_id)
             await erase(thread_id)
         return Answer(text=_FORGOTTEN(language), language=language)
@@ -114,17 +118,9 @@ class Commands:
         if schedule is None:
             return Answer.failure(_NO_SUCH_SCHEDULE(language), language)
         if not self._may_undo(question, schedule.request.question.asker):
-            return Answer.failure(
-                translate(
-                    language, "Only whoever confirmed a schedule, or an admin, can remove it."
-                ),
-                language,
-            )
+            return Answer.failure(_NOT_YOURS_TO_REMOVE(language), language)
         await self.schedules.remove(schedule.id)
-        return Answer(
-            text=translate(language, "Schedule `{id}` is removed.", id=schedule.id),
-            language=language,
-        )
+        return Answer(text=_REMOVED(language, id=schedule.id), language=language)
 
     def _may_undo(self, question: Question, owner: str) -> bool:
         return question.direct or question.asker in (owner, *self.file.access.admins)

@@ -25,8 +25,10 @@ _HELP = Message(
     "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `help`: "
     "this message"
 )
+_SUM = Message("What is the sum of {number} by {label} in {table}?")
 _LATEST = Message("Show the latest five rows of {table}")
 _COUNT = Message("How many rows are in {table}?")
+_SCHEDULES = Message("{listed}\n\nTo end one, send `schedules remove ID`.")
 _NO_SCHEDULES = Message(
     "Nothing is scheduled here. After an answer, say for example: post this every Monday at 9"
 )
@@ -36,20 +38,14 @@ def help_text(schema: Schema | None, language: Language) -> str:
     tables = sorted(schema.tables if schema else (), key=_interest, reverse=True)
     questions = [question for table in tables[:3] for question in _examples(table, language)]
     listed = "\n".join(f"- {question}" for question in questions[:4])
-    return _HELP(
-        language,
-        examples=translate(language, "For example:\n{questions}\n\n", questions=listed)
-        if listed
-        else "",
-    )
+    examples = translate(language, "For example:\n{questions}\n\n", questions=listed)
+    return _HELP(language, examples=examples if listed else "")
 
 
 def tables_text(schema: Schema | None, language: Language) -> str:
     tables = schema.tables if schema else ()
-    lines = [
-        translate(language, "Tables and views that I can query: {count:,}", count=len(tables)),
-        "",
-    ]
+    heading = translate(language, "Tables and views that I can query: {count:,}", count=len(tables))
+    lines = [heading, ""]
     for table in tables[:_MOST_TABLES]:
         comment = f": {_plain(table.comment)}" if table.comment else ""
         lines.append(f"- **{_plain(table.label)}**{comment}")
@@ -63,26 +59,14 @@ def schedules_text(schedules: Sequence[Schedule], with_places: bool, language: L
     for each in schedules:
         facts = [f"`{each.id}`", _plain(each.plan.question), each.plan.describe(language)]
         lines.append("- " + " · ".join([*facts, *[each.request.question.place] * with_places]))
-    return (
-        translate(
-            language, "{listed}\n\nTo end one, send `schedules remove ID`.", listed="\n".join(lines)
-        )
-        if lines
-        else _NO_SCHEDULES(language)
-    )
+    return _SCHEDULES(language, listed="\n".join(lines)) if lines else _NO_SCHEDULES(language)
 
 
 def _examples(table: Table, language: Language) -> Iterator[str]:
     name, kinds = _plain(table.label), _columns_by_kind(table)
     number = kinds.get("number")
     if number and "text" in kinds:
-        yield translate(
-            language,
-            "What is the sum of {number} by {label} in {table}?",
-            number=number,
-            label=kinds["text"],
-            table=name,
-        )
+        yield _SUM(language, number=number, label=kinds["text"], table=name)
     if number and "time" in kinds:
         yield translate(language, "Chart {number} in {table} by month", number=number, table=name)
     yield (_LATEST if "time" in kinds else _COUNT)(language, table=name)

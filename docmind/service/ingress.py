@@ -1,8 +1,9 @@
-"""What gateways talk to: it takes questions in, and answers button presses."""
+"""The entry point for gateways."""
 
 import logging
 import time
 from collections.abc import Mapping
+from typing import Literal
 
 from redis.asyncio import Redis
 
@@ -13,7 +14,7 @@ from bots.rendering.tables.layout import fence
 from config.messages import Message, translate
 from config.settings import Settings
 from docmind.audit.log import AuditLog
-from docmind.queue.dispatch import Waker
+from docmind.queue.dispatch import Dispatcher
 from docmind.queue.inbox import Inbox
 from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.storage.answers import Answered, AnswerStore
@@ -44,17 +45,19 @@ _NOT_REPEATABLE = Message(
 
 
 class RedisIngress:
+    """Queues a gateway's questions in Redis, and answers presses of its buttons."""
+
     def __init__(
         self,
         settings: Settings,
         redis: Redis,
         inbox: Inbox,
-        waker: Waker,
+        dispatcher: Dispatcher,
         senders: Mapping[str, Sender],
     ) -> None:
         self._settings = settings
         self._redis = redis
-        self._waker = waker
+        self._dispatcher = dispatcher
         self._senders = senders
         self._inbox = inbox
         self._threads = Threads(redis)
@@ -64,10 +67,10 @@ class RedisIngress:
 
     async def submit(self, request: Request) -> bool:
         question = request.question
-        with self._waker.storing():
+        with self._dispatcher.storing():
             stored = await self._inbox.submit(request)
-        if stored.line:  # should this process die first, the workers' sweep finds it
-            self._waker.soon(stored.line, question.id)
+        if stored.queue:  # should this process die first, the workers' sweep finds it
+            self._dispatcher.enqueue(stored.queue, question.id)
         if stored.new:
             facts = {"thread_id": question.thread_id, "asker": question.asker}
             if self._settings.docmind_log_questions:
@@ -86,7 +89,7 @@ class RedisIngress:
             if request is None:
                 return _say(_ALREADY_DONE, given.answer.language if given else "en")
             return await self._stop(request, user)
-        if given is None:  # its language has gone with it
+        if given is None:  # it has expired, so its language is unknown
             return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
         answer, language = given.answer, given.answer.language
         if (profile := await self._profile_showing(given)) is None:
@@ -111,7 +114,7 @@ class RedisIngress:
                 return Reply(text=outcome(language), language=language, ends_pause=True)
 
     async def _profile_showing(self, given: Answered) -> str | None:
-        """The place's profile as it is now, unless that could not have given this answer."""
+        """The place's current profile, or None if that may not see this answer."""
         request, file = given.request, self._settings.file
         audience = await self._senders[request.platform].audience(request)
         try:
@@ -121,10 +124,11 @@ class RedisIngress:
         return profile if file.rights(profile).shows(given.rights) else None
 
     async def _rate(self, question_id: str, user: str, up: bool) -> None:
-        await self._answers.rate(question_id, user, "up" if up else "down")
-        await self._audit.rate(question_id, user, "up" if up else "down")
+        rating: Literal["up", "down"] = "up" if up else "down"
+        await self._answers.rate(question_id, user, rating)
+        await self._audit.rate(question_id, user, rating)
         with about(question_id):
-            log.info("rated", extra={"rating": "up" if up else "down"})
+            log.info("rated", extra={"rating": rating})
 
     async def _decide(self, given: Answered, user: str, yes: bool) -> Message:
         request, pause = given.request, given.answer.pause

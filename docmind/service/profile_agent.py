@@ -1,4 +1,4 @@
-"""One profile's own agent, tools and caches, so that nothing is shared that could leak."""
+"""What one access profile answers with."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ from tools.sql.stored_sql import has_rows
 
 @dataclass(frozen=True)
 class ProfileAgent:
+    """A profile's own agent, tools and caches. Profiles share none, so nothing can leak."""
+
     rights: Rights
     agent: Agent
     prompt_builder: PromptBuilder
@@ -24,7 +26,7 @@ class ProfileAgent:
         return await self.source.schema() if self._queries else None
 
     async def finds_nothing(self, rerun: Rerun) -> bool:
-        """False too when a query fails, since that is worth a post."""
+        """Whether no query of a scheduled run has rows. A failure gives False, to be posted."""
         try:
             for sql in rerun.sql:
                 if not self._queries or await has_rows(sql, self.source):

@@ -2,10 +2,10 @@
 
 from config.access import NOBODY
 from config.file import ConfigFile
-from config.messages import Message, translate
+from config.messages import Message
 from graph.question import Question
 
-_NO_WORKSPACE = ("dm", "local")
+_NO_WORKSPACE = ("dm", "local")  # a Discord direct message is judged by its audience instead
 
 _OTHER_WORKSPACE = Message(
     "I am not allowed to answer in this workspace or server. Whoever runs DocMind can add it to "
@@ -18,10 +18,11 @@ _SHARED = Message(
     "People outside the organisation can read this place, so I do not answer here. Ask in an "
     "internal channel, or have whoever runs DocMind name `{place}` in a profile."
 )
+_UNKNOWN_READERS = Message("I cannot tell who can read this place, so I do not answer here. {why}")
 _OUTSIDER = Message(
     "I answer direct messages only from members of the organisation. Whoever runs DocMind can "
     "name `{place}` in a profile."
-)  # a Discord direct message's audience says whether it is ours
+)
 
 
 class AccessDenied(Exception):
@@ -29,7 +30,7 @@ class AccessDenied(Exception):
 
 
 def profile_of(question: Question, file: ConfigFile) -> str:
-    """The profile's name; empty when none narrows the place. Raises Denied."""
+    """The profile's name, or "" if no profile restricts the place. Raises AccessDenied."""
     if question.profile is not None:
         return question.profile
     language, audience = question.language, question.audience
@@ -47,13 +48,7 @@ def profile_of(question: Question, file: ConfigFile) -> str:
                 return name
     place = question.asker if question.direct else question.place
     if audience.unknown:
-        raise AccessDenied(
-            translate(
-                language,
-                "I cannot tell who can read this place, so I do not answer here. {why}",
-                why=audience.unknown,
-            )
-        )
+        raise AccessDenied(_UNKNOWN_READERS(language, why=audience.unknown))
     if audience.outsiders:
         raise AccessDenied((_OUTSIDER if question.direct else _SHARED)(language, place=place))
     if file.access.default == NOBODY:

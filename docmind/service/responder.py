@@ -15,16 +15,16 @@ from config.settings import Settings
 from docmind.audit.entry import Outcome
 from docmind.audit.log import AuditLog
 from docmind.queue.leases import Lease, LeaseLost
-from docmind.service.chat_commands import Commands, command_in
+from docmind.service.chat_commands import Command, Commands, command_in
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.service.thread_files import FileSource, Reading, ThreadFiles
 from docmind.service.token_budget import Budget
 from docmind.storage.answers import AnswerStore
-from docmind.storage.schedules import aside
+from docmind.storage.schedules import side_thread_id
 from graph.answer import Answer, Step
 from graph.question import Question
-from graph.state import Watcher
+from graph.state import TurnContext
 from tools.registry import DOCUMENTS_TOOL
 
 log = logging.getLogger(__name__)
@@ -36,16 +36,26 @@ _FILES_OFF = Message(
 
 @dataclass(frozen=True)
 class Attempt:
-    """One worker's go at a request."""
+    """One worker's attempt at a request, with its profile and command already resolved."""
 
     request: Request
     lease: Lease
-    steps: list[Step] = field(default_factory=list)  # so far, for when there is no answer
+    command: Command | None
+    profile: str | None = None  # None if the place has no access
+    denial: str | None = None  # then this tells the asker why
+    steps: list[Step] = field(default_factory=list)  # for the audit log, if no answer comes
+    to_prune: set[str] = field(default_factory=set)  # the threads in which the graph has run
     started: float = field(default_factory=time.monotonic)
+
+    @property
+    def erases(self) -> bool:
+        return bool(self.command and self.command.erases)
 
 
 @dataclass(frozen=True)
 class Responder:
+    """Answers and audits questions for the queue's Handler and the terminal. It posts nothing."""
+
     settings: Settings
     agents: Mapping[str, ProfileAgent]  # by profile
     commands: Commands
@@ -54,51 +64,54 @@ class Responder:
     budget: Budget
     files: ThreadFiles
 
+    def begin(self, request: Request, lease: Lease) -> Attempt:
+        """Resolves the request's command and profile. Every other method takes the result."""
+        command = command_in(request.question)
+        try:
+            return Attempt(
+                request, lease, command, profile_of(request.question, self.settings.file)
+            )
+        except AccessDenied as denial:
+            return Attempt(request, lease, command, denial=str(denial))
+
     async def respond(
-        self, attempt: Attempt, watcher: Watcher, source: FileSource | None = None
+        self, attempt: Attempt, context: TurnContext, source: FileSource | None = None
     ) -> Answer:
         """Safe to repeat: it resumes, or returns the answer that was already given."""
-        question = attempt.request.question
-        language, command = question.language, command_in(question)
-        try:
-            profile_agent = self.agents[profile_of(question, self.settings.file)]
-        except AccessDenied as denial:
-            if not (command and command.erases):  # what is stored can always be erased
-                return await self.refuse(attempt, str(denial))
-            profile_agent = self.agents[""]
+        question, profile_agent = attempt.request.question, self._agent(attempt)
+        language = question.language
+        if attempt.denial and not attempt.erases:  # what is stored can always be erased
+            return await self.refuse(attempt, attempt.denial)
         if given := await self.answers.get(question.id):
             if profile_agent.rights.shows(given.rights):
                 return given.answer
             return Answer.failure(notices.RIGHTS_NARROWED(language), language)
         if question.rerun and await profile_agent.agent.is_paused(question.thread_id):
-            request = attempt.request.with_question(thread_id=aside(question.thread_id))
+            request = attempt.request.with_question(thread_id=side_thread_id(question.thread_id))
             attempt = replace(attempt, request=request)
         try:
-            answer = await self._with_files(attempt, profile_agent, watcher, source)
+            answer = await self._answer(attempt, context, source)
         except (RedisError, LeaseLost, NewerFormatError):
             raise
         except Exception:
             log.exception("the turn failed")
             answer = Answer.failure(notices.BROKE(language, id=question.id), language)
         await attempt.lease.check()
-        return await self.settle(attempt, answer, _outcome(question, answer))
+        return await self.save(attempt, answer, _outcome(question, answer))
 
     async def refuse(self, attempt: Attempt, why: str) -> Answer:
         refusal = Answer.failure(why, attempt.request.question.language)
         await self.record(attempt, refusal, "refused")
         return refusal
 
-    async def settle(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> Answer:
-        """Records the answer, and returns the one that stands: the question may have had one."""
-        profile = await self.record(attempt, answer, outcome)
-        return await self.answers.put(attempt.request, answer, self.agents[profile or ""].rights)
+    async def save(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> Answer:
+        """Audits and stores the answer. If the question already has one, returns that instead."""
+        await self.record(attempt, answer, outcome)
+        return await self.answers.put(attempt.request, answer, self._agent(attempt).rights)
 
-    async def record(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> str | None:
-        question = attempt.request.question
-        try:
-            profile = profile_of(question, self.settings.file)
-        except AccessDenied:
-            profile = None
+    async def record(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> None:
+        """Writes the question's audit record, unless it has one."""
+        question, profile = attempt.request.question, attempt.profile
         steps = list(answer.steps) or attempt.steps
         # What came before a yes or no is in the record of the question that paused.
         since = max((n for n, step in enumerate(steps) if step.node == "confirm"), default=0)
@@ -106,35 +119,39 @@ class Responder:
         await self.audit.record(
             question, answer, profile=profile, outcome=outcome, seconds=seconds, steps=steps[since:]
         )
-        return profile
+
+    async def record_undelivered(self, attempt: Attempt) -> None:
+        await self.record(attempt, Answer(text=""), "error")
+        await self.audit.undelivered(attempt.request.question.id)
+
+    async def prune(self, attempt: Attempt) -> None:
+        """Deletes the turn's old checkpoints. This can wait until the answer is posted."""
+        for thread_id in attempt.to_prune:
+            await self._agent(attempt).agent.prune(thread_id)
 
     async def skips(self, attempt: Attempt) -> bool:
         """Whether a scheduled run posts nothing: its place has no access, or it waits for rows."""
-        question = attempt.request.question
-        try:
-            profile_agent = self.agents[profile_of(question, self.settings.file)]
-        except AccessDenied as denial:
-            log.warning("a scheduled run is left out: %s", denial)
-            await self.refuse(attempt, str(denial))
+        if attempt.denial:
+            log.warning("a scheduled run is left out: %s", attempt.denial)
+            await self.refuse(attempt, attempt.denial)
             return True
-        rerun = question.rerun
+        rerun, profile_agent = attempt.request.question.rerun, self._agent(attempt)
         if not (rerun and rerun.only_with_rows and await profile_agent.finds_nothing(rerun)):
             return False
         await self.record(attempt, Answer(text=""), "skipped")
         return True
 
-    async def _with_files(
-        self,
-        attempt: Attempt,
-        profile_agent: ProfileAgent,
-        watcher: Watcher,
-        source: FileSource | None,
+    def _agent(self, attempt: Attempt) -> ProfileAgent:
+        return self.agents[attempt.profile or ""]
+
+    async def _answer(
+        self, attempt: Attempt, context: TurnContext, source: FileSource | None
     ) -> Answer:
         """Reads the question's files first, and puts what went wrong ahead of the answer."""
         question, reading = attempt.request.question, Reading()
-        language, command = question.language, command_in(question)
+        language, command, profile_agent = question.language, attempt.command, self._agent(attempt)
         await self.files.keep(question.thread_id)
-        if source and question.files and not (command and command.erases):
+        if source and question.files and not attempt.erases:
             if DOCUMENTS_TOOL in profile_agent.prompt_builder.parameters:
                 reading = await self.files.read(question, source, attempt.lease)
             else:
@@ -142,16 +159,16 @@ class Responder:
         if question.files and not (question.text or question.quoted):
             answer = Answer(text=reading.receipt(language), language=language)
         elif command:
-            answer = await self.commands.obey(command, question, profile_agent, attempt.lease)
+            answer = await self.commands.run(command, question, profile_agent, attempt.lease)
         else:
             with_files = bool(question.files) or await self.files.exist(question.thread_id)
             asked = question.model_copy(update={"files": reading.read, "with_files": with_files})
-            answer = await self._work_out(asked, attempt, profile_agent, watcher)
+            answer = await self._ask_agent(asked, attempt, context)
         text = "\n\n".join(filter(None, [*reading.notices, answer.text]))
         return answer.model_copy(update={"text": text})
 
-    async def _work_out(
-        self, question: Question, attempt: Attempt, profile_agent: ProfileAgent, watcher: Watcher
+    async def _ask_agent(
+        self, question: Question, attempt: Attempt, context: TurnContext
     ) -> Answer:
         language = question.language
         if len(question.text) > (limit := self.settings.docmind_max_question_chars):
@@ -162,12 +179,15 @@ class Responder:
         async def on_step(step: Step) -> None:
             attempt.steps.append(step)
             await self.budget.spend(step.tokens_in + step.tokens_out)
-            await watcher.on_step(step)
+            await context.on_step(step)
 
-        watching = replace(watcher, on_step=on_step)
-        answer = await profile_agent.agent.answer(question, watching, attempt.lease.check)
-        sound = answer.is_repeatable and not question.rerun
-        offer = bool(self.settings.file.access.admins) and (sound or answer.verified)
+        answer = await self._agent(attempt).agent.answer(
+            question, replace(context, on_step=on_step), attempt.lease.check, prune=False
+        )
+        if answer.steps:
+            attempt.to_prune.add(question.thread_id)
+        repeatable = answer.is_repeatable and not question.rerun
+        offer = bool(self.settings.file.access.admins) and (repeatable or answer.verified)
         return answer.model_copy(update={"offer_to_verify": offer})
 
 

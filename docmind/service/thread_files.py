@@ -31,6 +31,8 @@ _MAX_REASON = 600
 
 _FILE_READ = Message("I have read {names}. Ask me about it here.")
 _FILES_READ = Message("I have read {names}. Ask me about them here.")
+_NOT_READ = Message("I could not read {name}. {why}")
+_ABOUT_FILE = Message("About {name}: {why}")
 _FILE_UNSUPPORTED = Message(
     "I do not read this kind of file. Save it as PDF, Word (.docx), Excel, PowerPoint (.pptx), "
     "CSV, Markdown, HTML or text, and send it again."
@@ -50,6 +52,8 @@ class FileSource(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
+    """What came of reading a question's files."""
+
     read: tuple[SharedFile, ...] = ()  # under the names by which they are cited
     notices: tuple[str, ...] = ()  # Markdown: what could not be read, and what to do about it
 
@@ -61,6 +65,8 @@ class Reading:
 
 
 class ThreadFiles:
+    """Adds, keeps and erases the files that were shared in a thread."""
+
     def __init__(self, library: Library, settings: Settings) -> None:
         self._library = library
         self._seconds = settings.thread_seconds
@@ -68,26 +74,21 @@ class ThreadFiles:
         self._room = asyncio.Semaphore(_AT_ONCE)
 
     async def read(self, question: Question, source: FileSource, lease: Lease) -> Reading:
-        """Safe to repeat. One file's fault costs neither the others nor the question."""
+        """Safe to repeat. A file that fails becomes a notice, and the others are still read."""
         language, read, notices = question.language, [], []
         for file in _named(question.files):
             source.progress.reading(file.name)
+            name = _shown(file.name, language)
             try:
                 warnings = await self._attach(question.thread_id, file, source, lease)
             except (RedisError, LeaseLost):
                 raise
             except Exception as error:
-                name, why = _shown(file.name, language), _why(error, question)
-                notices.append(
-                    translate(language, "I could not read {name}. {why}", name=name, why=why)
-                )
+                notices.append(_NOT_READ(language, name=name, why=_why(error, question)))
                 continue
             read.append(SharedFile(name=file.name, size=file.size))
             if warnings:
-                name, why = _shown(file.name, language), " ".join(warnings)
-                notices.append(
-                    translate(language, "About {name}: {why}", name=name, why=_plain(why))
-                )
+                notices.append(_ABOUT_FILE(language, name=name, why=_plain(" ".join(warnings))))
         source.progress.thinking()
         return Reading(tuple(read), tuple(f"{WARNING} {notice}" for notice in notices))
 
@@ -128,7 +129,7 @@ def _why(error: Exception, question: Question) -> str:
 
 
 def _named(files: Sequence[SharedFile]) -> Iterator[SharedFile]:
-    """Each under a short name of its own, on one line, that is neither a path nor hidden."""
+    """Gives each file a short, unique, one-line name that is neither a path nor hidden."""
     taken = set()
     for file in files:
         plain = one_line(file.name).replace("/", "_").replace("\\", "_").lstrip(".")
@@ -143,7 +144,7 @@ def _named(files: Sequence[SharedFile]) -> Iterator[SharedFile]:
 
 
 def _plain(text: str) -> str:
-    """A reader's words may quote the file's, such as the name of a sheet."""
+    """Escapes a reader's message, which may quote the file, such as a sheet's name."""
     return escape_markdown(shorten(one_line(text), _MAX_REASON))
 
 

@@ -17,6 +17,8 @@ _BUDGET_SPENT = Message(
 
 
 class Budget:
+    """Counts today's tokens in Redis, and refuses questions once they are used up."""
+
     def __init__(self, redis: Redis, settings: Settings) -> None:
         self._redis = redis
         self._limit = settings.docmind_daily_tokens

@@ -16,13 +16,15 @@ _DISLIKED_SECONDS = 90 * 24 * 60 * 60
 
 
 class Answered(Record):
-    request: Request  # bare
-    rights: Rights  # under which it was given
+    """A stored answer, with its request and the rights under which it was given."""
+
+    request: Request  # without its text
+    rights: Rights
     answer: Answer  # stored without its rows
 
 
 class AskedTurn(Record):
-    """A turn without its rows, or the words that quote them."""
+    """A turn's question and SQL, kept for ratings. It holds no rows and no answer text."""
 
     question_id: str
     question: str
@@ -38,6 +40,8 @@ class Disliked(Record):
 
 
 class AnswerStore:
+    """Keeps answers and their ratings in Redis."""
+
     def __init__(
         self, redis: Redis, results: ResultStore, seconds: int, thread_seconds: int | None = None
     ) -> None:
@@ -47,7 +51,7 @@ class AnswerStore:
         self._thread_seconds = thread_seconds or seconds
 
     async def put(self, request: Request, answer: Answer, rights: Rights) -> Answer:
-        """Keeps the answer unless the question has one, and returns the one that stands."""
+        """Stores the answer and returns it. If the question has one already, returns that."""
         question = request.question
         record = Answered(request=request.bare(), rights=rights, answer=answer.without_rows())
         async with self._redis.pipeline() as pipe:
@@ -77,7 +81,7 @@ class AnswerStore:
         return given.model_copy(update={"answer": await given.answer.with_rows(self._results)})
 
     async def is_latest(self, request: Request) -> bool:
-        """Whether the thread's agent has taken up nothing since it answered this."""
+        """Whether this is the last request that the agent answered in its thread."""
         question = request.question
         return bool(await self._redis.get(_latest(question.thread_id)) == question.id.encode())
 
@@ -112,8 +116,8 @@ class AnswerStore:
         found.sort(key=lambda each: each.at)
         return list({each.turns[-1].question_id: each for each in found}.values())
 
-    async def start_afresh(self, thread_id: str) -> None:
-        """Earlier answers keep their buttons and ratings, but are no part of what follows."""
+    async def reset(self, thread_id: str) -> None:
+        """Starts a new conversation. Earlier answers keep their buttons and ratings."""
         await self._redis.unlink(_asked(thread_id), _latest(thread_id))
 
     async def forget(self, thread_id: str) -> None:
@@ -124,7 +128,7 @@ class AnswerStore:
                 await self._results.delete(Answered.load(stored).answer.result_ids)
             await self._redis.unlink(_answer(question_id), _ratings(question_id))
         await self._redis.unlink(_of_thread(thread_id), _disliked(thread_id))
-        await self.start_afresh(thread_id)
+        await self.reset(thread_id)
 
 
 def _up_to(question_id: str, thread: list[bytes]) -> tuple[AskedTurn, ...]:

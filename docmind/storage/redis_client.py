@@ -114,21 +114,21 @@ async def connect(
 ) -> AsyncIterator[Redis]:
     """A client that waits for a free connection, and sits out a quick restart or failover.
 
-    A patient one sits out any outage, whatever `retries` says.
+    With `patient` it retries through an outage of any length, whatever `retries` says.
     """
-    brief = Retry(ExponentialWithJitterBackoff(cap=1, base=0.05), retries)
+    limited = Retry(ExponentialWithJitterBackoff(cap=1, base=0.05), retries)
     options: dict[str, Any] = {
         "max_connections": connections,
         "timeout": None,
         # With a timeout, redis-py on Python 3.11 can swallow a cancellation, and its caller then
         # never ends. TCP keepalive finds a dead server instead.
         "socket_timeout": None,
-        "retry": Retry(ConstantBackoff(0.25), retries=-1) if patient else brief,
+        "retry": Retry(ConstantBackoff(0.25), retries=-1) if patient else limited,
     }
     async with AsyncExitStack() as stack:
         pool: ConnectionPool
         if is_sentinel_url(url):
-            # pydocket gets the same URL, and with its parser the two cannot read it differently.
+            # pydocket gets the same URL and must read it the same way. It has no public parser.
             from docket._redis_sentinel import parse_sentinel_url
 
             given = parse_sentinel_url(url)

@@ -1,4 +1,4 @@
-"""Tries on a Redis what the service needs of it, and names what is wrong and how to fix it."""
+"""Checks that a Redis can do what the service needs, and explains how to fix it if not."""
 
 import asyncio
 from contextlib import suppress
@@ -56,8 +56,8 @@ async def probe(redis: Redis) -> None:
     except TimeoutError:
         raise RedisTimeoutError("no reply") from None
     except RedisError as error:
-        if fault := diagnose(error):
-            raise SetupError(fault) from None
+        if problem := diagnose(error):
+            raise SetupError(problem) from None
         if isinstance(error, ResponseError):
             raise SetupError(
                 f"Redis refused a trial of the queue ({reason(error).rstrip('.')}). "
@@ -67,7 +67,7 @@ async def probe(redis: Redis) -> None:
 
 
 def diagnose(error: BaseException) -> str | None:
-    """The cause and the fix, if the error is of a kind that the operator must mend."""
+    """The cause and the fix, if the error is of a kind that the operator must fix."""
     said = reason(error).rstrip(".")
     if isinstance(error, NotPrimaryError) or "previous master is now a slave" in said:
         return _REPLICA

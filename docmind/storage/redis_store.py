@@ -22,6 +22,8 @@ _REPLY_SECONDS = 15
 
 
 class Store(NamedTuple):
+    """An open Redis client, and the URL with which to open more."""
+
     redis: Redis
     url: str
 
@@ -43,8 +45,8 @@ async def open_store(settings: Settings, report: Callable[[str], None]) -> Async
                 found = int(await redis.get(_FORMAT_KEY) or FORMAT)
         # A bad option in the URL gives one of the last two.
         except (RedisError, TimeoutError, TypeError, ValueError) as error:
-            if fault := diagnose(error):
-                raise SetupError(fault) from None
+            if problem := diagnose(error):
+                raise SetupError(problem) from None
             if isinstance(error, ResponseError):
                 with suppress(RedisError):
                     await probe(redis)  # it may be able to name the cause

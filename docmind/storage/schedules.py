@@ -22,14 +22,16 @@ _MOST_IN_A_PLACE = 25
 _POLL_SECONDS = 2
 
 
-def aside(thread_id: str) -> str:
-    """The thread of a run that joins a conversation while that waits for a yes, and must go on."""
+def side_thread_id(thread_id: str) -> str:
+    """Where a scheduled run goes while its thread is paused, so that it does not end the pause."""
     return f"{thread_id}:aside"
 
 
 class Schedule(Record):
+    """A saved schedule: what to run, when, and where to post it."""
+
     plan: Plan
-    request: Request  # a run's, but for its id and time. Its asker confirmed the schedule.
+    request: Request  # the template of each run's request; its asker confirmed the schedule
 
     @property
     def id(self) -> str:
@@ -46,10 +48,14 @@ class Schedule(Record):
 
 
 class Schedules:
+    """Keeps schedules in Redis, and queues their runs when they are due."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
-    async def save(self, request: Request, plan: Plan) -> None:
+    async def save(self, destination: str, plan: Plan) -> None:
+        """`destination` is the JSON of a Request that starts a new thread. Safe to repeat."""
+        request = Request.load(destination)
         schedule = Schedule(plan=plan, request=request.bare())
         others = [each for each in await self.listed(request.question.place) if each != schedule]
         if len(others) >= _MOST_IN_A_PLACE:
@@ -60,7 +66,7 @@ class Schedules:
             await pipe.execute()
 
     async def listed(self, place: str | None) -> list[Schedule]:
-        """A place's, or with None every place's."""
+        """The schedules of one place, or of every place if `place` is None."""
         every = map(Schedule.load, await self._redis.hvals(_ALL))
         found = (each for each in every if place in (None, each.request.question.place))
         return sorted(found, key=lambda each: each.request.asked_at)
@@ -72,7 +78,7 @@ class Schedules:
             await pipe.execute()
 
     async def fire(self, inbox: Inbox, now: float) -> None:
-        """Queues one run of each that is due, however many it has missed."""
+        """Queues one run of each schedule that is due, however many runs it has missed."""
         due = await self._redis.zrangebyscore(_DUE, 0, now, withscores=True)
         for schedule_id, at in cast(list[tuple[bytes, float]], due):
             if not (stored := await self._redis.hget(_ALL, schedule_id)):
@@ -80,7 +86,7 @@ class Schedules:
             try:
                 schedule = Schedule.load(stored)
             except NewerFormatError:
-                continue  # a newer worker's to fire
+                continue  # a newer worker will fire it
             timing = schedule.plan.timing
             await inbox.submit(schedule.run(max(at, timing.last_due(now)), now))
             await self._redis.zadd(_DUE, {schedule_id: timing.next_after(now)}, xx=True, gt=True)

@@ -10,6 +10,8 @@ def thread_key(thread_id: str) -> str:
 
 
 class Threads:
+    """Looks up who started a thread, and whether it is the bot's own."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 

@@ -1,1 +1,1 @@
-"""Threads in Redis."""
+"""Stores each thread's graph state in Redis."""

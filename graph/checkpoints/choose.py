@@ -33,7 +33,7 @@ async def open_checkpointer(redis: Redis, seconds: int) -> BaseCheckpointSaver[A
 
 
 def storage_id(thread_id: str) -> str:
-    """The official saver's search ignores case and splits at commas, which would mix threads."""
+    """A thread's checkpoint id. The official saver ignores case and splits ids at commas."""
     readable = re.sub(r"[^A-Za-z0-9:.]", "_", thread_id)[:100]
     digest = hashlib.sha256(thread_id.encode(errors="surrogatepass")).hexdigest()[:20]
     return f"{readable}:{digest}"

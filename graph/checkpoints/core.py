@@ -25,6 +25,8 @@ _PREFIX = "docmind:checkpoints:"
 
 
 class CoreSaver(BaseCheckpointSaver[int]):
+    """Keeps checkpoints in Redis hashes, which expire `seconds` after the last write."""
+
     def __init__(self, redis: Redis, seconds: int) -> None:
         super().__init__()
         self._redis = redis

@@ -20,8 +20,11 @@ from redisvl.exceptions import RedisSearchError, RedisVLError
 
 
 class OfficialSaver(AsyncRedisSaver):
-    """The library takes the last checkpoint written for the latest, so one late write from a
-    paused worker would roll a thread back. Here the latest is the one with the highest id."""
+    """The library's saver, except that the latest checkpoint is the one with the highest id.
+
+    The library takes the last one written, so a late write from a stalled worker would roll a
+    thread back.
+    """
 
     def __init__(self, redis: Redis, seconds: int) -> None:
         # Half a second more, since the library rounds its minutes down to whole seconds.
@@ -47,7 +50,10 @@ class OfficialSaver(AsyncRedisSaver):
         new_versions: ChannelVersions,
         stream_mode: str = "updates",  # in other modes a cancelled write is made again
     ) -> RunnableConfig:
-        """In one transaction. The library alone would wait for Redis, and its disk, three times."""
+        """Writes in one transaction, where the library would wait for Redis three times.
+
+        The library takes no pipeline, so a copy of the saver is given one as its client.
+        """
         async with self._client.pipeline() as pipe:
 
             async def load(documents: list[Any], keys: list[str], ttl: int) -> None:
@@ -93,7 +99,7 @@ class OfficialSaver(AsyncRedisSaver):
 
 @contextmanager
 def _as_redis_errors() -> Iterator[None]:
-    """The library wraps them, which would fail a turn that should wait for Redis and resume."""
+    """Unwraps Redis errors, so that the turn waits for Redis and resumes instead of failing."""
     try:
         yield
     except RedisVLError as error:

@@ -1,4 +1,4 @@
-"""One turn's way to its thread: fenced, and writing only what a restart would miss."""
+"""The checkpointer that the graph is given for one turn."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
@@ -13,11 +13,17 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.serde.types import INTERRUPT, RESUME, TASKS
 
+from graph.checkpoints.codec import encode, encode_checkpoint
+
 Fence = Callable[[], Awaitable[None]]  # raises once the thread belongs to another worker
 
 
 class TurnSaver(BaseCheckpointSaver[Any]):
-    """A graph in a user's own tool inherits this saver, under a namespace, and is saved whole."""
+    """Wraps the real saver: encodes the state, skips needless writes, and checks the fence.
+
+    A graph inside a user's own tool inherits this saver under a namespace. Its checkpoints are all
+    saved, unchanged.
+    """
 
     def __init__(
         self, saver: BaseCheckpointSaver[Any], latest: CheckpointTuple | None, fence: Fence | None
@@ -45,6 +51,7 @@ class TurnSaver(BaseCheckpointSaver[Any]):
                 return {
                     "configurable": config["configurable"] | {"checkpoint_id": checkpoint["id"]}
                 }
+            checkpoint = encode_checkpoint(checkpoint)
         if self._fence:
             await self._fence()
         return await self._saver.aput(config, checkpoint, metadata, new_versions)
@@ -56,11 +63,13 @@ class TurnSaver(BaseCheckpointSaver[Any]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        # What a task that ran alone has done is in the checkpoint that follows it at once.
+        # A task that ran alone needs no write of its own: the next checkpoint follows at once.
         alone = config["configurable"]["checkpoint_id"] != self._forked_at
         pauses = any(channel in (INTERRUPT, RESUME) for channel, _ in writes)
         if alone and not (pauses or _nested(config)):
             return
+        if not _nested(config):
+            writes = [(channel, encode(channel, value)) for channel, value in writes]
         if self._fence:
             await self._fence()
         await self._saver.aput_writes(config, writes, task_id, task_path)
@@ -71,12 +80,12 @@ def _nested(config: RunnableConfig) -> bool:
 
 
 def _fork(checkpoint: Checkpoint) -> str | None:
-    """Its id, if several tasks start from it."""
+    """The checkpoint's id if several tasks start from it, else None."""
     return checkpoint["id"] if len(checkpoint["channel_values"].get(TASKS, ())) > 1 else None
 
 
 def _is_quickly_redone(checkpoint: Checkpoint) -> bool:
-    """Whether the steps on both sides of it ask neither the model, nor a tool, nor a person."""
+    """Whether it need not be saved: the steps around it call no model, tool or person."""
     changed = set(checkpoint["updated_channels"] or ())
     opening = changed & {"__start__", "branch:to:abandon", "branch:to:prepare"}
     checked = changed >= {"marked", "branch:to:respond"}  # from `verify`

@@ -13,6 +13,7 @@ from graph.model.attachments import LEGACY_KEY, Attachments
 from tools.results import Evidence
 from tools.sql.schema.prompt_text import TableChoice
 from tools.text import shorten
+from tools.text import clip_tokens
 
 # Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
 _MOST_WHOLE_TURNS = 40
@@ -33,7 +34,7 @@ def tokens_of(messages: Iterable[AnyMessage]) -> int:
 
 
 def within_tokens(text: str, most_tokens: int) -> str:
-    return shorten(text, most_tokens * 3, lambda part: len(part.encode()))
+    return clip_tokens(text, most_tokens * 3, lambda part: len(part.encode()))
 
 
 class Entry(Frozen):
@@ -88,7 +89,7 @@ class Entry(Frozen):
 
 
 class Turn(Frozen):
-    """From a question to its answer: kept or summarised whole, so no call loses its result."""
+    """The messages from a question to its answer. They stay together, so calls keep results."""
 
     entries: tuple[Entry, ...]
     summary: str
@@ -108,7 +109,7 @@ class Turn(Frozen):
         lines = [
             f"Asked: {within_tokens(question, 300)}",
             *(f"Ran: {within_tokens(' '.join(each.split()), 150)}" for each in inputs[-1:]),
-            # A summary's numbers count as traced from then on.
+            # The number check trusts summaries, so an unverified answer is left out.
             f"Answered: {within_tokens(entries[-1].text, 100) if trusted else '(not reliably)'}",
         ]
         cost = sum(entry.tokens for entry in entries)
@@ -129,16 +130,14 @@ class Shown(Frozen):
 
 
 class History(Record):
+    """A thread's earlier turns: the newest in full, and the older ones as summaries."""
+
     summaries: tuple[str, ...] = ()  # the oldest turns, without their rows
     turns: tuple[Turn, ...] = ()
     language: Literal["en", "zh"] = "en"
-    rights: Rights = Rights()  # they cover all that it holds
+    rights: Rights = Rights()  # the rights that are needed to see it
     shown: Shown | None = None
-    subject: TableChoice | None = None  # in a wide schema
-
-    @classmethod
-    def read(cls, stored: str | None) -> "History":
-        return cls.load(stored) if stored else cls()
+    subject: TableChoice | None = None  # the tables picked for this thread, in a wide schema
 
     @property
     def tokens(self) -> int:
@@ -150,7 +149,7 @@ class History(Record):
         return [entry for turn in self.turns for entry in turn.entries if entry.evidence]
 
     def under(self, rights: Rights) -> "History":
-        """What these rights allow: all of it, or after they were narrowed, only the questions."""
+        """The history that these rights may see. If they were narrowed, only questions remain."""
         if rights.covers(self.rights):
             return self.model_copy(update={"rights": rights})
         summaries = [*self.summaries, *(turn.summary for turn in self.turns)]
@@ -162,7 +161,7 @@ class History(Record):
         return self.model_copy(update={"turns": (*self.turns, turn), "subject": subject})
 
     def trimmed(self, room: int) -> "History":
-        """What is worth storing for prompts with this much room."""
+        """The history to keep when prompts have `room` tokens for it."""
         if self.tokens <= room and len(self.turns) <= _MOST_WHOLE_TURNS:
             return self
         return self.within(int(room * _TRIM_TO), int(_MOST_WHOLE_TURNS * _TRIM_TO))

@@ -15,6 +15,8 @@ _WITHOUT_PROFILE = "docmind:verified"
 
 
 class SavedQuery(Record):
+    """A verified query that an admin saved from the chat."""
+
     question: str
     sql: str
     by: str
@@ -22,6 +24,8 @@ class SavedQuery(Record):
 
 
 class Relevant(NamedTuple):
+    """The glossary terms and verified queries that bear on one question."""
+
     terms: dict[str, str]
     examples: list[Verified]
     exact: Verified | None  # the question is this one, word for word

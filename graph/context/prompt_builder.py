@@ -19,11 +19,13 @@ from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
 from tools.sql.stored_sql import PlanCheck
 
 _SCHEMA_SHARE = 0.48
-# Such a model reads slowly, and picked tables, unlike a whole schema, are read anew in each thread.
+# A model with less room than this gets fewer tables: it reads slowly, and they are not cached.
 _SMALL_MODEL_TOKENS = 4000
 
 
 class PromptBuilder:
+    """Builds the start of each model request from one profile's schema and tools."""
+
     def __init__(self, resources: Resources, tools: Sequence[BaseTool]) -> None:
         settings = resources.settings
         self._tools = {tool.name: convert_to_openai_tool(tool) for tool in tools}
@@ -33,13 +35,13 @@ class PromptBuilder:
         self._library = resources.library
         self._time_zone = settings.file.timezone
         self.parameters = {tool.name: list(tool.args) for tool in tools}
-        # For the messages, once the tools' descriptions have had their share.
+        # The tokens that are left for messages after the tools' descriptions.
         self.budget = settings.llm_context_tokens - tokens(json.dumps([*self._tools.values()]))
 
-    async def brief(
+    async def prefix(
         self, thread_id: str, history: History, question: AnyMessage, budget: int
     ) -> PromptPrefix:
-        """Raises DatabaseUnavailable, unless there is something else to answer from."""
+        """Raises DatabaseUnavailable, unless documents or another tool could still answer."""
         documents = DOCUMENTS_TOOL in self._tools and await self._library.has_documents(thread_id)
         try:
             schema = await self.schema(history, question, budget)
@@ -56,7 +58,7 @@ class PromptBuilder:
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
         if SQL_TOOL not in self._tools:
             return SchemaText("")
-        # As the model reads them, with the glossary's definitions.
+        # The questions are taken as the model reads them, with the glossary's definitions.
         thread = [
             SchemaQuestion(text=turn.entries[0].text, used=turn.sources) for turn in history.turns
         ]
@@ -68,7 +70,7 @@ class PromptBuilder:
         return schema
 
     async def permitted(self, known: Relevant) -> Relevant:
-        """Less the queries that are broken or barred here, and terms that name hidden things."""
+        """Drops queries that are broken or not allowed here, and terms that name hidden things."""
         rights = self.rights
         if SQL_TOOL not in self._tools:
             known = Relevant(known.terms, [], None)

@@ -71,9 +71,7 @@ def system_prompt(dialect: str, schema: SchemaText, today: date, time_zone: str)
 
 
 def question_message(question: Question, known: Relevant, room: int) -> HumanMessage:
-    """The question, after what bears on it. Each section may take `room` tokens, and what was
-    pasted or forwarded twice that.
-    """
+    """The question, after its context. A section gets `room` tokens; quoted text, twice that."""
     terms = [f"{term}: {meaning}" for term, meaning in known.terms.items()]
     examples = [f"{each.question}\n{each.sql}" for each in known.examples]
     sections = {
@@ -150,21 +148,21 @@ def correction(found: Sequence[Untraced], of_a_part: bool) -> str:
 
 
 def assemble(
-    brief: PromptPrefix, history: History, turn: Sequence[AnyMessage], budget: int
+    prefix: PromptPrefix, history: History, turn: Sequence[AnyMessage], budget: int
 ) -> list[AnyMessage]:
     """The messages of one request. The turn under way has first claim on the budget."""
-    room = budget - brief.tokens - tokens(_EARLIER)
+    room = budget - prefix.tokens - tokens(_EARLIER)
     current = _squeezed(turn, room)
     history = history.within(room - tokens_of(current))
     turns = [*([entry.message() for entry in past.entries] for past in history.turns), current]
-    for back, tables in enumerate(reversed(brief.added), 1):
+    for back, tables in enumerate(reversed(prefix.added), 1):
         if tables:  # those of a turn that is left out go with the oldest one
             messages = turns[-min(back, len(turns))]
             messages[0] = HumanMessage(f"{tables}\n\n{messages[0].text}")
     first, *rest = (message for messages in turns for message in messages)
     if history.summaries:
         first = HumanMessage("\n\n".join([_EARLIER, *history.summaries, f"Then:\n{first.text}"]))
-    return [SystemMessage(brief.system), first, *rest]
+    return [SystemMessage(prefix.system), first, *rest]
 
 
 def _squeezed(turn: Sequence[AnyMessage], room: int) -> list[AnyMessage]:

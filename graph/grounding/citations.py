@@ -13,7 +13,7 @@ from graph.grounding import file_references
 from graph.grounding.file_references import EXTENSION, GONE, URL
 from graph.grounding.links import LinkCheck
 from graph.grounding.passages import RetrievedPassage, passages_in, rested_on
-from graph.state import State, question_of, steps_of
+from graph.state import State
 from tools.registry import DOCUMENTS_TOOL, WEB_TOOL
 
 _PARTS = rf"(?P<code>```.*?(?:```|\Z))|(?P<url>{URL})|(?P<extension>{EXTENSION})"
@@ -39,7 +39,7 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
         *(passage for entry in earlier for passage in passages_in(entry, fresh=False)),
     ]
     read = [each.text for each in earlier + turn if each.role != "assistant" and not each.failed]
-    searched = any(step.tool in (DOCUMENTS_TOOL, WEB_TOOL) for step in steps_of(state))
+    searched = any(step.tool in (DOCUMENTS_TOOL, WEB_TOOL) for step in state["steps"])
     seen = "\n".join([*(_SQL_LINE.sub("", each) for each in history.summaries), *read, schema])
     links = LinkCheck([each.source for each in passages if re.match(URL, each.source)], seen)
     check = _Check(passages, seen, searched or bool(passages))
@@ -49,7 +49,7 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
         footnotes=check.is_footnote,
     )
 
-    question = question_of(state).text
+    question = state["question"].text
     rows = "\n".join(each.text for each in turn if each.evidence and not each.evidence.quoted)
     sources = [*check.cited, *links.cited]
     for group in check.loosely.values():

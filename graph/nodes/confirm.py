@@ -1,6 +1,5 @@
-"""The pause: an interrupt, which holds no worker, until someone says yes or no."""
+"""Pauses a turn for approval. The pause is a LangGraph interrupt, so it holds no worker."""
 
-import json
 import time
 import uuid
 from typing import Literal
@@ -10,39 +9,38 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, Overwrite, Send, interrupt
 
 from config.messages import Message
-from graph.answer import Answer, Pause, Step
+from graph.answer import Answer, Pause, PauseKind, Step
 from graph.context import prompts
-from graph.context.history import History
-from graph.state import State, Update, Watcher, question_of, steps_of
+from graph.state import State, TurnContext, Update
 
 _NOT_RUN = Message("Cancelled. The costly query did not run.")
 _NOT_SCHEDULED = Message("Cancelled. Nothing is scheduled.")
 
 
-def paused(
-    state: State, step: Step, kind: Literal["query", "schedule"], text: str, seconds: float
+async def pause(
+    state: State, context: TurnContext, node: str, kind: PauseKind, text: str, seconds: float
 ) -> Update:
-    """What the node before this one leaves, since a node that interrupts can leave nothing."""
-    language, steps = History.read(state["history"]).language, (*steps_of(state), step)
+    """Pauses the turn. The node before `confirm` calls it: an interrupted node saves nothing."""
+    step = Step(node=node, state="paused")
+    language, steps = state["history"].language, (*state["steps"], step)
     answer = Answer(
         text=text,
         language=language,
-        question=question_of(state).text,
+        question=state["question"].text,
         model_calls=sum(each.asked_model for each in steps),
         steps=steps,
         pause=Pause(id=uuid.uuid4().hex, kind=kind, until=time.time() + seconds),
     )
-    return {"answer": answer.model_dump_json()}
+    return await context.record(step, answer=answer)
 
 
 async def confirm(
-    state: State, runtime: Runtime[Watcher]
+    state: State, runtime: Runtime[TurnContext]
 ) -> Command[Literal["tools", "save_schedule", "respond"]]:
-    waiting = Answer.model_validate_json(state["answer"])
+    waiting, held = state["answer"], state["held"]
     decision = interrupt(waiting.text)
-    held = [json.loads(each) for each in state["held"]]
     step = Step(node="confirm", state="tool_call" if decision["yes"] else "respond")
-    update = await runtime.context.saw(step) | {"decided": decision["id"], "held": Overwrite([])}
+    update = await runtime.context.record(step, decided=decision["id"], held=Overwrite([]))
     if not decision["yes"]:
         results = [
             ToolMessage(prompts.CANCELLED, tool_call_id=task["call"]["id"], status="error")

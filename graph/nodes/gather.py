@@ -1,6 +1,5 @@
 """Waits for the calls or parts that ran side by side, and pauses if a query was held back."""
 
-import json
 from dataclasses import dataclass
 
 from langgraph.runtime import Runtime
@@ -8,9 +7,8 @@ from langgraph.runtime import Runtime
 from config.messages import Message, translate
 from graph import notices
 from graph.answer import Step
-from graph.context.history import History
-from graph.nodes.confirm import paused
-from graph.state import State, Update, Watcher
+from graph.nodes.confirm import pause
+from graph.state import State, TurnContext, Update
 
 _COSTLY = Message(
     "This could be heavy on the database, so it has not run. The database estimates its cost at "
@@ -20,25 +18,22 @@ _COSTLY = Message(
 
 @dataclass(frozen=True)
 class Gather:
+    """The `gather` node. It also fails a report whose parts have all failed."""
+
     cost_limit: float
     pause_seconds: float
 
-    async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
-        if held := [json.loads(each) for each in state["held"]]:
-            language = History.read(state["history"]).language
+    async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
+        language = state["history"].language
+        if held := state["held"]:
             text = _COSTLY(
                 language,
                 cost=max(each["cost"] for each in held),
                 limit=self.cost_limit,
                 sql=notices.fenced(each["call"]["args"]["query"] for each in held),
             )
-            step = Step(node="gather", state="paused")
-            changes = paused(state, step, "query", text, self.pause_seconds)
-            return await runtime.context.saw(step) | changes
+            return await pause(state, runtime.context, "gather", "query", text, self.pause_seconds)
         if state["parts"] and len(state["missed"]) == len(state["parts"]):
-            why = translate(
-                History.read(state["history"]).language,
-                "I have no report, because every part failed.",
-            )
-            return await runtime.context.saw(Step(node="gather", state="respond")) | {"error": why}
+            why = translate(language, "I have no report, because every part failed.")
+            return await runtime.context.record(Step(node="gather", state="respond"), error=why)
         return {}

@@ -13,16 +13,8 @@ from redis.exceptions import RedisError
 from config.messages import Message, translate
 from graph.context.history import History
 from graph.language import Language
-from graph.state import (
-    Graph,
-    State,
-    Update,
-    Watcher,
-    failed_queries,
-    is_work,
-    question_of,
-    steps_of,
-)
+from graph.question import Question
+from graph.state import Graph, State, TurnContext, Update, failed_queries, is_work
 
 log = logging.getLogger(__name__)
 
@@ -30,19 +22,24 @@ _PART_BROKE = Message("an error on my side")
 
 
 class Part(TypedDict):
-    question: str  # Question
+    """The input of the `part` node."""
+
+    question: str  # a Question as JSON, because LangGraph stores a Send's input as it is
     language: Language
 
 
 @dataclass(frozen=True)
 class RunPart:
+    """The `part` node. A part that fails is listed in `missed`, and the report goes on."""
+
     subgraph: Graph
 
-    async def __call__(self, state: Part, runtime: Runtime[Watcher]) -> Update:
+    async def __call__(self, state: Part, runtime: Runtime[TurnContext]) -> Update:
         language = state["language"]
-        start = State(question=state["question"], history=History(language=language).dump())
-        title = question_of(start).text
-        # It would inherit "sync", and wait for checkpoints that it does not write.
+        question = Question.model_validate_json(state["question"])
+        start, title = State(question=question, history=History(language=language)), question.text
+        # The subgraph would inherit "sync" and wait for checkpoints that it does not write. The
+        # public `durability` argument warns when there is no checkpointer, hence this key.
         config = merge_configs(get_config(), {"configurable": {"__pregel_durability": "exit"}})
         try:
             done = cast(State, await self.subgraph.ainvoke(start, config, context=runtime.context))
@@ -51,19 +48,14 @@ class RunPart:
         except Exception:
             log.exception("a part of a report failed")
             return {"missed": [f"{title} ({_PART_BROKE(language)})"]}
-        steps = [
-            step.model_copy(update={"part": title}).model_dump_json(exclude_defaults=True)
-            for step in steps_of(done)
-        ]
+        steps = [step.model_copy(update={"part": title}) for step in done["steps"]]
         work = [each for each in done["messages"][1:] if is_work(each)]
         if any(map(_found_something, work)):
             first, *rest = work
             for message in rest:
                 message.additional_kwargs["title"] = title
-            return {
-                "steps": steps,
-                "messages": [first.model_copy(update={"content": title}), *rest],
-            }
+            first = first.model_copy(update={"content": title})
+            return {"steps": steps, "messages": [first, *rest]}
         return {"steps": steps, "missed": [f"{title} ({_why(done, language)})"]}
 
 
@@ -73,7 +65,7 @@ def _found_something(message: AnyMessage) -> bool:
 
 
 def _why(done: State, language: Language) -> str:
-    """Never the model's words, since nothing has checked them."""
+    """Why a part failed. It never quotes the model, whose words have not been checked."""
     if failed := failed_queries(done):
-        return failed[-1].fault
+        return failed[-1].error_line
     return done["error"] or translate(language, "nothing was found")

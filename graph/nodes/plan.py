@@ -9,41 +9,41 @@ from langgraph.runtime import Runtime
 from config.messages import translate
 from graph.answer import Step
 from graph.context import prompts
-from graph.context.history import History
 from graph.context.prompt_builder import PromptBuilder
 from graph.model.client import ModelClient
 from graph.model.errors import ModelError
 from graph.model.replies import tidy
-from graph.nodes.agent import outage
+from graph.nodes.agent import failure_text
 from graph.report import parts_in, topic_of
-from graph.state import State, Update, Watcher, question_of
+from graph.state import State, TurnContext, Update
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
 
 @dataclass(frozen=True)
 class PlanReport:
+    """The `plan` node. If the model lists no questions, the topic is the only one."""
+
     prompt_builder: PromptBuilder
     model: ModelClient
 
-    async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
+    async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
-        history, question = History.read(state["history"]), question_of(state)
+        history, question = state["history"], state["question"]
         if not (topic := topic_of(question.text)):
             step = Step(node="plan", state="respond", failed=True)
-            return await runtime.context.saw(step) | {
-                "error": translate(
-                    history.language, "Name the report's topic, as in `report: sales this year`."
-                )
-            }
+            why = translate(
+                history.language, "Name the report's topic, as in `report: sales this year`."
+            )
+            return await runtime.context.record(step, error=why)
         asked, budget = state["messages"][0], self.prompt_builder.budget
         turn = [HumanMessage(f"{asked.text}\n\n{prompts.PLAN}")]
         try:
-            brief = await self.prompt_builder.brief(question.thread_id, history, asked, budget)
-            reply = await self.model.reply(prompts.assemble(brief, history, turn, budget), [])
+            prefix = await self.prompt_builder.prefix(question.thread_id, history, asked, budget)
+            reply = await self.model.reply(prompts.assemble(prefix, history, turn, budget), [])
         except (ModelError, DatabaseUnavailable, QueryFailed) as error:
-            why = outage(error, history.language)
+            why = failure_text(error, history.language)
             step = Step(node="plan", state="respond", preview=why, failed=True)
-            return await runtime.context.saw(step) | {"error": why}
+            return await runtime.context.record(step, error=why)
         parts = parts_in(str(tidy(reply.message, {}).text)) or [topic]
         step = Step(
             node="plan",
@@ -53,4 +53,4 @@ class PlanReport:
             tokens_out=reply.tokens_out,
             preview="\n".join(parts),
         )
-        return await runtime.context.saw(step) | {"parts": parts}
+        return await runtime.context.record(step, parts=parts)

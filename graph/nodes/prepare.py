@@ -1,4 +1,4 @@
-"""Opens a turn."""
+"""Opens a turn: resets the state, and builds the question's message."""
 
 import time
 from dataclasses import dataclass
@@ -12,18 +12,20 @@ from graph.context.knowledge import Knowledge
 from graph.context.prompt_builder import PromptBuilder
 from graph.context.prompts import question_message
 from graph.language import language_of
-from graph.state import State, Update, Watcher, question_of
+from graph.state import State, TurnContext, Update
 
 
 @dataclass(frozen=True)
 class Prepare:
+    """The `prepare` node. It adds the glossary terms and verified queries that apply."""
+
     prompt_builder: PromptBuilder
     knowledge: Knowledge
 
-    async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
+    async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
-        question = question_of(state)
-        history = History.read(state.get("history")).under(self.prompt_builder.rights)
+        question = state["question"]
+        history = state.get("history", History()).under(self.prompt_builder.rights)
         language = language_of(
             question.text, history.language if question.text else question.language
         )
@@ -33,13 +35,13 @@ class Prepare:
         message = question_message(question, known, room=self.prompt_builder.budget // 6)
         verified = [known.exact.sql] if known.exact else []
         step = Step(node="prepare", state="analyzing", seconds=time.monotonic() - started)
-        changes = await runtime.context.saw(step)
-        return changes | {
-            "history": history.model_copy(update={"language": language}).dump(),
-            "messages": Overwrite([message]),
-            "steps": Overwrite(changes["steps"]),
-            "given_sql": list(question.rerun.sql) if question.rerun else verified,
-            "parts": [],
+        return await runtime.context.record(
+            step,
+            history=history.model_copy(update={"language": language}),
+            messages=Overwrite([message]),
+            steps=Overwrite([step]),
+            given_sql=list(question.rerun.sql) if question.rerun else verified,
+            parts=[],
             **{name: Overwrite([]) for name in ("held", "missed")},
             **dict.fromkeys(("nudge", "error", "notice", "marked", "decided")),
-        }
+        )

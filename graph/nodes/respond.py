@@ -14,17 +14,8 @@ from graph.context.history import Entry, History, Shown, Turn
 from graph.grounding.citations import Cited, cited_in
 from graph.grounding.earlier_results import drawn_on
 from graph.language import Language
-from graph.schedule import remembered
-from graph.state import (
-    State,
-    Update,
-    Watcher,
-    failed_queries,
-    groundless,
-    is_work,
-    question_of,
-    steps_of,
-)
+from graph.schedule import without_refused
+from graph.state import State, TurnContext, Update, failed_queries, is_work, lacks_evidence
 from tools.registry import CALCULATOR_TOOL
 from tools.results import Evidence
 
@@ -47,16 +38,16 @@ _RERUN_FAILED = Message(
 )
 
 
-async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
+async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     started = time.monotonic()
-    history, question = History.read(state["history"]), question_of(state)
+    history, question = state["history"], state["question"]
     work = [message for message in state["messages"] if is_work(message)]
     found = [
         Evidence.model_validate(message.artifact)
         for message in work
         if isinstance(message, ToolMessage) and message.artifact
     ]
-    said = _said(state, history.language)
+    said = _answer_text(state, history.language)
     own = said.error or state["notice"]
     if own:
         cited = Cited(said.text, ())
@@ -71,18 +62,16 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     read = [each for each in found if not each.quoted]
     earlier = [] if read or own else _earlier_rows(history)
     recalled = _recalled(cited, earlier, state, history)
-    # What "chart that" means. Under an answer from documents they would pass for its source.
+    # "Chart that" means the latest rows. Under an answer from documents they would look like
+    # its source, so they are left out there.
     latest = [entry.evidence for entry in earlier[-1:] if entry.evidence and not cited.sources]
     step = Step(node="respond", state="idle", seconds=time.monotonic() - started)
-    steps = (*steps_of(state), step)
+    steps = (*state["steps"], step)
     sources = [*(name for each in read or recalled for name in each.sources), *cited.sources]
     paragraphs = [cited.text]
     if missed:
-        paragraphs.append(
-            "\n".join(
-                [translate(history.language, "These parts failed, and are left out:"), *missed]
-            )
-        )
+        heading = translate(history.language, "These parts failed, and are left out:")
+        paragraphs.append("\n".join([heading, *missed]))
     if filtered := [name for each in read or recalled for name in each.row_security]:
         tables = ", ".join(notices.code(name) for name in dict.fromkeys(filtered))
         paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
@@ -102,17 +91,14 @@ async def respond(state: State, runtime: Runtime[Watcher]) -> Update:
     )
     reasoning = state["messages"][-1].additional_kwargs
     last = AIMessage(answer.text, additional_kwargs=reasoning)
-    kept = remembered([*work, last], steps) if question.rerun else [*work, last]
+    kept = without_refused([*work, last], steps) if question.rerun else [*work, last]
     turn = Turn.of(kept, question.text, trusted=not answer.unverified)
     if answer.result_ids:
         shown = Shown(question=question.text, result_ids=answer.result_ids, titles=answer.titles)
         history = history.model_copy(update={"shown": shown})
-    return await runtime.context.saw(step) | {
-        "answer": answer.model_dump_json(),
-        "history": history.plus(turn).dump(),
-        "messages": Overwrite([]),
-        "steps": Overwrite([]),
-    }
+    return await runtime.context.record(
+        step, answer=answer, history=history.plus(turn), messages=Overwrite([]), steps=Overwrite([])
+    )
 
 
 def _earlier_rows(history: History) -> list[Entry]:
@@ -122,7 +108,7 @@ def _earlier_rows(history: History) -> list[Entry]:
 def _recalled(cited: Cited, earlier: list[Entry], state: State, history: History) -> list[Evidence]:
     if not earlier:
         return []
-    used = [step for step in steps_of(state) if step.outcome == "ok"]
+    used = [step for step in state["steps"] if step.outcome == "ok"]
     # A calculated figure comes from wherever its operands do.
     operands = [step.input or "" for step in used if step.tool == CALCULATOR_TOOL]
     quoted = [
@@ -136,7 +122,7 @@ def _recalled(cited: Cited, earlier: list[Entry], state: State, history: History
 
 def _titles(state: State) -> tuple[str, ...]:
     """In a report, the question that each result answers."""
-    question = question_of(state)
+    question = state["question"]
     results = [each for each in state["messages"] if isinstance(each, ToolMessage)]
     if question.rerun:
         titles = list(question.rerun.titles)
@@ -148,31 +134,29 @@ def _titles(state: State) -> tuple[str, ...]:
     return tuple(title for title, each in pairs if (each.artifact or {}).get("result_id"))
 
 
-def _said(state: State, language: Language) -> Answer:
+def _answer_text(state: State, language: Language) -> Answer:
     """The turn's words: the model's where they can stand, else the bot's own."""
     last, checked, failed = state["messages"][-1], state["marked"], failed_queries(state)
     if state["notice"]:
         return Answer(text=state["notice"], language=language)
     if error := None if checked else state["error"]:  # a marked draft beats a failed correction
-        found = len(state["missed"]) < len(state["parts"])
-        return Answer.failure(
-            translate(language, "The tables follow, but I have no summary. {why}", why=error)
-            if found
-            else error,
-            language,
-        )
-    if rerun := question_of(state).rerun:
-        if fault := next((step.fault for step in steps_of(state) if step.failed), None):
-            why = _RERUN_FAILED(language, id=rerun.schedule, reason=fault)
+        if len(state["missed"]) < len(state["parts"]):
+            error = translate(
+                language, "The tables follow, but I have no summary. {why}", why=error
+            )
+        return Answer.failure(error, language)
+    if rerun := state["question"].rerun:
+        if cause := next((step.error_line for step in state["steps"] if step.failed), None):
+            why = _RERUN_FAILED(language, id=rerun.schedule, reason=cause)
             return Answer.failure(why, language)
         return Answer(text=_RERUN(language, id=rerun.schedule), language=language)
     if isinstance(last, ToolMessage) and not checked:
-        if not any(step.asked_model for step in steps_of(state)):
+        if not any(step.asked_model for step in state["steps"]):
             return Answer(text=_VERIFIED(language), language=language, verified=True)
         return Answer(text=str(last.text), language=language)  # from a return_direct tool
     text = checked["text"] if checked else str(last.text)
-    if groundless(state):  # whatever the model claims, it has nothing to go on
-        return Answer.failure(_QUERIES_FAILED(language, reason=failed[-1].fault), language)
+    if lacks_evidence(state):  # whatever the model claims, it has nothing to go on
+        return Answer.failure(_QUERIES_FAILED(language, reason=failed[-1].error_line), language)
     if failed:
         text = f"{text}\n\n{_QUERIES_FAILED_TOO(language)}"
     return Answer(

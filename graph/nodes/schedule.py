@@ -11,11 +11,10 @@ from langgraph.runtime import Runtime
 from config.messages import Message
 from graph import notices
 from graph.answer import Step
-from graph.context.history import History
-from graph.nodes.confirm import paused
+from graph.nodes.confirm import pause
 from graph.question import Rerun
-from graph.schedule import Plan, TooManySchedules
-from graph.state import State, Update, Watcher, question_of
+from graph.schedule import Plan, ScheduleStore, TooManySchedules
+from graph.state import State, TurnContext, Update
 from graph.timing.request import Wanted, schedule_request
 from tools.results import ResultStore
 
@@ -39,16 +38,18 @@ _TOO_MANY_SCHEDULES = Message(
 
 @dataclass(frozen=True)
 class ProposeSchedule:
+    """The `propose_schedule` node. It shows the schedule and pauses for confirmation."""
+
     results: ResultStore
     time_zone: str
     pause_seconds: float
 
-    async def __call__(self, state: State, runtime: Runtime[Watcher]) -> Update:
-        history, question = History.read(state["history"]), question_of(state)
+    async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
+        history, question = state["history"], state["question"]
         language, shown = history.language, history.shown
         wanted = schedule_request(question.text, self.time_zone)
         assert wanted  # or the turn would not have come here
-        if runtime.context.save_schedule is None:
+        if runtime.context.schedule_destination is None:
             return await _fail(runtime, _CANNOT_POST_HERE(language))
         if not isinstance(wanted, Wanted):
             return await _fail(runtime, wanted.why(language))
@@ -72,28 +73,31 @@ class ProposeSchedule:
             first=f"{first:%Y-%m-%d %H:%M}",
             sql=notices.fenced(run.sql),
         )
-        step = Step(node="propose_schedule", state="paused")
-        changes = paused(state, step, "schedule", text, self.pause_seconds)
-        return await runtime.context.saw(step) | changes | {"plan": plan.model_dump_json()}
+        changes = await pause(
+            state, runtime.context, "propose_schedule", "schedule", text, self.pause_seconds
+        )
+        return changes | {"plan": plan}
 
 
-async def _fail(runtime: Runtime[Watcher], why: str) -> Update:
+async def _fail(runtime: Runtime[TurnContext], why: str) -> Update:
     step = Step(node="propose_schedule", state="respond")
-    return await runtime.context.saw(step) | {"error": why}
+    return await runtime.context.record(step, error=why)
 
 
-async def save_schedule(state: State, runtime: Runtime[Watcher]) -> Update:
-    language, plan = (
-        History.read(state["history"]).language,
-        Plan.model_validate_json(state["plan"]),
-    )
-    changes = {"error": _CANNOT_POST_HERE(language)}
-    if save := runtime.context.save_schedule:
+@dataclass(frozen=True)
+class SaveSchedule:
+    """The `save_schedule` node, which runs once the proposal is confirmed."""
+
+    store: ScheduleStore
+
+    async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
+        language, plan = state["history"].language, state["plan"]
+        step, context = Step(node="save_schedule", state="respond"), runtime.context
+        if context.schedule_destination is None:
+            return await context.record(step, error=_CANNOT_POST_HERE(language))
         try:
-            await save(plan)
-        except TooManySchedules as error:
-            changes = {"error": _TOO_MANY_SCHEDULES(language, limit=error.limit)}
-        else:
-            when = plan.describe(language)
-            changes = {"notice": _SCHEDULED(language, when=when, id=plan.run.schedule)}
-    return await runtime.context.saw(Step(node="save_schedule", state="respond")) | changes
+            await self.store.save(context.schedule_destination, plan)
+        except TooManySchedules as full:
+            return await context.record(step, error=_TOO_MANY_SCHEDULES(language, limit=full.limit))
+        notice = _SCHEDULED(language, when=plan.describe(language), id=plan.run.schedule)
+        return await context.record(step, notice=notice)

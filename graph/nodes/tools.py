@@ -8,7 +8,7 @@ import json
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import Literal, NotRequired, TypedDict, cast
+from typing import cast
 
 from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.runnables.config import merge_configs
@@ -21,37 +21,30 @@ from redis.exceptions import RedisError
 from config.records import well_formed
 from graph.answer import Step
 from graph.context.history import within_tokens
-from graph.state import Update, Watcher
+from graph.state import Task, TurnContext, Update
 from tools.registry import REGISTRY, SQL_TOOL
 from tools.results import Evidence
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
-from tools.sql.query_tool import QuerySqlDatabase
+from tools.sql.source import DataSource
 
 log = logging.getLogger(__name__)
 
 _MOST_TOKENS = 8000
 
-IfCostly = Literal["hold", "refuse", "run"]
-
-
-class Task(TypedDict):
-    call: ToolCall
-    fault: str | None  # why it cannot run
-    alone: bool  # the only call of its step
-    ends: Literal["no", "if it works", "always"]  # whether the turn then ends, with no model call
-    if_costly: IfCostly
-    cost: NotRequired[float]  # once it is held
-
 
 class RunTool:
-    def __init__(self, tools: Sequence[BaseTool], redact: Callable[[str], str]) -> None:
+    """The `tools` node. A tool's failure becomes an error message that the model can act on."""
+
+    def __init__(
+        self, tools: Sequence[BaseTool], source: DataSource, redact: Callable[[str], str]
+    ) -> None:
         self._redact = redact
         self._names = [tool.name for tool in tools]
-        self._sql = cast(QuerySqlDatabase, next((t for t in tools if t.name == SQL_TOOL), None))
+        self._source = source
         self._direct = {tool.name for tool in tools if tool.return_direct}
         self._node = ToolNode(tools, handle_tool_errors=False)
 
-    async def __call__(self, state: Task, runtime: Runtime[Watcher]) -> Update:
+    async def __call__(self, state: Task, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
         call = state["call"]
         step = Step(node="tools", state="analyzing", tool=call["name"], input=_input(call))
@@ -59,8 +52,8 @@ class RunTool:
             result = await self._run(state, runtime.context)
             facts = _facts(result)
         except Exception as error:
-            # Not the model's to mend: the turn resumes when Redis is back. A user's tool may have
-            # a Redis of its own, which no resuming would bring back.
+            # The model cannot fix an outage of our Redis, so the turn resumes once it is back.
+            # A user's tool may have a Redis of its own, and that error goes to the model.
             if isinstance(error, RedisError) and call["name"] in REGISTRY:
                 raise
             if isinstance(error, Costly) and state["if_costly"] == "hold":
@@ -69,17 +62,16 @@ class RunTool:
             facts = _facts(result, error)
         failed = result.status == "error"
         direct = state["ends"] == "if it works" or (state["alone"] and call["name"] in self._direct)
+        ends = state["ends"] == "always" or (direct and not failed)
         facts |= {
-            "state": "respond"
-            if state["ends"] == "always" or (direct and not failed)
-            else "analyzing",
+            "state": "respond" if ends else "analyzing",
             "seconds": time.monotonic() - started,
             "preview": within_tokens(str(result.text), 300),
             "failed": failed,
         }
-        return await runtime.context.saw(step.model_copy(update=facts)) | {"messages": [result]}
+        return await runtime.context.record(step.model_copy(update=facts), messages=[result])
 
-    async def _run(self, task: Task, watcher: Watcher) -> ToolMessage:
+    async def _run(self, task: Task, context: TurnContext) -> ToolMessage:
         call = task["call"]
         if task["fault"]:
             raise ToolException(task["fault"])
@@ -87,15 +79,15 @@ class RunTool:
             raise Refused(
                 f"there is no tool {call['name']} here", f"Use one of: {', '.join(self._names)}."
             )
-        tables = self._sql.source.tables_named(_input(call)) if call["name"] == SQL_TOOL else []
-        watcher.on_tool(call["name"], ", ".join(tables))
+        tables = self._source.tables_named(_input(call)) if call["name"] == SQL_TOOL else []
+        context.on_tool(call["name"], ", ".join(tables))
         approved = task["if_costly"] == "run"
         config = merge_configs(get_config(), {"configurable": {"approved": approved}})
         [output] = (await self._node.ainvoke([call], config))["messages"]
         return self._storable(cast(ToolMessage, output), call)
 
     def _storable(self, output: ToolMessage, call: ToolCall) -> ToolMessage:
-        """A user's own tool may return anything at all."""
+        """Makes a result safe to store, since a user's own tool may return anything."""
         text, evidence = well_formed(str(output.text)), output.artifact
         if call["name"] not in REGISTRY and output.status != "error":
             text = within_tokens(self._redact(text), _MOST_TOKENS) or "(nothing)"
@@ -109,12 +101,12 @@ class RunTool:
         return f"Error: the tool failed with {type(error).__name__}."
 
 
-async def _hold(task: Task, costly: Costly, step: Step, watcher: Watcher) -> Update:
+async def _hold(task: Task, costly: Costly, step: Step, context: TurnContext) -> Update:
     """Keeps the SQL as it would run, so that what is shown for approval is what runs."""
     call = {**task["call"], "args": {"query": costly.sql}}
-    held = json.dumps({**task, "call": call, "cost": costly.cost})
+    held = {**task, "call": call, "cost": costly.cost}
     step = step.model_copy(update={"input": costly.sql, "outcome": "held", "reason": costly.reason})
-    return await watcher.saw(step) | {"held": [held]}
+    return await context.record(step, held=[held])
 
 
 def _facts(result: ToolMessage, error: Exception | None = None) -> dict[str, object]:

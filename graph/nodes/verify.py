@@ -18,7 +18,7 @@ from graph.context.prompt_builder import PromptBuilder
 from graph.grounding.citations import cited_in
 from graph.grounding.links import may_have_links
 from graph.grounding.numbers.check import NumberEvidence, Untraced, marked, untraced
-from graph.state import Marked, State, Watcher, steps_of
+from graph.state import Marked, State, TurnContext
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.result_text import MAX_ROWS
@@ -29,21 +29,23 @@ _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Verify:
+    """The `verify` node. It asks the model once to correct untraced numbers, then marks them."""
+
     prompt_builder: PromptBuilder
     results: ResultStore
     max_steps: int
 
     async def __call__(
-        self, state: State, runtime: Runtime[Watcher]
+        self, state: State, runtime: Runtime[TurnContext]
     ) -> Command[Literal["agent", "respond"]]:
         started = time.monotonic()
-        history = History.read(state["history"])
+        history = state["history"]
         draft = str(state["messages"][-1].text)
         schema = await self._schema(state, history) if may_have_links(draft) else ""
         text, sources = cited_in(draft, state, history, schema)
         found = await self._untraced(text, state, history)
         numbers = list(dict.fromkeys(each.written for each in found))
-        calls = sum(step.node == "agent" and not step.part for step in steps_of(state))
+        calls = sum(step.node == "agent" and not step.part for step in state["steps"])
         again = bool(found) and not state["marked"] and calls < self.max_steps
         step = Step(
             node="verify",
@@ -53,9 +55,9 @@ class Verify:
         )
         text = marked(text, found, history.language)
         checked = Marked(text=text, numbers=numbers, sources=list(sources))
-        update = await runtime.context.saw(step) | {"marked": checked}
+        update = await runtime.context.record(step, marked=checked)
         if again:
-            of_a_part = any((step.rows or 0) > MAX_ROWS for step in steps_of(state))
+            of_a_part = any((step.rows or 0) > MAX_ROWS for step in state["steps"])
             correction = prompts.correction(found, of_a_part)
             note = HumanMessage(correction, additional_kwargs={"correction": True})
             return Command(goto="agent", update=update | {"messages": [note]})
@@ -64,7 +66,7 @@ class Verify:
     async def _untraced(self, text: str, state: State, history: History) -> list[Untraced]:
         if not any(character.isdigit() for character in text):
             return []
-        # Neither what the model said nor our note about it is a ground.
+        # Neither the model's own words nor our correction of them count as evidence.
         turn = [
             Entry.of(message)
             for message in state["messages"]

@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 from config.errors import SetupError
 from graph.checkpoints.choose import open_checkpointer
 from graph.checkpoints.core import CoreSaver
-from graph.state import Watcher
+from graph.state import TurnContext
 from tests.support.model import query, say
 from tests.support.service import asking, serving, until
 from tests.support.slack import SlackStandIn
@@ -108,13 +108,13 @@ async def test_a_cut_turn_resumes_without_repeating_what_finished(env, model):
             raise ConnectionError
 
     writes = ["the quick one's", *["refused"] * 10]
-    watcher = Watcher(on_step, lambda tool, subject: started.append(tool))
+    context = TurnContext(on_step, lambda tool, subject: started.append(tool))
     async with asking(env) as ask:
         with pytest.raises(ConnectionError):
-            await ask("Go", id="q", watcher=watcher, fence=cut_after_the_quick_one)
+            await ask("Go", id="q", context=context, fence=cut_after_the_quick_one)
     async with asking(env) as ask:
-        answer = await ask("Go", id="q", watcher=watcher)
-        again = await ask("Go", id="q", watcher=watcher)
+        answer = await ask("Go", id="q", context=context)
+        again = await ask("Go", id="q", context=context)
     assert [result.rows for result in answer.results] == [(("quick",),), (("3000000",),)]
     assert (len(model.requests), len(started)) == (2, 3)
     assert again == answer
@@ -125,7 +125,7 @@ async def test_a_cut_at_any_write_repeats_only_the_call_before_it(env, model):
         say("That one.") if request["messages"][-1]["role"] == "tool" else query(TOP)
     )
     queries, repeated = [], []
-    watcher = Watcher(on_tool=lambda tool, subject: queries.append(tool))
+    context = TurnContext(on_tool=lambda tool, subject: queries.append(tool))
 
     def cut_at(number):
         writes = count()
@@ -139,8 +139,8 @@ async def test_a_cut_at_any_write_repeats_only_the_call_before_it(env, model):
     async with asking(env) as ask:
         for number in range(5):
             with pytest.raises(ConnectionError):
-                await ask("Which?", id=f"q{number}", watcher=watcher, fence=cut_at(number))
-            answer = await ask("Which?", id=f"q{number}", watcher=watcher)
+                await ask("Which?", id=f"q{number}", context=context, fence=cut_at(number))
+            answer = await ask("Which?", id=f"q{number}", context=context)
             assert (answer.text, len(answer.results)) == ("That one.", 1)
             repeated.append((len(model.requests) - 2, len(queries) - 1))
             model.requests.clear()
@@ -154,8 +154,8 @@ async def test_a_stopped_turn_leaves_no_call_without_its_result(env, model):
     model.script(query("SELECT count(*) FROM generate_series(1, 2000000000)"))
     running = asyncio.Event()
     async with asking(env) as ask:
-        watcher = Watcher(on_tool=lambda *_: running.set())
-        turn = asyncio.create_task(ask("Count\n\nAll of them", watcher=watcher))
+        context = TurnContext(on_tool=lambda *_: running.set())
+        turn = asyncio.create_task(ask("Count\n\nAll of them", context=context))
         await running.wait()
         turn.cancel()
         await asyncio.wait([turn])

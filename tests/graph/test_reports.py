@@ -8,7 +8,7 @@ from redis.exceptions import ConnectionError
 
 from graph.checkpoints.choose import storage_id
 from graph.report import parts_in
-from graph.state import Watcher
+from graph.state import TurnContext
 from tests.support.model import Failure, query, question_of, say
 from tests.support.service import asking, until
 
@@ -71,7 +71,7 @@ async def test_a_crash_repeats_only_the_parts_that_had_not_ended(env, model):
     model.respond = reporter(list(SQL)[:2], [say("Fine.")])
     async with asking(env) as ask:
         with pytest.raises(ConnectionError):
-            await ask("报告：销售", id="q", watcher=Watcher(crash))
+            await ask("报告：销售", id="q", context=TurnContext(crash))
         answer = await ask("报告：销售", id="q")
     assert answer.titles == tuple(SQL)[:2] and len(answer.results) == 2
     assert sum("only plan" in question_of(each) for each in model.requests) == 1

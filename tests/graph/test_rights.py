@@ -8,7 +8,7 @@ import pytest
 from bots.buttons import steps_reply
 from config.errors import SetupError
 from graph.question import Rerun
-from graph.state import Watcher
+from graph.state import TurnContext
 from tests.support.model import call, query, say, use
 from tests.support.service import asking, configured, run, settings_from
 from tools.documents.library import Library
@@ -98,7 +98,7 @@ async def test_a_turn_cut_short_does_not_resume_under_narrower_rights(env, model
     model.script(query("SELECT salary FROM people"), say("91234"))
     async with asking(env, "all") as ask:
         with pytest.raises(SystemError):
-            await ask("Who earns what?", id="q", watcher=Watcher(crash))
+            await ask("Who earns what?", id="q", context=TurnContext(crash))
     async with asking(env, "staff") as ask:
         answer = await ask("Who earns what?", id="q")
     assert "91234" not in sent(model, 2) and not answer.results

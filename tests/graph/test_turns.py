@@ -11,7 +11,7 @@ from langgraph.graph import START, StateGraph
 
 from graph.phases import IllegalTransition
 from graph.question import Remark
-from graph.state import State, Watcher
+from graph.state import State, TurnContext
 from tests.support.model import Failure, call, query, say, use
 from tests.support.service import asking, until
 
@@ -247,7 +247,7 @@ async def test_steps_are_reported_as_they_happen(ask, model):
         seen.append((step.node, len(model.requests)))
 
     model.script(query(COUNT), Failure(401))
-    await ask("How many?", watcher=Watcher(on_step, lambda *tool: seen.append(tool)))
+    await ask("How many?", context=TurnContext(on_step, lambda *tool: seen.append(tool)))
     assert seen[:4] == [
         ("prepare", 0),
         ("agent", 1),

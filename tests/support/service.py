@@ -67,9 +67,9 @@ async def serving(env, role="all"):
 async def asking(env, profile=None):
     """Yields ask(text, thread), which puts a question straight to the agent."""
     settings = settings_from(env)
-    async with open_store(settings, print) as store, open_services(settings, store) as engine:
+    async with open_store(settings, print) as store, open_services(settings, store) as services:
 
-        async def ask(text, thread="t", *, id=None, watcher=None, fence=None, **fields):
+        async def ask(text, thread="t", *, id=None, context=None, fence=None, **fields):
             question = Question(
                 id=id or uuid.uuid4().hex,
                 thread_id=thread,
@@ -78,9 +78,9 @@ async def asking(env, profile=None):
                 text=text,
                 **fields,
             )
-            return await ask.agent.answer(question, watcher, fence)
+            return await ask.agent.answer(question, context, fence)
 
-        ask.agent = engine.responder.agents[engine.local_profile(profile)].agent
+        ask.agent = services.responder.agents[services.local_profile(profile)].agent
         yield ask
 
 

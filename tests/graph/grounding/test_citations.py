@@ -36,7 +36,7 @@ def cite(text, question="What are the rules?", searched=True):
     results = [ToolMessage(found, tool_call_id="1", artifact=evidence)] if searched else []
     asked = Question(id="q", thread_id="t", asker="a", place="p", text=question)
     state = {
-        "question": asked.model_dump_json(),
+        "question": asked,
         "messages": [HumanMessage(question), *results],
         "steps": [],
     }

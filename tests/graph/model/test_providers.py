@@ -60,7 +60,7 @@ async def turn(model, thread):
         messages += [reply, *(ToolMessage("10", tool_call_id=c["id"]) for c in reply.tool_calls)]
         if not reply.tool_calls:
             stored = History().plus(Turn.of(messages, "How many?")).dump()
-            return [*thread, *(each.message() for each in History.read(stored).turns[0].entries)]
+            return [*thread, *(each.message() for each in History.load(stored).turns[0].entries)]
 
 
 @pytest.mark.parametrize("kind", ALL)

@@ -1,0 +1,72 @@
+"""Converts the typed state to and from the JSON strings that a checkpoint stores.
+
+LangGraph would store each object with the path of its class. Plain JSON stays readable after a
+class is renamed or moved. A new state field that holds one of our classes needs a line in _CODECS.
+"""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from langgraph.checkpoint.base import Checkpoint, CheckpointTuple
+from langgraph.types import Overwrite
+
+from graph.answer import Answer, Step
+from graph.context.history import History
+from graph.question import Question
+from graph.schedule import Plan
+
+
+class _Codec(NamedTuple):
+    encode: Callable[[Any], str]
+    decode: Callable[[str], Any]
+
+
+_CODECS = {
+    "history": _Codec(History.dump, History.load),
+    "question": _Codec(Question.model_dump_json, Question.model_validate_json),
+    "steps": _Codec(partial(Step.model_dump_json, exclude_defaults=True), Step.model_validate_json),
+    "held": _Codec(json.dumps, json.loads),
+    "plan": _Codec(Plan.model_dump_json, Plan.model_validate_json),
+    "answer": _Codec(Answer.model_dump_json, Answer.model_validate_json),
+}
+
+
+def encode(field: str, value: Any) -> Any:
+    """The stored form of a state field's value, or of an update to it."""
+    return _convert(value, _CODECS[field].encode) if field in _CODECS else value
+
+
+def decode(field: str, value: Any) -> Any:
+    """The typed form of a stored value."""
+    return _convert(value, _CODECS[field].decode) if field in _CODECS else value
+
+
+def encode_checkpoint(checkpoint: Checkpoint) -> Checkpoint:
+    values = {field: encode(field, each) for field, each in checkpoint["channel_values"].items()}
+    return {**checkpoint, "channel_values": values}
+
+
+def decode_checkpoint(saved: CheckpointTuple) -> CheckpointTuple:
+    """Decodes a checkpoint, and the updates of the tasks that have ended since."""
+    stored = saved.checkpoint["channel_values"]
+    values = {field: decode(field, each) for field, each in stored.items()}
+    writes = [
+        (task, field, decode(field, each)) for task, field, each in saved.pending_writes or ()
+    ]
+    return saved._replace(
+        checkpoint={**saved.checkpoint, "channel_values": values}, pending_writes=writes
+    )
+
+
+def _convert(value: Any, convert: Callable[[Any], Any]) -> Any:
+    match value:
+        case Overwrite(value=inner) | {"__overwrite__": inner}:
+            return Overwrite(_convert(inner, convert))
+        case {"value": inner}:  # an Overwrite that a checkpointer has read back as a dict
+            return Overwrite(_convert(inner, convert))
+        case list():
+            return [convert(each) for each in value]
+        case _:
+            return convert(value)
