@@ -190,7 +190,7 @@ class Inbox:
             raise RulesDiffer
 
     async def claim(self, job: Job, lease: Lease) -> None:
-        """Marks a quarantined job as started: from now on, this worker's death counts against it."""
+        """Starts a quarantined job: from now on, this worker's death counts against it."""
         await lease.check()
         await self._redis.hset(REQUEST + job.request.question.id, "holder", lease.token)
 

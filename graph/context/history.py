@@ -13,7 +13,6 @@ from graph.model.attachments import LEGACY_KEY, Attachments
 from tools.results import Evidence
 from tools.sql.schema.prompt_text import TableChoice
 from tools.text import shorten
-from tools.text import clip_tokens
 
 # Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
 _MOST_WHOLE_TURNS = 40
@@ -34,7 +33,7 @@ def tokens_of(messages: Iterable[AnyMessage]) -> int:
 
 
 def within_tokens(text: str, most_tokens: int) -> str:
-    return clip_tokens(text, most_tokens * 3, lambda part: len(part.encode()))
+    return shorten(text, most_tokens * 3, lambda part: len(part.encode()))
 
 
 class Entry(Frozen):
