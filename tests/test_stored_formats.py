@@ -14,7 +14,7 @@ from docmind.audit.log import AuditLog
 from docmind.queue.inbox import Inbox
 from docmind.storage.schedules import Schedules
 from tests.support.model import call, say, use
-from tests.support.service import configured, serving, settings_from, until
+from tests.support.service import asking, configured, serving, settings_from, until
 from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
 from tests.support.stored import DATA, RULES, SETTINGS, restore
@@ -74,3 +74,14 @@ async def test_a_released_index_is_outdated_and_outlives_its_folder(tmp_path):
         assert "earlier release" in summary.warnings[0]
         assert "25 days" in (await library.search("假期"))[0].text
         await library.close()
+
+
+async def test_the_state_is_stored_as_plain_json(env, model):
+    model.script(say("Hello."))
+    async with asking(env) as ask:
+        await ask("Hi")
+        [saved] = [each async for each in ask.agent.graph.checkpointer.alist(None)]
+    stored = saved.checkpoint["channel_values"]
+    assert json.loads(stored["question"])["text"] == "Hi"
+    assert json.loads(stored["answer"])["text"] == "Hello."
+    assert json.loads(stored["history"])["format"] == FORMAT

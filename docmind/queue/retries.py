@@ -6,7 +6,13 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from redis.exceptions import RedisError
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    wait_exponential,
+    wait_random,
+)
 
 from bots.post_log import Undeliverable
 from config.records import NewerFormatError
@@ -44,7 +50,7 @@ async def with_retries(step: Callable[[], Awaitable[T]]) -> T:
     async def call() -> T:  # tenacity would not await what a lambda returns
         return await step()
 
-    backoff = wait_exponential_jitter(0.25, _LONGEST_PAUSE_SECONDS, jitter=0.25)
+    backoff = wait_exponential(0.25, max=_LONGEST_PAUSE_SECONDS - 0.25) + wait_random(0, 0.25)
     retrying = AsyncRetrying(
         retry=retry_if_exception(is_transient), wait=backoff, before_sleep=_log
     )
