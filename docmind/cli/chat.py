@@ -105,7 +105,7 @@ class Conversation:
         if not yes and self._interactive:
             await self._view.answer("", paused)
             yes = await agrees(_RUN_IT(language))
-        answer = await self._waited_for(request.deciding(paused, TERMINAL, yes))
+        answer = await self._waited_for(request.with_decision(paused, TERMINAL, yes))
         if yes or self._interactive:
             return answer
         why = f"{paused.text}\n{_NEEDS_YES(language)}"

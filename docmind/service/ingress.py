@@ -134,7 +134,7 @@ class RedisIngress:
         request, pause = given.request, given.answer.pause
         if not (pause and time.time() < pause.until and await self._answers.is_latest(request)):
             return NOT_WAITING
-        if not await self.submit(request.deciding(given.answer, user, yes)):
+        if not await self.submit(request.with_decision(given.answer, user, yes)):
             return _ALREADY_DECIDED
         return _GOING_AHEAD if yes else _CANCELLING
 

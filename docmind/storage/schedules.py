@@ -56,7 +56,7 @@ class Schedules:
     async def save(self, destination: str, plan: Plan) -> None:
         """`destination` is the JSON of a Request that starts a new thread. Safe to repeat."""
         request = Request.load(destination)
-        schedule = Schedule(plan=plan, request=request.bare())
+        schedule = Schedule(plan=plan, request=request.without_content())
         others = [each for each in await self.listed(request.question.place) if each != schedule]
         if len(others) >= _MOST_IN_A_PLACE:
             raise TooManySchedules(_MOST_IN_A_PLACE)
