@@ -66,7 +66,10 @@ class Answer(Frozen):
     pause: Pause | None = None  # `text` says what is waiting
     titles: tuple[str, ...] = ()  # in a report: for each of `results`, the question that it answers
     result_ids: tuple[str, ...] = ()
+    result_names: tuple[str, ...] = ()  # for each of `result_ids`: its table in the thread source
     recalled_ids: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()  # `text` is a question, and these are the answers to offer
+    silent: bool = False  # the message was not for the bot, so nothing is posted
 
     @property
     def is_repeatable(self) -> bool:
@@ -85,6 +88,9 @@ class Answer(Frozen):
     async def with_rows(self, store: ResultStore) -> "Answer":
         """A copy that holds the rows of those results that are still stored."""
         found = await store.by_id(self.result_ids)
+        for each, name in zip(self.result_ids, self.result_names, strict=False):
+            if each in found:
+                found[each] = found[each].model_copy(update={"name": name})
         titles = zip(self.result_ids, self.titles, strict=False)
         return self.model_copy(
             update={

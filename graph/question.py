@@ -2,6 +2,7 @@
 
 from config.records import Frozen, Text
 from graph.language import Language, language_of
+from tools.results import Query
 
 TERMINAL = "terminal:local"  # as asker and as place
 
@@ -41,9 +42,14 @@ class Rerun(Frozen):
     """One run of a schedule."""
 
     schedule: str  # its id
-    sql: tuple[str, ...]
+    sql: tuple[str, ...] = ()  # version 0.1 stored this and `titles` in place of `queries`
     titles: tuple[str, ...] = ()
+    queries: tuple[Query, ...] = ()
     only_with_rows: bool = False
+
+    @property
+    def to_run(self) -> tuple[Query, ...]:
+        return self.queries or tuple(Query(sql=each) for each in self.sql)
 
 
 class Question(Frozen):

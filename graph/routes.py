@@ -6,6 +6,7 @@ from typing import Literal
 from langchain_core.messages import AIMessage
 from langgraph.types import Send
 
+from graph.context.result_names import result_names
 from graph.nodes.part import Part
 from graph.report import topic_of
 from graph.state import EndsTurn, IfCostly, State, Task, lacks_evidence
@@ -78,9 +79,18 @@ def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
     """One `tools` task for each call in the latest reply."""
     reply = _last_reply(state)
     errors, alone = reply.additional_kwargs.get("faults", {}), len(reply.tool_calls) == 1
-    task = partial(Task, alone=alone, ends=ends, if_costly=if_costly)
+    history, inputs = state["history"], reply.additional_kwargs.get("inputs", {})
+    task = partial(
+        Task,
+        alone=alone,
+        ends=ends,
+        if_costly=if_costly,
+        language=history.language,
+        results=result_names(history, state["messages"]),
+    )
     return [
-        Send("tools", task(call=call, fault=errors.get(call["id"]))) for call in reply.tool_calls
+        Send("tools", task(call=call, fault=errors.get(call["id"]), inputs=inputs.get(call["id"], {})))
+        for call in reply.tool_calls
     ]
 
 

@@ -17,6 +17,7 @@ from graph.phases import advance
 from graph.question import Question
 from graph.schedule import Plan
 from tools.registry import SQL_TOOL
+from tools.results import Query
 
 Update = dict[str, Any]  # a node's changes to the State
 IfCostly = Literal["hold", "refuse", "run"]  # "hold" pauses the turn for approval
@@ -31,6 +32,10 @@ class Task(TypedDict):
     alone: bool  # it is the only call of its step
     ends: EndsTurn  # whether the turn then ends without another model call
     if_costly: IfCostly
+    language: NotRequired[str]
+    results: NotRequired[dict[str, str]]  # as in ToolContext
+    inputs: NotRequired[dict[str, Any]]  # as in ToolContext, with each Query as a dict
+    sql: NotRequired[str]  # what would run, once the call is held for approval
     cost: NotRequired[float]  # the database's estimate, once the call is held for approval
 
 
@@ -52,7 +57,7 @@ class State(TypedDict, total=False):
     question: Question
     messages: Annotated[list[AnyMessage], operator.add]
     steps: Annotated[list[Step], operator.add]
-    given_sql: list[str]  # the SQL of a verified question or a scheduled run
+    given_sql: list[Query]  # those of a verified question or a scheduled run
     held: Annotated[list[Task], operator.add]  # costly queries that wait for approval
     plan: Plan  # a schedule that waits for confirmation
     decided: str | None  # the id of the question that brought the latest yes or no

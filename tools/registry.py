@@ -11,7 +11,9 @@ from config.settings import Settings
 from tools.calculator import Calculate
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
-from tools.results import ResultStore
+from tools.results import MAIN_SOURCE, ResultStore
+from tools.sql.result_recorder import ResultRecorder
+from tools.sql.sources import Sources
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
 from tools.sql.schema.prompt_text import SchemaPrompt
@@ -28,21 +30,29 @@ CALCULATOR_TOOL = "calculate"
 
 @dataclass(frozen=True)
 class Resources:
-    """What one profile's tools are built from. The source carries its rights."""
+    """What one profile's tools are built from. `sources.rights` is what it may read."""
 
     settings: Settings
-    source: DataSource
+    sources: Sources
     results: ResultStore
     library: Library
 
     @cached_property
-    def schema_prompt(self) -> SchemaPrompt:
-        return SchemaPrompt(self.source)
+    def recorder(self) -> ResultRecorder:
+        return ResultRecorder(self.results, self.sources.rights, self.settings.sql_max_rows)
 
     @property
-    def catalog(self) -> DataSource:
-        """The source, under the name by which tools written for version 0.1 read its `rights`."""
-        return self.source
+    def source(self) -> DataSource:
+        return self.sources.databases[MAIN_SOURCE].source
+
+    @property
+    def schema_prompt(self) -> SchemaPrompt:
+        return self.sources.databases[MAIN_SOURCE].prompt
+
+    @property
+    def catalog(self) -> Sources:
+        """The sources, under the name by which tools written for version 0.1 read `rights`."""
+        return self.sources
 
 
 def _web_search(resources: Resources) -> BaseTool | None:
@@ -55,10 +65,8 @@ def _web_search(resources: Resources) -> BaseTool | None:
 # None stands for a tool that lacks its settings.
 REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     SQL_TOOL: lambda r: QuerySqlDatabase(
-        source=r.source,
-        max_rows=r.settings.sql_max_rows,
-        results=r.results,
-        values=r.schema_prompt.values,
+        sources=r.sources,
+        recorder=r.recorder,
         approval_cost=r.settings.sql_approval_cost,
     ),
     DESCRIBE_TOOL: lambda r: DescribeTables(source=r.source, values=r.schema_prompt.values),

@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import Field
 from redis.asyncio import Redis
 
 from config.records import Frozen, Record
+from tools.display import Display
+
+MAIN_SOURCE = "main"  # DATABASE_URL
+THREAD_SOURCE = "thread"  # a chat thread's own files and earlier results
 
 Cell = str | None  # PostgreSQL's own text for a value; None is NULL
 
@@ -54,13 +59,32 @@ class Column(Frozen):
     kind: Literal["number", "time", "text"] = "text"
 
 
-class QueryResult(Record):
-    """The rows that a query returned, with the SQL that ran."""
+class Query(Frozen):
+    """All that it takes to get a result again, as a schedule or a verified question does."""
 
     sql: str
+    source: str = MAIN_SOURCE
+    display: Display = Display()
+    # In the thread source: the earlier results that it reads, by table name, and the files.
+    inputs: dict[str, "Query"] = Field(default_factory=dict)
+    files: tuple[str, ...] = ()
+
+    def chain(self) -> list["Query"]:
+        """The queries that it rests on, in the order in which they run, and then itself."""
+        return [*(step for each in self.inputs.values() for step in each.chain()), self]
+
+
+class QueryResult(Query, Record):
+    """The rows that a query returned."""
+
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     truncated: bool = False  # the query had more rows than these
+    name: str = ""  # its table in the thread source, such as r1; set when an answer is loaded
+
+    @property
+    def query(self) -> Query:
+        return Query(**{name: getattr(self, name) for name in Query.model_fields})
 
 
 class Evidence(Frozen):
@@ -71,6 +95,7 @@ class Evidence(Frozen):
     rows: int | None = None  # how many were fetched
     truncated: bool = False  # the query had more rows than were fetched
     row_security: tuple[str, ...] = ()  # tables of which the database may have hidden some rows
+    notices: tuple[str, ...] = ()  # Markdown in the asker's language, added under the answer
     quoted: bool = False  # passages or pages: each is a source only if the answer rests on it
 
 

@@ -28,7 +28,8 @@ from graph.context.prompt_builder import PromptBuilder
 from graph.model.client import ModelClient
 from tools.documents.library import Library
 from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
-from tools.results import ResultStore
+from tools.results import MAIN_SOURCE, ResultStore
+from tools.sql.sources import NamedSource, Sources
 from tools.sql.engines import open_engine
 from tools.sql.source import DataSource
 from tools.user_tools.loading import own_tools
@@ -90,7 +91,8 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
 
         def profile_agent(profile: str) -> ProfileAgent:
             rights = file.rights(profile)
-            resources = Resources(settings, engine.source(rights), results, library)
+            sources = Sources(rights, {MAIN_SOURCE: NamedSource(MAIN_SOURCE, engine.source(rights))})
+            resources = Resources(settings, sources, results, library)
             tools = build_tools(resources, own)
             prompts, knowledge = PromptBuilder(resources, tools), Knowledge(file, redis, profile)
             graph = build_graph(

@@ -28,7 +28,7 @@ class ProfileAgent:
     async def finds_nothing(self, rerun: Rerun) -> bool:
         """Whether no query of a scheduled run has rows. A failure gives False, to be posted."""
         try:
-            for sql in rerun.sql:
+            for sql in (query.sql for query in rerun.to_run):
                 if not self._queries or await has_rows(sql, self.source):
                     return False
         except (DatabaseUnavailable, QueryFailed):

@@ -16,6 +16,7 @@ from graph.answer import Answer, Step
 from graph.context.history import History
 from graph.question import Question
 from graph.schedule import Plan
+from tools.results import Query
 
 
 class _Codec(NamedTuple):
@@ -23,7 +24,13 @@ class _Codec(NamedTuple):
     decode: Callable[[str], Any]
 
 
+def _load_query(stored: str) -> Query:
+    """Version 0.1 stored the SQL alone."""
+    return Query.model_validate_json(stored) if stored.startswith("{") else Query(sql=stored)
+
+
 _CODECS = {
+    "given_sql": _Codec(partial(Query.model_dump_json, exclude_defaults=True), _load_query),
     "history": _Codec(History.dump, History.load),
     "question": _Codec(Question.model_dump_json, Question.model_validate_json),
     "steps": _Codec(partial(Step.model_dump_json, exclude_defaults=True), Step.model_validate_json),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from pydantic import model_validator
 
 from config.access import Rights
 from config.records import Frozen, Record
@@ -20,6 +21,7 @@ _MOST_WHOLE_TURNS = 40
 _FRESH_TURNS = 2
 # Trimming changes the prompt's start and so misses the provider's cache. Trim seldom, by more.
 _TRIM_TO = 0.75
+_MOST_RESULTS = 50  # older ones can no longer be queried as tables
 _AFTER_QUESTION = re.compile("\n(?:Ran|Answered): ")
 
 
@@ -103,7 +105,7 @@ class Turn(Frozen):
             for entry in entries
             for call in entry.calls
             if call["id"] in worked
-            for value in call["args"].values()
+            for value in [call["args"].get("query") or json.dumps(call["args"], ensure_ascii=False)]
         ]
         lines = [
             f"Asked: {within_tokens(question, 300)}",
@@ -113,6 +115,11 @@ class Turn(Frozen):
         ]
         cost = sum(entry.tokens for entry in entries)
         return cls(entries=entries, summary="\n".join(lines), tokens=cost)
+
+    @property
+    def result_ids(self) -> tuple[str, ...]:
+        found = (entry.evidence.result_id for entry in self.entries if entry.evidence)
+        return tuple(filter(None, found))
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -137,6 +144,16 @@ class History(Record):
     rights: Rights = Rights()  # the rights that are needed to see it
     shown: Shown | None = None
     subject: TableChoice | None = None  # the tables picked for this thread, in a wide schema
+    result_ids: tuple[str, ...] = ()  # of the thread's latest results, oldest first
+    results_dropped: int = 0  # how many came before those
+
+    @model_validator(mode="after")
+    def _with_older_results(self) -> "History":
+        """A thread from version 0.1 lists its results only in its turns."""
+        if "result_ids" not in self.model_fields_set:
+            ids = tuple(each for turn in self.turns for each in turn.result_ids)
+            object.__setattr__(self, "result_ids", ids)
+        return self
 
     @property
     def tokens(self) -> int:
@@ -157,7 +174,15 @@ class History(Record):
 
     def plus(self, turn: Turn) -> "History":
         subject = self.subject and self.subject.model_copy(update={"age": self.subject.age + 1})
-        return self.model_copy(update={"turns": (*self.turns, turn), "subject": subject})
+        ids = (*self.result_ids, *turn.result_ids)
+        return self.model_copy(
+            update={
+                "turns": (*self.turns, turn),
+                "subject": subject,
+                "result_ids": ids[-_MOST_RESULTS:],
+                "results_dropped": self.results_dropped + len(ids[:-_MOST_RESULTS]),
+            }
+        )
 
     def trimmed(self, room: int) -> "History":
         """The history to keep when prompts have `room` tokens for it."""

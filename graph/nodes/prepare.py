@@ -13,6 +13,7 @@ from graph.context.prompt_builder import PromptBuilder
 from graph.context.prompts import question_message
 from graph.language import language_of
 from graph.state import State, TurnContext, Update
+from tools.results import Query
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,14 @@ class Prepare:
         if question.has_material:  # the same words were verified without it
             known = known.without_exact()
         message = question_message(question, known, room=self.prompt_builder.budget // 6)
-        verified = [known.exact.sql] if known.exact else []
+        verified = [Query(sql=known.exact.sql)] if known.exact else []
         step = Step(node="prepare", state="analyzing", seconds=time.monotonic() - started)
         return await runtime.context.record(
             step,
             history=history.model_copy(update={"language": language}),
             messages=Overwrite([message]),
             steps=Overwrite([step]),
-            given_sql=list(question.rerun.sql) if question.rerun else verified,
+            given_sql=list(question.rerun.to_run) if question.rerun else verified,
             parts=[],
             **{name: Overwrite([]) for name in ("held", "missed")},
             **dict.fromkeys(("nudge", "error", "notice", "marked", "decided")),

@@ -11,6 +11,7 @@ from config.messages import Message, translate
 from graph import notices
 from graph.answer import Answer, Step
 from graph.context.history import Entry, History, Shown, Turn
+from graph.context.result_names import result_names
 from graph.grounding.citations import Cited, cited_in
 from graph.grounding.earlier_results import drawn_on
 from graph.language import Language
@@ -75,6 +76,8 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     if filtered := [name for each in read or recalled for name in each.row_security]:
         tables = ", ".join(notices.code(name) for name in dict.fromkeys(filtered))
         paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
+    paragraphs += dict.fromkeys(notice for each in read or recalled for notice in each.notices)
+    names = {each: name for name, each in result_names(history, work).items()}
     answer = said.model_copy(
         update={
             "question": question.text,
@@ -83,6 +86,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
             "model_calls": sum(each.asked_model for each in steps),
             "steps": steps,
             "result_ids": _result_ids(found),
+            "result_names": tuple(names[each] for each in _result_ids(found)),
             "titles": titles,
             "recalled_ids": _result_ids(recalled or latest),
             "stands_alone": not (history.turns or history.summaries or question.earlier)

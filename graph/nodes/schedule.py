@@ -59,7 +59,7 @@ class ProposeSchedule:
 
         run = Rerun(
             schedule=hashlib.sha256(question.id.encode()).hexdigest()[:8],
-            sql=tuple(result.sql for result in results),
+            queries=tuple(result.query for result in results),
             titles=shown.titles,
             only_with_rows=wanted.only_with_rows,
         )
@@ -71,7 +71,7 @@ class ProposeSchedule:
             language,
             when=plan.describe(language),
             first=f"{first:%Y-%m-%d %H:%M}",
-            sql=notices.fenced(run.sql),
+            sql=notices.fenced(step.sql for query in run.to_run for step in query.chain()),
         )
         changes = await pause(
             state, runtime.context, "propose_schedule", "schedule", text, self.pause_seconds

@@ -1,6 +1,7 @@
 """Makes the tool calls for a verified question or a scheduled run, with no model call."""
 
 import uuid
+from typing import Any
 
 from langchain_core.messages import AIMessage, ToolCall
 from langgraph.runtime import Runtime
@@ -8,12 +9,26 @@ from langgraph.runtime import Runtime
 from graph.answer import Step
 from graph.state import State, TurnContext, Update
 from tools.registry import SQL_TOOL
+from tools.results import MAIN_SOURCE, Query
 
 
 async def shortcut(state: State, runtime: Runtime[TurnContext]) -> Update:
+    queries = {uuid.uuid4().hex[:9]: query for query in state["given_sql"]}
     calls = [
-        ToolCall(name=SQL_TOOL, args={"query": sql}, id=uuid.uuid4().hex[:9])
-        for sql in state["given_sql"]
+        ToolCall(name=SQL_TOOL, args=_arguments(query), id=call_id)
+        for call_id, query in queries.items()
     ]
+    inputs = {
+        call_id: query.model_dump(mode="json", exclude_defaults=True)["inputs"]
+        for call_id, query in queries.items()
+        if query.inputs
+    }
+    message = AIMessage("", tool_calls=calls, additional_kwargs={"inputs": inputs})
     step = Step(node="shortcut", state="tool_call")
-    return await runtime.context.record(step, messages=[AIMessage("", tool_calls=calls)])
+    return await runtime.context.record(step, messages=[message])
+
+
+def _arguments(query: Query) -> dict[str, Any]:
+    source = {} if query.source == MAIN_SOURCE else {"source": query.source}
+    display = query.display.model_dump(mode="json", exclude_defaults=True)
+    return {"query": query.sql, **source, **display}

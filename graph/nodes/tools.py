@@ -23,7 +23,8 @@ from graph.answer import Step
 from graph.context.history import within_tokens
 from graph.state import Task, TurnContext, Update
 from tools.registry import REGISTRY, SQL_TOOL
-from tools.results import Evidence
+from tools.context import CONTEXT_KEY, ToolContext
+from tools.results import Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
 from tools.sql.source import DataSource
 
@@ -81,8 +82,15 @@ class RunTool:
             )
         tables = self._source.tables_named(_input(call)) if call["name"] == SQL_TOOL else []
         context.on_tool(call["name"], ", ".join(tables))
-        approved = task["if_costly"] == "run"
-        config = merge_configs(get_config(), {"configurable": {"approved": approved}})
+        config = get_config()
+        given = ToolContext(
+            thread_id=config["configurable"]["chat_thread"],
+            language=task.get("language", "en"),
+            approved=task["if_costly"] == "run",
+            results=task.get("results", {}),
+            inputs={name: Query(**each) for name, each in task.get("inputs", {}).items()},
+        )
+        config = merge_configs(config, {"configurable": {CONTEXT_KEY: given}})
         [output] = (await self._node.ainvoke([call], config))["messages"]
         return self._storable(cast(ToolMessage, output), call)
 
@@ -103,8 +111,11 @@ class RunTool:
 
 async def _hold(task: Task, costly: Costly, step: Step, context: TurnContext) -> Update:
     """Keeps the SQL as it would run, so that what is shown for approval is what runs."""
-    call = {**task["call"], "args": {"query": costly.sql}}
-    held = {**task, "call": call, "cost": costly.cost}
+    call = task["call"]
+    # The costly SQL may instead be one that the call rests on, or that its tool wrote.
+    if call["name"] == SQL_TOOL and not task.get("inputs"):
+        call = {**call, "args": {**call["args"], "query": costly.sql}}
+    held = {**task, "call": call, "cost": costly.cost, "sql": costly.sql}
     step = step.model_copy(update={"input": costly.sql, "outcome": "held", "reason": costly.reason})
     return await context.record(step, held=[held])
 
@@ -120,6 +131,8 @@ def _facts(result: ToolMessage, error: Exception | None = None) -> dict[str, obj
 
 
 def _input(call: ToolCall) -> str:
+    if call["name"] == SQL_TOOL and isinstance(sql := call["args"].get("query"), str):
+        return sql
     match list(call["args"].values()):
         case [str(only)]:
             return only

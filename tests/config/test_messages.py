@@ -17,7 +17,7 @@ def used():
     keywords = {"Message": (1,), "translate": (2,)}
     return {
         message
-        for folder in ("bots", "docmind", "graph")
+        for folder in ("bots", "docmind", "graph", "tools")
         for _, _, message, _, _ in extract_from_dir(ROOT / folder, keywords=keywords)
     }
 

@@ -60,6 +60,7 @@ class QueryRun:
     tables: tuple[str, ...]
     cautions: tuple[str, ...] = ()  # why the result may not be what was meant
     repairs: tuple[str, ...] = ()  # the spellings that were corrected, as they are now
+    notices: tuple[str, ...] = ()  # for the asker, as Evidence.notices
     row_security: tuple[str, ...] = ()  # tables of which the database may have hidden some rows
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from config.access import Rights
 from config.settings import Settings
+from tools.context import CONTEXT_KEY, ToolContext
+from tools.sql.sources import NamedSource, Sources
 from tools.documents.library import Library
 from tools.registry import SQL_TOOL, Resources, build_tools
 from tools.results import Evidence, ResultStore
@@ -22,14 +24,15 @@ class Client:
         self.source = PostgresEngine(settings).source(rights)
         self.database, self.catalog = self.source.database, self.source.catalog
         self.results = ResultStore(redis, 600)
-        resources = Resources(settings, self.source, self.results, Library(settings))
+        sources = Sources(rights, {"main": NamedSource("main", self.source)})
+        resources = Resources(settings, sources, self.results, Library(settings))
         self.schema_prompt = resources.schema_prompt
         self.tools = {tool.name: tool for tool in build_tools(resources)}
         self.tool = self.tools[SQL_TOOL]
 
     async def call(self, sql, **configurable):
         call = {"type": "tool_call", "id": "1", "name": self.tool.name, "args": {"query": sql}}
-        return await self.tool.ainvoke(call, {"configurable": configurable})
+        return await self.tool.ainvoke(call, {"configurable": {CONTEXT_KEY: ToolContext(**configurable)}})
 
     async def result(self, sql):
         evidence = Evidence(**(await self.call(sql)).artifact)

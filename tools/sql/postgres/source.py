@@ -24,7 +24,7 @@ from tools.sql.postgres.parsing.parser import parse_one
 from tools.sql.postgres.parsing.query_tables import QueryTables
 from tools.sql.postgres.parsing.references import references
 from tools.sql.postgres.parsing.tokens import Repair
-from tools.sql.postgres.repairs.dialects import translate
+from tools.sql.postgres.repairs.dialects import from_other_dialect
 from tools.sql.postgres.repairs.names import REPAIRABLE, repair
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values
@@ -82,7 +82,7 @@ class PostgresSource(DataSource):
         restricted, cautions = await restricted_names(checked.reads, self.database), ""
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
             cautions = caution(checked.statement, await self.catalog.snapshot(max_age=math.inf))
-        return QueryRun(result, checked.sources, (cautions,), tuple(repairs), restricted)
+        return QueryRun(result, checked.sources, (cautions,), tuple(repairs), row_security=restricted)
 
     async def sample_values(
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
@@ -158,4 +158,4 @@ class PostgresSource(DataSource):
 
 
 def _repaired(sql: str, error: QueryFailed, snapshot: Snapshot) -> Repair | None:
-    return repair(sql, error, snapshot) or translate(sql, error)
+    return repair(sql, error, snapshot) or from_other_dialect(sql, error)

@@ -25,7 +25,7 @@ _CALLS = {
 _SPAN = re.compile(r"\(?(?:\d+ \* )?interval\b.*|[\d\s()*+-]+", re.IGNORECASE | re.DOTALL)
 
 
-def translate(sql: str, error: QueryFailed) -> Repair | None:
+def from_other_dialect(sql: str, error: QueryFailed) -> Repair | None:
     tokens = tokens_in(sql)
     at = next((n for n, each in enumerate(tokens) if each.start + 1 == error.position), None)
     if at is None:

@@ -1,0 +1,26 @@
+"""What a built-in tool is told about the turn in which it is called."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from langchain_core.runnables import RunnableConfig
+
+from tools.results import Query
+
+CONTEXT_KEY = "tool_context"
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """It comes from the graph, so the model cannot set any of it."""
+
+    thread_id: str = ""
+    language: str = "en"
+    approved: bool = False  # someone has said yes to this call's cost
+    results: Mapping[str, str] = field(default_factory=dict)  # the thread's result ids, by name
+    # When a saved query is repeated: the queries to run again in place of those results.
+    inputs: Mapping[str, Query] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, config: RunnableConfig) -> "ToolContext":
+        return config.get("configurable", {}).get(CONTEXT_KEY) or cls()

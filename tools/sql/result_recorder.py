@@ -1,0 +1,59 @@
+"""Stores a result, and turns it into a tool's reply. Every tool that returns rows uses it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from config.access import Rights
+from tools.context import ToolContext
+from tools.display import Display
+from tools.results import Evidence, ResultStore
+from tools.sql.errors import repairs_note
+from tools.sql.result_text import to_markdown, without_rows
+from tools.sql.source import QueryRun
+
+
+@dataclass(frozen=True)
+class ResultRecorder:
+    """`max_rows` is the cap under which results are fetched."""
+
+    results: ResultStore
+    rights: Rights
+    max_rows: int
+
+    async def record(
+        self, run: QueryRun, source: str, display: Display, context: ToolContext, hint: str = ""
+    ) -> tuple[str, dict[str, Any]]:
+        """The text for the model, which ends with `hint`, and the Evidence as a dict."""
+        result = run.result.model_copy(update={"source": source, "display": display})
+        result_id = uuid4().hex
+        await self.results.put(result_id, result)
+        sends_rows = self.rights.send_rows_to_model
+        parts = [
+            *run.cautions,
+            _row_security_note(run.row_security),
+            to_markdown(result, self.max_rows) if sends_rows else without_rows(result),
+            repairs_note(run.repairs),
+            hint,
+        ]
+        evidence = Evidence(
+            sources=run.tables,
+            result_id=result_id,
+            rows=len(result.rows),
+            truncated=result.truncated,
+            row_security=run.row_security,
+            notices=run.notices,
+        )
+        return "\n\n".join(filter(None, parts)), evidence.model_dump(mode="json")
+
+
+def _row_security_note(names: Sequence[str]) -> str:
+    """What the model is told along with the result."""
+    if not names:
+        return ""
+    return (
+        f"Caution: row security applies to {', '.join(names)}, so the database may have hidden "
+        "some or all rows from this query. Counts and totals cover only the visible rows, and "
+        "an empty result or a 0 does not show that there are none. Say so in your answer."
+    )
