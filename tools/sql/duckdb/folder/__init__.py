@@ -1,0 +1,1 @@
+"""A folder of data files as a database."""

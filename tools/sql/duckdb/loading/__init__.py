@@ -1,0 +1,1 @@
+"""Turns a data file or a result into typed Parquet files. It runs in a child process."""

@@ -1,0 +1,1 @@
+"""Checks and runs a query over Parquet files. It runs in a child process."""
