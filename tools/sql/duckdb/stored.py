@@ -14,6 +14,7 @@ NoteKind = Literal[
     "assumed_time_zone",
     "encoding",
     "title_rows",
+    "units_row",
     "footer_rows",
     "repeated_header",
     "total_rows",

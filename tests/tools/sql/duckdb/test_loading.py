@@ -43,6 +43,8 @@ SAVED = {
     "closing commas": (CLEAN.replace("\n", ",,\n"), []),
     "empty rows": ("\n,,\n" + CLEAN.replace("\n", "\n\n,,\n"), []),
     "title": ("Report,,\nMade:,2025-05-01,\n\n" + CLEAN, ["title_rows"]),
+    "units": (HEADER + ",,EUR\n" + BODY, ["units_row"]),
+    "full width": (CLEAN.replace("6300.00", "６３００．００"), []),
     "total": (CLEAN + "Total,,7287.75\n", ["total_rows:sum_matches"]),
     "wrong total": (CLEAN + "Total,,9\n", ["total_rows:sum_differs"]),
     "unlabelled total": (CLEAN + ",,7287.75\n", ["total_rows:sum_matches"]),
@@ -193,6 +195,7 @@ async def test_a_workbook(load, run):
         sheet.write("B7", "Total")
         sheet.write_formula("E7", "=SUM(E5:E6)", None, 3.702)
         book.add_worksheet("Empty")
+        book.add_worksheet("Cover").write("A1", "Exported on Monday")
         book.add_worksheet("西区").write_column("A1", ["n", 1])
     east, west = await load(saved.getvalue(), "deals.xlsx")
     assert (east.name, west.name) == ("deals_q1_east", "deals_西区")

@@ -1,6 +1,7 @@
 """Decides the type of each staged column, from all of its cells."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,8 @@ _NULL_MARKER = re.compile(
 )
 _NULL_AMONG_WORDS = ("NULL", "null", "\\N", "#N/A")
 _DURATION = re.compile(r"-?[0-9]{1,4}:[0-5][0-9]:[0-5][0-9](\.[0-9]+)?")
+_FULL_WIDTH = "０１２３４５６７８９．，－＋／：（）"  # as a Chinese or Japanese keyboard types them
+_FULL_WIDTH_VALUE = re.compile(".*[０-９].*")
 _MONTH_FIRST_ZONES = ("America/", "US/", "Pacific/Honolulu", "UTC", "Etc/")
 
 
@@ -91,6 +94,14 @@ def _text(column: str, note: Note | None) -> Typed:
 def _survey(connection: Connection, column: str, point_is_certain: bool) -> _Survey:
     query = f"SELECT {column} FROM cells WHERE {column} <> '' LIMIT {_SAMPLE_CELLS}"
     sample = [cell for (cell,) in connection.execute(query).fetchall()]
+    if any(map(_FULL_WIDTH_VALUE.fullmatch, sample)):
+        narrow = [unicodedata.normalize("NFKC", cell).strip(SPACES) for cell in sample]
+        if all(is_value(cell) or is_null_marker(cell) for cell in narrow):
+            sample = narrow
+            connection.execute(
+                f"UPDATE cells SET {column} = translate({column}, '{_FULL_WIDTH}', "
+                f"'{unicodedata.normalize('NFKC', _FULL_WIDTH)}')"
+            )
     texts = [text for cell in sample if (text := cell.strip(SPACES)) and not is_null_marker(text)]
     # One word is enough to make a column text, so a sample of mostly words settles it.
     if not sample or sum(map(is_value, texts)) * 4 < len(texts):

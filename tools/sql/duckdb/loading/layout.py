@@ -62,6 +62,7 @@ class Layout:
         elif self.header_rows and self._continues_header(start):
             self.header_rows.append(head[start + 1])
         self.body = head[len(self.titles) + len(self.header_rows) :]
+        self.units = self.body[:1] if self.header_rows and self._starts_with_units() else []
 
     @property
     def header(self) -> list[str]:
@@ -131,7 +132,9 @@ class Layout:
         """Whether the row has years, dates or 1, 2, 3 above columns that hold something else."""
         columns = [n for n in sorted(self._value_columns) if is_value(row.cells[n])]
         cells = [row.cells[n] for n in columns]
-        if len(cells) >= _LEAST_NUMBERED_COLUMNS and cells == [str(n + 1) for n in range(len(cells))]:
+        if len(cells) >= _LEAST_NUMBERED_COLUMNS and cells == [
+            str(n + 1) for n in range(len(cells))
+        ]:
             return True
         below = [each for each in self._head if each.id > row.id][:20]
         return bool(below) and any(
@@ -147,6 +150,18 @@ class Layout:
             any(map(is_value, cells))
             and all(is_value(cell) or is_null_marker(cell) for cell in cells)
             and not self._names_periods(row)
+        )
+
+    def _starts_with_units(self) -> bool:
+        """Whether the first row has only words such as EUR or (kg), above columns of values."""
+        if len(self.body) < 3:
+            return False
+        first, below = self.body[0], self.body[1:]
+        return self._width > 1 and all(
+            n in self._value_columns
+            and not (is_value(first.cells[n]) or is_null_marker(first.cells[n]))
+            and all(row.cells[n] != first.cells[n] for row in below)
+            for n in first.filled
         )
 
     def _continues_header(self, index: int) -> bool:

@@ -56,7 +56,7 @@ def _tail(connection: Connection) -> list[Row]:
 
 
 def _remove_surroundings(connection: Connection, layout: Layout) -> list[Note]:
-    remove_rows(connection, (row.id for row in layout.titles + layout.header_rows))
+    remove_rows(connection, (row.id for row in layout.titles + layout.header_rows + layout.units))
     repeats: list[Row] = []
     for row in layout.header_rows:
         # In one column of words, a cell that equals the header is as likely to be data.
@@ -70,6 +70,7 @@ def _remove_surroundings(connection: Connection, layout: Layout) -> list[Note]:
     remove_rows(connection, (row.id for row in footers))
     removed: dict[NoteKind, Sequence[Row]] = {
         "title_rows": layout.titles,
+        "units_row": layout.units,
         "repeated_header": repeats,
         "footer_rows": footers,
     }

@@ -116,6 +116,8 @@ class _Loader:
         ]
         if not tables:
             raise UnreadableFile("empty")
+        # A sheet with a line of text and no rows is a cover or a remark, and not a table.
+        tables = [table for table in tables if table.rows] or tables
         return tables if len(tables) > 1 else [replace(tables[0], sheet=None)]
 
     def _path(self, number: int) -> str:
@@ -130,7 +132,7 @@ def _save_as_utf8(source: Path, target: Path) -> list[Note]:
     if not encoding:
         raise UnreadableFile("encoding")
     try:
-        target.write_bytes(data.decode(encoding).encode())
+        target.write_bytes(data.decode(encoding).replace("\0", "").encode())
     except UnicodeError:
         raise UnreadableFile("encoding") from None
     # Any other encoding is a statistical guess, which the asker should know about.
