@@ -9,9 +9,10 @@ from typing import Any
 
 from config.access import Rights
 from config.settings import Settings
+from tools.child_process import ChildCrashed, ChildStopped, ChildTimedOut
 from tools.results import QueryResult
 from tools.sql.duckdb.names import table_name, unique
-from tools.sql.duckdb.pool import ChildDied, ChildPool
+from tools.sql.duckdb.pool import ChildPool
 from tools.sql.duckdb.stored import SUFFIXES, StoredTable, UnreadableFile
 from tools.sql.duckdb.table_source import TableSource
 
@@ -28,7 +29,7 @@ class DuckDB:
 
     Files load in children of their own, so that a large file holds up nobody's query. Every
     method that loads writes new files into `folder`, which the caller owns and cleans, and raises
-    UnreadableFile, having left nothing there.
+    UnreadableFile, or OSError if the machine is at fault, having left nothing there.
     """
 
     def __init__(
@@ -49,8 +50,8 @@ class DuckDB:
         )
 
     @property
-    def process_ids(self) -> list[int]:
-        return self._queries.process_ids + self._loaders.process_ids
+    def child_count(self) -> int:
+        return self._queries.child_count + self._loaders.child_count
 
     def source(self, tables: Sequence[StoredTable], rights: Rights) -> TableSource:
         return TableSource(self._queries, self.settings, tables, rights)
@@ -99,7 +100,8 @@ class DuckDB:
         return copy
 
     async def close(self) -> None:
-        await asyncio.gather(self._queries.close(), self._loaders.close())
+        self._queries.close()
+        self._loaders.close()
 
     async def _load(
         self, pool: ChildPool, task: str, name: str, folder: Path, **arguments: Any
@@ -109,17 +111,17 @@ class DuckDB:
         tables: list[StoredTable] = []
         try:
             reply = await pool.request(task, self._load_seconds, prefix=str(prefix), **arguments)
-            if reply.get("out_of_memory"):
-                raise UnreadableFile("too_large", name=name)
             if "problem" in reply:
                 raise UnreadableFile(reply["problem"], reply.get("line"), name)
             if "system_error" in reply:
                 raise OSError(reply["system_error"])
             tables = [StoredTable.from_dict(each) for each in reply["tables"]]
-        except TimeoutError:
+        except ChildTimedOut:
             raise UnreadableFile("too_slow", name=name) from None
-        except ChildDied:
+        except ChildCrashed:
             raise UnreadableFile("too_large", name=name) from None
+        except ChildStopped as error:
+            raise OSError(f"the process that loads data files stopped ({error})") from None
         finally:
             await asyncio.to_thread(_remove_others, prefix, {table.path for table in tables})
         return tables

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from config.access import Rights
 from config.settings import Settings
+from tools.child_process import ChildCrashed, ChildStopped, ChildTimedOut
 from tools.results import Column, QueryResult
 from tools.sql.duckdb import failures
 from tools.sql.duckdb.names import identifier, label
-from tools.sql.duckdb.pool import ChildDied, ChildPool
+from tools.sql.duckdb.pool import ChildPool
 from tools.sql.duckdb.stored import StoredTable
-from tools.sql.errors import Costly
+from tools.sql.errors import Costly, DatabaseUnavailable
 from tools.sql.schema import Schema, Table, TableColumn, Values
 from tools.sql.source import Dialect, SampleDepth, ValidQuery
 
@@ -27,7 +28,6 @@ _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL
 _TIME = re.compile(r"DATE|TIMESTAMP[A-Z_ ]*")
 _VALUE_CHARS = 100
 _ROWS_PER_PAGE = 150
-_START_SECONDS = 2  # a short look-up may first have to start a child
 
 
 class TableSource:
@@ -88,7 +88,7 @@ class TableSource:
         reply = await self._query(
             f"WITH head AS (SELECT {', '.join(names)} FROM main.{identifier(table.name)} "
             f"LIMIT {most_rows}) SELECT n, v FROM ({parts}) ORDER BY n, times DESC, v",
-            seconds=depth.seconds + _START_SECONDS,
+            seconds=depth.seconds,
             limits=self._limits(len(names) * (depth.values + 1)),
         )
         found: list[list[str]] = [[] for _ in columns]
@@ -131,12 +131,13 @@ class TableSource:
         sql = sql.encode(errors="replace").decode()  # DuckDB cannot take a lone surrogate
         try:
             reply = await self._pool.request("query", seconds, sql=sql, tables=tables, **how)
-        except TimeoutError:
+        except ChildTimedOut:
             raise failures.timed_out(seconds) from None
-        except ChildDied:
+        except ChildCrashed:
             raise failures.out_of_memory() from None
-        if reply.get("out_of_memory"):
-            raise failures.out_of_memory()
+        except ChildStopped as error:
+            message = f"The process that reads data files stopped ({error}). Try again."
+            raise DatabaseUnavailable(message) from None
         if "problem" in reply:
             raise failures.failure(reply, self.tables, self.rights.send_rows_to_model)
         return reply

@@ -1,9 +1,9 @@
 """Queries over stored tables: results, the guard, limits and the child processes."""
 
 import asyncio
-import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import pytest_asyncio
@@ -107,7 +107,7 @@ async def test_one_source_never_sees_the_tables_of_another(duck, tables, run, tm
     assert (await run([other], "FROM deals")).rows == (("Zed",),)
     with pytest.raises(QueryFailed, match="There are no tables"):
         await run([], "FROM deals")
-    os.unlink(other.path)  # noqa: PTH108
+    Path(other.path).unlink()
     with pytest.raises(DatabaseUnavailable):
         await run([other], "FROM deals")
 
@@ -201,21 +201,20 @@ async def test_children_are_bounded_and_end_on_a_timeout_a_cancel_or_when_idle()
     slow = DuckDB(Settings(sql_timeout_seconds=0.5))
     with pytest.raises(QueryFailed, match="stopped after"):
         await slow.source([], Rights()).execute(ValidQuery(ENDLESS, ()))
-    await until(lambda: not slow.process_ids)
+    await until(lambda: not slow.child_count)
 
     duck = DuckDB(Settings(), processes=1, idle_seconds=0.5)
     source = duck.source([], Rights())
-    assert not duck.process_ids
+    assert not duck.child_count
     await asyncio.gather(*(source.validate("SELECT 1") for _ in range(5)))
-    [child] = duck.process_ids
+    assert duck.child_count == 1
     running = asyncio.create_task(source.execute(ValidQuery(ENDLESS, ())))
     await asyncio.sleep(0.2)
     running.cancel()
     await asyncio.gather(running, return_exceptions=True)
-    with pytest.raises(ProcessLookupError):
-        os.kill(child, 0)
-    await source.validate("SELECT 1")
-    await until(lambda: not duck.process_ids)
+    async with asyncio.timeout(20):  # the pool's only thread is free again once the child is dead
+        await source.validate("SELECT 1")
+    await until(lambda: not duck.child_count)
 
 
 async def test_only_a_child_imports_duckdb_and_its_keywords_are_known():

@@ -43,11 +43,14 @@ class Typed:
 
 
 def trimmed(cell: str) -> str:
-    """SQL for the cell without the spaces around it. Most have none, and trimming is slow."""
+    """SQL for the cell without the spaces around it, which is NULL if it has only spaces."""
+    # Trimming is slow and few cells need it. A cell of ASCII needs only the cheapest tests.
+    ends = " OR ".join(f"suffix({cell}, {literal(each)})" for each in SPACES if each.isascii())
     padded = literal(f"^[{SPACES}]|[{SPACES}]$")
     return (
-        f"CASE WHEN regexp_matches({cell}, {padded}) THEN trim({cell}, {literal(SPACES)}) "
-        f"ELSE {cell} END"
+        f"CASE WHEN {cell} >= '!' AND strlen({cell}) = length({cell}) AND NOT ({ends}) THEN {cell} "
+        f"WHEN regexp_matches({cell}, {padded}) THEN nullif(trim({cell}, {literal(SPACES)}), '') "
+        f"WHEN {cell} <> '' THEN {cell} END"
     )
 
 

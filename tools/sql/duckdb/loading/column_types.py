@@ -87,7 +87,7 @@ def decide_types(
 def _text(column: str, note: Note | None) -> Typed:
     cell = trimmed(column)
     nulls = ", ".join(map(literal, _NULL_AMONG_WORDS))
-    sql = f"CASE WHEN {column} NOT IN ({nulls}) THEN nullif({cell}, '') END"
+    sql = f"CASE WHEN {column} NOT IN ({nulls}) THEN {cell} END"
     return Typed("VARCHAR", sql, (note,) if note else ())
 
 

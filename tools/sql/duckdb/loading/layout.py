@@ -61,7 +61,7 @@ class Layout:
             self.header_rows.insert(0, self.titles.pop())
         elif self.header_rows and self._continues_header(start):
             self.header_rows.append(head[start + 1])
-        self.body = head[len(self.titles) + len(self.header_rows) :]
+        self.body = list(head[len(self.titles) + len(self.header_rows) :])
         self.units = self.body[:1] if self.header_rows and self._starts_with_units() else []
 
     @property

@@ -15,6 +15,7 @@ from tools.sql.duckdb.names import literal
 
 MOST_SHAPES = 20_000
 _COMMON_SHAPES = 40
+_ID_DIGITS = 12
 _NINES = str.maketrans("012345678", "9" * 9)
 
 
@@ -36,6 +37,8 @@ def shapes_of(connection: Connection, column: str, sample: Sequence[str]) -> lis
     counts = Counter(cell.translate(_NINES) for cell in sample if len(cell) < 50)
     for shape, _ in counts.most_common(_COMMON_SHAPES):
         common.setdefault((len(shape), shape.find("."), shape.find("-")), shape)
+    for length in range(1, _ID_DIGITS):  # running numbers grow longer than those in the sample
+        common.setdefault((length, -1, -1), "9" * length)
     pattern = "|".join(
         "".join(r"\d" if each == "9" else rf"\x{{{ord(each):x}}}" for each in shape)
         for shape in common.values()

@@ -23,7 +23,7 @@ def store_sheet(
     everything = ", ".join(f"c{n}" for n in range(sheet.width))
     blank = literal(f"[{SPACES}\x1a]*")
     connection.execute(
-        f"DELETE FROM cells WHERE CASE WHEN regexp_full_match(coalesce(c0, ''), {blank}) "
+        "DELETE FROM cells WHERE CASE WHEN c0 IS NULL OR c0 NOT BETWEEN '!' AND '~' "
         f"THEN regexp_full_match(concat({everything}), {blank}) END"
     )
     if not (head := _rows(connection, f"LIMIT {_HEAD_ROWS}")):

@@ -130,6 +130,7 @@ def _matches(
     for n, row in enumerate(candidates):
         stated = [_amounts(row.cells[column]) for column in columns]
         here = [a + b for a, b in zip(sums[n], unmatched, strict=True)]
+        spans: list[tuple[Sequence[Decimal], Sequence[Decimal]]]
         spans = [(start, here) for start in (zero, *starts[-_MOST_GROUPS:])]
         # A total can also stand above its rows.
         spans += [(sums[n], sums[n + 1]), (sums[n], sums[-1])]

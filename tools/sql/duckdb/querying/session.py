@@ -2,7 +2,10 @@
 
 import json
 import math
-from typing import Any
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 import duckdb
 
@@ -12,6 +15,7 @@ from tools.sql.duckdb.querying.fetch import fetch
 from tools.sql.duckdb.querying.guard import Rejected, check
 
 _COST_PER_ROW = 0.02
+_QUIET_SECONDS = 0.05
 _NESTED_LOOPS = ("CROSS_PRODUCT", "NESTED_LOOP_JOIN", "BLOCKWISE_NL_JOIN", "PIECEWISE_MERGE_JOIN")
 
 # For each table's name: its `path`, and the names of its `intervals`, which are stored as text.
@@ -30,8 +34,20 @@ class Session:
         self._spare: Connection | None = None
         self._locked: Connection | None = None
         self._exposed: Tables | None = None
+        self._timer: threading.Timer | None = None
 
-    def prepare(self) -> Connection:
+    @contextmanager
+    def in_use(self) -> Iterator[Self]:
+        """Around each request. If no other follows at once, the spare connection is opened."""
+        if self._timer:
+            self._timer.cancel()
+            self._timer.join()
+        yield self
+        self._timer = None if self._spare else threading.Timer(_QUIET_SECONDS, self._prepare)
+        if self._timer:
+            self._timer.start()
+
+    def _prepare(self) -> Connection:
         self._spare = self._spare or connect(self._options)
         return self._spare
 
@@ -47,7 +63,7 @@ class Session:
         reply: dict[str, Any] = {}
         bound = False
         try:
-            checked = check(self._locked or self.prepare(), sql, tables)
+            checked = check(self._locked or self._prepare(), sql, tables)
             reply = {"sql": checked.sql, "tables": checked.read}
             if not (estimate or limits):
                 return reply
@@ -86,7 +102,7 @@ class Session:
             return self._locked
         if self._locked:
             self._locked.close()
-        connection = self.prepare()
+        connection = self._prepare()
         self._spare = self._locked = None
         paths = ", ".join(
             write(table["path"]) for table in tables.values() for write in (literal, file_literal)
