@@ -3,13 +3,14 @@
 import asyncio
 import uuid
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from config.access import Rights
 from config.settings import Settings
-from tools.child_process import ChildCrashed, ChildStopped, ChildTimedOut
+from tools.child_process import ChildCrashed, ChildError, ChildStopped, ChildTimedOut
 from tools.results import QueryResult
 from tools.sql.duckdb.names import table_name, unique
 from tools.sql.duckdb.pool import ChildPool
@@ -64,8 +65,9 @@ class DuckDB:
             raise UnreadableFile("unsupported", name=name)
         path = await asyncio.to_thread(path.resolve)
         suffix = name[name.rindex(".") :].lower()
-        tables = await self._load(
-            self._loaders, "file", name, folder, path=str(path), suffix=suffix
+        tables, _ = await asyncio.gather(
+            self._load(self._loaders, "file", name, folder, path=str(path), suffix=suffix),
+            self._start_query_child(),
         )
         names = unique((table_name(name, table.sheet) for table in tables), taken)
         return [replace(table, name=each) for table, each in zip(tables, names, strict=True)]
@@ -102,6 +104,12 @@ class DuckDB:
     async def close(self) -> None:
         self._queries.close()
         self._loaders.close()
+
+    async def _start_query_child(self) -> None:
+        """A query follows every file, so its child starts while the file loads."""
+        if not self._queries.child_count:
+            with suppress(ChildError):
+                await self._queries.request("query", self._load_seconds, sql="SELECT 1", tables={})
 
     async def _load(
         self, pool: ChildPool, task: str, name: str, folder: Path, **arguments: Any

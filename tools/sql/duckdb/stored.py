@@ -27,6 +27,7 @@ NoteKind = Literal[
     "unsaved_formulas",
     "error_cells",
     "null_markers",
+    "rounded_numbers",
     "currency",
     "percent",
     "kept_as_text",

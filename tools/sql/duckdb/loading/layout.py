@@ -12,7 +12,7 @@ from tools.sql.duckdb.loading.dates import parse_moment
 _MOST_TITLE_ROWS = 40
 _LEAST_NUMBERED_COLUMNS = 6  # fewer could count 1, 2, 3 by chance
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_REMARK = re.compile(r"^[*#(（©]|^-{2,}|^={2,}|[:：。]|(\S+ ){3}|^[0-9,]+ (rows?|records?)\b")
+_REMARK = re.compile(r"^[*#(（©]|^-{2,}|^={2,}|[:：。]|(\S+ ){5}|^[0-9,]+ (rows?|records?)\b")
 
 
 @dataclass(frozen=True)

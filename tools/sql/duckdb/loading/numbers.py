@@ -18,10 +18,11 @@ _GROUPING = "'’ \u00a0\u202f\u2009"
 _MINUS = "-−–"
 _WRITTEN = re.compile(
     rf"(?P<before>[-−–+(\s]*)(?P<prefix>{_UNIT})?(?P<between>[-−–+(\s]*)"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GROUPING}]*[0-9])?)(?P<exponent>[eE](?:[-+][12]?)?[0-9]{{1,2}})?"
     rf"(?P<after>[)\s]*)(?P<suffix>{_UNIT}|[%％])?(?P<last>[-−)\s]*)"
 )
 _SIGNS = {"": "", "+": "+", "-": "-", "()": "-"}
+_ROUNDED = re.compile(r"[0-9][.,][0-9]{1,5}E\+1[1-9]")  # how Excel saves a long id
 _MAX_PRECISION = 38
 _MAX_SCALE = 18
 _BIGINT_DIGITS = 18
@@ -104,6 +105,8 @@ class NumberColumn:
         if unclear and len(self.marks) > 1 and not mark_is_known:
             reading = "decimal_point" if mark == "." else "decimal_comma"
             notes.append(Note("ambiguous_number", reading=reading, example=unclear[0]))
+        if rounded := next(filter(_ROUNDED.fullmatch, numbers), None):
+            notes.append(Note("rounded_numbers", example=rounded))
         if unit:
             notes.append(Note("percent") if unit == "%" else Note("currency", reading=unit))
 
