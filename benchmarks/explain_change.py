@@ -1,0 +1,160 @@
+"""How often `explain_change` finds a planted cause, and how long its first level takes.
+
+python -m benchmarks.explain_change causes [--tables 200] [--seed 1000]
+python -m benchmarks.explain_change speed [--rows 10000000]
+"""
+
+import argparse
+import asyncio
+import time
+from collections import Counter
+from contextlib import closing
+
+import duckdb
+import numpy as np
+import psycopg2
+import pyarrow
+
+from tests.support.servers import private_postgres
+from tests.tools.analysis.engines import Engine, table
+from tools.sql.schema import Schema
+
+SIZES = {"device": 2, "plan": 4, "channel": 6, "country": 12, "category": 30, "store": 60}
+COLUMNS = "day date, paid decimal(14,2), won int, " + ", ".join(f"{name} text" for name in SIZES)
+SCHEMA = Schema((table("orders", COLUMNS),))
+# A measure, and what is changed in one segment.
+PLANTED = (
+    ("count(*)", "rows"),
+    ("sum(paid)", "rows"),
+    ("sum(paid)", "paid"),
+    ("avg(paid)", "paid"),
+    ("sum(won) / count(*)", "won"),
+)
+NO_CAUSE = ("flat", "even", "heavy tails", "drift")
+
+
+def generate(random, changed=None, background="flat"):
+    """A table, and the dimension and value of its cause.
+
+    Each period has 10,000 to 30,000 rows. Values' sizes follow Zipf's law, and amounts are
+    log-normal with sigma 1. A cause holds 5% to 40% of the rows, and moves by 30% to 60%.
+    Without a cause, nothing moves ("flat"), everything moves by up to 25% ("even"), amounts are
+    also Pareto with index 1.5 ("heavy tails"), or each value also moves by about 2% ("drift").
+    """
+    shares = {name: 1 / np.arange(1, size + 1) for name, size in SIZES.items()}
+    shares = {name: share / share.sum() for name, share in shares.items()}
+    prices = {name: random.normal(0, 0.15, size) for name, size in SIZES.items()}
+    suitable = [(name, n) for name in SIZES for n, s in enumerate(shares[name]) if 0.05 <= s <= 0.4]
+    name, value = suitable[random.integers(len(suitable))]
+    factor = 1 + random.choice([-1, 1]) * random.uniform(0.3, 0.6)
+    rows, periods = random.integers(10_000, 30_000), []
+    for later, first in enumerate(("2025-03-01", "2025-05-01")):
+        more, dearer = random.uniform(0.75, 1.25, 2) if later and background != "flat" else (1, 1)
+        weights = {key: share.copy() for key, share in shares.items()}
+        if later and changed == "rows":
+            weights[name][value] *= factor
+            more *= weights[name].sum()
+        if later and background == "drift":
+            weights = {key: w * random.lognormal(0, 0.02, len(w)) for key, w in weights.items()}
+        count = random.poisson(rows * more)
+        codes = {key: random.choice(len(w), count, p=w / w.sum()) for key, w in weights.items()}
+        level = np.exp(sum(prices[key][codes[key]] for key in SIZES)) * dearer
+        heavy = background == "heavy tails"
+        amounts = 1 + random.pareto(1.5, count) if heavy else random.lognormal(0, 1, count)
+        effect = np.where(codes[name] == value, factor if later else 1, 1)
+        columns = {
+            "day": np.datetime64(first) + random.integers(31, size=count),
+            "paid": 30 * amounts * level * (effect if changed == "paid" else 1),
+            "won": random.random(count) < 0.25 * level * (effect if changed == "won" else 1),
+        }
+        periods.append(pyarrow.table(columns | codes))
+    return pyarrow.concat_tables(periods), (name, str(value))
+
+
+def largest_change(connection, measure):
+    """The value whose own measure changed most, which is what a simple ranking would name."""
+    changes = " UNION ALL ".join(
+        f"SELECT '{name}' AS name, {name} AS value, max(m) - min(m) AS change FROM (SELECT {name}, "
+        f"{measure} AS m FROM orders GROUP BY {name}, month(day)) GROUP BY {name}"
+        for name in SIZES
+    )
+    return connection.execute(f"{changes} ORDER BY change DESC LIMIT 1").fetchone()[:2]
+
+
+async def causes(options):
+    connection = duckdb.connect(config={"threads": 1})
+    connection.execute(f"CREATE TABLE orders ({COLUMNS})")
+    engine, counts = Engine(connection, "duckdb", SCHEMA), {}
+
+    async def trial(random, measure, **how):
+        rows, cause = generate(random, **how)
+        connection.register("generated", rows)
+        connection.execute("TRUNCATE orders; INSERT INTO orders SELECT * FROM generated")
+        return await engine.explain(measure), cause
+
+    for n in range(options.tables):
+        random = np.random.default_rng(options.seed + n)
+        measure, changed = PLANTED[n % len(PLANTED)]
+        found, cause = await trial(random, measure, changed=changed)
+        first = found.result.rows[0][:2] == cause
+        for key in (f"{measure}, {changed} changed", "all with a cause"):
+            counts.setdefault(key, Counter()).update(
+                tables=1,
+                first=int(first),
+                first_and_named=int(first and bool(found.findings.cause)),
+                largest_change_first=int(largest_change(connection, measure) == cause),
+            )
+        background = NO_CAUSE[n % len(NO_CAUSE)]
+        found, _ = await trial(random, measure, background=background)
+        for key in (f"no cause, {background}", "all without a cause"):
+            counts.setdefault(key, Counter()).update(
+                tables=1, named=int(bool(found.findings.cause))
+            )
+    for key, counted in sorted(counts.items()):
+        print(f"{key}: {dict(counted)}")
+
+
+async def time_first_level(cursor, dialect, rows):
+    values = ", ".join(f"'v' || (n * 7919 % 10007 % {size})" for size in SIZES.values())
+    cursor.execute(
+        f"CREATE TABLE orders ({COLUMNS}); INSERT INTO orders SELECT DATE '2025-03-01' + "
+        f"CAST(n % 61 AS int), n % 9973 / 7.0, n % 2, {values} "
+        f"FROM generate_series(CAST(1 AS bigint), {rows}) AS numbers(n); ANALYZE orders"
+    )
+    engine = Engine(cursor, dialect, SCHEMA)
+    for measure in ("count(*)", "sum(paid)", "avg(paid)"):
+        found = await engine.explain(measure, after=["2025-04-01", "2025-05-01"])
+        sample = next(sql for sql in reversed(engine.queries) if "LIMIT" in sql)
+        by_hand = (
+            f"SELECT later, {', '.join(SIZES)}, {measure} FROM (SELECT *, day >= '2025-04-01' AS "
+            "later FROM orders WHERE day >= '2025-03-01' AND day < '2025-05-01') AS o GROUP BY "
+            f"GROUPING SETS ((later), {', '.join(f'(later, {name})' for name in SIZES)})"
+        )
+        seconds = {sql: [] for sql in (sample, found.result.sql, by_hand)}
+        for sql in list(seconds) * 3:
+            start = time.perf_counter()
+            await engine.run(sql)
+            seconds[sql].append(time.perf_counter() - start)
+        sampling, ours, theirs = map(min, seconds.values())
+        print(
+            f"{dialect} {measure}: sample {sampling:.3f} s + first level {ours:.3f} s, by hand "
+            f"{theirs:.3f} s: {(sampling + ours) / theirs:.2f} times"
+        )
+
+
+async def speed(options):
+    await time_first_level(duckdb.connect(), "duckdb", options.rows)
+    async with private_postgres() as server:
+        with closing(psycopg2.connect(server.create_database())) as connection:
+            connection.autocommit = True
+            await time_first_level(connection.cursor(), "postgres", options.rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["causes", "speed"])
+    parser.add_argument("--tables", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    options = parser.parse_args()
+    asyncio.run({"causes": causes, "speed": speed}[options.part](options))

@@ -1,0 +1,42 @@
+"""Runs `explain_change` on a real engine, through a plain connection."""
+
+from datetime import date
+
+from tools.analysis.explain import explain_change
+from tools.results import Column, QueryResult
+from tools.sql.schema import Table, TableColumn
+
+MARCH, MAY = ["2025-03-01", "2025-04-01"], ["2025-05-01", "2025-06-01"]
+
+
+def table(name, columns, **keys):
+    """`columns` is written as in CREATE TABLE: "id int, country text"."""
+    described = []
+    for column, type_ in (each.split(" ", 1) for each in columns.split(", ")):
+        kind = "number" if type_.startswith(("int", "decimal", "double", "real")) else "text"
+        described.append(TableColumn(column, column, type_, "time" if type_ == "date" else kind))
+    return Table("main", name, name, f"main.{name}", "table", None, tuple(described), **keys)
+
+
+class Engine:
+    """`cursor` is a DB-API cursor. `queries` holds the SQL that was run."""
+
+    def __init__(self, cursor, dialect, schema):
+        self.cursor, self.dialect, self.schema = cursor, dialect, schema
+        self.queries, self.most_rows = [], 10_000
+
+    async def run(self, sql):
+        self.queries.append(sql)
+        self.cursor.execute(sql)
+        rows = [[None if cell is None else str(cell) for cell in r] for r in self.cursor.fetchall()]
+        return QueryResult(
+            sql=sql,
+            columns=[Column(name=each[0]) for each in self.cursor.description],
+            rows=rows[: self.most_rows],
+            truncated=len(rows) > self.most_rows,
+        )
+
+    async def explain(self, measure, **changed):
+        arguments = {"table": "orders", "date_column": "day", "before": MARCH, "after": MAY}
+        arguments |= {"today": date(2025, 7, 1), "run": self.run, "schema": self.schema}
+        return await explain_change(measure=measure, dialect=self.dialect, **arguments | changed)

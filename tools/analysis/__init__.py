@@ -1,0 +1,1 @@
+"""Analyses that code computes from query results, with no model call."""

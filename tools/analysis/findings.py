@@ -1,0 +1,100 @@
+"""What `explain_change` returns."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from tools.results import QueryResult
+
+MeasureKind = Literal["sum", "ratio", "distinct", "other"]
+# "untested" is for a measure such as a median, whose noise cannot be told from sums.
+Verdict = Literal["cause", "spread_evenly", "within_noise", "untested", "no_data"]
+WarningKind = Literal[
+    "unequal_periods",
+    "unfinished_period",
+    "data_ends_early",
+    "not_additive",
+    "few_rows",
+    "large_rows",
+    "dimensions_left_out",
+    "inside_not_checked",
+]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One value of one dimension, or all of its other values together."""
+
+    dimension: str
+    value: str | None  # None is NULL
+    before: Decimal | None  # the measure within this value
+    after: Decimal | None
+    contribution: Decimal | None  # to the whole change; None if the measure does not add up
+    share: Decimal | None  # the contribution as a fraction of the whole change
+    status: Literal["new", "vanished", "other"] | None = None
+    # Only for a ratio: the contribution's two halves, and the fraction of the denominator.
+    mix: Decimal | None = None
+    rate: Decimal | None = None
+    weight_before: Decimal | None = None
+    weight_after: Decimal | None = None
+
+    @property
+    def change(self) -> Decimal | None:
+        return None if self.before is None or self.after is None else self.after - self.before
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A part that moved differently from the rest, by more than chance allows."""
+
+    part: Part
+    effect: Literal["amount", "mix", "rate"]
+    surprise: float  # in standard errors
+    rest_before: Decimal | None  # the measure over all the other values
+    rest_after: Decimal | None
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A warning that the answer should pass on."""
+
+    kind: WarningKind
+    text: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The conclusions. `cause` and `inside` are set only if the verdict is "cause"."""
+
+    verdict: Verdict
+    kind: MeasureKind
+    before: Decimal | None
+    after: Decimal | None
+    change: Decimal | None
+    cause: Cause | None = None
+    inside: Cause | None = None  # if the cause is a change in mix, this splits the denominator
+    exceptions: tuple[Cause, ...] = ()  # other values of the first dimension that stand out
+    simpsons_paradox: str | None = None  # the dimension that shows it
+    mix: Decimal | None = None  # of a ratio, by the first dimension; mix + rate = change
+    rate: Decimal | None = None
+    dimensions: tuple[str, ...] = ()  # those that were tried, in the table's order
+    warnings: tuple[Caveat, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """A bar of a waterfall chart. The first total plus the changes is the last total."""
+
+    label: str
+    amount: Decimal
+    kind: Literal["total", "change"]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The table, the conclusions, the chart's bars, and the text for the model."""
+
+    result: QueryResult
+    findings: Findings
+    waterfall: tuple[Step, ...]  # empty if the measure does not add up
+    text: str

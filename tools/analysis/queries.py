@@ -1,0 +1,255 @@
+"""Writes the SQL that splits a measure by many dimensions in one scan, and reads its result."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal, InvalidOperation
+
+import sqlglot
+from langchain_core.tools import ToolException
+from sqlglot import exp
+
+from tools.analysis.fragments import column_of, parse_fragment
+from tools.analysis.measure import Term, Terms, classify
+from tools.analysis.periods import Period
+from tools.analysis.rows import Field, RowSource
+from tools.analysis.totals import Breakdown, Segment, Sums
+from tools.results import Cell, QueryResult
+
+DIALECTS = ("postgres", "mysql", "trino", "duckdb")
+SAMPLE_ROWS = 5000
+MOST_VALUES = 300  # of one dimension; the smaller ones are counted as "other"
+
+
+class Queries:
+    """The queries for one call of `explain_change`."""
+
+    def __init__(
+        self,
+        source: RowSource,
+        measure: str,
+        where: str | None,
+        date: Field,
+        periods: tuple[Period, Period],
+        dialect: str,
+    ) -> None:
+        if dialect not in DIALECTS:
+            raise ValueError(f"The dialect must be one of {DIALECTS}, not {dialect!r}.")
+        self._source, self._date, self._periods, self._dialect = source, date, periods, dialect
+        self._where = None
+        if where and where.strip():
+            self._where = parse_fragment(where, "where", source, dialect)
+        parsed = parse_fragment(measure, "measure", source, dialect)
+        self.measure_fields = list(parsed.fields.values())
+        # The innermost query names the measure's columns c0, c1, and so on.
+        for column in list(parsed.tree.find_all(exp.Column)):
+            number = list(parsed.fields).index((column.table, column.name))
+            column.replace(exp.column(f"c{number}"))
+        self.measure = classify(parsed.tree)
+        x, d = self.measure.numerator, self.measure.denominator
+        self._terms = [[(term.factor, self._sum(term)) for term in terms] for terms in (x, d)]
+        self._products = [self._product(*pair) for pair in ((x, x), (x, d), (d, d))]
+        needed = [sql for _, sql in (*self._terms[0], *self._terms[1], *self._products)]
+        if not x:
+            needed.append(self._sql(self.measure.tree))
+        self._aggregates = list(dict.fromkeys(["COUNT(*)", "MAX(moment)", *needed]))
+
+    def sample(self, fields: Sequence[Field]) -> str:
+        """Counts each field's values, and then its different values, in the table's first rows."""
+        labels = [field.column.label for field in fields if not field.key]
+        labels += [label for field in fields if field.key for label in field.key.columns]
+        first = f"SELECT {', '.join(dict.fromkeys(labels))} FROM {self._from([])}"
+        counts = [
+            f"COUNT({self._column(field)}) AS n{n}, COUNT(DISTINCT {self._column(field)}) AS v{n}"
+            for n, field in enumerate(fields)
+        ]
+        rows = self._from(fields, f"({first} LIMIT {SAMPLE_ROWS})")
+        return f"SELECT {', '.join(counts)} FROM {rows}"
+
+    def breakdown(self, fields: Sequence[Field], within: tuple[Field, Cell] | None = None) -> str:
+        """One row for the whole, then one for each value of each field, the largest first.
+
+        Both periods of a value are in one row, and "other" is later taken from the whole. So a
+        result that is cut short loses only small values, and every sum stays right.
+        """
+        names = [f"d{n}" for n in range(len(fields))]
+        text = "CHAR" if self._dialect == "mysql" else "VARCHAR"
+        cases = " ".join(f"WHEN {n} THEN CAST({name} AS {text})" for n, name in enumerate(names))
+        pivots = {
+            f"{prefix}{n}": f"MAX(CASE WHEN is_after = {period} THEN m{n} END)"
+            for period, prefix in enumerate("ba")
+            for n in range(len(self._aggregates))
+        }
+        n = self._aggregates.index(self._size())
+        size = f"ABS(COALESCE({pivots[f'b{n}']}, 0)) + ABS(COALESCE({pivots[f'a{n}']}, 0))"
+        order = ", ".join([f"{size} DESC", *names])
+        columns = [
+            "dim",
+            f"CASE dim {cases} END AS val" if names else "NULL AS val",
+            f"ROW_NUMBER() OVER (PARTITION BY dim ORDER BY {order}) AS place",
+            *(f"{sql} AS {name}" for name, sql in pivots.items()),
+        ]
+        return (
+            f"SELECT dim, val, {', '.join(pivots)} FROM (\nSELECT {', '.join(columns)} FROM (\n"
+            f"{self._grouped(names, self._rows(fields, within))}\n"
+            f") AS sums GROUP BY {', '.join(['dim', *names])}\n"
+            f") AS ranked WHERE place <= {MOST_VALUES} ORDER BY place, dim"
+        )
+
+    def read(self, result: QueryResult, fields: Sequence[Field]) -> Breakdown:
+        total = Segment(None, self._sums({}), self._sums({}))
+        dimensions: dict[str, list[Segment]] = {field.name: [] for field in fields}
+        last_days: tuple[Cell, Cell] = (None, None)
+        if result.truncated and not result.rows:
+            raise ToolException("The limit on the size of results left no row to analyse.")
+        width = len(self._aggregates)
+        for number, value, *cells in result.rows:
+            before = dict(zip(self._aggregates, cells[:width], strict=True))
+            after = dict(zip(self._aggregates, cells[width:], strict=True))
+            segment = Segment(value, self._sums(before), self._sums(after))
+            if (index := int(_number(number))) < 0:
+                total, last_days = segment, (before["MAX(moment)"], after["MAX(moment)"])
+            else:
+                dimensions[fields[index].name].append(segment)
+        breakdown = Breakdown(total, dimensions, last_days)
+        return breakdown.reconciled() if self.measure.kind == "sum" else breakdown
+
+    def _grouped(self, names: Sequence[str], rows: str) -> str:
+        sums = [f"{sql} AS m{n}" for n, sql in enumerate(self._aggregates)]
+        if not names:
+            columns, grouping = ["-1 AS dim"], "GROUP BY is_after"
+        elif self._dialect == "mysql":
+            # MySQL has no GROUPING SETS. Each row is paired with each dimension's number instead.
+            numbers = " UNION ALL ".join(f"SELECT {n} AS dim" for n in range(-1, len(names)))
+            keys = [
+                f"CASE WHEN dim = {n} THEN r.{name} END AS {name}" for n, name in enumerate(names)
+            ]
+            kept = ["is_after", "moment", *(f"c{n}" for n in range(len(self.measure_fields)))]
+            rows = (
+                f"SELECT {', '.join(['dim', *keys, *kept])} FROM ({rows}) AS r "
+                f"CROSS JOIN ({numbers}) AS dims"
+            )
+            columns = ["dim", *names]
+            grouping = f"GROUP BY is_after, {', '.join(columns)}"
+        else:
+            cases = " ".join(f"WHEN GROUPING({name}) = 0 THEN {n}" for n, name in enumerate(names))
+            columns = [f"CASE {cases} ELSE -1 END AS dim", *names]
+            sets = ", ".join(f"(is_after, {name})" for name in names)
+            grouping = f"GROUP BY GROUPING SETS ((is_after), {sets})"
+        listed = ", ".join([*columns, "is_after", *sums])
+        return f"SELECT {listed} FROM (\n{rows}\n) AS measured {grouping}"
+
+    def _rows(self, fields: Sequence[Field], within: tuple[Field, Cell] | None) -> str:
+        moment = self._column(self._date)
+        ranges = " OR ".join(
+            f"({moment} >= DATE '{period.start}' AND {moment} < DATE '{period.end}')"
+            for period in self._periods
+        )
+        conditions, used = [f"({ranges})"], [self._date, *self.measure_fields, *fields]
+        if self._where:
+            conditions.append(self._sql(self._where.tree))
+            used += self._where.fields.values()
+        if within:
+            conditions.append(self._equals(*within))
+            used.append(within[0])
+        columns = [
+            f"CASE WHEN {moment} >= DATE '{self._periods[1].start}' THEN 1 ELSE 0 END AS is_after",
+            f"{moment} AS moment",
+            *(f"{self._column(field)} AS d{n}" for n, field in enumerate(fields)),
+            *(f"{self._summable(field)} AS c{n}" for n, field in enumerate(self.measure_fields)),
+        ]
+        where = " AND ".join(conditions)
+        return f"SELECT {', '.join(columns)} FROM {self._from(used)} WHERE {where}"
+
+    def _from(self, fields: Iterable[Field], rows: str | None = None) -> str:
+        table, prepared = self._source.table, self._source.prepared
+        if prepared and not rows:
+            rows = f"({self._sql(sqlglot.parse_one(prepared.sql, read=self._dialect))})"
+        own = self._sql(exp.to_identifier(table.name, quoted=True))
+        parts = [f"{rows or table.label} AS {own}"]
+        for field in {field.alias: field for field in fields}.values():
+            if key := field.key:
+                alias = self._sql(exp.to_identifier(field.alias, quoted=True))
+                pairs = zip(key.columns, key.references, strict=True)
+                on = " AND ".join(f"{own}.{left} = {alias}.{right}" for left, right in pairs)
+                parts.append(f"LEFT JOIN {field.table.label} AS {alias} ON {on}")
+        return " ".join(parts)
+
+    def _equals(self, field: Field, value: Cell) -> str:
+        column = self._column(field)
+        if value is None:
+            return f"{column} IS NULL"
+        if self._dialect == "trino":  # the others read a quoted value as the column's type
+            column = f"CAST({column} AS VARCHAR)"
+        return f"{column} = {self._sql(exp.Literal.string(value))}"
+
+    def _summable(self, field: Field) -> str:
+        """PostgreSQL prints money with a symbol, and cannot cast it to a floating-point number."""
+        column = self._column(field)
+        return f"CAST({column} AS NUMERIC)" if field.column.type == "money" else column
+
+    def _column(self, field: Field) -> str:
+        return self._sql(column_of(field))
+
+    def _sql(self, node: exp.Expr) -> str:
+        # MySQL runs some comments as SQL.
+        return node.sql(dialect=self._dialect, comments=False)
+
+    def _size(self) -> str:
+        """The aggregate that decides which values are too small to fetch."""
+        x = self.measure.numerator
+        return self._sum(x[0]) if self.measure.kind == "sum" else "COUNT(*)"
+
+    def _sum(self, term: Term) -> str:
+        if term.is_count and isinstance(term.value, exp.Literal):
+            return "COUNT(*)"
+        # PostgreSQL would add up single-precision numbers in single precision.
+        types = (self.measure_fields[int(c.name[1:])] for c in term.value.find_all(exp.Column))
+        if any(re.fullmatch("real|float4?", field.column.type, re.I) for field in types):
+            return f"SUM({self._double(term)})"
+        return f"SUM({self._sql(term.value)})"
+
+    def _double(self, term: Term) -> str:
+        return self._sql(exp.Cast(this=term.value.copy(), to=exp.DataType.build("double")))
+
+    def _product(self, left: Terms, right: Terms) -> tuple[float, str]:
+        """The sum over the rows of left times right, as a factor and an aggregate."""
+        if not right:
+            return 0, "COUNT(*)"
+        if len(left) == len(right) == 1:
+            factor = float(left[0].factor * right[0].factor)
+            if right[0].is_count and (left == right or isinstance(right[0].value, exp.Literal)):
+                return factor, self._sum(left[0])
+            if left == right:
+                return factor, f"SUM(POWER({self._double(left[0])}, 2))"
+            return factor, f"SUM({self._double(left[0])} * {self._double(right[0])})"
+        first, second = (
+            " + ".join(f"{float(t.factor)} * COALESCE({self._double(t)}, 0)" for t in terms)
+            for terms in (left, right)
+        )
+        return 1, f"SUM(({first}) * ({second}))"
+
+    def _sums(self, cells: Mapping[str, Cell]) -> Sums:
+        rows = int(_number(cells.get("COUNT(*)")))
+        if not self.measure.numerator:
+            cell = cells.get(self._aggregates[-1])
+            value = _number(cell)
+            is_null = cell is None and self.measure.kind == "other"
+            return Sums(rows, value, xx=float(value), is_null=is_null)
+        x, d = (
+            sum((factor * _number(cells.get(sql)) for factor, sql in terms), Decimal(0))
+            for terms in self._terms
+        )
+        xx, xd, dd = (factor * float(_number(cells.get(sql))) for factor, sql in self._products)
+        return Sums(rows, x, d, xx, xd, dd)
+
+
+def _number(cell: Cell) -> Decimal:
+    try:
+        if (number := Decimal(cell or 0)).is_finite():
+            return number
+    except InvalidOperation:
+        pass
+    raise ToolException(
+        "`measure` must give a finite number. Convert durations to seconds, and leave out NaN "
+        "and infinite values with `where`."
+    )
