@@ -78,7 +78,7 @@ def largest_change(connection, measure):
         f"{measure} AS m FROM orders GROUP BY {name}, month(day)) GROUP BY {name}"
         for name in SIZES
     )
-    return connection.execute(f"{changes} ORDER BY change DESC LIMIT 1").fetchone()[:2]
+    return connection.execute(f"{changes} ORDER BY change DESC LIMIT 1").fetchall()[0][:2]
 
 
 async def causes(options):
@@ -110,8 +110,9 @@ async def causes(options):
             counts.setdefault(key, Counter()).update(
                 tables=1, named=int(bool(found.findings.cause))
             )
-    for key, counted in sorted(counts.items()):
-        print(f"{key}: {dict(counted)}")
+        if (n + 1) % 20 == 0 or n + 1 == options.tables:
+            lines = (f"{key}: {dict(counted)}" for key, counted in sorted(counts.items()))
+            print(f"After {n + 1} tables of each kind:", *lines, sep="\n  ", flush=True)
 
 
 async def time_first_level(cursor, dialect, rows):

@@ -59,8 +59,9 @@ async def explain_change(
         periods = parse_periods(before, after, today)
         source = RowSource(table, schema)
         queries = Queries(source, measure, where, source.date_field(date_column), periods, dialect)
+        warnings: list[Caveat] = []
         if dimensions:
-            fields, warnings = source.named_dimensions(dimensions), []
+            fields = source.named_dimensions(dimensions)
             if len(fields) > _MOST_DIMENSIONS:
                 raise ToolException(f"`dimensions` may name at most {_MOST_DIMENSIONS} columns.")
         else:
@@ -166,8 +167,8 @@ def _explanation(
         inner_cause,
         tuple(ranking.cause(s) for s in ranking.first[bool(cause) : 3] if s.stands_out),
         ranking.simpsons_paradox,
-        sum((part.mix or 0 for part in first), Decimal(0)) if has_mix else None,
-        sum((part.rate or 0 for part in first), Decimal(0)) if has_mix else None,
+        sum((part.mix or Decimal(0) for part in first), Decimal(0)) if has_mix else None,
+        sum((part.rate or Decimal(0) for part in first), Decimal(0)) if has_mix else None,
         tuple(ranking.dimensions),
         tuple(warnings),
     )

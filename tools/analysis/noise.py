@@ -93,7 +93,8 @@ def outliers(
 
     The most extreme few are set aside one by one, so that they do not make the rest look odd.
     """
-    others, extreme = dict(estimates), []
+    others = dict(estimates)
+    extreme: list[int] = []
     if len(others) < 2:
         return {}
     scores = _against_the_rest(others)

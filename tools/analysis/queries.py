@@ -219,7 +219,7 @@ class Queries:
             factor = float(left[0].factor * right[0].factor)
             if right[0].is_count and (left == right or isinstance(right[0].value, exp.Literal)):
                 return factor, self._sum(left[0])
-            if left == right:
+            if left == right and self._dialect == "postgres":  # its cast is slow, so cast once
                 return factor, f"SUM(POWER({self._double(left[0])}, 2))"
             return factor, f"SUM({self._double(left[0])} * {self._double(right[0])})"
         first, second = (

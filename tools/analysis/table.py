@@ -33,15 +33,15 @@ def shown_parts(ranking: Ranking, dimension: str) -> list[Part]:
             hidden = [each.part for each in scored[_SHOWN_VALUES:]]
             unfetched = total.without(*(each.segment for each in scored))
             hidden.append(part_of(dimension, unfetched, total, kind))
-            rate = sum((part.rate or 0 for part in hidden), Decimal(0))
+            rate = sum((part.rate or Decimal(0) for part in hidden), Decimal(0))
             other = replace(other, rate=rate, mix=other.contribution - rate)
         parts.append(replace(other, value="all other values" if taken else "other", status="other"))
     if kind == "ratio" and (change := whole_change(total, kind)) is not None:
         # Rounding leaves a difference in the last decimal place, which the largest part takes.
         left = change - sum(part.contribution or 0 for part in parts)
-        at = max(range(len(parts)), key=lambda n: abs(parts[n].contribution or 0))
+        at = max(range(len(parts)), key=lambda n: abs(parts[n].contribution or Decimal(0)))
         part = parts[at]
-        half = "mix" if abs(part.mix or 0) > abs(part.rate or 0) else "rate"
+        half = "mix" if abs(part.mix or Decimal(0)) > abs(part.rate or Decimal(0)) else "rate"
         parts[at] = replace(
             part,
             contribution=(part.contribution or 0) + left,
