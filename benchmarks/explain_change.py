@@ -1,6 +1,6 @@
 """How often `explain_change` finds a planted cause, and how long its first level takes.
 
-python -m benchmarks.explain_change causes [--tables 200] [--seed 1000]
+python -m benchmarks.explain_change causes [--tables 200] [--seed 5000]
 python -m benchmarks.explain_change speed [--rows 10000000]
 """
 
@@ -20,7 +20,10 @@ from tests.tools.analysis.engines import Engine, table
 from tools.sql.schema import Schema
 
 SIZES = {"device": 2, "plan": 4, "channel": 6, "country": 12, "category": 30, "store": 60}
-COLUMNS = "day date, paid decimal(14,2), won int, " + ", ".join(f"{name} text" for name in SIZES)
+# As an integer, `won` would be a dimension, and it does move in the tables that have no cause.
+COLUMNS = "day date, paid decimal(14,2), won decimal(1,0), " + ", ".join(
+    f"{name} text" for name in SIZES
+)
 SCHEMA = Schema((table("orders", COLUMNS),))
 # A measure, and what is changed in one segment.
 PLANTED = (
@@ -155,7 +158,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["causes", "speed"])
     parser.add_argument("--tables", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=5000)
     parser.add_argument("--rows", type=int, default=10_000_000)
     options = parser.parse_args()
     asyncio.run({"causes": causes, "speed": speed}[options.part](options))
