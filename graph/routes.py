@@ -89,7 +89,10 @@ def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
         results=result_names(history, state["messages"]),
     )
     return [
-        Send("tools", task(call=call, fault=errors.get(call["id"]), inputs=inputs.get(call["id"], {})))
+        Send(
+            "tools",
+            task(call=call, fault=errors.get(call["id"]), inputs=inputs.get(call["id"], {})),
+        )
         for call in reply.tool_calls
     ]
 

@@ -12,12 +12,12 @@ from tools.calculator import Calculate
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
 from tools.results import MAIN_SOURCE, ResultStore
-from tools.sql.result_recorder import ResultRecorder
-from tools.sql.sources import Sources
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
+from tools.sql.result_recorder import ResultRecorder
 from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.source import DataSource
+from tools.sql.sources import Sources
 from tools.web_search import SearchWeb
 
 SQL_TOOL = "query_sql_database"

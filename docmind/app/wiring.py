@@ -29,9 +29,9 @@ from graph.model.client import ModelClient
 from tools.documents.library import Library
 from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import MAIN_SOURCE, ResultStore
-from tools.sql.sources import NamedSource, Sources
 from tools.sql.engines import open_engine
 from tools.sql.source import DataSource
+from tools.sql.sources import NamedSource, Sources
 from tools.user_tools.loading import own_tools
 from tools.user_tools.time_limit import with_time_limit
 
@@ -91,7 +91,9 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
 
         def profile_agent(profile: str) -> ProfileAgent:
             rights = file.rights(profile)
-            sources = Sources(rights, {MAIN_SOURCE: NamedSource(MAIN_SOURCE, engine.source(rights))})
+            sources = Sources(
+                rights, {MAIN_SOURCE: NamedSource(MAIN_SOURCE, engine.source(rights))}
+            )
             resources = Resources(settings, sources, results, library)
             tools = build_tools(resources, own)
             prompts, knowledge = PromptBuilder(resources, tools), Knowledge(file, redis, profile)

@@ -53,7 +53,9 @@ class AnswerStore:
     async def put(self, request: Request, answer: Answer, rights: Rights) -> Answer:
         """Stores the answer and returns it. If the question has one already, returns that."""
         question = request.question
-        record = Answered(request=request.without_content(), rights=rights, answer=answer.without_rows())
+        record = Answered(
+            request=request.without_content(), rights=rights, answer=answer.without_rows()
+        )
         async with self._redis.pipeline() as pipe:
             pipe.set(_answer(question.id), record.dump(), ex=self._seconds, nx=True)
             pipe.sadd(_of_thread(question.thread_id), question.id)

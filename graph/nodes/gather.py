@@ -30,7 +30,9 @@ class Gather:
                 language,
                 cost=max(each["cost"] for each in held),
                 limit=self.cost_limit,
-                sql=notices.fenced(each.get("sql") or each["call"]["args"]["query"] for each in held),
+                sql=notices.fenced(
+                    each.get("sql") or each["call"]["args"]["query"] for each in held
+                ),
             )
             return await pause(state, runtime.context, "gather", "query", text, self.pause_seconds)
         if state["parts"] and len(state["missed"]) == len(state["parts"]):

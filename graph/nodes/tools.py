@@ -22,8 +22,8 @@ from config.records import well_formed
 from graph.answer import Step
 from graph.context.history import within_tokens
 from graph.state import Task, TurnContext, Update
-from tools.registry import REGISTRY, SQL_TOOL
 from tools.context import CONTEXT_KEY, ToolContext
+from tools.registry import REGISTRY, SQL_TOOL
 from tools.results import Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
 from tools.sql.source import DataSource

@@ -20,7 +20,7 @@ from tools.analysis.totals import Breakdown
 from tools.analysis.wording import describe, label
 from tools.results import QueryResult
 from tools.sql.schema import Schema
-from tools.sql.sensitive import without_private
+from tools.sql.schema.sensitive_columns import without_private
 
 if TYPE_CHECKING:
     from tools.analysis.queries import Queries

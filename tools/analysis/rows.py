@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from langchain_core.tools import ToolException
 
-from tools.sql.schema import ForeignKey, Schema, Table, TableColumn
-from tools.sql.sensitive import is_private, names_people
-from tools.sql.terms import nearest, runs
+from tools.sql.schema import Schema
+from tools.sql.schema.sensitive_columns import is_private, names_people
+from tools.sql.schema.tables import ForeignKey, Table, TableColumn
+from tools.sql.schema.terms import nearest, runs
 
 _CATEGORY_TYPE = re.compile(r"(n?(var)?char|bpchar|\w*text|string|enum|bool)[^\[]*$|enum\(", re.I)
 _INTEGER_TYPE = re.compile(r"u?(tiny|small|medium|big)?int(eger|\d)?\b[^\[]*$", re.I)

@@ -4,7 +4,7 @@ from datetime import date
 
 from tools.analysis.explain import explain_change
 from tools.results import Column, QueryResult
-from tools.sql.schema import Table, TableColumn
+from tools.sql.schema.tables import Table, TableColumn
 
 MARCH, MAY = ["2025-03-01", "2025-04-01"], ["2025-05-01", "2025-06-01"]
 

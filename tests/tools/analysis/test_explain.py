@@ -13,7 +13,8 @@ from langchain_core.tools import ToolException
 from tests.tools.analysis.engines import MARCH, MAY, Engine, table
 from tools.analysis.rows import PreparedRows
 from tools.sql.errors import Costly
-from tools.sql.schema import ForeignKey, Schema
+from tools.sql.schema import Schema
+from tools.sql.schema.tables import ForeignKey
 
 ORDERS = (
     "id int, day date, customer_id int, tag_id int, device varchar(20), coupon varchar(20), "

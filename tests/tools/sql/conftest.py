@@ -6,12 +6,12 @@ import pytest
 from config.access import Rights
 from config.settings import Settings
 from tools.context import CONTEXT_KEY, ToolContext
-from tools.sql.sources import NamedSource, Sources
 from tools.documents.library import Library
 from tools.registry import SQL_TOOL, Resources, build_tools
 from tools.results import Evidence, ResultStore
 from tools.sql.postgres.source import PostgresEngine
 from tools.sql.schema.prompt_text import SchemaQuestion
+from tools.sql.sources import NamedSource, Sources
 
 
 class Client:
@@ -32,7 +32,9 @@ class Client:
 
     async def call(self, sql, **configurable):
         call = {"type": "tool_call", "id": "1", "name": self.tool.name, "args": {"query": sql}}
-        return await self.tool.ainvoke(call, {"configurable": {CONTEXT_KEY: ToolContext(**configurable)}})
+        return await self.tool.ainvoke(
+            call, {"configurable": {CONTEXT_KEY: ToolContext(**configurable)}}
+        )
 
     async def result(self, sql):
         evidence = Evidence(**(await self.call(sql)).artifact)

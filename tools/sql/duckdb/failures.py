@@ -10,7 +10,7 @@ from tools.sql.duckdb.names import label
 from tools.sql.duckdb.querying.functions import FUNCTIONS
 from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import DatabaseUnavailable, QueryFailed, Refused
-from tools.sql.terms import nearest
+from tools.sql.schema.terms import nearest
 
 _MOST_LISTED = 30
 _READ_LESS = "Filter it or read less."

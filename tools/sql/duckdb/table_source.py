@@ -15,7 +15,8 @@ from tools.sql.duckdb.names import identifier, label
 from tools.sql.duckdb.pool import ChildPool
 from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import Costly, DatabaseUnavailable
-from tools.sql.schema import Schema, Table, TableColumn, Values
+from tools.sql.schema import Schema
+from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import Dialect, SampleDepth, ValidQuery
 
 DIALECT = Dialect(

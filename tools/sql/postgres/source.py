@@ -82,7 +82,9 @@ class PostgresSource(DataSource):
         restricted, cautions = await restricted_names(checked.reads, self.database), ""
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
             cautions = caution(checked.statement, await self.catalog.snapshot(max_age=math.inf))
-        return QueryRun(result, checked.sources, (cautions,), tuple(repairs), row_security=restricted)
+        return QueryRun(
+            result, checked.sources, (cautions,), tuple(repairs), row_security=restricted
+        )
 
     async def sample_values(
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth

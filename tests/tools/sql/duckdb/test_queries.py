@@ -14,7 +14,7 @@ from tools.results import Column, QueryResult
 from tools.sql.duckdb.names import KEYWORDS
 from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, Refused
-from tools.sql.schema import Values
+from tools.sql.schema.tables import Values
 from tools.sql.source import SampleDepth, ValidQuery
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

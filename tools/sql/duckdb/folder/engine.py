@@ -18,7 +18,8 @@ from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import StoredTable, UnreadableFile
 from tools.sql.duckdb.table_source import DIALECT, TableSource
 from tools.sql.errors import DatabaseUnavailable
-from tools.sql.schema import Schema, Table, TableColumn, Values
+from tools.sql.schema import Schema
+from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import SampleDepth, ValidQuery
 
 log = logging.getLogger(__name__)
