@@ -1,0 +1,1 @@
+"""Trino as a source of data, and through it warehouses and lakes."""
