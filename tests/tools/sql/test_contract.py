@@ -157,6 +157,8 @@ async def test_a_table_that_is_not_listed_is_refused_however_it_is_reached(
         "WITH vault AS (SELECT code FROM vault) SELECT * FROM vault",
         "WITH vault AS (SELECT 1 AS code) SELECT code FROM {schema}.vault",
         "SELECT code FROM (WITH vault AS (SELECT 1 AS a) SELECT a FROM vault) x, vault",
+        "WITH vault AS (SELECT 'a' AS code) (WITH b AS (SELECT 'b' AS c) SELECT c FROM b) "
+        "UNION (SELECT code FROM vault)",
         "SELECT title FROM teams ORDER BY (SELECT code FROM vault)",
     ]
     if "views" not in adapter.lacks:

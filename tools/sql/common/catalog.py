@@ -91,6 +91,10 @@ class Catalog:
         named = self._by_name.get(path[-1].lower(), ())
         return [each for each in named if self.spelling(each.path[-len(path) :]) == wanted]
 
+    def has_table(self, name: str) -> bool:
+        """In any schema, and in any case."""
+        return name.lower() in self._by_name
+
     def find_functions(self, schema: str, name: str) -> list[Function]:
         return self._functions.get((name_key(schema), name_key(name)), [])
 

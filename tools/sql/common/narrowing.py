@@ -14,8 +14,10 @@ def narrowed_schema(policy: Policy) -> Schema:
     def labels(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(map(policy.grammar.label, names))
 
-    def comment(text: str | None) -> str | None:
-        return text if text and not mentions(text, policy.concealed) else None
+    def comment(text: str | None, hidden: frozenset[str]) -> str | None:
+        if not text or mentions(text, hidden) or mentions(text, policy.concealed):
+            return None
+        return text
 
     def shows(relation: Relation, names: Iterable[str]) -> bool:
         shown = {name_key(field.name) for field in relation.fields} - policy.hidden(relation)
@@ -36,7 +38,7 @@ def narrowed_schema(policy: Policy) -> Schema:
                 policy.grammar.label(field.name),
                 field.type,
                 field.kind,
-                comment(field.comment),
+                comment(field.comment, hidden),
                 # An enum's labels are its column's values.
                 field.values if policy.rights.send_rows_to_model else (),
             )
@@ -49,7 +51,7 @@ def narrowed_schema(policy: Policy) -> Schema:
             policy.label(relation),
             policy.label(relation, full=True),
             "view" if relation.is_view else "table",
-            comment(relation.comment),
+            comment(relation.comment, hidden),
             columns,
             next((labels(key.columns) for key in keys if key.primary), ()),
             tuple(labels(key.columns) for key in keys if not (key.primary or key.target)),

@@ -191,7 +191,7 @@ class Policy:
         )
 
     def _references(self, open_table: Callable[[Path], Source]) -> References:
-        return References(self.grammar, self.catalog.ignore_case, open_table)
+        return References(self.grammar, self.catalog, open_table)
 
     # Views and stored functions
 

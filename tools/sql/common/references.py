@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from tools.sql.common.catalog import Path, name_key
+from tools.sql.common.catalog import Catalog, Path, name_key
 from tools.sql.common.grammar import Grammar
 from tools.sql.common.guard import Parsed
 from tools.sql.errors import QueryFailed, Refused
@@ -71,9 +71,9 @@ class References:
     """Checks one query. `open_table` describes a table by its written name, or refuses it."""
 
     def __init__(
-        self, grammar: Grammar, ignore_case: bool, open_table: Callable[[Path], Source]
+        self, grammar: Grammar, catalog: Catalog, open_table: Callable[[Path], Source]
     ) -> None:
-        self._grammar, self._ignore_case, self._open_table = grammar, ignore_case, open_table
+        self._grammar, self._catalog, self._open_table = grammar, catalog, open_table
         self._tables: list[Source] = []
         # Stands for every table of the query, where it is unclear which of them a name can reach.
         self._anywhere = _Scope(self._tables, None, certain=False)
@@ -83,6 +83,7 @@ class References:
 
     def check(self, parsed: Parsed, *, stored: bool = False) -> None:
         """`stored` is for the definition of a view or function, which the server has accepted."""
+        self._check_cte_names(parsed)
         self._query(parsed.tree, _Context())
         if not stored:
             self._check_double_quotes(parsed)
@@ -308,12 +309,25 @@ class References:
         self._understood.update(name.meta.get("start") for name in names)
 
     def _cte_key(self, name: str) -> str:
-        return name.lower() if self._ignore_case else name
+        return name.lower() if self._catalog.ignore_case else name
 
     def _same(self, one: str, other: str) -> bool:
         return self._cte_key(one) == self._cte_key(other)
 
     # Checking what was found
+
+    def _check_cte_names(self, parsed: Parsed) -> None:
+        """Where one WITH is within another, MySQL can lose a CTE and read a table of its name."""
+        if len(list(parsed.tree.find_all(exp.With))) < 2:
+            return
+        seen = set()
+        for cte in parsed.tree.find_all(exp.CTE):
+            if name_key(cte.alias) in seen or self._catalog.has_table(cte.alias):
+                raise Refused(
+                    "in a query with more than one WITH, each CTE needs a name of its own",
+                    f"Rename the CTE {cte.alias}.",
+                )
+            seen.add(name_key(cte.alias))
 
     def _check_column(self, parts: Path, scope: _Scope | None) -> bool:
         """Whether any source has such a column."""

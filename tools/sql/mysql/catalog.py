@@ -72,10 +72,7 @@ async def load_catalog(pool: Pool, database: str | None, time_zone: str) -> Cata
     functions = []
     for schema, name, body, modes in sorted(await rows(_FUNCTIONS), key=lambda row: row[:2]):
         if body and "'" in body and _RETURN.fullmatch(body):
-            # information_schema drops the escapes in strings, so only SHOW has the exact text.
-            show = f"SHOW CREATE FUNCTION {MYSQL.label(schema)}.{MYSQL.label(name)}"
-            [(_, _, statement, *_)] = await rows(show)
-            body = body if (statement or "").endswith(body) else None
+            body = body if await _is_exact(pool, schema, name, body) else None
         functions.append(Function((schema, name), _as_select(body, modes)))
 
     named_zone = bool(pool.last_session and pool.last_session.knows_time_zone)
@@ -86,6 +83,16 @@ async def load_catalog(pool: Pool, database: str | None, time_zone: str) -> Cata
         functions=tuple(functions),
         problems=() if named_zone else _time_zone_problems(time_zone),
     )
+
+
+async def _is_exact(pool: Pool, schema: str, name: str, body: str) -> bool:
+    """information_schema drops the escapes in a body's strings. Only SHOW has the exact text."""
+    show = f"SHOW CREATE FUNCTION {MYSQL.label(schema)}.{MYSQL.label(name)}"
+    try:
+        shown = await pool.fetch(show, CATALOG_LIMITS)
+    except QueryFailed:  # It has just been dropped, or the account may not see it.
+        return False
+    return any((row[2] or "").endswith(body) for row in shown.rows)
 
 
 def _field(name: str, type_: str, comment: str, expression: str | None, extra: str | None) -> Field:

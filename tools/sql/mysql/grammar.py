@@ -41,9 +41,11 @@ class _Parser(MySQLParser):
     LAMBDAS: ClassVar[dict[Any, Any]] = {}  # `column -> path` reads JSON
 
 
+# The two rollup_ functions occur only in the definitions that MySQL prints for its views.
 _FUNCTIONS = words("""
     any_value avg bit_and bit_or bit_xor count group_concat grouping json_arrayagg json_objectagg
-    max median min std stddev stddev_pop stddev_samp sum var_pop var_samp variance
+    max median min rollup_group_item rollup_sum_switcher
+    std stddev stddev_pop stddev_samp sum var_pop var_samp variance
     cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank
     percentile_cont percentile_disc rank row_number
 

@@ -5,6 +5,7 @@ Names are few and shared among tables, aliases, CTEs and columns, so that they s
 
 import asyncio
 import random
+import re
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -176,8 +177,14 @@ def error_of(connection, sql):
         connection.cursor().execute(sql)
     except pymysql.Error as error:
         assert error.args[0] not in (0, 2006, 2013), f"the server died of: {sql}"
-        return error.args[0]
+        return error
     return None
+
+
+def names_no_column(error):
+    """In HAVING min(alias), MySQL asks for a grant on a column of that name, though none exists."""
+    found = re.search(r"for column '(\w+)' in table '(\w+)'", error.args[1])
+    return bool(found) and found[1].lower() not in [*HIDDEN.values(), "_rowid"]
 
 
 async def compare(admin, count, seed):
@@ -214,8 +221,10 @@ async def compare(admin, count, seed):
             # The account is also "denied" columns that do not exist, so root decides what is valid.
             if not (error := error_of(limited, sql)):
                 theirs = "granted"
+            elif error.args[0] not in DENIED or error_of(root, sql):
+                theirs = "invalid"
             else:
-                theirs = "denied" if error in DENIED and not error_of(root, sql) else "invalid"
+                theirs = "denied an alias" if names_no_column(error) else "denied"
             try:
                 policy.check(sql)
                 outcomes["allowed", theirs].append(sql)
@@ -229,7 +238,7 @@ async def main(count=30_000, seed=1):
         async with mysql_admin(Path(notes)) as admin:
             outcomes = await compare(admin, count, seed)
     print(Counter({key: len(queries) for key, queries in outcomes.items()}))
-    for key in (("allowed", "denied"), ("refused", "granted")):
+    for key in (("allowed", "denied"), ("allowed", "denied an alias"), ("refused", "granted")):
         print(key, *sorted(outcomes[key], key=len)[:25], sep="\n  ")
     return bool(outcomes["allowed", "denied"])
 
