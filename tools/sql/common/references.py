@@ -282,8 +282,10 @@ class References:
             elif isinstance(node, exp.Column):
                 self._column(node, context)
             elif isinstance(node, exp.Star):
-                if not _is_count(node.parent):
+                if isinstance(node.parent, exp.Select):
                     self._stars.append(("", context.scope))
+                elif not _is_count(node.parent):  # Trino's `(t).*` can reach an outer table.
+                    self._stars.append(("", self._anywhere))
             else:
                 pending += node.iter_expressions()
 

@@ -39,13 +39,14 @@ CREATE VIEW meddling_again AS SELECT a FROM meddling;
 CREATE VIEW sleeping AS SELECT sleep(1) AS a;
 CREATE VIEW logins AS SELECT authentication_string FROM mysql.user;
 CREATE VIEW doubled AS SELECT gross(id) AS a FROM teams;
+CREATE VIEW titles AS SELECT title FROM teams;
 CREATE VIEW best AS SELECT top_pay() AS a;
 """
 ANALYTICS = [
     "SELECT date_format(seen, '%Y-%m'), count(*), sum(salary)/ 3 FROM people GROUP BY 1",
     "SELECT timestampdiff(DAY, seen, '2025-02-01') a, seen + INTERVAL 1 MONTH b FROM people",
     "SELECT extract(YEAR_MONTH FROM seen) a, date_sub(date(seen), INTERVAL 2 WEEK) b FROM people",
-    "SELECT cast(salary AS DECIMAL(9, 2)) a, cast(ssn AS CHAR) b, convert(ssn, SIGNED) c FROM people",
+    "SELECT cast(salary AS DECIMAL(9)) a, cast(ssn AS CHAR) b, convert(ssn, SIGNED) c FROM people",
     "SELECT group_concat(DISTINCT name ORDER BY name DESC SEPARATOR '; ') a FROM people",
     "SELECT json_unquote(json_extract(doc, '$.a[0]')) a, json_object('k', name) b FROM people",
     "SELECT j.x FROM people, JSON_TABLE(doc, '$.a[*]' COLUMNS (x INT PATH '$')) j",
@@ -55,7 +56,7 @@ ANALYTICS = [
     "(SELECT id FROM teams) UNION (SELECT ssn FROM people) ORDER BY id DESC LIMIT 1, 1",
     "SELECT if(name LIKE 'A%' AND name NOT REGEXP '^B', left(name, 1), 'it\\'s') a FROM people",
     "SELECT trim(LEADING 'A' FROM name) a, 7 DIV 2 b, 7 MOD 2 c, 1 <=> NULL d FROM people",
-    "SELECT p.name, t.title FROM people p LEFT JOIN teams t ON t.id = p.team WHERE NOT p.ssn IN (1)",
+    "SELECT p.name, t.title FROM people p LEFT JOIN teams t ON t.id = team WHERE NOT ssn IN (1)",
     "SELECT substring_index(name, 'n', 1) 名字, name COLLATE utf8mb4_bin AS 'the name' FROM people",
     "SELECT position('n' IN name) a, year(curdate()) > 0 b, current_date > seen c FROM people",
     "SELECT 1 AS a FROM DUAL WHERE \"x\" = 'x' AND 2 > ALL (SELECT id FROM teams)",
@@ -196,9 +197,9 @@ async def test_an_account_that_only_reads(mysql, database, connect):
     assert await source.write_rights() is None
     assert "granted" in await connect().write_rights()
     with pytest.raises(Refused, match="SHOW VIEW"):
-        await source.validate("SELECT a FROM doubled")
-    listing = connect(Rights(tables=("doubled",)), url=url)
-    assert (await run(listing, "SELECT a FROM doubled")).rows == (("2",),)
+        await source.validate("SELECT title FROM titles")
+    listing = connect(Rights(tables=("titles",)), url=url)
+    assert (await run(listing, "SELECT title FROM titles")).rows == (("Sales",),)
 
 
 async def test_a_profile_with_a_role_runs_nothing(connect):

@@ -76,6 +76,7 @@ async def test_hidden_columns_through_trinos_own_features(connect, url):
         "SELECT transform(tags, x -> x + salary) FROM people",
         "SELECT x FROM people, UNNEST(ARRAY[salary]) t (x)",
         "SELECT x FROM people, LATERAL (SELECT people.*) t (a, b, c, x)",
+        "SELECT x AS p FROM people p, LATERAL (SELECT (p).*) t (a, b, c, x)",
         "SELECT * FROM (people CROSS JOIN tpch.tiny.region) j",
         "SELECT pay FROM short_names",
         "SELECT * FROM snooping",
