@@ -68,7 +68,8 @@ class Policy:
     @cached_property
     def concealed(self) -> frozenset[str]:
         """The keys of the names that only hidden tables and columns have."""
-        hidden, shown = set(), set()
+        hidden: set[str] = set()
+        shown: set[str] = set()
         for relation in self.catalog.relations:
             if self._permits(relation):
                 hidden |= self.hidden(relation)

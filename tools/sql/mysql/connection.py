@@ -39,7 +39,7 @@ class _TooLarge(Exception):
     """The next packet cannot fit under the cap on bytes."""
 
 
-class _Connection(pymysql.connections.Connection):  # type: ignore[type-arg]
+class _Connection(pymysql.connections.Connection):
     """Can stop reading a result. PyMySQL itself reads any row whole, and then all the rest."""
 
     allowance = math.inf
