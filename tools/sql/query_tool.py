@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import ArgsSchema
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from tools.sql.terms import fold
+from tools.sql.schema.terms import fold
 
 Path = tuple[str, ...]  # (database, name) in MySQL; (catalog, schema, name) in Trino
 

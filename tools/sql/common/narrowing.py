@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from tools.sql.common.catalog import Key, Relation, name_key
 from tools.sql.common.policy import Policy
 from tools.sql.common.rules import mentions
-from tools.sql.schema import ForeignKey, Schema, Table, TableColumn
+from tools.sql.schema import Schema
+from tools.sql.schema.tables import ForeignKey, Table, TableColumn
 
 
 def narrowed_schema(policy: Policy) -> Schema:

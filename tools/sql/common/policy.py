@@ -11,8 +11,8 @@ from tools.sql.common.guard import Parsed, parse
 from tools.sql.common.references import References, Source
 from tools.sql.common.rules import Rules
 from tools.sql.errors import QueryFailed, Refused
+from tools.sql.schema.terms import nearest
 from tools.sql.source import ValidQuery
-from tools.sql.terms import nearest
 
 UNDEFINED_TABLE = "42P01"
 _MAX_DEPTH = 20  # of views and functions within each other

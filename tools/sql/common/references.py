@@ -14,7 +14,7 @@ from tools.sql.common.catalog import Catalog, Path, name_key
 from tools.sql.common.grammar import Grammar
 from tools.sql.common.guard import Parsed
 from tools.sql.errors import QueryFailed, Refused
-from tools.sql.terms import nearest
+from tools.sql.schema.terms import nearest
 
 UNDEFINED_COLUMN = "42703"
 

@@ -19,8 +19,9 @@ from tools.sql.common.policy import Policy
 from tools.sql.common.references import UNDEFINED_COLUMN, column_hint
 from tools.sql.common.rules import mentions
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
-from tools.sql.schema import Schema, Table, TableColumn, Values
-from tools.sql.source import Dialect, SampleDepth, ValidQuery
+from tools.sql.schema import Schema
+from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.source import DataSource, Dialect, SampleDepth, ValidQuery
 
 ROW_COST = 0.02  # of reading one row, on the scale of SQL_APPROVAL_COST
 _ROWS_PER_PAGE, _PAGE_BYTES, _VALUE_CHARS = 150, 8192, 100
@@ -48,7 +49,7 @@ class Backend(Protocol):
     async def write_rights(self) -> str | None: ...
 
 
-class GuardedSource:
+class GuardedSource(DataSource):
     """One database, as one profile may read it. See `DataSource` for what each method promises."""
 
     def __init__(self, backend: Backend, rights: Rights) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from tools.sql.common.catalog import Catalog, Field, Path, Relation
 from tools.sql.common.limits import CATALOG_LIMITS
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.schema import identifier, quoted
+from tools.sql.schema.tables import identifier, quoted
 from tools.sql.trino.client import Client, kind_of
 from tools.sql.trino.grammar import TRINO
 
