@@ -18,7 +18,7 @@ import pytest
 from pymysql.constants import CLIENT
 
 from docmind.embedded.private import PrivateServer
-from docmind.embedded.process import HOST, LEASE, Job, free_port
+from docmind.embedded.process import HOST, LEASE, ServerCommand, free_port
 from docmind.embedded.programs import Program
 from tests.support.servers import Killable, installed, outside_a_loop
 from tools.locks import lock, locked
@@ -102,7 +102,7 @@ class MySQLServer(Killable, PrivateServer):
             *(f"--socket={self.folder}/socket", f"--init-file={start}"),
             "--secure-file-priv=",  # so that only DocMind stands between a query and a file
         )
-        return Job(command, self.folder, scratch=True)
+        return ServerCommand(command, self.folder, scratch=True)
 
     async def answers(self):
         try:

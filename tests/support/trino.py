@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 from docmind.embedded.private import PrivateServer
-from docmind.embedded.process import HOST, Job, free_port
+from docmind.embedded.process import HOST, ServerCommand, free_port
 from docmind.embedded.programs import Program
 from tests.support.mysql import run_folder, shared_url
 from tests.support.servers import Killable, installed, outside_a_loop
@@ -82,7 +82,7 @@ class TrinoServer(Killable, PrivateServer):
             *("-Dconfig=etc/config.properties", "-cp", f"{home}/lib/*"),
             "io.trino.server.TrinoServer",
         )
-        return Job(command, self.folder, stop_signal=signal.SIGKILL, scratch=True)
+        return ServerCommand(command, self.folder, stop_signal=signal.SIGKILL, scratch=True)
 
     async def answers(self):
         try:
