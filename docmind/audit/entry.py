@@ -74,6 +74,7 @@ class Feedback(Record):
 
     ratings: dict[str, Rating] = Field(default_factory=dict)  # each person's latest
     undelivered: bool = False
+    reasons: dict[str, str] = Field(default_factory=dict)  # what was wrong, by who rated it down
 
 
 class AuditRecord(NamedTuple):

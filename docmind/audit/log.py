@@ -39,6 +39,9 @@ if #ARGV == 0 then
 else
     marks.ratings = marks.ratings or {{}}
     marks.ratings[ARGV[1]] = ARGV[2]
+    local reasons = marks.reasons or {{}}
+    if ARGV[2] == 'up' or ARGV[3] then reasons[ARGV[1]] = ARGV[3] end
+    marks.reasons = next(reasons) and reasons or nil
 end
 redis.call('SET', KEYS[2], cjson.encode(marks), 'PX', life)
 """
@@ -101,8 +104,10 @@ class AuditLog:
             ],
         )
 
-    async def rate(self, question_id: str, user: str, rating: Rating) -> None:
-        await self._mark([_ENTRY + question_id, _MARKS + question_id], [user, rating])
+    async def rate(self, question_id: str, user: str, rating: Rating, reason: str = "") -> None:
+        """A reason stays until its author gives another one, or rates the answer up."""
+        why = [self._masked(reason)] if reason and rating == "down" else []
+        await self._mark([_ENTRY + question_id, _MARKS + question_id], [user, rating, *why])
 
     async def undelivered(self, question_id: str) -> None:
         await self._mark([_ENTRY + question_id, _MARKS + question_id])

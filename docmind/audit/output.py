@@ -13,7 +13,7 @@ from docmind.audit.summary import FIGURES, GROUPS, Sums, UsageSummary
 from tools.text import shorten
 
 _FIELDS = [name for name in AuditEntry.model_fields if name not in ("format", "at")]
-_COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered")
+_COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered", "reasons")
 CSV_HEADER = "\ufeff" + csv_line(_COLUMNS).decode()
 TABLE_HEADER = (
     "time",

@@ -13,5 +13,7 @@ def case_line(disliked: Disliked) -> str:
         for turn in disliked.turns
     ]
     del turns[-1]["judged"]
+    if disliked.reasons:
+        turns[-1]["note"]["reasons"] = disliked.reasons
     case = {"id": disliked.turns[-1].question_id, "category": "rated_down", "turns": turns}
     return json_text(case)

@@ -37,6 +37,7 @@ class Disliked(Record):
 
     turns: tuple[AskedTurn, ...]
     at: float
+    reasons: tuple[str, ...] = ()  # what people said was wrong
 
 
 class AnswerStore:
@@ -87,7 +88,9 @@ class AnswerStore:
         question = request.question
         return bool(await self._redis.get(_latest(question.thread_id)) == question.id.encode())
 
-    async def rate(self, question_id: str, user: str, rating: Literal["up", "down"]) -> None:
+    async def rate(
+        self, question_id: str, user: str, rating: Literal["up", "down"], reason: str = ""
+    ) -> None:
         if not (stored := await self._redis.get(_answer(question_id))):
             return
         thread_id, field = Answered.load(stored).request.question.thread_id, f"{question_id} {user}"
@@ -102,7 +105,11 @@ class AnswerStore:
             if rating == "up":
                 pipe.hdel(_disliked(thread_id), field)
             elif turns:
-                pipe.hset(_disliked(thread_id), field, Disliked(turns=turns, at=time.time()).dump())
+                disliked = Disliked(
+                    turns=turns, at=time.time(), reasons=(reason,) if reason else ()
+                )
+                # A second press, with no reason, leaves the reason that was given before.
+                (pipe.hset if reason else pipe.hsetnx)(_disliked(thread_id), field, disliked.dump())
                 pipe.expire(_disliked(thread_id), _DISLIKED_SECONDS)
 
         # Watched, so that a rating cannot bring back what is being forgotten.
@@ -116,7 +123,12 @@ class AnswerStore:
             for stored in await self._redis.hvals(key)
         ]
         found.sort(key=lambda each: each.at)
-        return list({each.turns[-1].question_id: each for each in found}.values())
+        merged: dict[str, Disliked] = {}
+        for each in found:
+            first = merged.setdefault(question_id := each.turns[-1].question_id, each)
+            reasons = tuple(dict.fromkeys([*first.reasons, *each.reasons]))
+            merged[question_id] = each.model_copy(update={"reasons": reasons})
+        return list(merged.values())
 
     async def reset(self, thread_id: str) -> None:
         """Starts a new conversation. Earlier answers keep their buttons and ratings."""
