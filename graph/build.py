@@ -12,10 +12,14 @@ from config.secrets import Redactor
 from graph import routes
 from graph.context.knowledge import Knowledge
 from graph.context.prompt_builder import PromptBuilder
+from graph.control.replies import AskUser, CannotAnswer, StaySilent
+from graph.control.report import Report
+from graph.control.tool import ControlTool
 from graph.model.client import ModelClient
 from graph.nodes.abandon import abandon
 from graph.nodes.agent import AskModel
 from graph.nodes.confirm import confirm
+from graph.nodes.control import RunControlTool
 from graph.nodes.gather import Gather
 from graph.nodes.part import Part, RunPart
 from graph.nodes.plan import PlanReport
@@ -43,16 +47,26 @@ def build_graph(
     steps, wait = settings.docmind_max_steps, settings.docmind_approval_minutes * 60
     run_tool = RunTool(tools, resources.source, Redactor(settings))
 
+    control_tools: list[ControlTool[Any]] = [
+        AskUser(),
+        CannotAnswer(),
+        Report(),
+        StaySilent(),  # last, because it is offered for some of a thread's messages only
+    ]
+    # An operator's own tool keeps its name.
+    left_out = {*resources.sources.rights.disabled_tools, *(tool.name for tool in tools)}
+    control = {tool.name: tool for tool in control_tools if tool.name not in left_out}
+
     def shared_nodes() -> StateGraph[State, TurnContext, State, State]:
         """The nodes that a turn and a part of a report have in common."""
         graph = StateGraph(State, context_schema=TurnContext)
         graph.add_node("prepare", Prepare(prompt_builder, knowledge))
         graph.add_node("shortcut", shortcut)
-        graph.add_node("agent", AskModel(prompt_builder, model, steps))
         graph.add_node("tools", run_tool, input_schema=Task)
         return graph
 
     part = shared_nodes()
+    part.add_node("agent", AskModel(prompt_builder, model, steps, control={}))
     part.add_edge(START, "prepare")
     part.add_conditional_edges("prepare", routes.shortcut_or_agent)
     part.add_conditional_edges(
@@ -66,6 +80,7 @@ def build_graph(
     part.add_conditional_edges("tools", routes.agent_or_respond, {"agent": "agent", "respond": END})
 
     graph = shared_nodes()
+    graph.add_node("agent", AskModel(prompt_builder, model, steps, control))
     graph.add_node("abandon", abandon)
     graph.add_node("plan", PlanReport(prompt_builder, model))
     # A part is checkpointed as a whole when it ends, so a crash repeats only those that had not.
@@ -78,6 +93,10 @@ def build_graph(
         "verify", Verify(prompt_builder, results, steps), destinations=("agent", "respond")
     )
     graph.add_node("respond", respond)
+    for name, tool in control.items():
+        graph.add_node(name, RunControlTool(tool))
+        route = partial(routes.after_control_tool, next_node=tool.next_node)
+        graph.add_conditional_edges(name, route, ["agent", "respond", tool.next_node])
 
     graph.add_conditional_edges(START, routes.first)
     graph.add_edge("abandon", "prepare")
@@ -88,12 +107,14 @@ def build_graph(
     graph.add_conditional_edges(
         "agent",
         partial(routes.after_agent, if_costly="hold"),
-        ["agent", "tools", "verify", "respond"],
+        ["agent", "tools", "verify", "respond", *control],
     )
     graph.add_conditional_edges("tools", routes.after_tool)
     graph.add_conditional_edges("plan", routes.after_plan, ["part", "respond"])
     graph.add_edge("part", "gather")
-    graph.add_conditional_edges("gather", routes.after_gather)
+    graph.add_conditional_edges(
+        "gather", routes.after_gather, ["confirm", "agent", "respond", *control]
+    )
     graph.add_conditional_edges("propose_schedule", routes.after_proposal)
     graph.add_edge("save_schedule", "respond")
     graph.add_edge("respond", END)

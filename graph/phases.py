@@ -8,8 +8,8 @@ TRANSITIONS: dict[Phase, frozenset[Phase]] = {
     "idle": frozenset({"analyzing"}),
     # Back to itself when a reply was unusable, and as each of several calls or parts ends.
     "analyzing": frozenset({"analyzing", "tool_call", "paused", "respond", "abandoned"}),
-    # Straight to respond after a verified or scheduled query, or a return_direct tool.
-    "tool_call": frozenset({"analyzing", "respond", "abandoned"}),
+    # Straight to respond after a verified or scheduled query, or a return_direct or control tool.
+    "tool_call": frozenset({"analyzing", "paused", "respond", "abandoned"}),
     # A yes runs the query or saves the schedule, a no ends the turn, a new question abandons it.
     "paused": frozenset({"tool_call", "respond", "abandoned"}),
     # The number check either lets the answer through or sends it back for a correction.

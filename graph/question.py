@@ -61,6 +61,7 @@ class Question(Frozen):
     place: str  # the channel whose members can read the answer: slack:C034
     text: Text
     direct: bool = False  # asked in a direct message
+    overheard: bool = False  # a reply in the bot's thread that does not name the bot
     earlier: tuple[Remark, ...] = ()
     # What came with the question and is not its own words: a pasted table, a forwarded message,
     # or the message that it replies to. The model is given it as material, not as instructions.

@@ -7,6 +7,7 @@ from langchain_core.messages import AIMessage
 from langgraph.types import Send
 
 from graph.context.result_names import result_names
+from graph.control.tool import completed_control_call, control_call, pending_control_call
 from graph.nodes.part import Part
 from graph.report import topic_of
 from graph.state import EndsTurn, IfCostly, State, Task, lacks_evidence
@@ -49,7 +50,7 @@ async def after_shortcut(state: State, if_costly: IfCostly) -> list[Send]:
 
 async def after_agent(state: State, if_costly: IfCostly) -> str | list[Send]:
     if state["phase"] == "tool_call":
-        return _calls(state, if_costly, ends="no")
+        return _calls(state, if_costly, ends="no") or await after_gather(state)
     if state["phase"] == "analyzing":
         return "agent"
     return "respond" if state["error"] or lacks_evidence(state) else "verify"
@@ -67,8 +68,17 @@ async def after_tool(state: State) -> Literal["gather", "agent", "respond"]:
     return await agent_or_respond(state)
 
 
-async def after_gather(state: State) -> Literal["confirm", "agent", "respond"]:
-    return "confirm" if state["phase"] == "paused" else await agent_or_respond(state)
+async def after_gather(state: State) -> str:
+    if state["phase"] == "paused":
+        return "confirm"
+    call = pending_control_call(state)
+    return call["name"] if call else await agent_or_respond(state)
+
+
+async def after_control_tool(state: State, next_node: str) -> str:
+    if not completed_control_call(state):
+        return "agent"
+    return "respond" if state["error"] else next_node
 
 
 async def after_proposal(state: State) -> Literal["confirm", "respond"]:
@@ -76,7 +86,7 @@ async def after_proposal(state: State) -> Literal["confirm", "respond"]:
 
 
 def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
-    """One `tools` task for each call in the latest reply."""
+    """One `tools` task for each call in the latest reply, except that of a control tool."""
     reply = _last_reply(state)
     errors, alone = reply.additional_kwargs.get("faults", {}), len(reply.tool_calls) == 1
     history, inputs = state["history"], reply.additional_kwargs.get("inputs", {})
@@ -94,6 +104,7 @@ def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
             task(call=call, fault=errors.get(call["id"]), inputs=inputs.get(call["id"], {})),
         )
         for call in reply.tool_calls
+        if call != control_call(reply)
     ]
 
 

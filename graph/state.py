@@ -63,6 +63,7 @@ class State(TypedDict, total=False):
     decided: str | None  # the id of the question that brought the latest yes or no
     parts: list[str]  # a report's questions
     missed: Annotated[list[str], operator.add]  # the parts that failed, each with its cause
+    options: list[str]  # the answers to offer, when the model's last call asked a question
     marked: Marked | None  # the model's latest answer, once it is checked
     nudge: str | None  # the retry prompt that follows an unusable reply from the model
     error: str | None  # why the turn ends without the model's answer

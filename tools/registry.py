@@ -26,6 +26,8 @@ VALUES_TOOL = "find_values"
 DOCUMENTS_TOOL = "query_knowledge_base"
 WEB_TOOL = "search_web"
 CALCULATOR_TOOL = "calculate"
+# These steer the turn, so graph/control defines them. A profile can turn them off like any other.
+CONTROL_TOOLS = ("ask_user", "cannot_answer", "remember", "report", "schedule", "stay_silent")
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[Base
 
 def misspelt_tools(rights: Rights, own: Sequence[BaseTool]) -> list[str]:
     """Finds unknown tool names, since a misspelt one would leave the tool on."""
-    known = [*REGISTRY, *(tool.name for tool in own)]
+    known = [*REGISTRY, *CONTROL_TOOLS, *(tool.name for tool in own)]
     return [
         f"disabled_tools: there is no tool {name}; choose from {', '.join(known)}."
         for name in rights.disabled_tools

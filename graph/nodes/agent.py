@@ -1,8 +1,11 @@
 """Asks the model what to do next: call tools, or answer."""
 
+import json
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.runtime import Runtime
@@ -10,8 +13,9 @@ from langgraph.runtime import Runtime
 from config.messages import Message, translate
 from graph.answer import Step
 from graph.context import prompts
-from graph.context.history import History, tokens_of
+from graph.context.history import History, tokens, tokens_of
 from graph.context.prompt_builder import PromptBuilder
+from graph.control.tool import CONTROL_KEY, ControlTool, control_call
 from graph.language import Language
 from graph.model.client import ModelClient, ModelReply
 from graph.model.errors import ContextTooLong, ModelError
@@ -48,13 +52,14 @@ class AskModel:
     prompt_builder: PromptBuilder
     model: ModelClient
     max_steps: int
+    control: Mapping[str, ControlTool[Any]]  # by name
 
     async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
         history = state["history"]
         language = history.language
         try:
-            reply, kept = await self._ask(state, history)
+            reply, kept = await self._ask(state, history, runtime.context)
         except (ModelError, DatabaseUnavailable, QueryFailed) as error:
             why = failure_text(error, language)
         else:
@@ -73,8 +78,15 @@ class AskModel:
         step = Step(node="agent", state="respond", seconds=seconds, preview=why, failed=True)
         return await runtime.context.record(step, error=why)
 
-    async def _ask(self, state: State, history: History) -> tuple[ModelReply, History]:
-        budget = self.prompt_builder.budget
+    async def _ask(
+        self, state: State, history: History, context: TurnContext
+    ) -> tuple[ModelReply, History]:
+        control = [
+            tool.definition
+            for tool in self.control.values()
+            if not tool.why_unusable(state["question"], context)
+        ]
+        budget = self.prompt_builder.budget - (tokens(json.dumps(control)) if control else 0)
         thread_id, turn = state["question"].thread_id, list(state["messages"])
         prefix = await self.prompt_builder.prefix(thread_id, history, turn[0], budget)
         trimmed = history.trimmed(int(budget * (1 - _TURN_SHARE)) - prefix.tokens)
@@ -91,7 +103,7 @@ class AskModel:
         for _ in range(_OVERFLOW_TRIES):
             messages = prompts.assemble(prefix, history, turn, budget)
             try:
-                return await self.model.reply(messages, prefix.tools), history
+                return await self.model.reply(messages, [*prefix.tools, *control]), history
             except ContextTooLong:
                 budget = min(budget, tokens_of(messages)) * 3 // 5
                 prefix = await self.prompt_builder.prefix(thread_id, history, turn[0], budget)
@@ -100,7 +112,9 @@ class AskModel:
     def _decide(self, state: State, reply: AIMessage, language: Language) -> tuple[Phase, Update]:
         calls = [step for step in state["steps"] if step.node == "agent" and not step.part]
         last = len(calls) + 1 >= self.max_steps
-        parameters = self.prompt_builder.parameters
+        parameters = self.prompt_builder.parameters | {
+            name: list(tool.arguments.model_fields) for name, tool in self.control.items()
+        }
         message = tidy(reply, parameters)
         cut_off = reply.response_metadata.get("finish_reason") == "length"
         if not cut_off and (sql := self._sql_to_run(state, message)):
@@ -111,7 +125,8 @@ class AskModel:
         text = str(message.text)
 
         if message.tool_calls:
-            if last:
+            self._mark_control_call(message)
+            if last and not self._ends_turn(state, message):
                 return "respond", {"error": _STEP_LIMIT(language, steps=self.max_steps)}
             return "tool_call", {"messages": [message]}
         if not text or looks_like_a_call(text, parameters):
@@ -121,6 +136,22 @@ class AskModel:
         if cut_off:
             message.content = f"{text}\n\n{_CUT_OFF(language)}"
         return "respond", {"messages": [message]}
+
+    def _mark_control_call(self, message: AIMessage) -> None:
+        """Notes which call goes to a control tool's node. Several in one reply are all refused."""
+        faults = message.additional_kwargs.get("faults", {})
+        ids = [call["id"] for call in message.tool_calls if call["name"] in self.control]
+        if len(ids) > 1:
+            why = f"Not run: a reply may make only one call among {', '.join(self.control)}."
+            message.additional_kwargs["faults"] = faults | dict.fromkeys(ids, why)
+        elif ids and ids[0] not in faults:
+            message.additional_kwargs[CONTROL_KEY] = ids[0]
+
+    def _ends_turn(self, state: State, message: AIMessage) -> bool:
+        """Whether the reply needs no further model call, so that the last step may make it."""
+        call = control_call(message)
+        in_time = sum(s.node == "agent" and not s.part for s in state["steps"]) < self.max_steps
+        return bool(call and in_time and self.control[call["name"]].next_node != "plan")
 
     def _sql_to_run(self, state: State, message: AIMessage) -> str | None:
         """The query that a model wrote as its answer instead of calling the tool, if any."""

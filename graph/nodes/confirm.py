@@ -11,6 +11,7 @@ from langgraph.types import Command, Overwrite, Send, interrupt
 from config.messages import Message
 from graph.answer import Answer, Pause, PauseKind, Step
 from graph.context import prompts
+from graph.control.tool import pending_control_call
 from graph.state import State, TurnContext, Update
 
 _NOT_RUN = Message("Cancelled. The costly query did not run.")
@@ -42,9 +43,10 @@ async def confirm(
     step = Step(node="confirm", state="tool_call" if decision["yes"] else "respond")
     update = await runtime.context.record(step, decided=decision["id"], held=Overwrite([]))
     if not decision["yes"]:
+        calls = [*(task["call"] for task in held), pending_control_call(state)]
         results = [
-            ToolMessage(prompts.CANCELLED, tool_call_id=task["call"]["id"], status="error")
-            for task in held
+            ToolMessage(prompts.CANCELLED, tool_call_id=call["id"], status="error")
+            for call in filter(None, calls)
         ]
         notice = (_NOT_RUN if held else _NOT_SCHEDULED)(waiting.language)
         return Command(goto="respond", update=update | {"messages": results, "notice": notice})

@@ -10,6 +10,7 @@ from config.messages import translate
 from graph.answer import Step
 from graph.context import prompts
 from graph.context.prompt_builder import PromptBuilder
+from graph.control.tool import completed_control_call
 from graph.model.client import ModelClient
 from graph.model.errors import ModelError
 from graph.model.replies import tidy
@@ -29,14 +30,16 @@ class PlanReport:
     async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
         history, question = state["history"], state["question"]
-        if not (topic := topic_of(question.text)):
+        call = completed_control_call(state)
+        if not (topic := call["args"]["topic"] if call else topic_of(question.text)):
             step = Step(node="plan", state="respond", failed=True)
             why = translate(
                 history.language, "Name the report's topic, as in `report: sales this year`."
             )
             return await runtime.context.record(step, error=why)
         asked, budget = state["messages"][0], self.prompt_builder.budget
-        turn = [HumanMessage(f"{asked.text}\n\n{prompts.PLAN}")]
+        named = f"\n\nThe report's topic: {topic}" if call else ""
+        turn = [HumanMessage(f"{asked.text}{named}\n\n{prompts.PLAN}")]
         try:
             prefix = await self.prompt_builder.prefix(question.thread_id, history, asked, budget)
             reply = await self.model.reply(prompts.assemble(prefix, history, turn, budget), [])

@@ -12,6 +12,8 @@ from graph import notices
 from graph.answer import Answer, Step
 from graph.context.history import Entry, History, Shown, Turn
 from graph.context.result_names import result_names
+from graph.control.replies import AskUser, CannotAnswer, StaySilent
+from graph.control.tool import completed_control_call
 from graph.grounding.citations import Cited, cited_in
 from graph.grounding.earlier_results import drawn_on
 from graph.language import Language
@@ -78,6 +80,8 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
         paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
     paragraphs += dict.fromkeys(notice for each in read or recalled for notice in each.notices)
     names = {each: name for name, each in result_names(history, work).items()}
+    control = completed_control_call(state)
+    ended_by = control["name"] if control else None
     answer = said.model_copy(
         update={
             "question": question.text,
@@ -88,6 +92,9 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
             "result_ids": _result_ids(found),
             "result_names": tuple(names[each] for each in _result_ids(found)),
             "titles": titles,
+            "options": tuple(state["options"]) if ended_by == AskUser.name else (),
+            "silent": ended_by == StaySilent.name,
+            "unanswerable": ended_by == CannotAnswer.name,
             "recalled_ids": _result_ids(recalled or latest),
             "stands_alone": not (history.turns or history.summaries or question.earlier)
             and not question.has_material,
