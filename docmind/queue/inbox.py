@@ -143,17 +143,18 @@ class Inbox:
             redis.register_script(script) for script in (_SUBMIT, _PREPARED, _NEXT, _STOPPED)
         )
 
-    async def submit(self, request: Request) -> Stored:
+    async def submit(self, request: Request, queue: str = "") -> Stored:
+        """The request waits in its thread's queue, unless `queue` names another."""
         question, settings = request.question, self._settings
         too_long = len(question.text) > settings.docmind_max_question_chars
         # A refused yes or scheduled run could not be sent again.
         refusal = "too_long" if too_long else "" if question.typed else "exempt"
         if too_long:  # it will not be asked, so it need not be kept
             request = request.with_question(text=f"{question.text[:500]}…")
-        new, queue = await self._submit(
+        new, joined = await self._submit(
             keys=[thread_key(question.thread_id), f"docmind:rate:{question.asker}"],
             args=[
-                *self._script_args(request, question.thread_id),
+                *self._script_args(request, queue or question.thread_id),
                 refusal,
                 settings.docmind_questions_per_minute,
                 settings.docmind_max_backlog,
@@ -161,7 +162,7 @@ class Inbox:
                 self._gateway,
             ],
         )
-        return Stored(bool(new), queue.decode())
+        return Stored(bool(new), joined.decode())
 
     async def next(self, lease: Lease) -> Job | None:
         """The queue's first question. When there is none, the lease is given back.
