@@ -9,6 +9,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, V
 from config.platforms import IdKind, PlatformConfig
 
 NOBODY = "none"  # as the default profile, it refuses every place that no profile names
+OPERATOR = "web:operator"  # whoever follows the sign-in link that `docmind web` prints
+MAIN_SOURCE = "main"  # DATABASE_URL
+THREAD_SOURCE = "thread"  # a chat thread's own files and earlier results
+EVERY_SOURCE = "*"  # before the colon of a pattern
+SOURCE_NAME = r"\w[\w-]*"
 
 Written = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -20,9 +25,16 @@ def name_parts(pattern: str) -> list[str]:
     return [part.strip() for part in re.findall(_PART, pattern)]
 
 
+def split_source(pattern: str) -> tuple[str, str]:
+    """The source that a pattern such as billing:shop.invoices is for, and the rest of it."""
+    found = re.fullmatch(rf"({SOURCE_NAME}|\*)\s*:\s*(.*)", pattern, re.DOTALL)
+    return (found[1], found[2]) if found else (MAIN_SOURCE, pattern)
+
+
 def _dotted(least: int, most: int, example: str) -> AfterValidator:
     def check(pattern: str) -> str:
-        if not re.fullmatch(rf"{_PART}(?:\.{_PART}){{{least - 1},{most - 1}}}", pattern):
+        dotted = rf"{_PART}(?:\.{_PART}){{{least - 1},{most - 1}}}"
+        if not re.fullmatch(dotted, split_source(pattern)[1]):
             raise ValueError(f'"{pattern}" should look like {example}')
         return pattern
 
@@ -64,8 +76,9 @@ class TomlTable(BaseModel):
 
 
 class Rights(TomlTable):
-    """What a place may read. The defaults narrow nothing."""
+    """What a place may read. The defaults allow all of the main source, and no other source."""
 
+    sources: tuple[Written, ...] = (MAIN_SOURCE,)
     tables: tuple[Annotated[Written, _dotted(1, 2, '"public.sales" or "hr.*"')], ...] | None = None
     hidden_columns: tuple[Annotated[Written, _dotted(2, 3, '"hr.people.salary"')], ...] = ()
     documents: tuple[Annotated[Written, AfterValidator(_within_a_folder)], ...] | None = None
@@ -77,16 +90,30 @@ class Rights(TomlTable):
     def has_table_rules(self) -> bool:
         return self.tables is not None or bool(self.hidden_columns)
 
+    def within(self, source: str) -> "Rights":
+        """The rights that one source's engine is given: its own patterns, without its name."""
+
+        def its(patterns: Sequence[str]) -> tuple[str, ...]:
+            split = map(split_source, patterns)
+            return tuple(rest for name, rest in split if name in (source, EVERY_SOURCE))
+
+        tables = None if self.tables is None else its(self.tables)
+        return self.model_copy(
+            update={"tables": tables, "hidden_columns": its(self.hidden_columns)}
+        )
+
     def covers(self, earlier: "Rights") -> bool:
         """Whether all that `earlier` allowed is still allowed. In doubt, no."""
         return self.shows(earlier) and self.send_rows_to_model >= earlier.send_rows_to_model
 
     def shows(self, earlier: "Rights") -> bool:
         """Like `covers`, but only for what people see, whatever the model may be sent."""
+        by_source = [(self.within(name), earlier.within(name)) for name in earlier.sources]
         return (
-            _includes(self.tables, earlier.tables)
+            _includes(self.sources, earlier.sources)
+            and all(_includes(now.tables, then.tables) for now, then in by_source)
+            and all(_includes(then.hidden_columns, now.hidden_columns) for now, then in by_source)
             and _includes(self.documents, earlier.documents)
-            and _includes(earlier.hidden_columns, self.hidden_columns)
             and _includes(earlier.disabled_tools, self.disabled_tools)
             and self.role == earlier.role
         )
@@ -110,3 +137,6 @@ class Access(TomlTable):
     default: Written | None = None
     admins: tuple[Person, ...] = ()
     workspaces: tuple[Annotated[Written, _id_of("workspace")], ...] = ()  # or servers
+
+    def is_admin(self, user: str) -> bool:
+        return user == OPERATOR or user in self.admins

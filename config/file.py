@@ -1,12 +1,25 @@
 """What docmind.toml may hold."""
 
 from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import tzlocal
 from pydantic import Field, model_validator
 
-from config.access import NOBODY, Access, Profile, Rights, TomlTable, Written
+from config.access import (
+    EVERY_SOURCE,
+    MAIN_SOURCE,
+    NOBODY,
+    Access,
+    Profile,
+    Rights,
+    TomlTable,
+    Written,
+    split_source,
+)
+from config.sources import Source, SourceName, path_from
 from config.values import TimeZone, time_zone
 
 TableStyle = Literal["native", "markdown"]
@@ -32,6 +45,7 @@ class Verified(TomlTable):
 
     question: Written
     sql: Written
+    source: Written = MAIN_SOURCE
 
 
 class ConfigFile(TomlTable):
@@ -42,6 +56,8 @@ class ConfigFile(TomlTable):
     send_rows_to_model: bool = True  # false holds for every profile
     tools: tuple[Written, ...] = ()  # users' own, as module:name
     glossary: dict[Written, Written] = Field(default_factory=dict)
+    dbt_manifest: Path | None = None  # of the main source
+    sources: dict[SourceName, Source] = Field(default_factory=dict)
     verified: tuple[Verified, ...] = ()
     access: Access = Access()
     profiles: dict[Written, Profile] = Field(default_factory=dict)
@@ -62,9 +78,56 @@ class ConfigFile(TomlTable):
             raise ValueError(f"profiles: {', '.join(twice)} may be in one profile only")
         return self
 
+    @model_validator(mode="after")
+    def _with_known_sources(self) -> Self:
+        if problem := next(self._source_problems(), None):
+            raise ValueError(problem)
+        return self
+
+    def _source_problems(self) -> Iterator[str]:
+        for name, source in self.sources.items():
+            if name == MAIN_SOURCE and (source.url or source.url_env):
+                yield f"sources.{name}: its URL is DATABASE_URL; use another name for this source"
+            elif name != MAIN_SOURCE and not (source.url or source.url_env):
+                yield f"sources.{name}: needs url or url_env"
+        used = {"verified": [each.source for each in self.verified]}
+        for name, profile in self.profiles.items():
+            used[f"profiles.{name}.sources"] = list(profile.sources)
+            for key in ("tables", "hidden_columns"):
+                named = [split_source(each)[0] for each in getattr(profile, key) or ()]
+                used[f"profiles.{name}.{key}"] = [each for each in named if each != EVERY_SOURCE]
+            # Such a pattern would hide nothing, and look as if it did.
+            hides_in_main = MAIN_SOURCE in used[f"profiles.{name}.hidden_columns"]
+            if hides_in_main and profile.sources and MAIN_SOURCE not in profile.sources:
+                yield (
+                    f"profiles.{name}.hidden_columns: a pattern without a source is for main, "
+                    f'which this profile does not have; start it with "{profile.sources[0]}:"'
+                )
+        for place, names in used.items():
+            for name in names:
+                if name not in self.source_names:
+                    choices = ", ".join(self.source_names)
+                    yield f'{place}: there is no source "{name}"; choose from {choices}'
+
+    @property
+    def source_names(self) -> tuple[str, ...]:
+        """Main is always first, even where DATABASE_URL is not set."""
+        return tuple(dict.fromkeys([MAIN_SOURCE, *self.sources]))
+
+    def beside(self, folder: Path) -> "ConfigFile":
+        """With its relative paths taken from `folder`, in which the file lies."""
+        sources = {name: each.beside(folder) for name, each in self.sources.items()}
+        manifest = self.dbt_manifest and path_from(folder, self.dbt_manifest)
+        return self.model_copy(update={"sources": sources, "dbt_manifest": manifest})
+
     def rights(self, profile: str) -> Rights:
-        """The empty name stands for no profile: a place that is not narrowed."""
+        """The empty name stands for no profile: a place that is not narrowed.
+
+        Once there are profiles, only a profile gives a source other than main.
+        """
         given = (self.profiles[profile] if profile else Rights()).model_dump()
+        if not self.profiles:
+            given["sources"] = self.source_names
         given["send_rows_to_model"] &= self.send_rows_to_model
         return Rights(**{name: given[name] for name in Rights.model_fields})
 
@@ -78,6 +141,8 @@ class ConfigFile(TomlTable):
         }
         if not self.send_rows_to_model:
             parts["send_rows_to_model"] = False
+        if len(everyones := self.rights("").sources) > 1:
+            parts["sources"] = sorted(everyones)
         for name, profile in self.profiles.items():
             members = Profile(channels=profile.channels, users=profile.users, groups=profile.groups)
             parts[f"profiles.{name}"] = _normalised(self.rights(name)) | _normalised(members)

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Literal, cast
 
 from dotenv.parser import parse_stream
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import BaseModel, SecretStr, ValidationError, create_model
 
+from config.access import MAIN_SOURCE
 from config.errors import SetupError
 from config.file import ConfigFile
 from config.platforms import PlatformConfig
@@ -52,11 +53,17 @@ def load_settings(
     bases: tuple[type[BaseModel], ...] = (Settings, *added)
     model = create_model("Settings", __base__=bases) if added else Settings
     variables = [name.upper() for name in model.model_fields if name != "file"]
-    given = _read_dotenv(folder / ".env", variables, problems) | dict(environ)
-    values = {name: given[name].strip() for name in variables if given.get(name, "").strip()}
+    # docmind.toml names more variables, and .env may name docmind.toml, so .env is read twice.
+    named = (_read_dotenv(folder / ".env", variables, []) | dict(environ)).get("DOCMIND_CONFIG", "")
     in_file: list[str] = []
-    file = _read_toml(values.get("DOCMIND_CONFIG"), folder, platforms, in_file)
+    file = _read_toml(named.strip(), folder, platforms, in_file)
+    of_urls = [each.url_env.upper() for each in file.sources.values() if each.url_env]
+    given = _read_dotenv(folder / ".env", [*variables, *of_urls], problems) | dict(environ)
+    values = {name: given[name].strip() for name in variables if given.get(name, "").strip()}
+    file = _with_source_urls(file, given)
     problems += in_file
+    if "database" in needs:
+        problems += _missing_sources(values.keys(), file)
     problems += _missing(values, needs)
     if "platform" in needs:
         problems += _missing_for_platforms(values.keys(), platforms, "gateway" in needs)
@@ -66,11 +73,8 @@ def load_settings(
             problems.append(
                 f"DOCMIND_TOOLS: there is no tool {name}; choose from {', '.join(tools())}"
             )
-    if check_database_url and "DATABASE_URL" in values:
-        try:
-            check_database_url(values["DATABASE_URL"])
-        except ValueError as error:
-            problems.append(f"DATABASE_URL: {error}")
+    if check_database_url:
+        problems += _bad_urls(values.get("DATABASE_URL"), file, check_database_url)
 
     fields = {name.lower(): value for name, value in values.items()}
     try:
@@ -87,13 +91,42 @@ def load_settings(
     raise SetupError(f"DocMind cannot start:\n{listed}\n{where}")
 
 
-def _missing(values: Mapping[str, str], needs: Collection[Need]) -> Iterator[str]:
-    names = values.keys()
-    if "database" in needs and not names & {"DATABASE_URL", "PG_DB"}:
+def _with_source_urls(file: ConfigFile, given: Mapping[str, str]) -> ConfigFile:
+    sources = dict(file.sources)
+    for name, source in file.sources.items():
+        variable = source.url_env or ""
+        if url := given.get(variable, given.get(variable.upper(), "")).strip():
+            sources[name] = source.model_copy(update={"url": SecretStr(url)})
+    return file.model_copy(update={"sources": sources})
+
+
+def _missing_sources(names: Collection[str], file: ConfigFile) -> Iterator[str]:
+    for name, source in file.sources.items():
+        if name != MAIN_SOURCE and not source.url:
+            yield f"{source.url_env or 'url'} is not set. It should be the URL of sources.{name}."
+    if not ("DATABASE_URL" in names or "PG_DB" in names or file.source_names[1:]):
         yield (
             "No database is set. Set DATABASE_URL (postgresql://USER:PASSWORD@HOST:5432/NAME), or "
-            "PG_HOST, PG_DB, PG_USER and PG_PASSWORD. To try sample data, run `docmind demo`."
+            "PG_HOST, PG_DB, PG_USER and PG_PASSWORD, or add a [sources.NAME] to docmind.toml. "
+            "To try sample data, run `docmind demo`."
         )
+
+
+def _bad_urls(main: str | None, file: ConfigFile, check: Callable[[str], object]) -> Iterator[str]:
+    urls = {"DATABASE_URL": main} if main else {}
+    for name, source in file.sources.items():
+        if source.url:
+            place = f"sources.{name} ({source.url_env})" if source.url_env else f"sources.{name}"
+            urls[place] = source.url.get_secret_value()
+    for place, url in urls.items():
+        try:
+            check(url)
+        except ValueError as error:
+            yield f"{place}: {error}"
+
+
+def _missing(values: Mapping[str, str], needs: Collection[Need]) -> Iterator[str]:
+    names = values.keys()
     if not names & _PROVIDER_KEYS:
         if names & _MODEL_VARIABLES:
             for name in sorted({"LLM_BASE_URL", "LLM_MODEL"} - names):
@@ -158,7 +191,7 @@ def _read_toml(
     if named or path.exists():
         try:
             tables = tomllib.loads(_read_text(path, problems))
-            return ConfigFile.model_validate(tables, context=platforms)
+            return ConfigFile.model_validate(tables, context=platforms).beside(path.parent)
         except tomllib.TOMLDecodeError as error:
             problems.append(f"{path} is not valid TOML: {error}")
         except ValidationError as error:
@@ -185,6 +218,6 @@ def _read_text(path: Path, problems: list[str]) -> str:
 
 def _faults(error: ValidationError) -> Iterator[tuple[str, str]]:
     for fault in error.errors():
-        place = ".".join(str(part) for part in fault["loc"])
+        place = ".".join(str(part) for part in fault["loc"] if part != "[key]")
         said = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
         yield place, _IN_TOML_TERMS.get(fault["type"], said)

@@ -30,12 +30,12 @@ class Redactor:
 
 
 def _secrets(settings: Settings) -> Iterator[str]:
+    for source_url in settings.source_urls.values():
+        yield from _database_passwords(source_url)
     for name, value in settings:
-        if not isinstance(value, SecretStr):
+        if not isinstance(value, SecretStr) or name == "database_url":
             continue
-        if name == "database_url":
-            yield from _database_passwords(value.get_secret_value())
-        elif name == "redis_url":
+        if name == "redis_url":
             url = split_per_host(value.get_secret_value())[0]
             yield unquote(url.password or "")
             for option, values in parse_qs(url.query).items():

@@ -14,6 +14,7 @@ from pydantic import (
     ValidationInfo,
 )
 
+from config.access import MAIN_SOURCE
 from config.file import ConfigFile
 from config.providers import provider_name, split_base_url
 from config.records import Frozen
@@ -141,6 +142,14 @@ class Settings(Frozen):
     docmind_log_questions: bool = False
 
     file: ConfigFile = Field(default_factory=ConfigFile)
+
+    @property
+    def source_urls(self) -> dict[str, str]:
+        """Of the sources that are set up. Main's is empty when PG_DB and its like stand for it."""
+        urls = {name: each.url for name, each in self.file.sources.items() if each.url}
+        if self.database_url or self.pg_db or not urls:
+            urls = {MAIN_SOURCE: self.database_url or SecretStr(""), **urls}
+        return {name: url.get_secret_value() for name, url in urls.items()}
 
     @property
     def endpoint(self) -> Endpoint | None:

@@ -6,11 +6,10 @@ from typing import Literal
 from pydantic import Field
 from redis.asyncio import Redis
 
+from config.access import MAIN_SOURCE as MAIN_SOURCE
+from config.access import THREAD_SOURCE as THREAD_SOURCE
 from config.records import Frozen, Record
 from tools.display import Display
-
-MAIN_SOURCE = "main"  # DATABASE_URL
-THREAD_SOURCE = "thread"  # a chat thread's own files and earlier results
 
 Cell = str | None  # PostgreSQL's own text for a value; None is NULL
 

@@ -55,6 +55,7 @@ async def _serve(
     publisher: RulesPublisher | None = None
     conditions: dict[str, Probe] = {}
     connections: dict[str, Probe] = {}
+    pings: dict[str, Probe] = {}
     parts: list[Callable[[], Coroutine[Any, Any, None]]] = []
     async with AsyncExitStack() as stack:
         # A patient client would wait for a replica to become the primary, and never name it.
@@ -80,7 +81,7 @@ async def _serve(
             worker = Worker(handler, services.leases, rules)
             parts += [worker.run, partial(Schedules(redis).keep_firing, inbox)]
             parts.append(partial(services.library.keep_fresh, settings.docs_dir))
-            probes["database"] = services.database.ping
+            pings = {name: each.source.ping for name, each in services.sources.databases.items()}
             conditions["access_rules"] = rules.require
         if role != "worker":
             # A client of its own, so that no acknowledgement queues behind the worker's calls.
@@ -96,7 +97,7 @@ async def _serve(
             parts += [dispatcher.run, partial(_listen_to_all, gateways, metrics)]
             connections = {name: partial(_connected, each) for name, each in gateways.items()}
         if address := settings.docmind_health_address:
-            server = health_server(address, probes, conditions, connections, metrics, inbox)
+            server = health_server(address, probes, conditions, connections, pings, metrics, inbox)
             await stack.enter_async_context(server)
         if publisher:  # last, so that a process that fails to start changes no rules
             await stack.enter_async_context(publisher.publishing())

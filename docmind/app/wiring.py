@@ -28,10 +28,9 @@ from graph.context.prompt_builder import PromptBuilder
 from graph.model.client import ModelClient
 from tools.documents.library import Library
 from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
-from tools.results import MAIN_SOURCE, ResultStore
-from tools.sql.engines import open_engine
-from tools.sql.source import DataSource
-from tools.sql.sources import NamedSource, Sources
+from tools.results import ResultStore
+from tools.sql.engines import Engines
+from tools.sql.sources import Sources
 from tools.user_tools.loading import own_tools
 from tools.user_tools.time_limit import with_time_limit
 
@@ -48,7 +47,7 @@ class Services(NamedTuple):
 
     responder: Responder
     leases: Leases
-    database: DataSource
+    sources: Sources  # all of them, with no profile's rules
     library: Library
 
     def local_profile(self, chosen: str | None) -> str:
@@ -76,8 +75,8 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         if problems := misspelt_tools(file.rights(name), own):
             raise SetupError(f"profiles.{name}.{problems[0]}")
     async with AsyncExitStack() as stack:
-        engine = open_engine(settings)
-        stack.push_async_callback(engine.close)
+        engines = Engines(settings)
+        stack.push_async_callback(engines.close)
         results = ResultStore(
             redis, settings.result_seconds, round(settings.docmind_results_mb * 1e6)
         )
@@ -91,9 +90,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
 
         def profile_agent(profile: str) -> ProfileAgent:
             rights = file.rights(profile)
-            sources = Sources(
-                rights, {MAIN_SOURCE: NamedSource(MAIN_SOURCE, engine.source(rights))}
-            )
+            sources = engines.sources(rights)
             resources = Resources(settings, sources, results, library)
             tools = build_tools(resources, own)
             prompts, knowledge = PromptBuilder(resources, tools), Knowledge(file, redis, profile)
@@ -115,4 +112,4 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         own_client = await stack.enter_async_context(connect(store.url, connections=16))
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
-        yield Services(responder, leases, agents[""].source, library)
+        yield Services(responder, leases, engines.unrestricted(), library)

@@ -29,11 +29,16 @@ async def health_server(
     needs: Mapping[str, Probe],
     conditions: Mapping[str, Probe],
     platforms: Mapping[str, Probe],
+    sources: Mapping[str, Probe],
     metrics: Metrics,
     inbox: Inbox,
 ) -> AsyncIterator[None]:
-    """/readyz always lists `needs` and `platforms`, and `conditions` only when they are unmet."""
-    probes = {**needs, **conditions, **platforms}
+    """/readyz always lists `needs` and `platforms`, and `conditions` only when they are unmet.
+
+    `database` says whether any source can be reached. Where there are several, each is listed too.
+    """
+    pings = {f"source:{name}": ping for name, ping in sources.items()}
+    probes = {**needs, **conditions, **platforms, **pings}
     logged: dict[str, str] = {}
 
     async def alive(_: web.Request) -> web.Response:
@@ -43,13 +48,18 @@ async def health_server(
         states = dict(zip(probes, await asyncio.gather(*map(_state, probes.values())), strict=True))
         problems = {name: state for name, state in states.items() if isinstance(state, str)}
         parts = {name: states[name] is True for name in (*needs, *platforms, *problems)}
+        if pings:
+            parts["database"] = any(states[name] is True for name in pings)
+        if len(pings) > 1:
+            parts |= {name: states[name] is True for name in pings}
         for name in needs:  # logged, because an orchestrator shows only the status code
             if name in problems and problems[name] != logged.get(name):
                 log.error("not ready: %s", problems[name])
             logged[name] = problems.get(name, "")
         # One platform is enough, or a load balancer would cut off the other too.
         heard = not platforms or any(parts[name] for name in platforms)
-        usable = heard and all(states[name] is True for name in (*needs, *conditions))
+        met = all(states[name] is True for name in (*needs, *conditions))
+        usable = heard and met and parts.get("database", True)
         body = {**parts, "problems": problems} if problems else parts
         return web.json_response(body, status=200 if usable else 503)
 

@@ -38,7 +38,7 @@ def test_every_problem_is_listed_at_once(load, tmp_path):
 @pytest.mark.parametrize(
     "env",
     [
-        {"DATABASE_URL": "mysql://me:hunter2@db/x"},
+        {"DATABASE_URL": "oracle://me:hunter2@db/x"},
         {"DATABASE_URL": "postgresql://me:p@hunter2@db/x"},
         {"DATABASE_URL": "postgresql://me:hunter2/p@db/x"},
         {"REDIS_URL": "redis://:hunter2/x@host"},

@@ -1,22 +1,133 @@
-"""Opens the engine that a database's URL names. Each is imported only when it is used."""
+"""Opens the engine that each source's URL names. An engine is imported only when it is used."""
 
-from typing import TYPE_CHECKING
+import asyncio
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import unquote
 
+from config.access import MAIN_SOURCE, Rights
+from config.errors import SetupError
 from config.settings import Settings
+from config.sources import is_folder
+from config.values import user_path
 
 if TYPE_CHECKING:
+    from tools.sql.duckdb.runtime import DuckDB
     from tools.sql.source import Engine
+    from tools.sql.sources import Sources
+
+Kind = Literal["postgresql", "mysql", "trino", "folder"]
+
+# SQLAlchemy adds a driver after a plus sign, and JDBC puts its own name first.
+_SCHEME = re.compile(r"jdbc:([a-z][a-z0-9]*):|([a-z][a-z0-9-]*)(?:\+[\w-]+)?://", re.IGNORECASE)
+_KINDS: dict[str, Kind] = {
+    "postgresql": "postgresql",
+    "postgres": "postgresql",
+    "mysql": "mysql",
+    "mariadb": "mysql",
+    "trino": "trino",
+    "file": "folder",
+}
+_SUPPORTED = "DocMind reads postgresql://, mysql://, mariadb://, trino:// and folders of data files"
+_THROUGH_TRINO = "Reach any other engine through Trino: see docs/engines.md"
+
+
+def kind_of(url: str) -> Kind:
+    """Raises ValueError for the URL of an engine that DocMind does not have."""
+    if not (found := _SCHEME.match(url)):
+        return "folder" if is_folder(url) else "postgresql"  # which also takes KEY=VALUE pairs
+    scheme = (found[1] or found[2]).lower()
+    if scheme not in _KINDS:
+        raise ValueError(f"{scheme} is not supported. {_SUPPORTED}. {_THROUGH_TRINO}")
+    return _KINDS[scheme]
 
 
 def check_url(url: str) -> None:
     """Raises ValueError, which says what is wrong with the URL without repeating it."""
-    from tools.sql.postgres.connection.url import libpq_url
+    kind = kind_of(url)
+    if kind == "folder" and _folder(url).is_file():
+        raise ValueError(f"names a file, not a folder. {_SUPPORTED}. {_THROUGH_TRINO}")
+    if kind == "postgresql":
+        from tools.sql.postgres.connection.url import libpq_url
 
-    libpq_url(url)
+        try:
+            libpq_url(url)
+        except ValueError as error:
+            if _SCHEME.match(url) or "=" in url:
+                raise
+            raise ValueError(f"is no folder that exists, and a URL {error}") from None
 
 
-def open_engine(settings: Settings) -> "Engine":
-    """The main database. Nothing connects to it until it is used."""
-    from tools.sql.postgres.source import PostgresEngine
+class Engines:
+    """The engine of every source, which all profiles share. Nothing connects until it is used.
 
-    return PostgresEngine(settings)
+    Raises SetupError for a URL that its engine cannot read.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._kinds: dict[str, Kind] = {}
+        self.by_name: dict[str, Engine] = {}
+        for name, url in settings.source_urls.items():
+            self._kinds[name] = kind_of(url) if url else "postgresql"
+            try:
+                self.by_name[name] = self._open(self._kinds[name], url)
+            except SetupError as error:
+                place = "DATABASE_URL" if name == MAIN_SOURCE else f"sources.{name}"
+                raise SetupError(f"{place}: {error}") from None
+
+    @cached_property
+    def duckdb(self) -> "DuckDB":
+        """The child processes that all folders and threads share."""
+        from tools.sql.duckdb.runtime import DuckDB
+
+        return DuckDB(self._settings)
+
+    def sources(self, rights: Rights) -> "Sources":
+        """The sources that the rights allow, each narrowed by its own part of them."""
+        from tools.sql.sources import NamedSource, Sources
+
+        names = [name for name in self.by_name if name in rights.sources]
+        with_roles = {name for name in names if self._kinds[name] == "postgresql"}
+        databases = {}
+        for name in names:
+            its_rights = rights.within(name)
+            # A role is for the PostgreSQL sources. If there is none, the engine refuses it.
+            if with_roles and name not in with_roles:
+                its_rights = its_rights.model_copy(update={"role": None})
+            listed = self._settings.file.sources.get(name)
+            description = listed.description if listed else ""
+            databases[name] = NamedSource(name, self.by_name[name].source(its_rights), description)
+        return Sources(rights, databases)
+
+    def unrestricted(self) -> "Sources":
+        """Every source, whole, for the operator's checks. No question is answered from these."""
+        return self.sources(Rights(sources=tuple(self.by_name)))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(engine.close() for engine in self.by_name.values()))
+        if "duckdb" in vars(self):
+            await self.duckdb.close()
+
+    def _open(self, kind: Kind, url: str) -> "Engine":
+        if kind == "mysql":
+            from tools.sql.mysql.engine import MySQLEngine
+
+            return MySQLEngine(url.removeprefix("jdbc:"), self._settings)
+        if kind == "trino":
+            from tools.sql.trino.engine import TrinoEngine
+
+            return TrinoEngine(url.removeprefix("jdbc:"), self._settings)
+        if kind == "folder":
+            from tools.sql.duckdb.folder.engine import FolderEngine
+
+            return FolderEngine(self.duckdb, _folder(url))
+        from tools.sql.postgres.source import PostgresEngine
+
+        return PostgresEngine(self._settings, url or None)
+
+
+def _folder(url: str) -> Path:
+    return user_path(Path(unquote(url[len("file://") :]) if _SCHEME.match(url) else url))

@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field, InstanceOf
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
 from tools.display import ChartSpec, Display, FileKind
-from tools.results import MAIN_SOURCE
 from tools.sql.empty_results import found_nothing, missed_filters
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.result_recorder import ResultRecorder
@@ -49,7 +48,7 @@ class QuerySqlDatabase(AsyncTool):
     async def _arun(
         self, query: str, config: RunnableConfig, source: str | None = None, **display: Any
     ) -> tuple[str, dict[str, Any]]:
-        context, name = ToolContext.of(config), source or MAIN_SOURCE
+        context, name = ToolContext.of(config), source or self.sources.default
         max_cost = math.inf if context.approved else self.approval_cost
         run = await (await self.sources.open(name, context)).run(_without_fence(query), max_cost)
         asked = Display(**{key: value for key, value in display.items() if value is not None})

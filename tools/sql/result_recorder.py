@@ -12,6 +12,7 @@ from tools.results import Evidence, ResultStore
 from tools.sql.errors import repairs_note
 from tools.sql.result_text import to_markdown, without_rows
 from tools.sql.source import QueryRun
+from tools.sql.sources import cited
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class ResultRecorder:
             hint,
         ]
         evidence = Evidence(
-            sources=run.tables,
+            sources=tuple(cited(source, table) for table in run.tables),
             result_id=result_id,
             rows=len(result.rows),
             truncated=result.truncated,
-            row_security=run.row_security,
+            row_security=tuple(cited(source, table) for table in run.row_security),
             notices=run.notices,
         )
         return "\n\n".join(filter(None, parts)), evidence.model_dump(mode="json")

@@ -4,11 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from config.access import Rights
+from config.access import MAIN_SOURCE, THREAD_SOURCE, Rights
 from tools.context import ToolContext
 from tools.sql.errors import Refused
 from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.source import DataSource
+
+
+def cited(source: str, table: str) -> str:
+    """A table's name in an answer. That of a named source is written as in docmind.toml."""
+    return table if source in (MAIN_SOURCE, THREAD_SOURCE) else f"{source}:{table}"
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,25 @@ class NamedSource:
 
 @dataclass(frozen=True)
 class Sources:
-    """One profile's databases."""
+    """One profile's databases. There may be no main one, or none at all."""
 
     rights: Rights
     databases: Mapping[str, NamedSource]
 
-    async def open(self, name: str, context: ToolContext) -> DataSource:
-        """Raises Refused if this profile has no source of that name."""
+    @property
+    def default(self) -> str:
+        """The source of a call that names none: main, or else the only one that there is."""
+        return next(iter(self.databases)) if len(self.databases) == 1 else MAIN_SOURCE
+
+    def database(self, name: str | None) -> NamedSource:
+        """Raises Refused if this profile has no database of that name."""
+        name = name or self.default
         if name not in self.databases:
             names = ", ".join(self.databases)
-            raise Refused(f"there is no source {name} here", f"Use one of: {names}.")
-        return self.databases[name].source
+            hint = f"Set source to one of: {names}." if names else "No database may be read here."
+            raise Refused(f"there is no source {name} here", hint)
+        return self.databases[name]
+
+    async def open(self, name: str, context: ToolContext) -> DataSource:
+        """Raises Refused if this profile has no source of that name."""
+        return self.database(name).source

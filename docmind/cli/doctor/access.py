@@ -2,23 +2,27 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from langchain_core.tools import BaseTool
 
-from config.access import NOBODY
+from config.access import EVERY_SOURCE, MAIN_SOURCE, NOBODY, split_source
 from config.checks import Check
 from config.errors import SetupError
 from config.settings import Settings
 from tools.documents.index.folder_listing import shown, walk
 from tools.documents.search.globs import glob_pattern
 from tools.registry import REGISTRY, SQL_TOOL, misspelt_tools
+from tools.sql.engines import Engines
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.source import Engine
+from tools.sql.sources import NamedSource
 from tools.user_tools.loading import own_tools
 
 
-async def access_checks(settings: Settings, engine: Engine) -> list[Check]:
+async def access_checks(
+    settings: Settings, engines: Engines, down: Collection[str] = ()
+) -> list[Check]:
+    """The sources that are `down` are not tried again."""
     file = settings.file
     if file.access.default == NOBODY:
         found = "places that no profile names are refused"
@@ -32,21 +36,50 @@ async def access_checks(settings: Settings, engine: Engine) -> list[Check]:
         own = own_tools(settings, taken=REGISTRY)
     except SetupError:  # the check of user tools reports this
         own = None
+    profiles = [await _profile(name, settings, engines, own, down) for name in file.profiles]
     return [
         Check(name="Access", found=found, fix=None if narrowed else fix, warning=True),
-        *[each for name in file.profiles for each in await _profile(name, settings, engine, own)],
+        *(each for checks in profiles for each in checks),
+        *_unused_sources(settings),
         *await asyncio.to_thread(lambda: list(_unmatched_globs(settings))),
     ]
 
 
 async def _profile(
-    name: str, settings: Settings, engine: Engine, own: list[BaseTool] | None
+    name: str,
+    settings: Settings,
+    engines: Engines,
+    own: list[BaseTool] | None,
+    down: Collection[str],
 ) -> list[Check]:
     rights, title = settings.file.rights(name), f"Profile {name}"
-    source = engine.source(rights)
-    misspelt = [] if own is None else misspelt_tools(rights, own)
+    databases = engines.sources(rights).databases
+    problems = [] if own is None else misspelt_tools(rights, own)
+    problems += (
+        f'"{pattern}" in tables is for the source {source}, which the profile does not have.'
+        for pattern in rights.tables or ()
+        if (source := split_source(pattern)[0]) not in (*databases, EVERY_SOURCE)
+    )
+    if MAIN_SOURCE in rights.sources and MAIN_SOURCE not in databases:
+        problems.append("DATABASE_URL is not set, so there is no source main. Set `sources`.")
+    checks = []
+    for source, database in databases.items():
+        if source not in down:
+            place = title if source == MAIN_SOURCE else f"{title}, source {source}"
+            checks += await _source(name, place, database, problems)
+            problems = []
+    if problems:
+        checks.append(Check(name=title, found="needs correcting", fix="\n      ".join(problems)))
+    return checks if databases or checks else [Check(name=title, found="no database")]
+
+
+async def _source(name: str, title: str, database: NamedSource, found: list[str]) -> list[Check]:
+    """One source as the profile reads it. `found` has the problems that are already known."""
+    source, rights = database.source, database.source.rights
+    if rights.tables == () and database.name != MAIN_SOURCE:
+        found = [*found, f'tables lists none of its tables. For all, add "{database.name}:*.*".']
     try:
-        if problems := [*await source.rule_problems(), *misspelt]:
+        if problems := [*await source.rule_problems(), *found]:
             return [Check(name=title, found="needs correcting", fix="\n      ".join(problems))]
         schema = await source.schema()
         diagnostics = [] if SQL_TOOL in rights.disabled_tools else await source.diagnostics(name)
@@ -59,6 +92,15 @@ async def _profile(
         f"rows {'go to' if rights.send_rows_to_model else 'are kept from'} the model",
     ]
     return [Check(name=title, found=", ".join(filter(None, facts))), *diagnostics]
+
+
+def _unused_sources(settings: Settings) -> Iterator[Check]:
+    file = settings.file
+    given = {name for profile in ("", *file.profiles) for name in file.rights(profile).sources}
+    for name in file.sources:
+        if name not in given:
+            fix = f'Add "{name}" to the `sources` of each profile that may read it.'
+            yield Check(name=f"Source {name}", found="is in no profile", fix=fix, warning=True)
 
 
 def _unmatched_globs(settings: Settings) -> Iterator[Check]:

@@ -1,39 +1,62 @@
-"""The doctor's checks of the database."""
+"""The doctor's checks of each source."""
 
-from config.access import Rights
+import asyncio
+
+from config.access import MAIN_SOURCE
 from config.checks import Check
 from config.settings import Settings
 from docmind.cli.doctor.access import access_checks
 from docmind.cli.doctor.settings import unset_checks
-from tools.sql.engines import open_engine
+from tools.sql.engines import Engines
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
+from tools.sql.sources import NamedSource
+
+_UNREADABLE = "cannot be read"
+_NO_TABLES = (
+    "Check the database's name, and grant the role SELECT: see docs/security.md. "
+    "A folder needs CSV, Excel or Parquet files."
+)
+_RESTRICT = "DocMind never writes, but a read-only role is one more layer: see docs/security.md."
 
 
 async def database_checks(settings: Settings) -> list[Check]:
     if unset := unset_checks("Database", "database"):
         return unset
-    engine = open_engine(settings)
-    source = engine.source(Rights())
+    engines = Engines(settings)
     try:
-        schema = await source.schema()
+        databases = engines.unrestricted().databases
+        groups = await asyncio.gather(*map(_source_checks, databases.values()))
+        by_name = zip(databases, groups, strict=True)
+        down = [name for name, checks in by_name if checks[0].found == _UNREADABLE]
+        access = await access_checks(settings, engines, down) if len(down) < len(groups) else []
+    finally:
+        await engines.close()
+    return [*(check for checks in groups for check in checks), *access]
+
+
+async def _source_checks(database: NamedSource) -> list[Check]:
+    source, is_main = database.source, database.name == MAIN_SOURCE
+    title = "Database" if is_main else f"Source {database.name}"
+    try:
+        tables = len((await source.schema()).tables)
         diagnostics = await source.diagnostics("")
         rights = await source.write_rights()
-        access = await access_checks(settings, engine)
     except (DatabaseUnavailable, QueryFailed) as error:
-        return [Check(name="Database", found="cannot be read", fix=str(error))]
-    finally:
-        await engine.close()
-    tables = len(schema.tables)
-    grant = "Check the database's name, and grant the role SELECT: see docs/security.md."
-    restrict = "DocMind never writes, but a read-only role is one more layer: see docs/security.md."
+        return [Check(name=title, found=_UNREADABLE, fix=str(error))]
+    if not is_main:
+        diagnostics = [
+            each.model_copy(update={"name": f"{title}, {each.name.lower()}"})
+            for each in diagnostics
+        ]
+    # Trino does not tell a user what its access control would allow.
+    harmless = "cannot be checked" if source.dialect.name == "Trino" else "read-only"
     return [
-        Check(name="Database", found=f"{tables} tables and views", fix=None if tables else grant),
+        Check(name=title, found=f"{tables} tables and views", fix=None if tables else _NO_TABLES),
         Check(
-            name="Database role",
-            found=f"can write: {rights}" if rights else "read-only",
-            fix=restrict if rights else None,
+            name=f"{title} role",
+            found=f"can write: {rights}" if rights else harmless,
+            fix=_RESTRICT if rights else None,
             warning=True,
         ),
         *diagnostics,
-        *access,
     ]

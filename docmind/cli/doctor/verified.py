@@ -11,40 +11,44 @@ from config.file import Verified
 from config.settings import Settings
 from docmind.storage.redis_store import open_store
 from graph.context.knowledge import Knowledge
-from tools.sql.engines import open_engine
+from tools.sql.engines import Engines
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.source import Engine
 
 _NAME = "Verified queries"
 
 
 async def verified_checks(settings: Settings) -> list[Check]:
-    if not (settings.database_url or settings.pg_db):
+    if not (settings.pg_db or any(settings.source_urls.values())):
         return []
-    engine = open_engine(settings)
+    engines = Engines(settings)
     try:
         async with open_store(settings, lambda _: None) as store:
-            plans = await _plans(settings, store.redis, engine)
+            plans = await _plans(settings, store.redis, engines)
             return [*plans, *await withheld_checks(settings, store.redis)]
-    except (SetupError, RedisError, DatabaseUnavailable):  # other checks report these
+    except (SetupError, RedisError):  # other checks report these
         return []
     finally:
-        await engine.close()
+        await engines.close()
 
 
-async def _plans(settings: Settings, redis: Redis, engine: Engine) -> list[Check]:
+async def _plans(settings: Settings, redis: Redis, engines: Engines) -> list[Check]:
     """Each query is planned once, under the profile that it was saved in."""
     file, checks, seen = settings.file, [], set[Verified]()
+    down: set[str] = set()
     for profile in ("", *file.profiles):
-        source = engine.source(file.rights(profile))
+        sources = engines.sources(file.rights(profile)) if profile else engines.unrestricted()
         for query in (await Knowledge(file, redis, profile).verified()).values():
-            if query in seen:
+            if query in seen or query.source in down:
                 continue
-            seen.add(query)
             try:
+                source = sources.database(query.source).source
                 await source.estimate(await source.validate(query.sql))
+            except DatabaseUnavailable:  # another check reports it
+                down.add(query.source)
+                continue
             except QueryFailed as error:
                 checks.append(_broken(query, error, profile, file.verified))
+            seen.add(query)
     return checks or ([Check(name=_NAME, found=f"{len(seen)} can run")] if seen else [])
 
 

@@ -1,6 +1,6 @@
 from docmind.cli.doctor.access import access_checks
 from tests.support.service import configured, settings_from
-from tools.sql.postgres.source import PostgresEngine
+from tools.sql.engines import Engines
 
 RULES = """
 [profiles.staff]
@@ -26,7 +26,7 @@ async def test_each_profile_is_summed_up_and_each_rule_that_misses_is_named(env,
     (tmp_path / "docs/handbook").mkdir(parents=True)
     (tmp_path / "docs/handbook/a.md").write_text("Text")
     settings = settings_from(configured(env, RULES) | {"DOCS_DIR": str(tmp_path / "docs")})
-    database = PostgresEngine(settings)
+    database = Engines(settings)
     try:
         checks = await access_checks(settings, database)
     finally:

@@ -20,7 +20,7 @@ from tools.sql.duckdb.table_source import DIALECT, TableSource
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values
-from tools.sql.source import SampleDepth, ValidQuery
+from tools.sql.source import DataSource, SampleDepth, ValidQuery
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ class FolderEngine:
         self._scanned_at = started
 
 
-class FolderSource:
+class FolderSource(DataSource):
     """The folder as one profile may read it.
 
     A query's connection is given copies of the files that lack the hidden columns, so no way of
