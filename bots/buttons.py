@@ -1,9 +1,10 @@
 """What the buttons under an answer show."""
 
 import asyncio
+from collections.abc import Sequence
 
 from bots import notices
-from bots.platform import Action, Reply
+from bots.platform import OPTIONS, Action, Reply
 from bots.rendering.tables.csv_file import csv_file
 from bots.rendering.tables.layout import fence
 from config.messages import Message, translate
@@ -21,6 +22,8 @@ def actions_for(answer: Answer) -> list[Action]:
     """The buttons that are of use under this answer. A command's reply has none."""
     if answer.pause:
         return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
+    if answer.options:
+        return list(OPTIONS[: len(answer.options)])
     results = _results_of(answer)
     useful = {
         Action.SQL: bool(results),
@@ -32,6 +35,13 @@ def actions_for(answer: Answer) -> list[Action]:
         Action.WITHDRAW: answer.offer_to_verify and answer.verified,
     }
     return [action for action, offered in useful.items() if offered and answer.steps]
+
+
+def label_of(action: Action, language: Language, options: Sequence[str] = ()) -> str:
+    """A button's plain text. `options` are those of the answer that it is under."""
+    if action in OPTIONS:
+        return options[OPTIONS.index(action)]
+    return notices.BUTTONS[action](language)
 
 
 def sql_reply(answer: Answer) -> Reply:

@@ -4,6 +4,7 @@ A Gateway turns events into Requests and hands them to the Ingress. Later, perha
 process, a worker has the platform's Sender prepare the thread and deliver the Answer.
 """
 
+import hashlib
 import time
 from enum import StrEnum
 from typing import ClassVar, Protocol, Self
@@ -57,6 +58,14 @@ class Request(Record):
         )
         return request.model_copy(update={"asked_at": time.time()})
 
+    def with_choice(self, user: str, option: str) -> Self:
+        """The follow-up that a pressed option makes. All options share an id, so the first wins."""
+        name = hashlib.sha256(self.question.id.encode()).hexdigest()[:32]
+        request = self.without_content().with_question(
+            id=f"choice:{name}", asker=user, text=option, chosen=True, overheard=False
+        )
+        return request.model_copy(update={"asked_at": time.time()})
+
     # Their names in version 0.1, which platforms written for it use.
     but: ClassVar = with_question
     bare: ClassVar = without_content
@@ -101,6 +110,15 @@ class Action(StrEnum):
     RUN = "run"
     CONFIRM = "confirm"
     CANCEL = "cancel"
+    OPTION_1 = "option1"
+    OPTION_2 = "option2"
+    OPTION_3 = "option3"
+    OPTION_4 = "option4"
+    OPTION_5 = "option5"
+
+
+# The buttons for Answer.options, in order.
+OPTIONS = (Action.OPTION_1, Action.OPTION_2, Action.OPTION_3, Action.OPTION_4, Action.OPTION_5)
 
 
 class Attachment(Frozen):
@@ -116,7 +134,7 @@ class Reply(Frozen):
     text: str
     language: Language = "en"
     files: tuple[Attachment, ...] = ()
-    ends_pause: bool = False  # the pause is decided, so its buttons should be removed
+    ends_pause: bool = False  # the pause or the choice is decided, so its buttons should be removed
 
 
 class Ingress(Protocol):

@@ -71,12 +71,18 @@ class Question(Frozen):
     audience: Audience = Audience()
     profile: str | None = None  # chosen by whoever runs the terminal; else the place decides
     decision: Decision | None = None  # it asks nothing new: `text` is the paused question's
+    chosen: bool = False  # `text` is an option that the model offered and the asker pressed
     rerun: Rerun | None = None  # nobody typed it: `text` is the scheduled question's
 
     @property
     def typed(self) -> bool:
         """Whether a person typed it, unlike a button press or a scheduled run."""
-        return not (self.decision or self.rerun)
+        return not (self.pressed or self.rerun)
+
+    @property
+    def pressed(self) -> bool:
+        """Whether it is a button press, which has the address of an earlier, prepared request."""
+        return bool(self.decision or self.chosen)
 
     @property
     def has_material(self) -> bool:

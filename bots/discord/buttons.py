@@ -1,27 +1,26 @@
 """Discord buttons. Each id holds the action and the question, so they survive a restart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import discord
 
-from bots.notices import BUTTONS
-from bots.platform import Action
-from graph.language import Language
+from bots.platform import OPTIONS, Action
+from bots.rendering.text import utf16_length
+from tools.text import shorten
 
 _ROW = 5
+_MAX_LABEL = 80
 _STYLES = {
     Action.RUN: discord.ButtonStyle.primary,
     Action.CONFIRM: discord.ButtonStyle.success,
 }
 
 
-def view_of(
-    actions: Sequence[Action], question_id: str, language: Language, tag: str
-) -> discord.ui.View:
+def view_of(labels: Mapping[Action, str], question_id: str, tag: str) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
-    for place, action in enumerate(actions):
+    for place, (action, text) in enumerate(labels.items()):
         custom_id = f"{action}:{question_id}:{tag}"
-        label = BUTTONS[action](language)
+        label = shorten(text, _MAX_LABEL, utf16_length)
         style = _STYLES.get(action, discord.ButtonStyle.secondary)
         view.add_item(
             discord.ui.Button(label=label, style=style, custom_id=custom_id, row=place // _ROW)
@@ -30,12 +29,14 @@ def view_of(
     return view
 
 
-def disabled(message: discord.Message) -> discord.ui.View:
+def disabled(message: discord.Message, chosen: Action) -> discord.ui.View:
     """The message's buttons, greyed out. They stay, because a retry finds it by their ids."""
     view = discord.ui.View.from_message(message, timeout=None)
     for item in view.children:
         if isinstance(item, discord.ui.Button):
             item.disabled = True
+            if chosen in OPTIONS and (item.custom_id or "").startswith(f"{chosen}:"):
+                item.style = discord.ButtonStyle.success
     view.stop()
     return view
 

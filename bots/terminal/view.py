@@ -45,6 +45,8 @@ class TerminalView:
         width = self._out.width if self._out.is_terminal else _MAX_CHARS
         if prose := fence_tables(prose_of(answer), max_width=width, fenced=False):
             _show(self._out, prose + "\n")
+        for number, option in enumerate(answer.options, 1):
+            _show(self._out, f"{number}. {option}")
         shown = await asyncio.to_thread(sections, question_text, answer)
         for title, result, chart in shown:
             if title:

@@ -65,6 +65,7 @@ class Conversation:
         self._name = name.encode(errors="backslashreplace").decode()  # it may not be UTF-8
         self._interactive = os.isatty(0) and os.isatty(1) and not options.as_json
         self._err = Console(stderr=True)
+        self._offered: dict[str, str] = {}  # the last answer's options, by their numbers
         saved = services.responder.settings.docmind_home / "saved"
         self._view = TerminalView(Console(), self._err, saved)
 
@@ -85,7 +86,8 @@ class Conversation:
             thread_id=f"{TERMINAL}:{self._name}",
             asker=TERMINAL,
             place=TERMINAL,
-            text=text,
+            text=self._offered.get(text, text),
+            chosen=text in self._offered,
             direct=True,
             profile=self._profile,
         )
@@ -93,6 +95,7 @@ class Conversation:
         answer = await self._waited_for(request) if text else Answer.failure(_EMPTY, "en")
         while answer.pause:
             answer = await self._decided(request, answer)
+        self._offered = {str(number): each for number, each in enumerate(answer.options, 1)}
         if self._options.as_json:
             print(json_line(answer), flush=True)
         else:

@@ -192,6 +192,8 @@ class Handler:
     async def _deliver(
         self, request: Request, answer: Answer, post_log: PostLog, lease: Lease
     ) -> str:
+        if answer.silent:
+            return "skipped"
         sender, question = self.senders[request.platform], request.question
 
         async def post() -> None:

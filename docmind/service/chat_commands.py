@@ -57,6 +57,8 @@ class Command(NamedTuple):
 
 
 def command_in(question: Question) -> Command | None:
+    if question.chosen:  # the model wrote these words
+        return None
     words_typed = unicodedata.normalize("NFKC", question.text).split()
     said = " ".join(words_typed).strip(" `.!?。").casefold()
     if question.quoted and not said:  # a bare mention asks about what it came with

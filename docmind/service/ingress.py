@@ -9,7 +9,7 @@ from redis.asyncio import Redis
 
 from bots import notices
 from bots.buttons import csv_reply, sql_reply, steps_reply
-from bots.platform import Action, Reply, Request, Sender, Thread
+from bots.platform import OPTIONS, Action, Reply, Request, Sender, Thread
 from bots.rendering.tables.layout import fence
 from config.messages import Message, translate
 from config.settings import Settings
@@ -33,6 +33,9 @@ _SAVED = Message("Saved. From now on this question runs this SQL, with no model 
 _WITHDRAWN = Message("This question is no longer verified.")
 _VERIFIED_IN_FILE = Message("This question is verified in docmind.toml. Remove it there.")
 _NOT_YOURS_TO_DECIDE = Message("Only the person who asked, or an admin, can decide this.")
+_NOT_YOURS_TO_CHOOSE = Message(
+    "These choices are for the person who asked. You can type your own reply in the thread."
+)
 _ALREADY_DECIDED = Message("This has already been decided.")
 _GOING_AHEAD = Message("Going ahead…")
 _CANCELLING = Message("Cancelling…")
@@ -112,6 +115,8 @@ class RedisIngress:
                     return _say(_NOT_YOURS_TO_DECIDE, language)
                 outcome = await self._decide(given, user, action != Action.CANCEL)
                 return Reply(text=outcome(language), language=language, ends_pause=True)
+            case _:
+                return await self._choose(given, user, OPTIONS.index(action))
 
     async def _profile_showing(self, given: Answered) -> str | None:
         """The place's current profile, or None if that may not see this answer."""
@@ -137,6 +142,16 @@ class RedisIngress:
         if not await self.submit(request.with_decision(given.answer, user, yes)):
             return _ALREADY_DECIDED
         return _GOING_AHEAD if yes else _CANCELLING
+
+    async def _choose(self, given: Answered, user: str, option: int) -> Reply:
+        request, answer = given.request, given.answer
+        if user != request.question.asker and not self._settings.file.access.is_admin(user):
+            return _say(_NOT_YOURS_TO_CHOOSE, answer.language)
+        if option >= len(answer.options) or not await self._answers.is_latest(request):
+            return _say(NOT_WAITING, answer.language)
+        if not await self.submit(request.with_choice(user, answer.options[option])):
+            return _say(_ALREADY_DECIDED, answer.language)
+        return Reply(text=_GOING_AHEAD(answer.language), language=answer.language, ends_pause=True)
 
     async def _verify(self, action: Action, answer: Answer, user: str, profile: str) -> str:
         language = answer.language

@@ -173,7 +173,8 @@ class Responder:
         language = question.language
         if len(question.text) > (limit := self.settings.docmind_max_question_chars):
             return await self.refuse(attempt, notices.TOO_LONG(language, limit=limit))
-        if question.typed and (refusal := await self.budget.refusal(language)):
+        is_new = question.typed or question.chosen
+        if is_new and (refusal := await self.budget.refusal(language)):
             return await self.refuse(attempt, refusal)
 
         async def on_step(step: Step) -> None:

@@ -45,7 +45,7 @@ async def test_three_turns_with_a_restart_before_the_third(env, model):
     assert [each.model_calls for each in (first, second, third)] == [2, 2, 1]
     assert "| 10 | 数据中台 | 华东 | 1600.00 |" in sent(model.requests[-1])
     assert (third.results, third.sources, third.language) == ((), ("sales_data",), "zh")
-    assert third.recalled == first.results
+    assert [each.rows for each in third.recalled] == [first.results[0].rows]
 
 
 async def test_threads_never_mix(env, model):

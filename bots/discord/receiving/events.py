@@ -75,7 +75,8 @@ class DiscordEvents:
             if not (mentioned or asks or any(await forwarded(self._client, message) or ())):
                 return None  # it forwards only a picture, or one of the bot's own answers
             address = address.replace(missing=self._missing_in_thread(granted, own))
-            return _request(address, address.thread_id(channel.id), asker, text, own)
+            request = _request(address, address.thread_id(channel.id), asker, text, own)
+            return request.with_question(overheard=not mentioned)
 
         # A forwarded message has a reference too, and it may be to another channel's answer.
         reference = message.reference if message.type is discord.MessageType.reply else None
@@ -84,7 +85,8 @@ class DiscordEvents:
             address = address.replace(
                 in_place=True, missing=self._missing_intent() if hidden else ()
             )
-            return _request(address, cast(bytes, thread_id).decode(), asker, text)
+            request = _request(address, cast(bytes, thread_id).decode(), asker, text)
+            return request.with_question(overheard=not mentioned)
         if not called:
             return None
         address = self._starting(address, channel, granted)

@@ -126,7 +126,7 @@ class Interactions:
             with suppress(discord.HTTPException):  # not where the bot posted by a command's token
                 await message.edit(
                     content=message.content,
-                    view=disabled(message),
+                    view=disabled(message, action),
                     suppress=True,
                     allowed_mentions=discord.AllowedMentions.none(),
                 )

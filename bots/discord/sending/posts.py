@@ -5,7 +5,7 @@ no nonce, so the start of the key is also in the message: in its buttons' ids, o
 none, in invisible characters at its end.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -15,6 +15,7 @@ import discord
 from discord.utils import snowflake_time, utcnow
 from tenacity import retry, retry_if_exception, wait_fixed
 
+from bots.buttons import label_of
 from bots.discord import buttons
 from bots.discord.address import DiscordAddress
 from bots.discord.client import Client, is_permanent, with_retries, with_timeout
@@ -42,8 +43,16 @@ class DiscordPosts:
         self._language = language
         self._channel = client.get_partial_messageable(address.channel)
 
-    def of(self, page: Page, actions: Sequence[Action] = (), *, reply: bool = False) -> Post:
-        return Post(partial(self._send, page, actions, reply), self.find, self.delete)
+    def of(
+        self,
+        page: Page,
+        actions: Sequence[Action] = (),
+        options: Sequence[str] = (),
+        *,
+        reply: bool = False,
+    ) -> Post:
+        labels = {action: label_of(action, self._language, options) for action in actions}
+        return Post(partial(self._send, page, labels, reply), self.find, self.delete)
 
     async def find(self, key: str) -> list[str]:
         async def look() -> list[str]:
@@ -69,22 +78,22 @@ class DiscordPosts:
             else:
                 await with_retries(self._channel.get_partial_message(int(message_id)).delete)
 
-    async def _send(self, page: Page, actions: Sequence[Action], reply: bool, key: str) -> str:
+    async def _send(self, page: Page, labels: Mapping[Action, str], reply: bool, key: str) -> str:
         try:
-            return await with_timeout(self._post(page, actions, reply, key))
+            return await with_timeout(self._post(page, labels, reply, key))
         except discord.HTTPException as error:
             if reply and error.code == _NO_HISTORY:
-                return await self._send(page, actions, False, key)
+                return await self._send(page, labels, False, key)
             if not (page.files and is_permanent(error)):
                 raise
             text_only = page.without_files(refusal(error, page.files, self._language))
-            return await self._send(text_only, actions, reply, key)
+            return await self._send(text_only, labels, reply, key)
 
-    async def _post(self, page: Page, actions: Sequence[Action], reply: bool, key: str) -> str:
+    async def _post(self, page: Page, labels: Mapping[Action, str], reply: bool, key: str) -> str:
         text, tag, address = page.text, key[:_TAG], self._address
         options: dict[str, Any] = {"suppress_embeds": True}
-        if actions:
-            options["view"] = buttons.view_of(actions, self._question_id, self._language, tag)
+        if labels:
+            options["view"] = buttons.view_of(labels, self._question_id, tag)
         else:
             text = f"{text} {_mark(tag)}"  # the space keeps it out of a link that ends the text
         if address.by_token:

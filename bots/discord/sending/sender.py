@@ -54,7 +54,7 @@ class DiscordSender:
         return in_new_thread(request)
 
     async def prepare(self, request: Request, post_log: PostLog) -> Request:
-        if request.question.decision:  # it has the paused request's address
+        if request.question.pressed:
             return request
         with _final_refusals():
             address, thread_id = await ThreadStart(
@@ -94,7 +94,7 @@ class DiscordSender:
         posts = await self._posts(request, answer.language)
         for number, page in enumerate(pages, 1):
             actions = actions_for(answer) if number == len(pages) else ()
-            post = posts.of(page, actions, reply=address.in_place and number == 1)
+            post = posts.of(page, actions, answer.options, reply=address.in_place and number == 1)
             with _final_refusals():
                 posted = await post_log.once(f"answer:{number}", post)
             if address.in_place:

@@ -6,25 +6,25 @@ from functools import partial
 from redis.asyncio import Redis
 
 from bots.notices import PRESS_FAILED
-from bots.platform import Action, Attachment, Ingress, Reply, Request
+from bots.platform import OPTIONS, Action, Attachment, Ingress, Reply, Request
 from bots.post_log import retry_rate_limited
 from bots.slack import notices
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, call
-from bots.slack.sending import layout
+from bots.slack.sending import blocks, layout
 from bots.slack.sending.posts import NO_UNFURL
 from graph.language import Language, language_of
 
 _REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
 _URL_SECONDS = 30 * 60
 _URL_POSTS = 5
-_DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL)
+_DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL, *OPTIONS)
 
 
 async def with_newest_url(redis: Redis, request: Request) -> Request:
     """Use the button press's response_url, since the command's may expire during a pause."""
     address = SlackAddress.of(request)
-    if not (request.question.decision and address.by_url):
+    if not (request.question.pressed and address.by_url):
         return request
     if url := await redis.get(_url_key(address.channel, request.question.asker)):
         address = SlackAddress.model_validate(address.dump() | {"response_url": url})
@@ -54,10 +54,16 @@ class ButtonPresses:
             raise
         await presser.show(reply)
         if reply.ends_pause and (message := body.get("message")):
-            await self._remove_buttons(presser.channel, message)
+            await self._remove_buttons(presser.channel, message, action)
 
-    async def _remove_buttons(self, channel: str, message: Json) -> None:
-        kept = [block for block in message.get("blocks", ()) if block["type"] != "actions"]
+    async def _remove_buttons(self, channel: str, message: Json, pressed: Action) -> None:
+        kept = []
+        for block in message.get("blocks", ()):
+            if block["type"] != "actions":
+                kept.append(block)
+            elif pressed in OPTIONS:  # the thread's other readers need to see what was chosen
+                label = block["elements"][OPTIONS.index(pressed)]["text"]["text"]
+                kept.append(blocks.small_print(f"✓ {label}"))
         # What was posted by response_url cannot be edited. Its buttons stay, and do nothing.
         with suppress(SlackRefusal, SlackUnavailable):
             update, text = self._api.client.chat_update, message.get("text")

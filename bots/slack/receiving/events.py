@@ -74,7 +74,9 @@ class SlackEvents:
         if not (files_of(event) or complete or address.direct):
             address = address.replace(files="unknown")
         request = _request(address, f"{address.channel}:{address.ts}", event["user"], text)
-        request = request.with_question(files=extras.files, quoted=extras.quoted)
+        request = request.with_question(
+            files=extras.files, quoted=extras.quoted, overheard=not called
+        )
         new = await self._store(request, address, called, event.get("parent_user_id"))
         if called and complete and not (address.direct or request.question.id in _ids(new)):
             await store_extras(self._redis, address, extras)

@@ -1,10 +1,10 @@
 """Block Kit shapes. Every text that passes through here is made unable to ping."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from bots.notices import BUTTONS
+from bots.buttons import label_of
 from bots.platform import Action
 from bots.rendering.charts.choice import Chart
 from bots.rendering.tables.layout import Grid
@@ -17,7 +17,7 @@ from tools.text import shorten
 
 _MAX_POINTS, _MAX_SERIES = 20, 6
 _MAX_LABEL, _MAX_TITLE = 20, 50
-_MAX_HEADER = 150
+_MAX_HEADER, _MAX_BUTTON = 150, 75
 _STYLES = {Action.RUN: "danger", Action.CONFIRM: "primary"}  # Run is for a costly query
 _EVEN = 1.2  # months differ in length by less than this factor
 
@@ -37,9 +37,12 @@ def section(mrkdwn: str) -> Json:
 
 
 def header(text: str) -> Json:
-    room = most(len(text), lambda count: size(shorten(text, count)) <= _MAX_HEADER)
-    element = {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}
-    return {"type": "header", "text": element}
+    return {"type": "header", "text": _plain_text(text, _MAX_HEADER)}
+
+
+def _plain_text(text: str, limit: int) -> Json:
+    room = most(len(text), lambda count: size(shorten(text, count)) <= limit)
+    return {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}
 
 
 def small_print(text: str) -> Json:
@@ -47,13 +50,15 @@ def small_print(text: str) -> Json:
     return {"type": "context", "elements": [element]}
 
 
-def buttons(actions: Iterable[Action], question_id: str, language: Language) -> Json:
+def buttons(
+    actions: Iterable[Action], question_id: str, language: Language, options: Sequence[str] = ()
+) -> Json:
     elements = [
         {
             "type": "button",
             "action_id": action.value,
             "value": question_id,
-            "text": {"type": "plain_text", "text": BUTTONS[action](language)},
+            "text": _plain_text(label_of(action, language, options), _MAX_BUTTON),
             **({"style": _STYLES[action]} if action in _STYLES else {}),
         }
         for action in actions

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bots.buttons import actions_for
-from bots.notices import BUTTONS, SCHEDULED
+from bots.buttons import actions_for, label_of
+from bots.notices import SCHEDULED
 from bots.platform import Action
 from bots.rendering.prose import prose_of, source_line
 from bots.rendering.sections import Section, no_chart_note, numbered, sections
@@ -78,7 +78,7 @@ def answer_messages(
         lines.append((_CUT_SHORT if len(groups) > room else _NOT_IN_CHANNEL)(language))
         groups = groups[:room]
     actions = [each for each in actions_for(answer) if room is None or each != Action.CSV]
-    buttons = blocks.buttons(actions, question.id, language) if actions else None
+    buttons = blocks.buttons(actions, question.id, language, answer.options) if actions else None
     groups[-1].append(answer_parts.footer(lines, buttons))
     return [SlackMessage(tuple(group)) for group in groups]
 
@@ -127,10 +127,11 @@ def status(question: Question, text: str) -> Json:
 
 
 def choice(question: Question, answer: Answer) -> Json:
-    """A pause's buttons by themselves, for when its words had to go as plain text."""
-    actions = actions_for(answer)
-    text = " / ".join(BUTTONS[action](answer.language) for action in actions)
-    return {"text": text, "blocks": [blocks.buttons(actions, question.id, answer.language)]}
+    """A pause's or a question's buttons alone, for when its words had to go as plain text."""
+    actions, language = actions_for(answer), answer.language
+    text = " / ".join(label_of(action, language, answer.options) for action in actions)
+    buttons = blocks.buttons(actions, question.id, language, answer.options)
+    return {"text": escape(text), "blocks": [buttons]}
 
 
 def _section(

@@ -70,7 +70,7 @@ class SlackSender:
         )
 
     async def prepare(self, request: Request, post_log: PostLog) -> Request:
-        if request.question.decision:  # it was prepared before its pause
+        if request.question.pressed:
             return request
         address = SlackAddress.of(request)
         if request.threadless and not address.ts:
@@ -129,7 +129,7 @@ class SlackSender:
             texts = layout.cut_short(texts, room - posted, answer.language)
         for number, text in enumerate(texts):
             await posts.post(f"plain:{number}", {"text": text})
-        if rest and answer.pause:
+        if rest and (answer.pause or answer.options):
             with contextlib.suppress(SlackRefusal):  # the pause then expires
                 await posts.post("choice", layout.choice(request.question, answer))
         if not address.by_url:

@@ -11,7 +11,7 @@ from docmind.queue.inbox import Inbox
 from docmind.storage.schedules import Schedules
 from graph.context.prompts import PLAN
 from tests.support.discord_world import ALICE, BOB, GENERAL, OWNER, TEAM_ROLE
-from tests.support.model import query, question_of, say
+from tests.support.model import call, query, question_of, say, use
 from tests.support.service import configured, serving, settings_from, until
 
 AMOUNTS = "SELECT region, amount FROM sales_data ORDER BY amount DESC LIMIT 1"
@@ -125,3 +125,18 @@ async def test_a_schedule_fires_once_and_its_thread_takes_follow_ups(env, discor
     [seen] = [each for each in model.requests[-1]["messages"] if each["role"] == "tool"]
     assert "first_region" in seen["content"]
     assert [each.outcome for each in await audited(env, redis) if each.schedule] == ["answered"]
+
+
+async def test_an_option_goes_on_in_the_thread_and_thanks_get_no_reply(env, discord, model):
+    asking = call("ask_user", {"question": "Which?", "options": ["By revenue", "By orders"]})
+    model.script(use(asking), say("By that."), use(call("stay_silent", {})), say("Still here."))
+    async with serving(env):
+        asked = await said(discord, "Who is best?")
+        thread = asked.channel
+        await discord.press(asked, "option2")
+        await answer_in(discord, thread, after=1)
+        assert question_of(model.requests[1]) == "By orders"
+        await discord.say("thanks!", channel=thread)
+        await discord.say("one more", channel=thread)
+        assert "Still here." in (await answer_in(discord, thread, after=2)).text
+    assert len(model.requests) == 4

@@ -1,6 +1,7 @@
 """Access, approvals, schedules and the audit log, through Slack and the whole service."""
 
 import asyncio
+import copy
 import json
 import re
 import time
@@ -10,7 +11,7 @@ import pytest
 from docmind.audit.log import AuditLog
 from docmind.queue.inbox import Inbox
 from docmind.storage.schedules import Schedules
-from tests.support.model import query, question_of, say
+from tests.support.model import call, query, question_of, say, use
 from tests.support.service import configured, serving, settings_from, until
 from tests.support.slack_rules import blocks_of, buttons_of, shown
 
@@ -204,3 +205,23 @@ async def test_a_run_in_a_direct_message_leaves_its_approval_waiting(env, slack,
         assert "1800.00" in json.dumps(run) and "90000" in json.dumps(answer)
         await said(slack, "forget", channel="D1")
     assert not await redis.keys("*aside*")
+
+
+async def test_an_option_goes_on_once_as_text_and_thanks_get_no_reply(env, slack, model):
+    asking = call("ask_user", {"question": "Which?", "options": ["<!channel>", "forget"]})
+    model.script(use(asking), say("By that."), use(call("stay_silent", {})), say("Still here."))
+    async with serving(env):
+        thread = await slack.mention("Who is best?")
+        [asked] = await until(lambda: slack.answers("C1", thread))
+        assert list(buttons_of(asked)) == ["option1", "option2"]
+        assert "person who asked" in await pressed(slack, asked, "option1", user="U2")
+        stale = copy.deepcopy(asked)
+        await pressed(slack, asked, "option2")
+        await pressed(slack, stale, "option1")
+        await until(lambda: len(slack.answers("C1", thread)) == 2)
+        assert question_of(model.requests[1]) == "forget"  # a reply, and not the command
+        await slack.say("thanks!", thread=thread)
+        assert "Still here." in shown(await said(slack, "one more", thread=thread))
+    first, _, _ = slack.answers("C1", thread)
+    assert "✓ forget" in shown(first) and not buttons_of(first)
+    assert len(model.requests) == 4

@@ -34,7 +34,9 @@ def evaluate(env, tmp_path, monkeypatch, capsys):
 
     async def evaluate(*cases, least=None):
         (file := tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
-        options = command.Options(file, False, [], None, tmp_path / "out", False, least, True, None)
+        options = command.EvalOptions(
+            file, False, [], None, tmp_path / "out", False, least, True, None
+        )
         return await command.run_eval(options), json.loads(capsys.readouterr().out)
 
     return evaluate
