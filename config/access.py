@@ -129,6 +129,7 @@ class Profile(Rights):
     channels: tuple[Annotated[Written, _id_of("channel")], ...] = ()
     users: tuple[Person, ...] = ()
     groups: tuple[Annotated[Written, _id_of("group")], ...] = ()  # user groups, or roles
+    instructions: str = ""  # for the model, after those of the whole file
 
 
 class Access(TomlTable):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -19,6 +20,7 @@ from config.access import (
     Written,
     split_source,
 )
+from config.reloading import Stamp
 from config.sources import Source, SourceName, path_from
 from config.values import TimeZone, time_zone
 
@@ -40,6 +42,18 @@ def _normalised(table: TomlTable) -> dict[str, Any]:
     }
 
 
+class Term(TomlTable):
+    """A glossary entry: what a term means, and its other names. A plain string is its meaning."""
+
+    means: Written
+    also: tuple[Written, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Term) else {"means": given}
+
+
 class Verified(TomlTable):
     """A question, with SQL that is known to answer it."""
 
@@ -55,7 +69,8 @@ class ConfigFile(TomlTable):
     table_style: TableStyle = "native"
     send_rows_to_model: bool = True  # false holds for every profile
     tools: tuple[Written, ...] = ()  # users' own, as module:name
-    glossary: dict[Written, Written] = Field(default_factory=dict)
+    instructions: str = ""  # for the model, in every profile
+    glossary: dict[Written, Term] = Field(default_factory=dict)
     dbt_manifest: Path | None = None  # of the main source
     sources: dict[SourceName, Source] = Field(default_factory=dict)
     verified: tuple[Verified, ...] = ()
@@ -155,3 +170,12 @@ class ConfigFile(TomlTable):
         """The platform's user groups or roles that profiles name."""
         named = (group for profile in self.profiles.values() for group in profile.groups)
         return {group for group in named if group.startswith(f"{platform}:")}
+
+
+@dataclass(frozen=True)
+class FileOrigin:
+    """Where docmind.toml was looked for at the start, and what it held then."""
+
+    path: Path
+    stamp: Stamp
+    content: ConfigFile

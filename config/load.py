@@ -15,14 +15,16 @@ from pydantic import BaseModel, SecretStr, ValidationError, create_model
 
 from config.access import MAIN_SOURCE
 from config.errors import SetupError
-from config.file import ConfigFile
+from config.file import ConfigFile, FileOrigin
 from config.platforms import PlatformConfig
+from config.reloading import stamp_of
 from config.settings import Settings
 from config.values import user_path
 
 Need = Literal["database", "model", "platform", "gateway"]
 
-VARIABLES = tuple(name.upper() for name in Settings.model_fields if name != "file")
+_NOT_VARIABLES = ("file", "file_origin")
+VARIABLES = tuple(name.upper() for name in Settings.model_fields if name not in _NOT_VARIABLES)
 _MULTILINE = {"LLM_EXTRA_BODY", "LLM_FALLBACK_EXTRA_BODY", "DOCMIND_TOOLS"}
 _MODEL_VARIABLES = {"LLM_BASE_URL", "LLM_MODEL", "LLM_API_KEY"}
 _PROVIDER_KEYS = {"DEEPSEEK_API_KEY", "OPENAI_API_KEY"}
@@ -52,11 +54,14 @@ def load_settings(
     added = [each.settings_model() for each in platforms if each.settings_model]
     bases: tuple[type[BaseModel], ...] = (Settings, *added)
     model = create_model("Settings", __base__=bases) if added else Settings
-    variables = [name.upper() for name in model.model_fields if name != "file"]
+    variables = [name.upper() for name in model.model_fields if name not in _NOT_VARIABLES]
     # docmind.toml names more variables, and .env may name docmind.toml, so .env is read twice.
     named = (_read_dotenv(folder / ".env", variables, []) | dict(environ)).get("DOCMIND_CONFIG", "")
     in_file: list[str] = []
-    file = _read_toml(named.strip(), folder, platforms, in_file)
+    path = folder / user_path(Path(named.strip() or "docmind.toml"))
+    stamp = stamp_of([path])
+    file = _read_toml(path, platforms, in_file) if named.strip() or path.exists() else ConfigFile()
+    origin = FileOrigin(path.absolute(), stamp, file)
     of_urls = [each.url_env.upper() for each in file.sources.values() if each.url_env]
     given = _read_dotenv(folder / ".env", [*variables, *of_urls], problems) | dict(environ)
     values = {name: given[name].strip() for name in variables if given.get(name, "").strip()}
@@ -78,7 +83,9 @@ def load_settings(
 
     fields = {name.lower(): value for name, value in values.items()}
     try:
-        settings = cast(Settings, model.model_validate({**fields, "file": file}))
+        settings = cast(
+            Settings, model.model_validate({**fields, "file": file, "file_origin": origin})
+        )
     except ValidationError as error:
         problems += (f"{place.upper()}: {fault}" for place, fault in _faults(error))
     else:
@@ -184,18 +191,23 @@ def _read_dotenv(path: Path, variables: Sequence[str], problems: list[str]) -> d
     return values
 
 
-def _read_toml(
-    named: str | None, folder: Path, platforms: Sequence[PlatformConfig], problems: list[str]
-) -> ConfigFile:
-    path = folder / user_path(Path(named or "docmind.toml"))
-    if named or path.exists():
-        try:
-            tables = tomllib.loads(_read_text(path, problems))
-            return ConfigFile.model_validate(tables, context=platforms).beside(path.parent)
-        except tomllib.TOMLDecodeError as error:
-            problems.append(f"{path} is not valid TOML: {error}")
-        except ValidationError as error:
-            problems += (": ".join(filter(None, [str(path), *each])) for each in _faults(error))
+def read_config_file(path: Path, platforms: Sequence[PlatformConfig] = ()) -> ConfigFile:
+    """A docmind.toml by itself, without the URLs that its sources take from variables."""
+    problems: list[str] = []
+    file = _read_toml(path, platforms, problems)
+    if problems:
+        raise SetupError("; ".join(problems))
+    return file
+
+
+def _read_toml(path: Path, platforms: Sequence[PlatformConfig], problems: list[str]) -> ConfigFile:
+    try:
+        tables = tomllib.loads(_read_text(path, problems))
+        return ConfigFile.model_validate(tables, context=platforms).beside(path.parent)
+    except tomllib.TOMLDecodeError as error:
+        problems.append(f"{path} is not valid TOML: {error}")
+    except ValidationError as error:
+        problems += (": ".join(filter(None, [str(path), *each])) for each in _faults(error))
     return ConfigFile()
 
 

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from config.access import MAIN_SOURCE
-from config.file import ConfigFile
+from config.file import ConfigFile, FileOrigin
 from config.providers import provider_name, split_base_url
 from config.records import Frozen
 from config.values import (
@@ -142,6 +142,7 @@ class Settings(Frozen):
     docmind_log_questions: bool = False
 
     file: ConfigFile = Field(default_factory=ConfigFile)
+    file_origin: FileOrigin | None = Field(None, repr=False)  # for config/live.py
 
     @property
     def source_urls(self) -> dict[str, str]:

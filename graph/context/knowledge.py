@@ -101,8 +101,8 @@ class Knowledge:
                 if term not in found and (
                     used or (not term.isascii() and wording_of(term) in folded)
                 ):
-                    found[term] = meaning
-                    texts.append(meaning)
+                    found[term] = meaning.means
+                    texts.append(meaning.means)
         return found
 
 

@@ -51,6 +51,7 @@ class Library:
         self._location = Location(settings.docmind_index_dir or settings.docmind_home / "index")
         self._threads = ThreadFolders(self._location.path / "threads")
         self._embedder: Embedder | None = None
+        self._imported = False
         self._index_store: tuple[str, IndexStore] | None = None
         self._expiry_task: asyncio.Task[None] | None = None
         self._last_error = ""  # of the watched folder, so that it is logged only once
@@ -251,10 +252,17 @@ class Library:
 
     async def _load_embedder(self) -> "Embedder":
         """Imports the heavy libraries, off the event loop."""
-        if self._embedder is None:
+        if not self._imported:
             os.environ.setdefault("LANCEDB_LOG", "error")  # its warnings are not for operators
             for module in ("index.indexer", "search.ranking"):
                 await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
+            self._imported = True
+        return await self.embedder()
+
+    async def embedder(self) -> "Embedder":
+        """The process's one embedder, which the search of the glossary and notes also uses."""
+        if self._embedder is None:
+            await asyncio.to_thread(importlib.import_module, f"{__package__}.embeddings.embedder")
         from tools.documents.embeddings.embedder import Embedder
 
         self._embedder = self._embedder or Embedder(self._settings)

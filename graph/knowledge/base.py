@@ -1,0 +1,143 @@
+"""One profile's knowledge, as the graph asks for it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from redis.asyncio import Redis
+
+from config.file import ConfigFile
+from config.reloading import Reloading
+from graph.context.question_matching import wording_of, words_of
+from graph.knowledge.notes import NoteStore
+from graph.knowledge.search import SemanticIndex, keyword_scores
+from graph.knowledge.standing import Fact, Standing, standing
+from graph.knowledge.verified import VerifiedQuery, VerifiedStore
+from graph.knowledge.visibility import Visibility
+
+_SHARE = 0.25  # of the prompt, for the stable start
+_MOST_FOUND = 30
+_SUREST = 3  # of those, how many also guide the choice of tables
+_KEYWORD_WEIGHT = 0.02  # a word that only one text has is worth about 0.1 of closeness
+_MOST_EXAMPLES = 3
+_LEAST_OVERLAP = 0.34
+_LEAST_CLOSENESS = 0.6
+
+
+class Relevant(NamedTuple):
+    """What goes with one question, beyond the prompt's stable start."""
+
+    likely: Sequence[str] = ()  # the lines of the terms that it names, and of the best matches
+    possible: Sequence[str] = ()  # those of further matches, best first
+    examples: Sequence[VerifiedQuery] = ()
+    exact: VerifiedQuery | None = None  # the question is this one, word for word
+
+
+class Knowledge:
+    """The instructions, glossary, notes and verified queries that one profile is given.
+
+    `index` is None when embeddings are off. Questions are then matched by their words alone.
+    """
+
+    def __init__(
+        self,
+        file: Reloading[ConfigFile],
+        redis: Redis,
+        profile: str,
+        visibility: Visibility,
+        index: SemanticIndex | None,
+        context_tokens: int,
+    ) -> None:
+        self.file = file
+        self.profile = profile
+        self.notes = NoteStore(redis, profile)
+        self.visibility = visibility
+        self._redis = redis
+        self._index = index
+        self._room = int(context_tokens * _SHARE)
+        self._made_from: object = None
+        self.latest = Standing()  # what `standing` last returned
+
+    async def verified(self) -> VerifiedStore:
+        return VerifiedStore(await self.file.current(), self._redis, self.profile)
+
+    async def standing(self) -> Standing:
+        file, notes = await self.file.current(), await self.notes.notes()
+        own = self.profile and file.profiles[self.profile].instructions
+        if not (notes or own or file.instructions or file.glossary):
+            self.latest, self._made_from = Standing(), None
+            return self.latest
+        hidden = await self.visibility.hidden()
+        if (file, notes, hidden) != self._made_from:
+            self.latest = standing(file, self.profile, notes, hidden, self._room)
+            self._made_from = (file, notes, hidden)
+        return self.latest
+
+    async def relevant(self, question: str, *, with_queries: bool, with_exact: bool) -> Relevant:
+        """Without `with_exact`, a verified query of these very words is left out altogether."""
+        verified = await (await self.verified()).all() if with_queries else {}
+        exact = verified.pop(wording_of(question), None)
+        runs = exact is not None and await self.visibility.would_run(exact.query)
+        # Where nothing is hidden, a broken one is tried, so that the model reads its error.
+        if not with_exact or (self.visibility.narrows and not runs):
+            exact, runs = None, False
+        known = await self.standing()
+        named = known.terms_in(question)
+        # A query that runs needs no model, so it does not wait for embeddings.
+        index = None if runs else self._index
+        found = [each for each in await _best(question, known.rest, index) if each not in named]
+        examples = await self._examples(question, list(verified.values()), index)
+        return Relevant(
+            likely=[each.line for each in [*named, *found[:_SUREST]]],
+            possible=[each.line for each in found[_SUREST:]],
+            examples=[exact, *examples][:_MOST_EXAMPLES] if exact and runs else examples,
+            exact=exact,
+        )
+
+    async def prepare(self) -> None:
+        """Embeds what a question would need, so that the first one need not wait for it."""
+        if self._index:
+            texts = [text for each in (await self.standing()).rest for text in _texts(each)]
+            verified = await (await self.verified()).all()
+            await self._index.prepare([*texts, *(each.question for each in verified.values())])
+
+    async def _examples(
+        self, question: str, verified: list[VerifiedQuery], index: SemanticIndex | None
+    ) -> list[VerifiedQuery]:
+        if not verified:
+            return []
+        asked, questions = set(words_of(question)), [each.question for each in verified]
+        near = (index and await index.closeness(question, questions)) or [0.0] * len(verified)
+        overlaps = (_overlap(asked, set(words_of(each))) for each in questions)
+        scored = sorted(
+            (-overlap - close, each.question, each)
+            for each, overlap, close in zip(verified, overlaps, near, strict=True)
+            if overlap >= _LEAST_OVERLAP or close >= _LEAST_CLOSENESS
+        )
+        best = (each for *_, each in scored[: 3 * _MOST_EXAMPLES])
+        return [each for each in best if await self.visibility.would_run(each.query)][
+            :_MOST_EXAMPLES
+        ]
+
+
+async def _best(question: str, facts: Sequence[Fact], index: SemanticIndex | None) -> list[Fact]:
+    if not (facts and question.strip()):
+        return []
+    by_words = keyword_scores(question, [each.line for each in facts])
+    texts = [text for each in facts for text in _texts(each)]
+    near = index and await index.closeness(question, texts)
+    closeness = dict(zip(texts, near, strict=True)) if near else {}
+    scores = {
+        fact: max(closeness.get(text, 0) for text in _texts(fact)) + _KEYWORD_WEIGHT * words
+        for fact, words in zip(facts, by_words, strict=True)
+    }
+    ranked = sorted(scores, key=lambda fact: -scores[fact])
+    return [fact for fact in ranked[:_MOST_FOUND] if scores[fact] > 0]
+
+
+def _texts(fact: Fact) -> list[str]:
+    """A question may paraphrase a term's name as well as its definition."""
+    return [*fact.names, fact.line] if fact.names else [fact.text]
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
