@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from config.messages import Message
+from tools.text import code as code
 
 
 def fenced(statements: Iterable[str]) -> str:
@@ -13,11 +14,6 @@ def fenced(statements: Iterable[str]) -> str:
         fence = max(["``", *re.findall("`+", sql)], key=len) + "`"
         blocks.append(f"{fence}sql\n{sql}\n{fence}")
     return "\n".join(blocks)
-
-
-def code(name: str) -> str:
-    """A name as inline code, where no platform makes a link or a style of it."""
-    return "`" + " ".join(name.replace("`", "'").split()) + "`"
 
 
 NOT_WAITING = Message(

@@ -37,8 +37,11 @@ async def after_plan(state: State) -> str | list[Send]:
         return "respond"
     whole, language = state["question"], state["history"].language
     questions = (whole.model_copy(update={"text": text, "earlier": ()}) for text in state["parts"])
+    kept = {"format", "language", "rights", "result_ids", "results_dropped"}
+    history = state["history"].model_dump_json(include=kept)
     return [
-        Send("part", Part(question=each.model_dump_json(), language=language)) for each in questions
+        Send("part", Part(question=each.model_dump_json(), language=language, history=history))
+        for each in questions
     ]
 
 

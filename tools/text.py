@@ -39,6 +39,11 @@ def shorten(text: str, limit: float, size: Callable[[str], float] | None = None)
     return text[:end].rstrip() + ELLIPSIS
 
 
+def code(name: str) -> str:
+    """A name as inline code, where no platform makes a link or a style of it."""
+    return "`" + " ".join(name.replace("`", "'").split()) + "`"
+
+
 def character_pairs(run: str) -> list[str]:
     """Every two neighbouring characters, which stand in for words where no dictionary is used."""
     return [run[at : at + 2] for at in range(max(len(run) - 1, 1))]

@@ -79,7 +79,8 @@ class Entry(Frozen):
                 extra[LEGACY_KEY] = self.reasoning
             return AIMessage(self.text, tool_calls=list(self.calls), additional_kwargs=extra)
         if self.role == "tool":
-            return ToolMessage(self.text, tool_call_id=self.call_id)
+            artifact = {"result_id": self.evidence.result_id} if self.evidence else None
+            return ToolMessage(self.text, tool_call_id=self.call_id, artifact=artifact)
         return HumanMessage(self.text)
 
     @property
@@ -164,6 +165,11 @@ class History(Record):
         """The tool results that the model can still see, oldest first."""
         return [entry for turn in self.turns for entry in turn.entries if entry.evidence]
 
+    @property
+    def result_names(self) -> dict[str, str]:
+        """The ids of the results by their names in the source `thread`, oldest first."""
+        return {f"r{n}": each for n, each in enumerate(self.result_ids, self.results_dropped + 1)}
+
     def under(self, rights: Rights) -> "History":
         """The history that these rights may see. If they were narrowed, only questions remain."""
         if rights.covers(self.rights):
@@ -199,8 +205,9 @@ class History(Record):
 
         while turns and (len(turns) > most_turns or (cost > room and not fresh())):
             oldest = turns.pop(0)
-            summaries.append(oldest.summary)
-            cost += tokens(oldest.summary) - oldest.tokens
+            names = [name for name, each in self.result_names.items() if each in oldest.result_ids]
+            summaries.append(oldest.summary + (f"\nResults: {', '.join(names)}" if names else ""))
+            cost += tokens(summaries[-1]) - oldest.tokens
         while summaries and cost > room:
             cost -= tokens(summaries.pop(0))
         return self.model_copy(update={"summaries": tuple(summaries), "turns": tuple(turns)})

@@ -15,6 +15,7 @@ from graph.answer import Step
 from graph.context import prompts
 from graph.context.history import History, tokens, tokens_of
 from graph.context.prompt_builder import PromptBuilder
+from graph.context.result_names import result_names, with_result_names
 from graph.control.tool import CONTROL_KEY, ControlTool, control_call
 from graph.language import Language
 from graph.model.client import ModelClient, ModelReply
@@ -100,8 +101,9 @@ class AskModel:
             history = history.model_copy(update={"subject": prefix.subject})
         if retry_prompt := state["nudge"]:
             turn.append(HumanMessage(retry_prompt))
+        names = result_names(history, turn) if SQL_TOOL in self.prompt_builder.parameters else {}
         for _ in range(_OVERFLOW_TRIES):
-            messages = prompts.assemble(prefix, history, turn, budget)
+            messages = with_result_names(prompts.assemble(prefix, history, turn, budget), names)
             try:
                 return await self.model.reply(messages, [*prefix.tools, *control]), history
             except ContextTooLong:

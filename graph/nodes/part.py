@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 from langchain_core.messages import AnyMessage
 from langchain_core.runnables.config import merge_configs
@@ -26,6 +26,9 @@ class Part(TypedDict):
 
     question: str  # a Question as JSON, because LangGraph stores a Send's input as it is
     language: Language
+    # As JSON: a History with the thread's results and no turns. A part numbers its own results on
+    # from these, and they get their lasting names when the parts are put together.
+    history: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class RunPart:
     async def __call__(self, state: Part, runtime: Runtime[TurnContext]) -> Update:
         language = state["language"]
         question = Question.model_validate_json(state["question"])
-        start, title = State(question=question, history=History(language=language)), question.text
+        history = History.load(state.get("history") or History(language=language).dump())
+        start, title = State(question=question, history=history), question.text
         # The subgraph would inherit "sync" and wait for checkpoints that it does not write. The
         # public `durability` argument warns when there is no checkpointer, hence this key.
         config = merge_configs(get_config(), {"configurable": {"__pregel_durability": "exit"}})

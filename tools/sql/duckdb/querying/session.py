@@ -64,7 +64,7 @@ class Session:
         bound = False
         try:
             checked = check(self._locked or self._prepare(), sql, tables)
-            reply = {"sql": checked.sql, "tables": checked.read}
+            reply = {"sql": checked.sql, "tables": checked.read, "named": checked.named}
             if not (estimate or limits):
                 return reply
             connection = self._expose({name: tables[name] for name in checked.named})
