@@ -73,12 +73,23 @@ class Query(Frozen):
         return [*(step for each in self.inputs.values() for step in each.chain()), self]
 
 
+class Lineage(Frozen):
+    """What is true of a result, and so of every result that is computed from it."""
+
+    tables: tuple[str, ...] = ()  # as in Evidence.sources
+    row_security: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    # The earlier results that it rests on and that were cut off: their names and their rows.
+    cut_off: dict[str, int] = Field(default_factory=dict)
+
+
 class QueryResult(Query, Record):
     """The rows that a query returned."""
 
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     truncated: bool = False  # the query had more rows than these
+    lineage: Lineage = Lineage()
     name: str = ""  # its table in the thread source, such as r1; set when an answer is loaded
 
     @property

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from config.access import NOBODY
@@ -31,6 +32,8 @@ from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import ResultStore
 from tools.sql.engines import Engines
 from tools.sql.sources import Sources
+from tools.sql.thread.file_tables import FileTables
+from tools.sql.thread.source import ThreadTables
 from tools.user_tools.loading import own_tools
 from tools.user_tools.time_limit import with_time_limit
 
@@ -80,6 +83,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         results = ResultStore(
             redis, settings.result_seconds, round(settings.docmind_results_mb * 1e6)
         )
+        thread_tables = ThreadTables(engines.duckdb, FileTables(redis, settings), results)
         library = Library(settings)
         stack.push_async_callback(library.close)
         endpoints = filter(None, [settings.endpoint, settings.fallback_endpoint])
@@ -90,7 +94,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
 
         def profile_agent(profile: str) -> ProfileAgent:
             rights = file.rights(profile)
-            sources = engines.sources(rights)
+            sources = replace(engines.sources(rights), thread=thread_tables)
             resources = Resources(settings, sources, results, library)
             tools = build_tools(resources, own)
             prompts, knowledge = PromptBuilder(resources, tools), Knowledge(file, redis, profile)

@@ -8,7 +8,7 @@ from uuid import uuid4
 from config.access import Rights
 from tools.context import ToolContext
 from tools.display import Display
-from tools.results import Evidence, ResultStore
+from tools.results import Evidence, Lineage, QueryResult, ResultStore
 from tools.sql.errors import repairs_note
 from tools.sql.result_text import to_markdown, without_rows
 from tools.sql.source import QueryRun
@@ -27,7 +27,7 @@ class ResultRecorder:
         self, run: QueryRun, source: str, display: Display, context: ToolContext, hint: str = ""
     ) -> tuple[str, dict[str, Any]]:
         """The text for the model, which ends with `hint`, and the Evidence as a dict."""
-        result = run.result.model_copy(update={"source": source, "display": display})
+        result = as_recorded(run, source, display)
         result_id = uuid4().hex
         await self.results.put(result_id, result)
         sends_rows = self.rights.send_rows_to_model
@@ -39,14 +39,25 @@ class ResultRecorder:
             hint,
         ]
         evidence = Evidence(
-            sources=tuple(cited(source, table) for table in run.tables),
+            sources=result.lineage.tables,
             result_id=result_id,
             rows=len(result.rows),
             truncated=result.truncated,
-            row_security=tuple(cited(source, table) for table in run.row_security),
+            row_security=result.lineage.row_security,
             notices=run.notices,
         )
         return "\n\n".join(filter(None, parts)), evidence.model_dump(mode="json")
+
+
+def as_recorded(run: QueryRun, source: str, display: Display) -> QueryResult:
+    """The result with all that a later query on its rows must know about it."""
+    lineage = Lineage(
+        tables=tuple(cited(source, table) for table in run.tables),
+        row_security=tuple(cited(source, table) for table in run.row_security),
+        notices=run.notices,
+        cut_off=run.result.lineage.cut_off,
+    )
+    return run.result.model_copy(update={"source": source, "display": display, "lineage": lineage})
 
 
 def _row_security_note(names: Sequence[str]) -> str:

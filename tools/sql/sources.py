@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from config.access import MAIN_SOURCE, THREAD_SOURCE, Rights
 from tools.context import ToolContext
 from tools.sql.errors import Refused
 from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.source import DataSource
+
+if TYPE_CHECKING:
+    from tools.sql.thread.source import ThreadTables
 
 
 def cited(source: str, table: str) -> str:
@@ -35,6 +39,7 @@ class Sources:
 
     rights: Rights
     databases: Mapping[str, NamedSource]
+    thread: "ThreadTables | None" = None
 
     @property
     def default(self) -> str:
@@ -45,11 +50,13 @@ class Sources:
         """Raises Refused if this profile has no database of that name."""
         name = name or self.default
         if name not in self.databases:
-            names = ", ".join(self.databases)
+            names = ", ".join([*self.databases, *([THREAD_SOURCE] if self.thread else [])])
             hint = f"Set source to one of: {names}." if names else "No database may be read here."
             raise Refused(f"there is no source {name} here", hint)
         return self.databases[name]
 
     async def open(self, name: str, context: ToolContext) -> DataSource:
         """Raises Refused if this profile has no source of that name."""
+        if name == THREAD_SOURCE and self.thread:
+            return await self.thread.open(context, self.rights, self.open)
         return self.database(name).source
