@@ -7,14 +7,14 @@ process, a worker has the platform's Sender prepare the thread and deliver the A
 import hashlib
 import time
 from enum import StrEnum
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Protocol, Self, runtime_checkable
 
 from bots.post_log import PostLog
 from config.checks import Check as Check
 from config.records import Frozen, Record
 from graph.answer import Answer
 from graph.language import Language
-from graph.question import Audience, Decision, Question, SharedFile
+from graph.question import Audience, Decision, Found, Question, SharedFile
 
 
 class Request(Record):
@@ -45,9 +45,24 @@ class Request(Record):
 
     def without_content(self) -> Self:
         """A copy that keeps who asked and where, but nothing that was said."""
-        return self.with_question(
+        return self.with_found(None).with_question(
             text="", earlier=(), quoted=(), files=(), decision=None, audience=Audience()
         )
+
+    @property
+    def headline(self) -> str:
+        """The Markdown with which a scheduled run starts its thread, until that is posted."""
+        rerun = self.question.rerun
+        return rerun.found.headline if rerun and rerun.found else ""
+
+    def without_headline(self) -> Self:
+        """What `prepare` returns once it has posted the headline. Else the answer carries it."""
+        found = self.question.rerun.found if self.question.rerun else None
+        return self.with_found(found and found.model_copy(update={"headline": ""}))
+
+    def with_found(self, found: Found | None) -> Self:
+        rerun = self.question.rerun
+        return self.with_question(rerun=rerun and rerun.model_copy(update={"found": found}))
 
     def with_decision(self, paused: Answer, user: str, yes: bool) -> Self:
         """The request that resumes a paused answer. Yes and no share an id, so the first wins."""
@@ -192,6 +207,17 @@ class Sender(Protocol):
         """Remove the status line, whichever worker posted it. No call if none was posted."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class ChannelFinder(Protocol):
+    """A Sender whose schedules can post in another channel than the one they were made in."""
+
+    async def in_channel(self, request: Request, named: str) -> tuple[Request, str] | None:
+        """As `in_new_thread`, in the channel of that name or id, and with the channel's name.
+
+        None unless the asker is a member of it, and the bot can post there.
+        """
 
 
 # The names that version 0.1 gave out. Platforms written for it import them from here.

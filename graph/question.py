@@ -1,6 +1,10 @@
 """The graph's input, which is the same for every platform."""
 
+from typing import Any
+
+from config.access import Rights
 from config.records import Frozen, Text
+from graph.answer import Step
 from graph.language import Language, language_of
 from tools.results import Query
 
@@ -38,6 +42,17 @@ class Decision(Frozen):
     yes: bool
 
 
+class Found(Frozen):
+    """What a scheduled run found before it had a thread, and what it is to post."""
+
+    rights: Rights  # those under which it ran
+    messages: tuple[dict[str, Any], ...] = ()  # its calls and results, in LangChain's stored form
+    steps: tuple[Step, ...] = ()
+    headline: str = ""  # Markdown, for the channel. The sender empties it once it is posted.
+    reply: str = ""  # Markdown, above the tables. Empty while the model is still to comment.
+    failed: bool = False
+
+
 class Rerun(Frozen):
     """One run of a schedule."""
 
@@ -45,7 +60,11 @@ class Rerun(Frozen):
     sql: tuple[str, ...] = ()  # version 0.1 stored this and `titles` in place of `queries`
     titles: tuple[str, ...] = ()
     queries: tuple[Query, ...] = ()
-    only_with_rows: bool = False
+    only_with_rows: bool = False  # only version 0.1 set this
+    only_if: str | None = None  # an alert's condition
+    clear_without_rows: bool = False  # the alert was confirmed with no rows, so none is all clear
+    commentary: bool = False
+    found: Found | None = None  # set once its queries have run
 
     @property
     def to_run(self) -> tuple[Query, ...]:

@@ -4,6 +4,7 @@ from langchain_core.tools import ToolException
 from pydantic import BaseModel, Field
 
 from graph.control.tool import ControlTool
+from graph.question import Question
 from graph.state import State, TurnContext, Update
 
 
@@ -22,6 +23,9 @@ class Report(ControlTool[_Topic]):
     arguments = _Topic
     next_node = "plan"
     receipt = "The results of the report's parts follow. Write one short summary of them."
+
+    def why_unusable(self, question: Question, context: TurnContext) -> str | None:
+        return "a scheduled run has its results already." if question.rerun else None
 
     async def run(self, arguments: _Topic, state: State, context: TurnContext) -> Update:
         if state["parts"]:

@@ -87,6 +87,7 @@ class Channel:
     messages: dict = field(default_factory=dict)
     last_message: int | None = None
     typing: int = 0
+    members: tuple = ()  # the people whom an override lets read and write
 
     @property
     def is_thread(self):
@@ -149,7 +150,11 @@ class World:
         if not channel.is_thread:
             override = {"id": str(BOT_ROLE), "type": 0, "allow": "0", "deny": str(channel.denied)}
             voice = {"bitrate": 64000, "user_limit": 0} if channel.type == VOICE else {}
-            return {**fields, **voice, "position": 0, "permission_overwrites": [override]}
+            allow = str(Permissions(view_channel=True, send_messages=True).value)
+            people = [
+                {"id": str(m), "type": 1, "allow": allow, "deny": "0"} for m in channel.members
+            ]
+            return {**fields, **voice, "position": 0, "permission_overwrites": [override, *people]}
         return {
             **fields,
             "parent_id": str(channel.parent),

@@ -33,6 +33,8 @@ class Workspace:
         self.outsiders = set()  # people of another organisation
         self.colleagues = set()  # people of another workspace of the organisation
         self.groups = {}  # a user group's id -> its members
+        self.names = {}  # a channel's id -> its name
+        self.members = {}  # a channel's id -> the people in it
         self.page_size = 200
         self.ephemerals = []
         self.reactions = []  # (channel, ts, name)
@@ -145,6 +147,7 @@ class Workspace:
         self._allow(_READ[channel[0]])
         facts = {
             "id": channel,
+            "name": self.names.get(channel, channel.lower()),
             "is_member": channel not in self.outside,
             "is_shared": channel in self.shared | self.org_shared,
             "is_ext_shared": channel in self.shared,
@@ -153,6 +156,17 @@ class Workspace:
             "pending_shared": ["T9"] if channel in self.pending else [],
         }
         return {"channel": facts}
+
+    def _conversations_list(self, args):
+        visible = [each for each in self.names if each[0] == "C" or each not in self.outside]
+        return {"channels": [self._conversations_info({"channel": c})["channel"] for c in visible]}
+
+    def _conversations_members(self, args):
+        self._conversations_info(args)
+        members, start = sorted(self.members.get(args["channel"], ())), int(args.get("cursor") or 0)
+        end = start + self.page_size
+        cursor = str(end) if end < len(members) else ""
+        return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
 
     def _users_info(self, args):
         self._allow("users:read")

@@ -79,7 +79,7 @@ class ThreadStart:
     async def _announce(self, address: DiscordAddress) -> DiscordAddress:
         """Nobody typed a scheduled question, so show the channel what is being answered."""
         text = escape_markdown(shorten(one_line(self._question.text), _ECHO_CHARS))
-        page = Page(f"**{SCHEDULED(self._question.language)}** {text}")
+        page = Page(self._request.headline or f"**{SCHEDULED(self._question.language)}** {text}")
         # A retry looks for the post from the first attempt on, not through weeks of history.
         since = await self._post_log.note("since", str(time_snowflake(utcnow() - _CLOCK_ERROR)))
         posted = await self._post("question", address.replace(asked=int(since)), page)

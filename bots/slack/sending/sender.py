@@ -13,8 +13,9 @@ from bots.post_log import PostLog, Undeliverable
 from bots.slack import notices
 from bots.slack.address import SlackAddress
 from bots.slack.api import SlackApi, SlackInternalError, SlackRefusal, SlackUnavailable
-from bots.slack.markup import escape
+from bots.slack.markup import escape, mrkdwn
 from bots.slack.reading.audience import SlackAudience
+from bots.slack.reading.channels import shared_channel
 from bots.slack.reading.late_content import LateContent
 from bots.slack.reading.shared_files import SlackFiles
 from bots.slack.reading.thread_history import ThreadHistory
@@ -69,6 +70,15 @@ class SlackSender:
             threadless=True,
         )
 
+    async def in_channel(self, request: Request, named: str) -> tuple[Request, str] | None:
+        here, user = SlackAddress.of(request), request.question.asker.removeprefix("slack:")
+        if not (channel := await shared_channel(self._api, here.team, user, named)):
+            return None
+        address = here.channel_only().replace(channel=channel["id"])
+        there = request.with_question(place=f"slack:{channel['id']}", direct=False)
+        there = there.model_copy(update={"address": address.dump()})
+        return self.in_new_thread(there), channel.get("name") or channel["id"]
+
     async def prepare(self, request: Request, post_log: PostLog) -> Request:
         if request.question.pressed:
             return request
@@ -92,7 +102,8 @@ class SlackSender:
         address = SlackAddress.of(request)
         echo = layout.echo(request.question, address.asker_name)
         try:
-            ts = await SlackPosts(self._api, request, post_log).post("question", echo)
+            posts = SlackPosts(self._api, request, post_log)
+            ts = await self._headline(request, posts) or await posts.post("question", echo)
         except SlackRefusal as refusal:
             if not (refusal.outside and address.response_url):
                 raise
@@ -107,7 +118,20 @@ class SlackSender:
         address = address.replace(ts=ts, thread_ts=thread_ts, response_url="")
         # By Slack's clock it must come before its replies, whatever this machine's clock says.
         request = request.model_copy(update={"asked_at": min(request.asked_at, float(ts))})
-        return _in_thread(request, address, address.thread_id)
+        return _in_thread(request.without_headline(), address, address.thread_id)
+
+    async def _headline(self, request: Request, posts: SlackPosts) -> str | None:
+        """Posts a scheduled run's headline, if it has one, and returns the message's ts."""
+        if not request.headline:
+            return None
+        pieces = layout.text_messages(request.headline, self._style)
+        content = layout.SlackMessage(tuple(part for each in pieces for part in each.parts)).content
+        try:
+            return await posts.post("question", content)
+        except SlackRefusal as refusal:
+            if not refusal.blames_blocks:
+                raise
+        return await posts.post("question", {"text": mrkdwn(request.headline)})
 
     async def show_progress(self, request: Request, status: str, post_log: PostLog) -> None:
         await self._progress.show(request, status, post_log)
