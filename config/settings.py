@@ -84,6 +84,7 @@ class Settings(Frozen):
     llm_api_key: Token | None = None
     llm_provider: ProviderName | None = None
     llm_context_tokens: int = Field(16_000, ge=1000)
+    llm_small_model: bool | None = None  # if unset, its name and context decide
     llm_timeout_seconds: Duration = 120
     llm_extra_body: Json[dict[str, Any]] | None = None
     llm_fallback_base_url: HttpUrl | None = None

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
 from graph.question import Question
 from graph.state import State, TurnContext, Update
+from tools.definitions import Definition, definition_of
 
 # A reply's additional_kwargs hold the id of its control call under this key.
 CONTROL_KEY = "control"
@@ -31,10 +31,8 @@ class ControlTool(ABC, Generic[ArgumentsT]):
     receipt: ClassVar[str] = "Done."  # the call's result in the thread's history
 
     @cached_property
-    def definition(self) -> dict[str, Any]:
-        function = convert_to_openai_tool(self.arguments)["function"]
-        function |= {"name": self.name, "description": self.description}
-        return {"type": "function", "function": function}
+    def definition(self) -> Definition:
+        return definition_of(self.arguments, name=self.name, description=self.description)
 
     def why_unusable(self, question: Question, context: TurnContext) -> str | None:
         """Why the tool cannot be used for this question. The model is then not offered it."""
