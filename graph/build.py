@@ -45,7 +45,7 @@ def build_graph(
 ) -> Graph:
     settings, results = resources.settings, resources.results
     steps, wait = settings.docmind_max_steps, settings.docmind_approval_minutes * 60
-    run_tool = RunTool(tools, resources.source, Redactor(settings))
+    run_tool = RunTool(tools, resources.sources, Redactor(settings))
 
     control_tools: list[ControlTool[Any]] = [
         AskUser(),

@@ -11,13 +11,14 @@ from config.settings import Settings
 from tools.calculator import Calculate
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
-from tools.results import MAIN_SOURCE, ResultStore
+from tools.results import ResultStore
+from tools.sql.across_sources import across
+from tools.sql.availability import Availability
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
 from tools.sql.result_recorder import ResultRecorder
 from tools.sql.schema.prompt_text import SchemaPrompt
-from tools.sql.source import DataSource
-from tools.sql.sources import Sources
+from tools.sql.sources import NamedSource, Sources
 from tools.web_search import SearchWeb
 
 SQL_TOOL = "query_sql_database"
@@ -44,12 +45,12 @@ class Resources:
         return ResultRecorder(self.results, self.sources.rights, self.settings.sql_max_rows)
 
     @property
-    def source(self) -> DataSource:
-        return self.sources.databases[MAIN_SOURCE].source
-
-    @property
     def schema_prompt(self) -> SchemaPrompt:
-        return self.sources.databases[MAIN_SOURCE].prompt
+        return self.sources.database(None).prompt
+
+    @cached_property
+    def availability(self) -> Availability:
+        return Availability(self.sources)
 
     @property
     def catalog(self) -> Sources:
@@ -64,6 +65,13 @@ def _web_search(resources: Resources) -> BaseTool | None:
     return SearchWeb(url=settings.serper_url, key=key, seconds=settings.serper_timeout_seconds)
 
 
+def _look_up(tool: type[DescribeTables | FindValues], resources: Resources) -> BaseTool | None:
+    def for_one(database: NamedSource) -> BaseTool:
+        return tool(source=database.source, values=database.prompt.values)
+
+    return across(resources.sources, resources.availability, for_one)
+
+
 # None stands for a tool that lacks its settings.
 REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     SQL_TOOL: lambda r: QuerySqlDatabase(
@@ -71,10 +79,10 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
         recorder=r.recorder,
         approval_cost=r.settings.sql_approval_cost,
     ),
-    DESCRIBE_TOOL: lambda r: DescribeTables(source=r.source, values=r.schema_prompt.values),
-    VALUES_TOOL: lambda r: FindValues(source=r.source, values=r.schema_prompt.values),
+    DESCRIBE_TOOL: lambda r: _look_up(DescribeTables, r),
+    VALUES_TOOL: lambda r: _look_up(FindValues, r),
     DOCUMENTS_TOOL: lambda r: QueryKnowledgeBase(
-        library=r.library, globs=r.source.rights.documents
+        library=r.library, globs=r.sources.rights.documents
     ),
     WEB_TOOL: _web_search,
     CALCULATOR_TOOL: lambda r: Calculate(),
@@ -83,7 +91,7 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
 
 def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[BaseTool]:
     """The built-in tools that are turned on, followed by the operator's own."""
-    rights = resources.source.rights
+    rights = resources.sources.rights
     off = set(rights.disabled_tools)
     if SQL_TOOL in off:
         off |= {DESCRIBE_TOOL, VALUES_TOOL}

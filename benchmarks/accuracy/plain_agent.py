@@ -24,6 +24,7 @@ from tools.results import QueryResult
 from tools.sql.errors import QueryFailed
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.source import PostgresSource
+from tools.sql.sources import NamedSource, Sources
 
 STEPS = 4
 _ROWS_SHOWN = 20
@@ -135,6 +136,7 @@ async def open_baseline(settings: Settings) -> AsyncIterator[Subject]:
         async with client:
             queries = GoldRunner(PostgresSource(database, Rights()))
             tables = "\n".join(row[0] for row in await database.look_up(_NAMES))
-            yield Subject(PlainAgent(client, endpoint, queries, tables), queries)
+            sources = Sources(Rights(), {"main": NamedSource("main", queries.source)})
+            yield Subject(PlainAgent(client, endpoint, queries, tables), sources)
     finally:
         await database.close()

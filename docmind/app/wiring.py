@@ -101,7 +101,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
             graph = build_graph(
                 resources, model, tools, prompts, knowledge, schedules, checkpointer
             )
-            return ProfileAgent(rights, Agent(graph, results, rights), prompts, resources.source)
+            return ProfileAgent(rights, Agent(graph, results, rights), prompts, resources)
 
         for profile in file.profiles:
             if withheld := await Knowledge(file, redis, profile).withheld():

@@ -7,12 +7,15 @@ from contextlib import AsyncExitStack, redirect_stdout
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
 
 from psycopg2.extensions import make_dsn, parse_dsn
 from pydantic import SecretStr
 
 from bots.rendering.text import json_text
+from config.access import MAIN_SOURCE
 from config.errors import SetupError
+from config.secrets import Redactor
 from config.settings import Settings
 from docmind.cli.demo import demo_settings
 from docmind.cli.runner import report, start
@@ -25,6 +28,7 @@ from docmind.evaluation.subject import behaviour, open_product
 from docmind.storage.answers import AnswerStore
 from docmind.storage.redis_store import open_store
 from tools.results import ResultStore
+from tools.sql.engines import kind_of
 from tools.sql.postgres.connection.url import main_dsn
 
 _BELOW_MINIMUM, _INCOMPLETE = 1, 3
@@ -149,12 +153,29 @@ def _by_database(cases: list[Case], options: EvalOptions) -> dict[str | None, li
 
 
 def _on_database(settings: Settings, name: str) -> Settings:
-    dsn = make_dsn(main_dsn(settings), dbname=name)
-    return settings.model_copy(update={"database_url": SecretStr(dsn)})
+    url = settings.source_urls.get(MAIN_SOURCE)
+    if url is None or kind_of(url) not in ("postgresql", "mysql"):
+        raise SetupError(
+            'A case\'s "db" names a database on the PostgreSQL or MySQL server of DATABASE_URL. '
+            'Use "source" instead, or choose one database with --db.'
+        )
+    if kind_of(url) == "mysql":
+        url = urlsplit(url)._replace(path=f"/{quote(name, safe='')}").geturl()
+    else:
+        url = make_dsn(main_dsn(settings), dbname=name)
+    return settings.model_copy(update={"database_url": SecretStr(url)})
 
 
 def _database_address(settings: Settings) -> list[tuple[str, str]]:
-    return sorted(item for item in parse_dsn(main_dsn(settings)).items() if item[0] != "password")
+    redact, address = Redactor(settings), list[tuple[str, str]]()
+    for name, url in settings.source_urls.items():
+        if name == MAIN_SOURCE and kind_of(url) == "postgresql":
+            address += (
+                each for each in parse_dsn(main_dsn(settings)).items() if each[0] != "password"
+            )
+        else:
+            address.append((name, redact(url)))
+    return sorted(address)
 
 
 def _results_path(settings: Settings, options: EvalOptions) -> Path:

@@ -37,6 +37,7 @@ class CaseTurn(_Entry):
     question: NonEmptyText
     instructions: str | None = None
     gold: Annotated[list[NonEmptyText], BeforeValidator(_queries)] = []
+    source: NonEmptyText | None = None  # of the gold queries, if not the case's
     ordered: bool = False
     judged: bool = True  # if not, it is asked only to lead up to a later turn
 
@@ -50,6 +51,7 @@ class Case(_Entry):
 
     id: NonEmptyText
     db: NonEmptyText | None = None
+    source: NonEmptyText | None = None  # on which the gold queries run; the model is not told
     category: NonEmptyText | None = None
     date_dependent: bool = False
     turns: list[CaseTurn]

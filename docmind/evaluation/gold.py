@@ -59,7 +59,7 @@ class GoldRunner:
         if not _ORDER_BY.search(gold.sql):
             return [0] * len(strict)
         try:
-            probes = [_ties_broken(gold, way) for way in ("ASC", "DESC")]
+            probes = [_ties_broken(gold, way, self.source.dialect.name) for way in ("ASC", "DESC")]
             up, down = [await self.run(sql) for sql in probes]
         except (QueryFailed, postgast.PgQueryError, ValueError):  # such as json, which has no order
             return strict
@@ -76,12 +76,30 @@ class GoldRunner:
         return ranks
 
 
-def _ties_broken(gold: QueryResult, way: str) -> str:
+def _ties_broken(gold: QueryResult, way: str, dialect: str) -> str:
+    keys = ", ".join(f"{n} {way}" for n in range(1, len(gold.columns) + 1))
+    if dialect != "PostgreSQL":
+        return _ordered_also_by(
+            gold.sql, keys, "mysql" if dialect == "MariaDB" else dialect.lower()
+        )
     tree = postgast.parse(gold.sql)
     select = tree.stmts[0].stmt.select_stmt
     if not select.sort_clause or select.HasField("limit_offset"):
         raise ValueError("its ties cannot be found this way")
-    keys = ", ".join(f"{n} {way}" for n in range(1, len(gold.columns) + 1))
     extra = postgast.parse(f"SELECT ORDER BY {keys}").stmts[0].stmt.select_stmt
     select.sort_clause.extend(extra.sort_clause)
     return postgast.deparse(tree)
+
+
+def _ordered_also_by(sql: str, keys: str, dialect: str) -> str:
+    import sqlglot
+
+    try:
+        query = sqlglot.parse_one(sql, dialect=dialect)
+    except sqlglot.errors.SqlglotError as error:
+        raise ValueError("it cannot be parsed") from error
+    if not (isinstance(query, sqlglot.exp.Query) and query.args.get("order")) or query.args.get(
+        "offset"
+    ):
+        raise ValueError("its ties cannot be found this way")
+    return query.order_by(keys, dialect=dialect).sql(dialect)

@@ -17,6 +17,7 @@ class RecordedCall(Frozen):
     input: str
     output: str  # only the beginning
     failed: bool
+    source: str | None = None
 
 
 class TurnResult(Frozen):

@@ -15,7 +15,7 @@ from graph import notices
 from graph.answer import Answer
 from graph.question import TERMINAL, Question
 from tools.registry import SQL_TOOL
-from tools.sql.errors import DatabaseUnavailable, QueryFailed
+from tools.sql.errors import DatabaseUnavailable, QueryFailed, Refused
 
 _MOST_OUTAGES = 3  # in a row on one database; then its other cases are left for the next run
 # These model failures are caused by the question, so they count as wrong answers, not outages.
@@ -72,16 +72,18 @@ class EvalRun:
 
 
 async def _turns(case: Case, subject: Subject, thread: str) -> list[TurnResult]:
-    golds = []
+    golds, used = [], []
     for number, turn in enumerate(case.turns, 1):  # first, so that a broken case costs no call
         try:
-            golds.append(await subject.queries.gold(turn))
-        except BrokenGold as error:
+            used += [subject.queries(turn.source or case.source)] if turn.judged else []
+            golds.append(await used[-1].gold(turn) if turn.judged else [])
+        except (BrokenGold, Refused) as error:
             raise BrokenGold(f"turn {number}: {error}") from None
     turns = await _converse(case, golds, subject, thread)
     if await _had_transient_failure(turns, subject):
         turns = await _converse(case, golds, subject, thread)
-        await subject.queries.source.ping()
+        for queries in used:
+            await queries.source.ping()
     return turns
 
 
@@ -116,9 +118,10 @@ async def _had_transient_failure(turns: list[TurnResult], subject: Subject) -> b
     if not any(turn.correct is False for turn in turns):
         return False
     calls = [call for turn in turns for call in turn.calls]
-    for sql in {call.input for call in calls if call.tool == SQL_TOOL and call.failed}:
+    failed = {(call.source, call.input) for call in calls if call.tool == SQL_TOOL and call.failed}
+    for source, sql in failed:
         try:
-            await subject.queries.run(sql)
+            await subject.queries(source).run(sql)
         except QueryFailed:
             continue
         return True

@@ -13,6 +13,7 @@ from docmind.storage.redis_store import Store
 from graph.answer import Answer
 from graph.question import Decision, Question
 from tools.results import ResultStore
+from tools.sql.sources import Sources
 
 
 class Answerer(Protocol):
@@ -24,10 +25,14 @@ class Answerer(Protocol):
 
 
 class Subject(NamedTuple):
-    """An answerer, and the database on which the gold queries run."""
+    """An answerer, and the sources on which the gold queries run."""
 
     answerer: Answerer
-    queries: GoldRunner
+    sources: Sources
+
+    def queries(self, source: str | None) -> GoldRunner:
+        """Raises Refused for a source that the answerer does not have."""
+        return GoldRunner(self.sources.database(source).source)
 
 
 class _Product:
@@ -59,7 +64,7 @@ async def open_product(
     async with open_services(settings, store) as services:
         results = ResultStore(store.redis, settings.result_seconds)
         profile_agent = services.responder.agents[services.local_profile(profile)]
-        yield Subject(_Product(profile_agent.agent, results), GoldRunner(profile_agent.source))
+        yield Subject(_Product(profile_agent.agent, results), profile_agent.resources.sources)
 
 
 def behaviour(settings: Settings) -> str:

@@ -87,13 +87,15 @@ class Commands:
             return await self._schedules(command, question)
         language = question.language
         try:
-            schema = await profile_agent.schema()
+            schemas, down = await profile_agent.schemas()
         except (DatabaseUnavailable, QueryFailed) as error:
             if command.verb == "tables":
                 return Answer.failure(translate(language, "{reason}", reason=error), language)
-            schema = None
-        describe = help_text if command.verb == "help" else tables_text
-        return Answer(text=describe(schema, language), language=language)
+            schemas, down = {}, {}
+        if command.verb == "help":
+            return Answer(text=help_text(schemas, language), language=language)
+        sources = profile_agent.resources.sources
+        return Answer(text=tables_text(sources, schemas, down, language), language=language)
 
     async def _forget(
         self, command: Command, question: Question, profile_agent: ProfileAgent, lease: Lease

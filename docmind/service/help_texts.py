@@ -1,7 +1,7 @@
 """What `help`, `tables` and `schedules` say."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
@@ -11,6 +11,7 @@ from graph.language import Language
 from tools.sql.schema import Schema
 from tools.sql.schema.sensitive_columns import is_private
 from tools.sql.schema.tables import Table
+from tools.sql.sources import Sources
 from tools.text import shorten
 
 _MOST_TABLES = 200
@@ -34,24 +35,40 @@ _NO_SCHEDULES = Message(
 )
 
 
-def help_text(schema: Schema | None, language: Language) -> str:
-    tables = sorted(schema.tables if schema else (), key=_interest, reverse=True)
+def help_text(schemas: Mapping[str, Schema], language: Language) -> str:
+    every = (table for schema in schemas.values() for table in schema.tables)
+    tables = sorted(every, key=_interest, reverse=True)
     questions = [question for table in tables[:3] for question in _examples(table, language)]
     listed = "\n".join(f"- {question}" for question in questions[:4])
     examples = translate(language, "For example:\n{questions}\n\n", questions=listed)
     return _HELP(language, examples=examples if listed else "")
 
 
-def tables_text(schema: Schema | None, language: Language) -> str:
-    tables = schema.tables if schema else ()
-    heading = translate(language, "Tables and views that I can query: {count:,}", count=len(tables))
-    lines = [heading, ""]
-    for table in tables[:_MOST_TABLES]:
+def tables_text(
+    sources: Sources, schemas: Mapping[str, Schema], down: Collection[str], language: Language
+) -> str:
+    count = sum(len(schema.tables) for schema in schemas.values())
+    parts = [translate(language, "Tables and views that I can query: {count:,}", count=count)]
+    most = _MOST_TABLES if count <= _MOST_TABLES else _MOST_TABLES // len(schemas)
+    for name, database in sources.databases.items():
+        if len(schemas) + len(down) > 1:
+            about = f": {_plain(database.description)}" if database.description else ""
+            parts.append(f"`{name}` ({database.source.dialect.name}){about}")
+        if name in down:
+            parts.append(translate(language, "I cannot reach this source just now."))
+        elif name in schemas:
+            parts.append(_table_list(schemas[name].tables, most, language))
+    return "\n\n".join(filter(None, parts))
+
+
+def _table_list(tables: Sequence[Table], most: int, language: Language) -> str:
+    lines = []
+    for table in tables[:most]:
         comment = f": {_plain(table.comment)}" if table.comment else ""
         lines.append(f"- **{_plain(table.label)}**{comment}")
-    if (more := len(tables) - _MOST_TABLES) > 0:
+    if (more := len(tables) - most) > 0:
         lines += ["", translate(language, "…and {count:,} more.", count=more)]
-    return "\n".join(lines).strip()
+    return "\n".join(lines)
 
 
 def schedules_text(schedules: Sequence[Schedule], with_places: bool, language: Language) -> str:

@@ -6,10 +6,10 @@ from config.access import Rights
 from graph.agent import Agent
 from graph.context.prompt_builder import PromptBuilder
 from graph.question import Rerun
-from tools.registry import SQL_TOOL
+from tools.context import ToolContext
+from tools.registry import SQL_TOOL, Resources
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema import Schema
-from tools.sql.source import DataSource
 from tools.sql.stored_sql import has_rows
 
 
@@ -20,16 +20,19 @@ class ProfileAgent:
     rights: Rights
     agent: Agent
     prompt_builder: PromptBuilder
-    source: DataSource
+    resources: Resources
 
-    async def schema(self) -> Schema | None:
-        return await self.source.schema() if self._queries else None
+    async def schemas(self) -> tuple[dict[str, Schema], dict[str, str]]:
+        """As Availability.schemas."""
+        return await self.resources.availability.schemas() if self._queries else ({}, {})
 
     async def finds_nothing(self, rerun: Rerun) -> bool:
         """Whether no query of a scheduled run has rows. A failure gives False, to be posted."""
         try:
-            for sql in (query.sql for query in rerun.to_run):
-                if not self._queries or await has_rows(sql, self.source):
+            for query in rerun.to_run:
+                context = ToolContext(inputs=query.inputs)
+                source = await self.resources.sources.open(query.source, context)
+                if not self._queries or await has_rows(query.sql, source):
                     return False
         except (DatabaseUnavailable, QueryFailed):
             return False

@@ -16,6 +16,7 @@ from graph.context.prompts import PromptPrefix, system_prompt
 from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
+from tools.sql.sources_prompt import SourcesPrompt
 from tools.sql.stored_sql import PlanCheck
 
 _SCHEMA_SHARE = 0.48
@@ -29,9 +30,12 @@ class PromptBuilder:
     def __init__(self, resources: Resources, tools: Sequence[BaseTool]) -> None:
         settings = resources.settings
         self._tools = {tool.name: convert_to_openai_tool(tool) for tool in tools}
-        self._schema_prompt = resources.schema_prompt
-        self._source, self._plans = resources.source, PlanCheck(resources.source)
-        self.rights = resources.source.rights
+        self._schema_prompt = SourcesPrompt(resources.sources, resources.availability)
+        self._availability = resources.availability
+        self._plans = {
+            name: PlanCheck(each.source) for name, each in resources.sources.databases.items()
+        }
+        self.rights = resources.sources.rights
         self._library = resources.library
         self._time_zone = settings.file.timezone
         self.parameters = {tool.name: list(tool.args) for tool in tools}
@@ -52,7 +56,7 @@ class PromptBuilder:
         # Without picked tables the whole schema is shown, so there is nothing to look up.
         useful = {DESCRIBE_TOOL: bool(schema.picked), DOCUMENTS_TOOL: documents}
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
-        system = system_prompt(self._source.dialect.name, schema, self.today(), self._time_zone)
+        system = system_prompt(self._schema_prompt.dialect, schema, self.today(), self._time_zone)
         return PromptPrefix(system, offered, schema.added, schema.subject)
 
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
@@ -78,11 +82,12 @@ class PromptBuilder:
         if not (known.examples or known.exact or (known.terms and narrows)):
             return known
         try:
-            concealed = (await self._source.schema()).concealed
+            up, down = await self._availability.schemas()
+            concealed = frozenset().union(*(schema.concealed for schema in up.values()))
             queries = [
                 each
                 for each in filter(None, {*known.examples, known.exact})
-                if await self._plans.would_run(each.sql)
+                if each.source in up and await self._plans[each.source].would_run(each.sql)
             ]
         except (DatabaseUnavailable, QueryFailed):
             return Relevant({} if narrows else known.terms, [], None)
@@ -90,7 +95,7 @@ class PromptBuilder:
             {
                 term: meaning
                 for term, meaning in known.terms.items()
-                if not _names_any(meaning, concealed)
+                if not ((down and narrows) or _names_any(meaning, concealed))
             },
             [each for each in known.examples if each in queries],
             # Where nothing is hidden, a broken one is tried, so that the model reads its error.

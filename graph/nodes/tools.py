@@ -24,9 +24,9 @@ from graph.context.history import within_tokens
 from graph.state import Task, TurnContext, Update
 from tools.context import CONTEXT_KEY, ToolContext
 from tools.registry import REGISTRY, SQL_TOOL
-from tools.results import Evidence, Query
+from tools.results import MAIN_SOURCE, Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
-from tools.sql.source import DataSource
+from tools.sql.sources import Sources, cited
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +37,11 @@ class RunTool:
     """The `tools` node. A tool's failure becomes an error message that the model can act on."""
 
     def __init__(
-        self, tools: Sequence[BaseTool], source: DataSource, redact: Callable[[str], str]
+        self, tools: Sequence[BaseTool], sources: Sources, redact: Callable[[str], str]
     ) -> None:
         self._redact = redact
         self._names = [tool.name for tool in tools]
-        self._source = source
+        self._sources = sources
         self._direct = {tool.name for tool in tools if tool.return_direct}
         self._node = ToolNode(tools, handle_tool_errors=False)
 
@@ -80,8 +80,7 @@ class RunTool:
             raise Refused(
                 f"there is no tool {call['name']} here", f"Use one of: {', '.join(self._names)}."
             )
-        tables = self._source.tables_named(_input(call)) if call["name"] == SQL_TOOL else []
-        context.on_tool(call["name"], ", ".join(tables))
+        context.on_tool(call["name"], self._subject(call) if call["name"] == SQL_TOOL else "")
         config = get_config()
         given = ToolContext(
             thread_id=config["configurable"]["chat_thread"],
@@ -93,6 +92,21 @@ class RunTool:
         config = merge_configs(config, {"configurable": {CONTEXT_KEY: given}})
         [output] = (await self._node.ainvoke([call], config))["messages"]
         return self._storable(cast(ToolMessage, output), call)
+
+    def _source_of(self, call: ToolCall) -> str | None:
+        """The source that the call names, or that a query reads by default."""
+        named = call["args"].get("source") if call["name"] in REGISTRY else None
+        if named and isinstance(named, str):
+            return within_tokens(well_formed(named), 30)
+        return self._sources.default if call["name"] == SQL_TOOL else None
+
+    def _subject(self, call: ToolCall) -> str:
+        """What a query reads, for the status line."""
+        if not (database := self._sources.databases.get(self._source_of(call) or "")):
+            return ""
+        tables = database.source.tables_named(_input(call))
+        unknown = "" if database.name == MAIN_SOURCE else database.name
+        return ", ".join(cited(database.name, table) for table in tables) or unknown
 
     def _storable(self, output: ToolMessage, call: ToolCall) -> ToolMessage:
         """Makes a result safe to store, since a user's own tool may return anything."""

@@ -12,13 +12,17 @@ from pydantic import BaseModel, Field, InstanceOf
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
 from tools.display import ChartSpec, Display, FileKind
+from tools.sql.across_sources import with_source_argument
+from tools.sql.availability import naming_outages
 from tools.sql.empty_results import found_nothing, missed_filters
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.result_recorder import ResultRecorder
 from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
 
-_FENCED = re.compile(r"```(?:(?:postgres(?:ql)?|p?g?sql)\b)?(.*)```", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(
+    r"```(?:(?:postgres(?:ql)?|(?:p?g?|my)sql)\b)?(.*)```", re.DOTALL | re.IGNORECASE
+)
 
 
 class _Arguments(BaseModel):
@@ -45,12 +49,17 @@ class QuerySqlDatabase(AsyncTool):
     recorder: InstanceOf[ResultRecorder]
     approval_cost: float = math.inf
 
+    def model_post_init(self, context: Any, /) -> None:
+        self.args_schema = with_source_argument(_Arguments, self.sources.choices)
+
     async def _arun(
         self, query: str, config: RunnableConfig, source: str | None = None, **display: Any
     ) -> tuple[str, dict[str, Any]]:
         context, name = ToolContext.of(config), source or self.sources.default
         max_cost = math.inf if context.approved else self.approval_cost
-        run = await (await self.sources.open(name, context)).run(_without_fence(query), max_cost)
+        with naming_outages(name):
+            opened = await self.sources.open(name, context)
+            run = await opened.run(_without_fence(query), max_cost)
         asked = Display(**{key: value for key, value in display.items() if value is not None})
         hint = await self._why_nothing(run, name) if found_nothing(run.result) else ""
         return await self.recorder.record(run, name, asked, context, hint)

@@ -46,11 +46,21 @@ class Sources:
         """The source of a call that names none: main, or else the only one that there is."""
         return next(iter(self.databases)) if len(self.databases) == 1 else MAIN_SOURCE
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.databases, *([THREAD_SOURCE] if self.thread else [])]
+
+    @property
+    def choices(self) -> str:
+        """What a tool's definition says of its `source` argument."""
+        listed = (f"{name} (default)" if name == self.default else name for name in self.names)
+        return f"One of: {', '.join(listed)}"
+
     def database(self, name: str | None) -> NamedSource:
         """Raises Refused if this profile has no database of that name."""
         name = name or self.default
         if name not in self.databases:
-            names = ", ".join([*self.databases, *([THREAD_SOURCE] if self.thread else [])])
+            names = ", ".join(self.names)
             hint = f"Set source to one of: {names}." if names else "No database may be read here."
             raise Refused(f"there is no source {name} here", hint)
         return self.databases[name]
