@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from graph.context.history import History, tokens
 from graph.context.knowledge import Relevant
 from graph.context.prompts import PromptPrefix, system_prompt
+from graph.context.tool_definitions import tool_definitions
+from graph.model.profile import ModelProfile
 from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
@@ -29,7 +30,8 @@ class PromptBuilder:
 
     def __init__(self, resources: Resources, tools: Sequence[BaseTool]) -> None:
         settings = resources.settings
-        self._tools = {tool.name: convert_to_openai_tool(tool) for tool in tools}
+        self.model_profile = ModelProfile.of(settings)
+        self._tools = tool_definitions(tools, self.model_profile.brief)
         self._schema_prompt = SourcesPrompt(resources.sources, resources.availability)
         self._availability = resources.availability
         self._plans = {
@@ -56,7 +58,13 @@ class PromptBuilder:
         # Without picked tables the whole schema is shown, so there is nothing to look up.
         useful = {DESCRIBE_TOOL: bool(schema.picked), DOCUMENTS_TOOL: documents}
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
-        system = system_prompt(self._schema_prompt.dialect, schema, self.today(), self._time_zone)
+        system = system_prompt(
+            self._schema_prompt.dialect,
+            schema,
+            self.today(),
+            self._time_zone,
+            self.model_profile.brief,
+        )
         return PromptPrefix(system, offered, schema.added, schema.subject)
 
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:

@@ -1,7 +1,6 @@
 """Asks the model what to do next: call tools, or answer."""
 
 import json
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,7 +29,6 @@ from tools.sql.errors import DatabaseUnavailable, QueryFailed
 _MOST_RETRY_PROMPTS = 2
 _TURN_SHARE = 0.2  # of the budget, left free so that a usual turn does not push out history
 _OVERFLOW_TRIES = 5
-_ASKS_FOR_SQL = re.compile(r"sql|(?:the|a|what|which|that|your) query|语句", re.IGNORECASE)
 
 _STEP_LIMIT = Message(
     "I stopped after {steps} steps without reaching an answer. Try a narrower question."
@@ -82,9 +80,10 @@ class AskModel:
     async def _ask(
         self, state: State, history: History, context: TurnContext
     ) -> tuple[ModelReply, History]:
+        profile = self.prompt_builder.model_profile
         control = [
             tool.definition
-            for tool in self.control.values()
+            for tool in (() if profile.brief else self.control.values())
             if not tool.why_unusable(state["question"], context)
         ]
         budget = self.prompt_builder.budget - (tokens(json.dumps(control)) if control else 0)
@@ -101,7 +100,10 @@ class AskModel:
             history = history.model_copy(update={"subject": prefix.subject})
         if retry_prompt := state["nudge"]:
             turn.append(HumanMessage(retry_prompt))
-        names = result_names(history, turn) if SQL_TOOL in self.prompt_builder.parameters else {}
+        can_name_source = (
+            SQL_TOOL in self.prompt_builder.parameters and not profile.writes_sql_as_text
+        )
+        names = result_names(history, turn) if can_name_source else {}
         for _ in range(_OVERFLOW_TRIES):
             messages = with_result_names(prompts.assemble(prefix, history, turn, budget), names)
             try:
@@ -157,10 +159,12 @@ class AskModel:
 
     def _sql_to_run(self, state: State, message: AIMessage) -> str | None:
         """The query that a model wrote as its answer instead of calling the tool, if any."""
+        if not self.prompt_builder.model_profile.writes_sql_as_text:
+            return None
         if message.tool_calls or SQL_TOOL not in self.prompt_builder.parameters:
             return None
         text = str(message.text)
-        if _ASKS_FOR_SQL.search(state["question"].text) or not (sql := written_sql(text)):
+        if not (sql := written_sql(text)):
             return None
         # After a result, words with a query in them are an answer, and so is a query that has run.
         done = [step.input for step in state["steps"] if step.outcome == "ok"]

@@ -121,10 +121,6 @@ CALL = f'{{"name": "query_sql_database", "arguments": {ARGUMENTS}}}'
         f"<function=query_sql_database>\n<parameter=query>\n{COUNT}\n</parameter>\n</function>",
         '<｜DSML｜invoke name="query_sql_database"><｜DSML｜parameter name="query" string="true">'
         f"{COUNT}</｜DSML｜parameter></｜DSML｜invoke>",
-        f"You can find out with:\n```sql\n{COUNT}\n```",
-        f"```sql\n{COUNT}\n",
-        f"{COUNT}\n```",
-        COUNT,
     ],
 )
 async def test_a_call_written_as_text_runs(ask, model, written):
@@ -158,11 +154,22 @@ async def test_when_every_query_failed_the_answer_says_so(ask, model, question, 
     assert "4,200" not in json.dumps(model.requests[-1])
 
 
-async def test_a_second_query_written_as_text_runs_but_one_that_is_quoted_does_not(ask, model):
+async def test_a_small_models_written_query_runs_unless_it_only_quotes_one(env, model):
     quoting = "There are 10, by\n```sql\nSELECT count(id) FROM sales_data\n```"
     model.script(query(f"{COUNT} WHERE false"), say(f"```sql\n{COUNT}\n```"), say(quoting))
-    answer = await ask("How many?")
-    assert (answer.text, answer.results[-1].sql) == (quoting, COUNT)
+    async with asking(env | {"LLM_MODEL": "SmolLM2"}) as ask:
+        answer = await ask("How many?")
+        assert (answer.text, answer.results[-1].sql) == (quoting, COUNT)
+        for written in (
+            f"Try:\n```sql\n{COUNT}\n```",
+            f"```sql\n{COUNT}\n",
+            f"{COUNT}\n```",
+            COUNT,
+        ):
+            model.script(say(written), say("There are 10."))
+            assert (await ask("How many?", written)).results[0].rows == (("10",),)
+    offered = json.dumps(model.requests[-1]["tools"])
+    assert "query_sql_database" in offered and "chart" not in offered and "ask_user" not in offered
 
 
 async def test_a_runaway_turn_ends_and_the_thread_goes_on(env, model):
