@@ -10,7 +10,6 @@ from langgraph.graph import END, START, StateGraph
 
 from config.secrets import Redactor
 from graph import routes
-from graph.context.knowledge import Knowledge
 from graph.context.prompt_builder import PromptBuilder
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
 from graph.control.report import Report
@@ -39,7 +38,6 @@ def build_graph(
     model: ModelClient,
     tools: Sequence[BaseTool],
     prompt_builder: PromptBuilder,
-    knowledge: Knowledge,
     schedules: ScheduleStore,
     checkpointer: BaseCheckpointSaver[Any],
 ) -> Graph:
@@ -60,7 +58,7 @@ def build_graph(
     def shared_nodes() -> StateGraph[State, TurnContext, State, State]:
         """The nodes that a turn and a part of a report have in common."""
         graph = StateGraph(State, context_schema=TurnContext)
-        graph.add_node("prepare", Prepare(prompt_builder, knowledge))
+        graph.add_node("prepare", Prepare(prompt_builder))
         graph.add_node("shortcut", shortcut)
         graph.add_node("tools", run_tool, input_schema=Task)
         return graph

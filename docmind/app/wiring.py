@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from config.access import NOBODY
 from config.errors import SetupError
+from config.live import live_file
 from config.settings import Settings
 from docmind.audit.log import AuditLog
 from docmind.concurrency import in_background
+from docmind.platforms import PLATFORMS
 from docmind.queue.leases import Leases
 from docmind.service.chat_commands import Commands
 from docmind.service.profile_agent import ProfileAgent
@@ -24,12 +26,16 @@ from docmind.storage.threads import Threads
 from graph.agent import Agent
 from graph.build import build_graph
 from graph.checkpoints.choose import open_checkpointer
-from graph.context.knowledge import Knowledge
 from graph.context.prompt_builder import PromptBuilder
+from graph.knowledge.base import Knowledge
+from graph.knowledge.search import SemanticIndex
+from graph.knowledge.verified import VerifiedStore
+from graph.knowledge.visibility import Visibility
 from graph.model.client import ModelClient
 from tools.documents.library import Library
 from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import ResultStore
+from tools.sql.availability import Availability
 from tools.sql.engines import Engines
 from tools.sql.sources import Sources
 from tools.sql.thread.file_tables import FileTables
@@ -91,20 +97,26 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         stack.push_async_callback(model.close)
         checkpointer = await open_checkpointer(redis, settings.thread_seconds)
         schedules = Schedules(redis)
+        live = live_file(settings, PLATFORMS)
+        await stack.enter_async_context(in_background(live.watch()))
+        index = SemanticIndex(library.embedder, redis)
+        stack.push_async_callback(index.close)
+        everything = engines.unrestricted()
+        whole = Availability(everything)
 
         def profile_agent(profile: str) -> ProfileAgent:
             rights = file.rights(profile)
             sources = replace(engines.sources(rights), thread=thread_tables)
             resources = Resources(settings, sources, results, library)
             tools = build_tools(resources, own)
-            prompts, knowledge = PromptBuilder(resources, tools), Knowledge(file, redis, profile)
-            graph = build_graph(
-                resources, model, tools, prompts, knowledge, schedules, checkpointer
-            )
+            visibility = Visibility(sources, resources.availability, everything.databases, whole)
+            knowledge = Knowledge(settings, live, redis, profile, visibility, index)
+            prompts = PromptBuilder(resources, tools, knowledge)
+            graph = build_graph(resources, model, tools, prompts, schedules, checkpointer)
             return ProfileAgent(rights, Agent(graph, results, rights), prompts, resources)
 
         for profile in file.profiles:
-            if withheld := await Knowledge(file, redis, profile).withheld():
+            if withheld := await VerifiedStore(file, redis, profile).withheld():
                 log.warning(_WITHHELD, len(withheld), profile)
         agents = {profile: profile_agent(profile) for profile in ("", *file.profiles)}
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
@@ -116,4 +128,4 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         own_client = await stack.enter_async_context(connect(store.url, connections=16))
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
-        yield Services(responder, leases, engines.unrestricted(), library)
+        yield Services(responder, leases, everything, library)

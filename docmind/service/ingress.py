@@ -21,7 +21,7 @@ from docmind.storage.answers import Answered, AnswerStore
 from docmind.storage.threads import Threads
 from docmind.telemetry.logs import about
 from graph.answer import Answer
-from graph.context.knowledge import Knowledge
+from graph.knowledge.verified import VerifiedStore
 from graph.language import Language
 from graph.notices import NOT_WAITING
 from tools.results import ResultStore
@@ -155,7 +155,7 @@ class RedisIngress:
 
     async def _verify(self, action: Action, answer: Answer, user: str, profile: str) -> str:
         language = answer.language
-        knowledge = Knowledge(self._settings.file, self._redis, profile)
+        knowledge = VerifiedStore(self._settings.file, self._redis, profile)
         if user not in self._settings.file.access.admins or not answer.offer_to_verify:
             return translate(language, "Only an admin can change which answers are verified.")
         if action == Action.WITHDRAW:
@@ -166,7 +166,7 @@ class RedisIngress:
         if not answer.results:
             return notices.EXPIRED(language)
         sql = answer.results[0].sql
-        await knowledge.save(answer.question, sql, user)
+        await knowledge.save(answer.question, answer.results[0].query, user)
         return f"{_SAVED(language)}\n{fence(sql)}"
 
     async def _stop(self, request: Request, user: str) -> Reply:

@@ -7,8 +7,9 @@ from redis.asyncio import Redis
 
 from config.file import ConfigFile
 from config.reloading import Reloading
+from config.settings import Settings
 from graph.context.question_matching import wording_of, words_of
-from graph.knowledge.notes import NoteStore
+from graph.knowledge.notes import Note, NoteStore
 from graph.knowledge.search import SemanticIndex, keyword_scores
 from graph.knowledge.standing import Fact, Standing, standing
 from graph.knowledge.verified import VerifiedQuery, VerifiedStore
@@ -33,32 +34,34 @@ class Relevant(NamedTuple):
 
 
 class Knowledge:
-    """The instructions, glossary, notes and verified queries that one profile is given.
-
-    `index` is None when embeddings are off. Questions are then matched by their words alone.
-    """
+    """The instructions, glossary, notes and verified queries that one profile is given."""
 
     def __init__(
         self,
+        settings: Settings,
         file: Reloading[ConfigFile],
         redis: Redis,
         profile: str,
         visibility: Visibility,
-        index: SemanticIndex | None,
-        context_tokens: int,
+        index: SemanticIndex,
     ) -> None:
         self.file = file
         self.profile = profile
         self.notes = NoteStore(redis, profile)
         self.visibility = visibility
         self._redis = redis
-        self._index = index
-        self._room = int(context_tokens * _SHARE)
+        self._index = index if settings.docmind_embeddings else None
+        self._room = int(settings.llm_context_tokens * _SHARE)
         self._made_from: object = None
         self.latest = Standing()  # what `standing` last returned
 
     async def verified(self) -> VerifiedStore:
         return VerifiedStore(await self.file.current(), self._redis, self.profile)
+
+    async def readable_notes(self) -> list[Note]:
+        """The notes that apply, without those that name something hidden."""
+        hidden, notes = await self.visibility.hidden(), await self.notes.notes()
+        return [each for each in notes if hidden is not None and not hidden.in_prose(each.text)]
 
     async def standing(self) -> Standing:
         file, notes = await self.file.current(), await self.notes.notes()

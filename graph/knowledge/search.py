@@ -42,7 +42,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 class SemanticIndex:
-    """The embeddings of one profile's texts. Redis keeps them for other and later processes."""
+    """Embeds texts once, and keeps the vectors in Redis for other and later processes.
+
+    A caller learns only of the texts that it passes, so all profiles can share one.
+    """
 
     def __init__(self, embedder: Callable[[], Awaitable["Embedder"]], redis: Redis) -> None:
         self._embedder = embedder
@@ -57,7 +60,8 @@ class SemanticIndex:
             return None
         from tools.documents.embeddings.model import EmbeddingsUnavailable
 
-        embedder, vectors = await self._embedder(), [self._vectors[text] for text in texts]
+        vectors = [self._vectors[text] for text in texts]
+        embedder = await self._embedder()
         try:
             asked = await embedder.query(question[:_LONGEST_QUESTION])
         except EmbeddingsUnavailable as error:

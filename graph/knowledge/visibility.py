@@ -3,22 +3,21 @@
 import asyncio
 import logging
 import re
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from config.access import THREAD_SOURCE
 from tools.results import Query
+from tools.sql.availability import Availability
 from tools.sql.common.catalog import name_key
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema import Schema
-from tools.sql.sources import NamedSource, Sources
+from tools.sql.sources import Sources
 from tools.sql.stored_sql import PlanCheck
 
 log = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 10
 _WORD = re.compile(r"\w+", re.ASCII)
 _CODE = re.compile(r"`[^`]+`|\w+(?:\.\w+)+|\w+\s*[<>=]|\w\([^()]*\)", re.ASCII)
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -68,61 +67,68 @@ class HiddenNames:
 
 
 class Visibility:
-    """Compares a profile's sources with `everything`, which no profile's rules narrow."""
+    """Compares what a profile may read of each source with the whole of that source."""
 
-    def __init__(self, sources: Sources, everything: Sources) -> None:
+    def __init__(
+        self, sources: Sources, own: Availability, names: Iterable[str], whole: Availability
+    ) -> None:
+        """`own` watches the profile's `sources`, and `whole` all the `names`, with no rules."""
         rights = sources.rights
-        self._own = sources.databases
-        narrows = rights.has_table_rules or rights.role is not None
-        # Where every source is whole, nothing is hidden, and no schema has to be read.
-        self.narrows = narrows or bool(everything.databases.keys() - self._own.keys())
-        self._everything = everything.databases
-        self._plans = {name: PlanCheck(each.source) for name, each in self._own.items()}
-        self._schemas: dict[int, Schema] = {}  # the last that was read, by the source's identity
-        self._retry_at: dict[int, float] = {}
+        self._narrowed = {
+            name
+            for name in names
+            if name not in sources.databases or rights.role or rights.within(name).has_table_rules
+        }
+        self._watches = (own, whole)
+        self._plans = {name: PlanCheck(each.source) for name, each in sources.databases.items()}
+        # The last schemas stand in while a source is down, so an outage takes nothing away.
+        self._own: dict[str, Schema] = {}
+        self._whole: dict[str, Schema] = {}
         self._compared: list[Schema] = []
         self._hidden = HiddenNames()
 
+    @property
+    def narrows(self) -> bool:
+        return bool(self._narrowed)
+
     async def hidden(self) -> HiddenNames | None:
-        """None if that cannot be known, because a source has never been reached."""
-        if not self.narrows:
+        """None if that cannot be known, because a source with hidden parts was never reached."""
+        if not self._narrowed:
             return self._hidden
-        sources = [*self._own.values(), *self._everything.values()]
-        read = await asyncio.gather(*map(self._schema, sources))
-        schemas = [each for each in read if each is not None]
-        if len(schemas) < len(read):
+        own, whole = await asyncio.gather(*map(_schemas, self._watches))
+        self._own |= own
+        self._whole |= whole
+        unknown = self._narrowed - self._whole.keys()
+        if unknown := unknown | (self._narrowed & self._plans.keys()) - self._own.keys():
+            log.warning(
+                "a restricted profile is given no instructions, glossary or notes until %s can be "
+                "read, because they might name something hidden there",
+                ", ".join(sorted(unknown)),
+            )
             return None
-        if list(map(id, schemas)) != list(map(id, self._compared)):
-            self._compared, own = schemas, len(self._own)
-            self._hidden = _compare(schemas[:own], schemas[own:])
+        readable = list(self._own.values())
+        narrowed = [self._whole[name] for name in sorted(self._narrowed)]
+        if list(map(id, readable + narrowed)) != list(map(id, self._compared)):
+            self._compared, self._hidden = readable + narrowed, _compare(readable, narrowed)
         return self._hidden
 
     async def would_run(self, query: Query) -> bool:
         """Whether the profile could run every database query that this one consists of."""
+        up = await _schemas(self._watches[0])
         try:
-            for step in query.chain():
-                plans = self._plans.get(step.source)
-                if step.source != THREAD_SOURCE and not (plans and await plans.would_run(step.sql)):
+            for step in (each for each in query.chain() if each.source != THREAD_SOURCE):
+                if not (step.source in up and await self._plans[step.source].would_run(step.sql)):
                     return False
         except (DatabaseUnavailable, QueryFailed):
             return False
         return True
 
-    async def _schema(self, named: NamedSource) -> Schema | None:
-        """The last schema stands in while a source is down, so one outage takes nothing away."""
-        key = id(named)
-        if time.monotonic() >= self._retry_at.get(key, 0):
-            try:
-                self._schemas[key] = await named.source.schema()
-            except (DatabaseUnavailable, QueryFailed):
-                self._retry_at[key] = time.monotonic() + _RETRY_SECONDS
-                if key not in self._schemas:
-                    log.warning(
-                        "the source %s cannot be read, so it is not known what a restricted "
-                        "profile may be told of the instructions, glossary and notes",
-                        named.name,
-                    )
-        return self._schemas.get(key)
+
+async def _schemas(watch: Availability) -> dict[str, Schema]:
+    try:
+        return (await watch.schemas())[0]
+    except (DatabaseUnavailable, QueryFailed):
+        return {}
 
 
 def _compare(own: Sequence[Schema], whole: Sequence[Schema]) -> HiddenNames:

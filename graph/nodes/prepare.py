@@ -8,20 +8,18 @@ from langgraph.types import Overwrite
 
 from graph.answer import Step
 from graph.context.history import History
-from graph.context.knowledge import Knowledge
 from graph.context.prompt_builder import PromptBuilder
 from graph.context.prompts import question_message
 from graph.language import language_of
 from graph.state import State, TurnContext, Update
-from tools.results import Query
+from tools.registry import SQL_TOOL
 
 
 @dataclass(frozen=True)
 class Prepare:
-    """The `prepare` node. It adds the glossary terms and verified queries that apply."""
+    """The `prepare` node. It adds the terms, notes and verified queries that apply."""
 
     prompt_builder: PromptBuilder
-    knowledge: Knowledge
 
     async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
@@ -30,11 +28,13 @@ class Prepare:
         language = language_of(
             question.text, history.language if question.text else question.language
         )
-        known = await self.prompt_builder.permitted(await self.knowledge.relevant(question.text))
-        if question.has_material:  # the same words were verified without it
-            known = known.without_exact()
+        known = await self.prompt_builder.knowledge.relevant(
+            question.text,
+            with_queries=SQL_TOOL in self.prompt_builder.parameters and not question.rerun,
+            with_exact=not question.has_material,  # the same words were verified without it
+        )
         message = question_message(question, known, room=self.prompt_builder.budget // 6)
-        verified = [Query(sql=known.exact.sql)] if known.exact else []
+        verified = [known.exact.query] if known.exact else []
         step = Step(node="prepare", state="analyzing", seconds=time.monotonic() - started)
         return await runtime.context.record(
             step,

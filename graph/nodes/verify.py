@@ -80,7 +80,7 @@ class Verify:
         earlier = [e for past in history.turns for e in past.entries if e.role != "assistant"]
         older, said = await self._read(earlier, fresh + _MOST_EARLIER_RESULTS - len(results))
         known = [_SQL_LINE.sub("", summary) for summary in history.summaries]
-        known.append(await self._schema(state, history))
+        known += [await self._schema(state, history), self.prompt_builder.knowledge.latest.text]
         return await self._check(text, results + older, known + texts + said, fresh)
 
     async def _schema(self, state: State, history: History) -> str:

@@ -1,12 +1,15 @@
 """The glossary and verified queries."""
 
+import json
+
 import pytest
 
 from config.file import ConfigFile
-from graph.context.knowledge import Knowledge, SavedQuery
+from graph.knowledge.verified import VerifiedStore
 from graph.question import Remark, SharedFile
 from tests.support.model import query, question_of, say
 from tests.support.service import asking, configured, run
+from tools.results import Query
 
 CONFIG = """
 [glossary]
@@ -82,18 +85,18 @@ FIRST_PROFILE = '[access]\ndefault = "staff"\n[profiles.staff]\ntables = ["sales
 
 
 async def test_a_first_profile_keeps_the_saved_queries_that_it_can_run(env, redis):
-    before = Knowledge(ConfigFile(), redis, "")
-    await before.save("How many sales?", "SELECT count(*) FROM sales_data", "slack:U1")
-    await before.save("Which tables?", "SELECT relname FROM pg_class", "slack:U1")
+    before = VerifiedStore(ConfigFile(), redis, "")
+    await before.save("How many sales?", Query(sql="SELECT count(*) FROM sales_data"), "slack:U1")
+    await before.save("Which tables?", Query(sql="SELECT relname FROM pg_class"), "slack:U1")
     async with asking(configured(env, FIRST_PROFILE)) as ask:
         assert (await ask("How many sales?")).verified
         assert not (await ask("Which tables?", "other")).verified
 
 
 async def test_the_doctor_names_broken_queries_and_those_that_a_profile_lacks(env, redis):
-    older = SavedQuery(question="How many sales?", sql="SELECT 1 FROM sales_data", by="slack:U1")
-    await redis.hset("docmind:verified", "how many sales", older.dump())
+    older = {"format": 1, "question": "How many sales?", "sql": "SELECT 1 FROM sales_data"}
+    await redis.hset("docmind:verified", "how many sales", json.dumps(older | {"by": "slack:U1"}))
     ran = await run(configured(env, CONFIG + FIRST_PROFILE), "doctor")
     assert 'FAIL  Verified queries: "Sales > 1500" is broken' in ran.out
-    assert "are not used in staff" in ran.out and older.sql in ran.out
+    assert "are not used in staff" in ran.out and older["sql"] in ran.out
     assert "Sales by region" not in ran.out

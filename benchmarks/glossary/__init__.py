@@ -1,0 +1,1 @@
+"""Whether the right one of 500 glossary terms reaches the prompt."""
