@@ -3,12 +3,14 @@
 from typing import Literal
 
 from config.records import Frozen
+from graph.grounding.shown_results import chosen_results, shown_results
 from graph.language import Language
 from tools.results import QueryResult, ResultStore
 
 PauseKind = Literal["query", "schedule"]
 
 _SEARCHES = ("query_knowledge_base", "search_web")
+_CALCULATOR = "calculate"
 
 
 class Step(Frozen):
@@ -70,6 +72,7 @@ class Answer(Frozen):
     recalled_ids: tuple[str, ...] = ()
     options: tuple[str, ...] = ()  # `text` is a question, and these are the answers to offer
     silent: bool = False  # the message was not for the bot, so nothing is posted
+    unanswerable: bool = False  # the model says that the data does not hold the answer
 
     @property
     def is_repeatable(self) -> bool:
@@ -81,6 +84,20 @@ class Answer(Frozen):
         searched = any(step.tool in _SEARCHES for step in self.steps)
         single = len(self.result_ids) == 1 and not self.titles
         return self.stands_alone and single and not (searched or self.error)
+
+    @property
+    def shown(self) -> tuple[bool, ...]:
+        """For each of `results`, whether people see its table.
+
+        A look-up that the model hid is shown all the same if the sentences rest on it.
+        """
+        chosen = chosen_results(self.results, retries=not self.titles)
+        if self.error or self.pause or self.options:  # the text states nothing about the data
+            return tuple(chosen)
+        # A calculated figure rests on its operands.
+        operands = [step.input or "" for step in self.steps if step.tool == _CALCULATOR]
+        text = "\n".join([self.text, *operands])
+        return tuple(shown_results(self.results, chosen, text, self.question))
 
     def without_rows(self) -> "Answer":
         return self.model_copy(update={"results": (), "recalled": ()})

@@ -47,7 +47,7 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
             assert "A question that waited" in shown(queued)
             await Schedules(redis).fire(Inbox(redis, settings), time.time() + 8 * 24 * 60 * 60)
             await until(lambda: "saved SQL" in json.dumps(slack.answers("D1")))
-            assert "1800.00" in json.dumps(slack.answers("D1")[-1])
+            assert "1,800.00" in json.dumps(slack.answers("D1")[-1])
 
             assert "90000" in await reply("D2", slack.press(old["paused"], "run"))
 

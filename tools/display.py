@@ -1,8 +1,8 @@
 """How the model asks for a result to be shown."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from config.records import Frozen
 
@@ -10,6 +10,10 @@ ChartKind = Literal[
     "bar", "stacked_bar", "line", "area", "pie", "scatter", "funnel", "heatmap", "waterfall", "none"
 ]
 FileKind = Literal["csv", "xlsx"]
+# One column may be given without a list.
+_Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or ())
+]
 
 
 class ChartSpec(Frozen):
@@ -17,9 +21,17 @@ class ChartSpec(Frozen):
 
     kind: ChartKind
     x: str | None = None
-    y: tuple[str, ...] = ()
+    y: _Names = ()
     series: str | None = None
-    y2: tuple[str, ...] = ()
+    y2: _Names = ()
+
+
+class WaterfallBar(Frozen):
+    """A total, which stands on zero, or a change, which goes on from the bar before it."""
+
+    label: str
+    amount: float
+    is_total: bool = False
 
 
 class Display(Frozen):
@@ -30,3 +42,5 @@ class Display(Frozen):
     formats: dict[str, str] = Field(default_factory=dict)  # by column, such as "currency:EUR"
     chart: ChartSpec | None = None
     attach: FileKind | None = None
+    # From a tool whose rows do not hold the totals, in place of `chart`. The model cannot set it.
+    waterfall: tuple[WaterfallBar, ...] = ()

@@ -12,6 +12,7 @@ from config.records import Frozen, Record
 from tools.display import Display
 
 Cell = str | None  # PostgreSQL's own text for a value; None is NULL
+ColumnType = Literal["boolean", "interval"]
 
 _ORDER = "docmind:results:order"  # a sorted set of "BYTES KEY", by the time of expiry
 _BYTES = "docmind:results:bytes"  # their sum
@@ -56,6 +57,19 @@ class Column(Frozen):
 
     name: str
     kind: Literal["number", "time", "text"] = "text"
+    type: ColumnType | None = None  # where its text would not tell: "f" is also a letter
+
+    @property
+    def is_amount(self) -> bool:
+        return self.kind == "number" or self.type == "interval"
+
+
+def type_of(sql_type: str) -> ColumnType | None:
+    """A Column's type, from an engine's name for it."""
+    name = sql_type.lower()
+    if name == "boolean":
+        return "boolean"
+    return "interval" if name.partition(" ")[0] == "interval" else None
 
 
 class Query(Frozen):

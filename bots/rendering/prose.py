@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from bots.rendering.markdown import fences_in, lines_of, tables_in
 from bots.rendering.tables.layout import MAX_WIDTH, aligned, fence
@@ -9,6 +10,7 @@ from bots.rendering.tables.repeats import repeats
 from bots.rendering.text import one_line, printable
 from config.messages import Message, translate
 from graph.answer import Answer
+from tools.presentation.cells import readable_rows
 from tools.text import shorten
 
 WARNING = "⚠️"
@@ -23,8 +25,15 @@ def prose_of(answer: Answer) -> str:
     """Markdown. Empty when the model wrote nothing but a table that is shown anyway."""
     text = printable(answer.text)
 
+    shown = [result for result, seen in zip(answer.results, answer.shown, strict=True) if seen]
+
     def is_repeat(lines: Sequence[Sequence[str]]) -> bool:
-        return any(repeats(lines, result) for result in answer.results)
+        # The model may copy the cells as it got them, or write them as people will see them.
+        readable = (
+            each.model_copy(update={"rows": readable_rows(each, answer.language, len(lines))})
+            for each in shown
+        )
+        return any(repeats(lines, result) for result in chain(shown, readable))
 
     spans = [(table.start, table.end) for table in tables_in(text) if is_repeat(table.lines)]
     for block in fences_in(text):

@@ -1,62 +1,66 @@
-"""What is shown under an answer's sentences: each table, with its title and chart."""
+"""What is shown under an answer's sentences: each table, with its title, chart and file."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from bots.rendering.charts.choice import Chart, charted_result, report_chart
-from bots.rendering.charts.request import chart_request
+from bots.rendering.charts.chart import Chart
+from bots.rendering.charts.choice import requested_chart, suitable_chart
 from bots.rendering.text import one_line
 from config.messages import Message
 from graph.answer import Answer
+from graph.grounding.shown_results import is_replaced
+from tools.presentation.chart_plan import lacks_its_chart
 from tools.results import QueryResult
 from tools.text import shorten
 
 MAX_TITLE = 150
 
-_NO_CHART = Message(
-    "These rows make no chart: it takes a number for each label or date. Ask for totals by "
-    "category or by month."
-)
+_NO_CHART = Message("These rows make no chart of the kind that was asked for.")
 
 
 class Section(NamedTuple):
-    """One result of an answer, with its title and its chart."""
+    """One result of an answer. `result.display.attach` may ask for a file of it too."""
 
-    title: str  # plain text on one line, still to be escaped; empty outside a report
-    result: QueryResult | None  # None for a chart of earlier rows, whose table is not repeated
+    title: str  # plain text on one line, still to be escaped; may be empty
+    result: QueryResult
     chart: Chart | None
+    has_table: bool = True  # False where only its chart or its file is wanted
 
 
-def sections(question_text: str, answer: Answer) -> list[Section]:
-    """One for each result, in order. Outside a report at most one has a chart."""
-    # Once some rows have expired, the titles can no longer be matched to the results.
-    if answer.titles and len(answer.titles) == len(answer.results):
-        return [
-            Section(
-                shorten(one_line(title), MAX_TITLE),
-                result,
-                report_chart(question_text, title, result, answer.language),
-            )
-            for title, result in zip(answer.titles, answer.results, strict=True)
-        ]
-    index, chart = charted_result(question_text, answer) or (None, None)
-    if chart and not answer.results:
-        return [Section("", None, chart)]
-    return [
-        Section("", result, chart if number == index else None)
-        for number, result in enumerate(answer.results)
-    ]
+def sections(answer: Answer) -> list[Section]:
+    """In order. A chart that nobody asked for goes to each part of a report, or else the last."""
+    # Once some rows have expired, a report's titles can no longer be matched to the results.
+    is_report = bool(answer.titles) and len(answer.titles) == len(answer.results)
+    found = []
+    for index, (result, shown) in enumerate(zip(answer.results, answer.shown, strict=True)):
+        replaced = not answer.titles and is_replaced(answer.results, index)
+        chart = None if replaced else requested_chart(result, answer.language)
+        if shown or chart or (result.display.attach and not replaced):
+            title = result.display.title or (answer.titles[index] if is_report else "")
+            found.append(Section(shorten(one_line(title), MAX_TITLE), result, chart, shown))
+    if not (answer.error or any(section.chart for section in found)) or is_report:
+        for index in range(len(found))[0 if is_report else -1 :]:
+            _, result, chart, has_table = found[index]
+            if has_table and not (chart or result.display.chart):
+                chart = suitable_chart(result, answer.language, readily=is_report)
+                found[index] = found[index]._replace(chart=chart)
+    return found or _hidden_until_now(answer)
 
 
-def no_chart_note(question_text: str, answer: Answer, shown: Sequence[Section]) -> str | None:
-    """A note that the requested chart cannot be made, unless there is an error or no rows."""
-    if answer.error is not None or any(section.chart for section in shown):
-        return None
-    has_rows = any(result.rows for result in answer.results or answer.recalled)
-    missed = has_rows and chart_request(question_text).asked
-    return _NO_CHART(answer.language) if missed else None
+def no_chart_note(answer: Answer, shown: list[Section]) -> str | None:
+    """A note that a chart is missing, unless there is an error or there are no rows."""
+    missed = any(each.result.rows and lacks_its_chart(each.result) for each in shown)
+    return _NO_CHART(answer.language) if missed and answer.error is None else None
 
 
 def numbered(name: str, number: int, count: int) -> str:
     """A file name of its own for one of `count` files: result.csv, or result-2.csv."""
     return name if count == 1 else name.replace(".", f"-{number}.", 1)
+
+
+def _hidden_until_now(answer: Answer) -> list[Section]:
+    """The earlier look-ups that a follow-up draws on. People have seen the other earlier rows."""
+    return [
+        Section(shorten(one_line(result.display.title or ""), MAX_TITLE), result, None)
+        for result in (answer.recalled if answer.sources and not answer.results else ())
+        if not result.display.show
+    ]

@@ -11,7 +11,7 @@ from bots.platform import Attachment
 from bots.rendering.charts.png import draw_png
 from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import no_chart_note, sections
-from bots.rendering.tables.csv_file import csv_file
+from bots.rendering.tables.files import file_name, result_file
 from bots.rendering.tables.layout import monospace_table
 from bots.rendering.text import printable
 from config.messages import Message
@@ -32,14 +32,14 @@ _MAX_PREVIEW_LINES, _MAX_PREVIEW_LINE = 8, 200
 
 
 class TerminalView:
-    """Prints answers and steps, and saves their charts and CSV files."""
+    """Prints answers and steps, and saves their charts and files."""
 
     def __init__(self, out: Console, err: Console, charts: Path) -> None:
         self._out = out
         self._err = err
         self._charts = charts
 
-    async def answer(self, question_text: str, answer: Answer) -> None:
+    async def answer(self, answer: Answer) -> None:
         language = answer.language
         # Piped output has no width limit, so it always gets a table.
         width = self._out.width if self._out.is_terminal else _MAX_CHARS
@@ -47,18 +47,21 @@ class TerminalView:
             _show(self._out, prose + "\n")
         for number, option in enumerate(answer.options, 1):
             _show(self._out, f"{number}. {option}")
-        shown = await asyncio.to_thread(sections, question_text, answer)
-        for title, result, chart in shown:
+        shown = await asyncio.to_thread(sections, answer)
+        for title, result, chart, has_table in shown:
             if title:
                 _show(self._out, title + "\n", "bold")
-            if result:
-                await self._table(result, width, language)
+            complete = self._table(result, width, language) if has_table else True
+            if result.display.attach or not complete:
+                file = await asyncio.to_thread(result_file, result, file_name(result))
+                await self._save(file, _CSV, language)
+                self._out.line()
             if chart:
                 await self._save(await draw_png(chart), _CHART, language)
                 self._out.line()
         if source := source_line(answer):
             _show(self._out, source, "dim")
-        if note := no_chart_note(question_text, answer, shown):
+        if note := no_chart_note(answer, shown):
             _show(self._out, note, "dim")
 
     def step(self, step: Step) -> None:
@@ -75,7 +78,8 @@ class TerminalView:
         if len(preview) > _MAX_PREVIEW_LINES:
             _show(self._err, "    …", "dim")
 
-    async def _table(self, result: QueryResult, width: int, language: Language) -> None:
+    def _table(self, result: QueryResult, width: int, language: Language) -> bool:
+        """Returns whether it holds the whole result."""
         table = monospace_table(
             result,
             language,
@@ -88,10 +92,9 @@ class TerminalView:
             _show(self._out, table.text + "\n")
         if table.note:
             _show(self._out, table.note, "dim")
-        if not table.complete:
-            await self._save(await asyncio.to_thread(csv_file, result), _CSV, language)
-        if table.note:
-            self._out.line()
+            if table.complete:
+                self._out.line()
+        return table.complete
 
     async def _save(self, file: Attachment, saved: Message, language: Language) -> None:
         try:

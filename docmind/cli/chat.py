@@ -99,14 +99,14 @@ class Conversation:
         if self._options.as_json:
             print(json_line(answer), flush=True)
         else:
-            await self._view.answer(text, answer)
+            await self._view.answer(answer)
             print(flush=True)
         return answer
 
     async def _decided(self, request: Request, paused: Answer) -> Answer:
         yes, language = self._options.yes, paused.language
         if not yes and self._interactive:
-            await self._view.answer("", paused)
+            await self._view.answer(paused)
             yes = await agrees(_RUN_IT(language))
         answer = await self._waited_for(request.with_decision(paused, TERMINAL, yes))
         if yes or self._interactive:

@@ -134,6 +134,8 @@ def _table(block):
     for cell in (cell for row in rows for cell in row):
         _need(cell["type"] in ("raw_text", "raw_number"), "bad cell")
         _text(cell["text"], 10_000)
+        if cell["type"] == "raw_number":
+            _need(type(cell["value"]) in (int, float) and abs(cell["value"]) < 1e309, "bad value")
     _need(len(block.get("column_settings", [])) <= 20, "over 20 column settings")
     for setting in filter(None, block.get("column_settings", [])):
         _need(setting.get("align", "left") in ("left", "center", "right"), "bad align")

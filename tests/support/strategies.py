@@ -1,11 +1,15 @@
 """Hypothesis strategies for the worst that a database or a model can hand to a renderer."""
 
+from typing import get_args
+
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from graph.answer import Answer
+from tools.display import ChartKind, Display
 from tools.results import Column, QueryResult
 
+FORMATS = ("percent", "currency:EUR", "currency:JPY", "number:0", "number:12", "bold")
 FAMILY = "👨\u200d👩\u200d👧\u200d👦"
 NASTY = (
     *("", " ", "NULL", "|", "\\|", "\\", "`", "``", "```", "~~~", "*a*", "_a_", "a_b", "[a](b)"),
@@ -71,6 +75,25 @@ def results(draw):
     )
 
 
+@st.composite
+def displayed_results(draw):
+    """With any title, format, chart and file that the model could ask for, usable or not."""
+    result = draw(results())
+    names = st.sampled_from([column.name for column in result.columns] or ["x"])
+    chart = st.fixed_dictionaries(
+        {"kind": st.sampled_from(get_args(ChartKind))},
+        optional={"x": names, "y": names, "series": names, "y2": names},
+    )
+    display = Display(
+        title=draw(st.none() | texts()),
+        show=draw(st.sampled_from([True, True, False])),
+        formats=draw(st.dictionaries(names, st.sampled_from(FORMATS), max_size=2)),
+        chart=draw(st.none() | chart),
+        attach=draw(st.sampled_from([None, None, "csv", "xlsx"])),
+    )
+    return result.model_copy(update={"display": display})
+
+
 def prose():
     """Markdown of up to some 30,000 characters: sentences, lists, tables, and fences, some open."""
     words = st.sampled_from(["Sales rose. ", "word ", "销售额最高的是华东。", "长", "x", FAMILY])
@@ -94,21 +117,27 @@ def answers():
         Answer,
         text=prose(),
         language=st.sampled_from(["en", "zh"]),
-        results=st.lists(results(), max_size=3).map(tuple),
+        results=st.lists(results() | displayed_results(), max_size=3).map(tuple),
         sources=st.lists(texts(), max_size=12).map(tuple),
         unverified=st.lists(numbers(), max_size=2).map(tuple),
         error=st.sampled_from([None, None, None, "The database did not answer."]),
     )
 
 
-def result_of(columns, rows, *, truncated=False):
-    """A result from names such as "region #total @day", where # is a number and @ a time."""
+def result_of(columns, rows, *, truncated=False, **display):
+    """A result from names such as "region #total @day", where # is a number and @ a time.
+
+    ? is a boolean and ~ an interval. `display` is as the query tool takes it.
+    """
     kinds = {"#": "number", "@": "time"}
+    types = {"?": "boolean", "~": "interval"}
     return QueryResult(
         sql="SELECT 1",
         columns=[
-            Column(name=n.lstrip("#@"), kind=kinds.get(n[0], "text")) for n in columns.split()
+            Column(name=n.lstrip("#@?~"), kind=kinds.get(n[0], "text"), type=types.get(n[0]))
+            for n in columns.split()
         ],
         rows=[[None if cell is None else str(cell) for cell in row] for row in rows],
         truncated=truncated,
+        display=Display(**display),
     )

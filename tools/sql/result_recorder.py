@@ -8,6 +8,7 @@ from uuid import uuid4
 from config.access import Rights
 from tools.context import ToolContext
 from tools.display import Display
+from tools.presentation.feedback import display_problems
 from tools.results import Evidence, Lineage, QueryResult, ResultStore
 from tools.sql.errors import repairs_note
 from tools.sql.result_text import to_markdown, without_rows
@@ -36,6 +37,7 @@ class ResultRecorder:
             _row_security_note(run.row_security),
             to_markdown(result, self.max_rows) if sends_rows else without_rows(result),
             repairs_note(run.repairs),
+            *display_problems(result, sends_rows=sends_rows),
             hint,
         ]
         evidence = Evidence(

@@ -6,15 +6,14 @@ from typing import NamedTuple
 from bots.discord.sending.attachments import MAX_BYTES, REFUSAL_CHARS, fit_together
 from bots.platform import Attachment, Reply
 from bots.rendering.prose import fence_tables, prose_of, source_line
-from bots.rendering.sections import numbered
+from bots.rendering.sections import Section, numbered
 from bots.rendering.splitting import split_prose
-from bots.rendering.tables.csv_file import csv_file
+from bots.rendering.tables.files import file_name, result_file
 from bots.rendering.tables.layout import TextTable, escape_markdown, markdown_table, monospace_table
 from bots.rendering.text import printable, utf16_length
 from config.file import TableStyle
 from graph.answer import Answer
 from graph.language import Language
-from tools.results import QueryResult
 
 MARK_CHARS = 20  # for the invisible mark by which a post is found again
 ROOM = 2000 - MARK_CHARS - REFUSAL_CHARS
@@ -39,8 +38,7 @@ _NOTHING = Page("…")  # Discord refuses an empty message
 class DrawnSection(NamedTuple):
     """A section, with its chart drawn."""
 
-    title: str
-    result: QueryResult | None
+    section: Section
     picture: Attachment | None = None
 
 
@@ -53,13 +51,12 @@ def lay_out(
     footer = "\n".join(map(small, [*([escape_markdown(source)] if source else []), *notes]))
     footer_pages = _prose(footer)
     taken = sum(utf16_length(fragment.text) + 2 for fragment in text_pages[-1:] + footer_pages)
-    report = any(each.title for each in drawn)
-    share = _REPORT_TABLE if report else (ROOM - taken) // max(1, len(answer.results))
+    report = len(drawn) > 1 and any(each.section.title for each in drawn)
+    share = _REPORT_TABLE if report else (ROOM - taken) // max(1, len(drawn))
     fragments = list(text_pages)
-    for number, (title, result, picture) in enumerate(drawn, 1):
-        if result:
-            name = numbered("result.csv", number, len(drawn))
-            fragments.append(_result(result, title, name, answer.language, style, share))
+    for number, (section, picture) in enumerate(drawn, 1):
+        name = numbered(file_name(section.result), number, len(drawn))
+        fragments.append(_result(section, name, answer.language, style, share))
         if picture:
             fragments.append(Page("", (picture,)))
     pages = _packed(fragments, files_end_a_page=report)
@@ -79,22 +76,22 @@ def _prose(text: str) -> list[Page]:
     return [Page(part) for part in split_prose(text, ROOM)]
 
 
-def _result(
-    result: QueryResult, title: str, name: str, language: Language, style: TableStyle, share: int
-) -> Page:
+def _result(section: Section, name: str, language: Language, style: TableStyle, share: int) -> Page:
+    title, result = section.title, section.result
     heading = f"**{escape_markdown(title)}**" if title else ""
 
     def draw(room: int) -> TextTable:
         table = markdown_table if style == "markdown" else monospace_table
         return table(result, language, max_chars=room - _NOTE_CHARS - utf16_length(heading))
 
-    table = draw(ROOM)
+    table = draw(ROOM) if section.has_table else TextTable("", None, complete=True)
     # A complete table may take another message. One that is cut anyway keeps to its share.
     if not table.complete and share >= _LEAST_TABLE and (shorter := draw(share)).text:
         table = shorter
     # A query that found nothing deserves more than small print.
     note = small(table.note) if table.note and table.text else table.note
-    files = () if table.complete else (csv_file(result, name, max_bytes=MAX_BYTES),)
+    has_file = result.display.attach or not table.complete
+    files = (result_file(result, name, max_bytes=MAX_BYTES),) if has_file else ()
     return Page(_joined(heading, _joined(table.text, note or "")), files)
 
 

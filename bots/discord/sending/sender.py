@@ -87,7 +87,7 @@ class DiscordSender:
         address, seconds = DiscordAddress.of(request), self._settings.thread_seconds
         if address.unread:
             answer = Answer(text=_UNREAD(answer.language), language=answer.language)
-        drawn, notes = await draw_sections(request.question.text, answer)
+        drawn, notes = await draw_sections(answer)
         notes += _notes(request, address, answer.language)
         style = self._settings.file.table_style
         pages = await asyncio.to_thread(lay_out, answer, drawn, style, notes)

@@ -3,7 +3,7 @@
 import asyncio
 
 from bots.platform import Attachment
-from bots.rendering.charts.choice import Chart
+from bots.rendering.charts.chart import Chart
 
 
 async def draw_png(chart: Chart, name: str = "chart.png") -> Attachment:
@@ -11,6 +11,6 @@ async def draw_png(chart: Chart, name: str = "chart.png") -> Attachment:
 
 
 def _draw(chart: Chart) -> bytes:
-    from bots.rendering.charts.drawing import draw  # matplotlib is slow to import
+    from bots.rendering.charts.drawing.figure import draw  # matplotlib is slow to import
 
     return draw(chart)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from bots.rendering.text import most, one_line
 from config.messages import Message, translate
 from graph.language import Language
+from tools.presentation.cells import readable_rows
 from tools.results import Cell, QueryResult
 from tools.text import shorten
 
@@ -58,6 +59,7 @@ class Excerpt:
 
 def excerpt_of(
     result: QueryResult,
+    language: Language,
     fits: Callable[[Excerpt], bool],
     *,
     max_rows: int,
@@ -65,13 +67,13 @@ def excerpt_of(
     max_columns: int | None = None,
 ) -> Excerpt | None:
     """As much as `fits` accepts; None when that is not even one cell."""
-    columns, rows = result.columns[:max_columns], result.rows[:max_rows]
+    columns, rows = result.columns[:max_columns], readable_rows(result, language, max_rows)
     if not (columns and rows):
         return None
     header = tuple(one_line(column.name) or "?" for column in columns)
     whole = Excerpt(
         (header, *(tuple(map(_shown, row[: len(columns)])) for row in rows)),
-        tuple(column.kind == "number" for column in columns),
+        tuple(column.is_amount for column in columns),
     ).cut_to(max_cell, numbers=True)
     if fits(whole):
         return whole
@@ -112,7 +114,7 @@ def left_out(
         notes.append(_COLUMNS_OF(language, shown=len(shown.header), total=len(result.columns)))
     if shown.shortened:
         notes.append(translate(language, "Long values are shortened (…)."))
-    return ("" if language == "zh" else " ").join(notes) or None, not notes
+    return ("" if language in ("zh", "ja") else " ").join(notes) or None, not notes
 
 
 def _shown(cell: Cell) -> str:

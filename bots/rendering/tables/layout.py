@@ -93,7 +93,12 @@ def fit(
         return sum(measure(cell or EMPTY) for line in shown.lines for cell in line) <= max_chars
 
     shown = excerpt_of(
-        result, fits, max_rows=max_rows, max_columns=max_columns, max_cell=_max_cell(result)
+        result,
+        language,
+        fits,
+        max_rows=max_rows,
+        max_columns=max_columns,
+        max_cell=_max_cell(result),
     )
     if shown is None:
         return Grid((), (), *left_out(result, shown, language))
@@ -140,6 +145,7 @@ def _table(
 ) -> TextTable:
     shown = excerpt_of(
         result,
+        language,
         lambda shown: measure(draw(shown)) <= max_chars,
         max_rows=max_rows,
         max_cell=_max_cell(result),

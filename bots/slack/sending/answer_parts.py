@@ -8,11 +8,11 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from bots.platform import Attachment
-from bots.rendering.charts.choice import Chart
+from bots.rendering.charts.chart import Chart
 from bots.rendering.charts.png import draw_png
 from bots.rendering.prose import fence_tables
 from bots.rendering.splitting import split_prose
-from bots.rendering.tables.csv_file import csv_file
+from bots.rendering.tables.files import result_file
 from bots.rendering.tables.layout import (
     MAX_ROWS,
     Grid,
@@ -96,7 +96,8 @@ def prose(text: str, style: Style) -> list[AnswerPart]:
 
 
 def rows(result: QueryResult, name: str, language: Language, style: Style) -> AnswerPart:
-    csv = Upload(name, partial(asyncio.to_thread, csv_file, result, name))
+    # A file that was asked for is a part of its own, and holds the rows that do not fit.
+    csv = None if result.display.attach else _upload(result, name)
     # Show every row if Slack can. Otherwise show only a few, since the CSV is needed anyway.
     max_rows = _TABLE_ROWS if len(result.rows) <= _TABLE_ROWS else MAX_ROWS
 
@@ -141,6 +142,11 @@ def rows(result: QueryResult, name: str, language: Language, style: Style) -> An
     )
 
 
+def attachment(result: QueryResult, name: str) -> AnswerPart:
+    file = _upload(result, name)
+    return AnswerPart([], lambda: Plain([], file), name, file)
+
+
 def title(text: str) -> AnswerPart:
     return AnswerPart(
         [blocks.header(text)], lambda: Plain([f"*{escape(text)}*"]), text, chars=blocks.size(text)
@@ -160,6 +166,10 @@ def footer(lines: list[str], buttons: Json | None = None) -> AnswerPart:
         lambda: Plain(list(map(escape, lines))),
         summary="",
     )
+
+
+def _upload(result: QueryResult, name: str) -> Upload:
+    return Upload(name, partial(asyncio.to_thread, result_file, result, name))
 
 
 def _section(text: str, summary: str) -> AnswerPart:

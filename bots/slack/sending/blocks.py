@@ -6,12 +6,13 @@ from itertools import pairwise
 
 from bots.buttons import label_of
 from bots.platform import Action
-from bots.rendering.charts.choice import Chart
+from bots.rendering.charts.chart import Chart
 from bots.rendering.tables.layout import Grid
 from bots.rendering.text import most, utf16_length
 from bots.slack.api import Json
 from bots.slack.markup import defuse
 from graph.language import Language
+from tools.presentation.cells import sort_value
 from tools.results import QueryResult
 from tools.text import shorten
 
@@ -67,13 +68,17 @@ def buttons(
 
 
 def table(grid: Grid, result: QueryResult) -> Json:
-    # Numbers stay text, so that they read exactly as the database wrote them.
-    rows = [
+    rows: list[list[Json]] = [
         [{"type": "raw_text", "text": defuse(cell)} for cell in line]
         for line in (grid.columns, *grid.rows)
     ]
+    # Slack shows a number's text, and sorts by its value.
+    for cells, raw in zip(rows[1:], result.rows, strict=False):
+        for cell, column, text in zip(cells, result.columns, raw, strict=False):
+            if (value := sort_value(column, text)) is not None:
+                cell.update(type="raw_number", value=value)
     settings = [
-        {"align": "right"} if column.kind == "number" else {"align": "left", "is_wrapped": True}
+        {"align": "right"} if column.is_amount else {"align": "left", "is_wrapped": True}
         for column in result.columns[: len(grid.columns)]
     ]
     return {"type": "table", "rows": rows, "column_settings": settings}
@@ -86,7 +91,8 @@ def chart(chart: Chart) -> Json | None:
     values = [value for series in chart.series for value in series.values]
     gaps = [later - earlier for earlier, later in pairwise(chart.places or ())]
     if not (
-        _are_labels(labels, _MAX_SERIES if chart.kind == "pie" else _MAX_POINTS)
+        _has_kind(chart)
+        and _are_labels(labels, _MAX_SERIES if chart.kind == "pie" else _MAX_POINTS)
         and _are_labels(names, _MAX_SERIES)
         and 0 < size(chart.title) <= _MAX_TITLE
         and all(value is not None and math.isfinite(value) for value in values)
@@ -102,13 +108,22 @@ def chart(chart: Chart) -> Json | None:
     if chart.kind == "pie":
         drawn["segments"] = points[0]
     else:
-        axes = {"x_label": chart.x_label, "y_label": chart.y_label}
+        unit = f" ({chart.unit.symbol})" if chart.unit.symbol else ""
+        axes = {"x_label": chart.x_label, "y_label": shorten(chart.y_label, 40) + unit}
         drawn["series"] = [{"name": n, "data": p} for n, p in zip(names, points, strict=True)]
         drawn["axis_config"] = {
             "categories": labels,
             **{key: defuse(text) for key, text in axes.items() if 0 < size(text) <= _MAX_TITLE},
         }
     return {"type": "data_visualization", "title": defuse(chart.title), "chart": drawn}
+
+
+def _has_kind(chart: Chart) -> bool:
+    """Slack cannot stack, has one axis, and has nowhere to say what unit a slice is in."""
+    if chart.kind == "pie":
+        return not chart.unit.seconds
+    kinds = ("bar", "line", "area") if len(chart.series) == 1 else ("bar", "line")
+    return chart.kind in kinds and not chart.y2
 
 
 def _are_labels(labels: list[str], most: int) -> bool:

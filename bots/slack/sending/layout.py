@@ -8,6 +8,7 @@ from bots.notices import SCHEDULED
 from bots.platform import Action
 from bots.rendering.prose import prose_of, source_line
 from bots.rendering.sections import Section, no_chart_note, numbered, sections
+from bots.rendering.tables.files import file_name
 from bots.rendering.text import most, one_line, printable, utf16_length
 from bots.slack.api import Json
 from bots.slack.markup import escape, mrkdwn
@@ -65,14 +66,16 @@ def answer_messages(
 ) -> list[SlackMessage]:
     """`room` is how many messages may be sent where the bot is not in the channel."""
     style = style if room is None else "sections"
-    language, shown = answer.language, sections(question.text, answer)
+    language, shown = answer.language, sections(answer)
     body = [[part] for part in answer_parts.prose(prose_of(answer), style)]
     for number, section in enumerate(shown, 1):
         body.append(list(_section(section, number, len(shown), language, style)))
-    groups = _grouped(body or [answer_parts.prose(ELLIPSIS, style)])
+    if not any(part.blocks for item in body for part in item):  # Slack refuses an empty message
+        body.insert(0, answer_parts.prose(ELLIPSIS, style))
+    groups = _grouped(body)
 
     lines = [line] if (line := source_line(answer)) else []
-    if note := no_chart_note(question.text, answer, shown):
+    if note := no_chart_note(answer, shown):
         lines.append(note)
     if room is not None:
         lines.append((_CUT_SHORT if len(groups) > room else _NOT_IN_CHANNEL)(language))
@@ -139,10 +142,11 @@ def _section(
 ) -> Iterator[AnswerPart]:
     if section.title:
         yield answer_parts.title(section.title)
-    if section.result:
-        yield answer_parts.rows(
-            section.result, numbered("result.csv", number, count), language, style
-        )
+    name = numbered(file_name(section.result), number, count)
+    if section.has_table:
+        yield answer_parts.rows(section.result, name, language, style)
+    if section.result.display.attach:
+        yield answer_parts.attachment(section.result, name)
     if section.chart:
         yield answer_parts.picture(section.chart, numbered("chart.png", number, count), style)
 

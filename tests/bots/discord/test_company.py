@@ -77,7 +77,7 @@ async def test_a_roles_rights_hold_in_direct_messages_only(env, discord, redis):
     }
     async with serving(env):
         answers = await asyncio.gather(*(said(discord, f"Run {AMOUNTS}", *at) for at in places))
-    assert ["1800.00" in each.text for each in answers] == [True, False, False]
+    assert ["800.00" in each.text for each in answers] == [True, False, False]
     assert {(each.place, each.user): each.profile for each in await audited(env, redis)} == {
         (f"discord:{place}", f"discord:{user}"): name for (place, user), name in places.items()
     }
@@ -91,7 +91,7 @@ async def test_a_costly_query_runs_once_for_its_asker_or_an_admin(env, discord, 
         await asyncio.gather(*(pressed(discord, paused, "run", OWNER) for _ in range(2)))
         answer = await answer_in(discord, paused.channel, after=1)
         await until(lambda: all(each["disabled"] for each in paused.components[0]["components"]))
-    assert "90000" in answer.text and discord.answers(paused.channel) == [paused, answer]
+    assert "90,000" in answer.text and discord.answers(paused.channel) == [paused, answer]
     assert [(each.user, each.calls[0].outcome) for each in await audited(env, redis)] == [
         (f"discord:{ALICE}", "held"),
         (f"discord:{OWNER}", "ok"),
@@ -103,7 +103,7 @@ async def test_a_report_names_the_part_that_its_place_may_not_read(env, discord,
         last = await said(discord, "report: sales")
     text = "\n".join(each.text for each in discord.answers(last.channel))
     assert "| first_region" in text and f"- Run {AMOUNTS} (Refused" in text.replace("\\", "")
-    assert "1800.00" not in text + json.dumps(model.requests)
+    assert "800.00" not in text + json.dumps(model.requests)
 
 
 async def test_a_schedule_fires_once_and_its_thread_takes_follow_ups(env, discord, redis, model):

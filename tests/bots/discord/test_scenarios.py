@@ -5,7 +5,7 @@ import json
 from contextlib import asynccontextmanager
 
 from tests.support.discord_world import BOB, GENERAL, Refusal
-from tests.support.model import query, say
+from tests.support.model import call, query, say, use
 from tests.support.service import serving, until
 
 LATEST = "SELECT id, product_name, region, amount FROM sales_data ORDER BY sale_date DESC LIMIT 3"
@@ -48,7 +48,7 @@ async def test_three_turns_with_a_restart_before_the_third(discord, env, model):
 
     table = [line.split("|")[1].strip() for line in first.text.splitlines() if line[:1] == "|"]
     assert table[2:] == ["10", "9", "3"] and "来源：sales_data" in first.text
-    assert "| 智能助手     | 华东   | 1800.00 |" in second.text
+    assert "| 智能助手     | 华东   | 1,800.00 |" in second.text
     assert "1600.00" in third.text and "```" not in third.text and "sales_data" in third.text
     assert "数据中台,华东,1600.00" in rows.decode()
     assert len(model.requests) == 5
@@ -131,7 +131,8 @@ async def test_each_question_is_answered_once_and_in_order_under_faults(discord,
 
 
 async def test_a_chart_that_the_rows_cannot_make_is_explained(discord, env, model):
-    model.script(query("SELECT DISTINCT region FROM sales_data"), say("这些区域。"))
+    asked = {"query": "SELECT DISTINCT region FROM sales_data", "chart": {"kind": "bar"}}
+    model.script(use(call("query_sql_database", asked)), say("These regions."))
     async with running(discord, env):
-        reply = await answer(discord, (await discord.mention("画一个区域的柱状图")).id, 1)
-    assert "无法画成图表" in reply.text and not reply.files
+        reply = await answer(discord, (await discord.mention("Chart the regions")).id, 1)
+    assert "make no chart" in reply.text and not reply.files

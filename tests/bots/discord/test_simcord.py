@@ -93,7 +93,7 @@ async def test_a_mention_and_its_follow_ups_across_a_restart(scene):
     assert len({request.question.thread_id for request in scene.ingress.requests}) == 1
     answers = scene.said(thread)
     assert len(answers) == 3
-    assert all("| 华东   | 1800.00 |" in each.content for each in answers)
+    assert all("| 华东   | 1,800.00 |" in each.content for each in answers)
     assert not any(each.mention_everyone for each in answers)
 
 

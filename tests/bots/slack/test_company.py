@@ -84,14 +84,14 @@ async def test_who_can_read_the_answer_decides(env, slack, redis):
         asks = (said(slack, f"Run {AMOUNTS}", channel=c, user=u) for c, u in places)
         answers = await asyncio.gather(*asks)
     for profile, answer in zip(places.values(), answers, strict=True):
-        assert ("1800.00" in json.dumps(answer)) == (profile == "finance")
+        assert ("800.00" in json.dumps(answer)) == (profile == "finance")
         assert ("in a profile" in shown(answer)) == (profile is None)
 
     entries = [each.entry for each in await audited(env, redis)]
     assert {(each.place[6:], each.user[6:]): each.profile for each in entries} == places
     calls = {each.profile: [(c.outcome, c.rows) for c in each.calls] for each in entries}
     assert calls == {"staff": [("refused", None)], "finance": [("ok", 1)], None: []}
-    assert "1800.00" not in str(entries)
+    assert "800.00" not in str(entries)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ async def test_a_costly_query_runs_once_for_its_asker_or_an_admin(env, slack, re
         assert "no longer waiting" in await pressed(slack, overtaken, "run")
         await until(lambda: not (buttons_of(paused) or buttons_of(overtaken)))
     assert COSTLY in shown(paused)
-    assert "90000" in json.dumps(blocks_of(answer, "table")) + shown(answer)
+    assert "90,000" in json.dumps(blocks_of(answer, "table")) + shown(answer)
     assert len(slack.answers("C1", thread)) == 2
     entries = [each.entry for each in await audited(env, redis) if thread in each.entry.thread]
     assert [(each.outcome, each.model_calls, each.calls[0].outcome) for each in entries] == [
@@ -173,14 +173,14 @@ async def test_a_schedule_fires_once_under_current_rights_until_removed(env, sla
         calls = len(model.requests)
         await fire(weeks=3)  # three workers, after weeks of downtime
         root, run = await latest_run(1)
-        assert "1800.00" in json.dumps(run) and len(model.requests) == calls
+        assert "800.00" in json.dumps(run) and len(model.requests) == calls
         await said(slack, "Which region is that?", thread=root["ts"], user="U2")
-        assert "1800.00" in json.dumps(model.requests[-1])
+        assert "800.00" in json.dumps(model.requests[-1])
 
     async with serving(configured(env, RULES)):
         await fire(weeks=4)
         _, run = await latest_run(2)
-        assert "failed" in shown(run) and "1800.00" not in json.dumps(run)
+        assert "failed" in shown(run) and "800.00" not in json.dumps(run)
 
         assert "Nothing is scheduled" in shown(await said(slack, "schedules", channel="C2"))
         assert "Only whoever" in shown(await said(slack, f"schedules remove {name}", user="U2"))
@@ -202,7 +202,7 @@ async def test_a_run_in_a_direct_message_leaves_its_approval_waiting(env, slack,
         [run] = await until(lambda: slack.answers("D1")[5:])  # after its heading
         assert "Going ahead" in await pressed(slack, paused, "run")
         [answer] = await until(lambda: slack.answers("D1")[6:])
-        assert "1800.00" in json.dumps(run) and "90000" in json.dumps(answer)
+        assert "800.00" in json.dumps(run) and "90,000" in json.dumps(answer)
         await said(slack, "forget", channel="D1")
     assert not await redis.keys("*aside*")
 

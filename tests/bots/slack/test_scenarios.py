@@ -43,7 +43,7 @@ async def test_a_conversation_and_its_buttons_survive_a_restart(env, slack, mode
         await slack.say("销售额最高的是哪条", thread=thread)
         second = await answer(slack, thread, 2)
     assert [row[0] for row in rows_of(first)] == ["10", "9", "3"]
-    assert rows_of(second) == [["智能助手", "华东", "1800.00"]]
+    assert rows_of(second) == [["智能助手", "华东", "1,800.00"]]
     assert buttons_of(first)["sql"]["text"]["text"] == "查看 SQL"
 
     model.script(say("第二高的是数据中台，华东，1600.00。"))

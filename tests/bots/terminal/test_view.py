@@ -17,12 +17,12 @@ async def test_piped_output_is_prose_table_and_source_with_no_wrapping(tmp_path)
     view, out, err = view_on(tmp_path, force_terminal=False)
     text = "The best sale of the year so far was in the east."
     result = result_of("product_name region #amount", [("智能助手", "华东", "1800.00")])
-    await view.answer("Best?", Answer(text=text, results=(result,), sources=("sales_data",)))
+    await view.answer(Answer(text=text, results=(result,), sources=("sales_data",)))
     assert out.getvalue() == (
         f"{text}\n\n"
-        "| product_name | region |  amount |\n"
-        "| ------------ | ------ | ------- |\n"
-        "| 智能助手     | 华东   | 1800.00 |\n\n"
+        "| product_name | region |   amount |\n"
+        "| ------------ | ------ | -------- |\n"
+        "| 智能助手     | 华东   | 1,800.00 |\n\n"
         "Source: sales_data\n"
     )
     assert not err.getvalue() and not list(tmp_path.iterdir())
@@ -30,14 +30,14 @@ async def test_piped_output_is_prose_table_and_source_with_no_wrapping(tmp_path)
 
 async def test_a_narrow_terminal_gets_records(tmp_path):
     view, out, _ = view_on(tmp_path, force_terminal=True)
-    await view.answer("?", Answer(text="", results=(result_of("a b", [("x" * 20, "y" * 20)]),)))
+    await view.answer(Answer(text="", results=(result_of("a b", [("x" * 20, "y" * 20)]),)))
     assert out.getvalue().split("\n")[:2] == ["a | " + "x" * 20, "b | " + "y" * 20]
 
 
 async def test_text_is_never_markup_or_an_escape_sequence(tmp_path):
     view, out, err = view_on(tmp_path, force_terminal=True)
     text = "[red]a[/] [/b] :smile: \x1b]0;title\x07\x9b2J"
-    await view.answer("?", Answer(text=text, results=(result_of("a", [(text,)]),), sources=(text,)))
+    await view.answer(Answer(text=text, results=(result_of("a", [(text,)]),), sources=(text,)))
     view.step(Step(node="tools", state="tool_call", tool=text, input=text, preview=text))
     for shown in (out.getvalue(), err.getvalue()):
         assert shown.count("[red]a[/] [/b] :smile:") == 3
@@ -47,7 +47,7 @@ async def test_text_is_never_markup_or_an_escape_sequence(tmp_path):
 async def test_saves_the_chart_and_the_rows_that_do_not_fit(tmp_path):
     view, out, _ = view_on(tmp_path / "charts")
     result = result_of("../name #total", [(f"c{n}", 100 - n) for n in range(60)])
-    await view.answer("Top customers", Answer(text="Here.", results=(result,)))
+    await view.answer(Answer(text="Here.", results=(result,)))
     picture, rows = sorted((tmp_path / "charts").iterdir())
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert len(rows.read_text("utf-8-sig").splitlines()) == 61
@@ -58,7 +58,7 @@ async def test_saves_the_chart_and_the_rows_that_do_not_fit(tmp_path):
 async def test_a_report_shows_each_table_under_its_title(tmp_path):
     view, out, _ = view_on(tmp_path, force_terminal=False)
     results = result_of("a #n", [("x", 1), ("y", 3), ("z", 2)]), result_of("#total", [(6,)])
-    await view.answer("report: n", Answer(text="Up.", results=results, titles=("Each", "In all")))
+    await view.answer(Answer(text="Up.", results=results, titles=("Each", "In all")))
     [picture] = tmp_path.iterdir()
     places = map(out.getvalue().index, ["Up.", "Each", "| y", str(picture), "In all", "| total"])
     assert (found := list(places)) == sorted(found)
@@ -68,7 +68,7 @@ async def test_a_folder_that_cannot_be_written_does_not_cost_the_answer(tmp_path
     (tmp_path / "file").touch()
     view, out, err = view_on(tmp_path / "file")
     result = result_of("#n", [(n,) for n in range(60)])
-    await view.answer("?", Answer(text="Here.", results=(result,), sources=("t",)))
+    await view.answer(Answer(text="Here.", results=(result,), sources=("t",)))
     assert "Source: t" in out.getvalue()
     assert "Could not save result.csv" in err.getvalue()
 
@@ -94,7 +94,9 @@ def test_steps_go_to_standard_error(tmp_path):
 async def test_a_chart_that_the_rows_cannot_make_is_explained(tmp_path):
     view, out, _ = view_on(tmp_path, force_terminal=False)
     names = result_of("region", [("east",), ("west",)])
-    await view.answer("List the regions", Answer(text="Two.", results=(names,)))
+    await view.answer(Answer(text="Two.", results=(names,)))
     assert "no chart" not in out.getvalue()
-    await view.answer("Chart the regions", Answer(text="Two.", results=(names,)))
+    await view.answer(
+        Answer(text="Two.", results=(result_of("region", names.rows, chart={"kind": "bar"}),))
+    )
     assert "make no chart" in out.getvalue() and not list(tmp_path.iterdir())

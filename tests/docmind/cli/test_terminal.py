@@ -60,7 +60,7 @@ async def test_a_table_and_a_trace(env, model):
     model.script(query(TOP), say("[bold]That[/bold] one."))
     ran = await run(env, "ask", "--trace", "Which", "sold", "most?")
     assert "[bold]That[/bold] one." in ran.out and "Source: sales_data" in ran.out
-    assert "| 智能助手     | 华东   | 1800.00 |" in ran.out
+    assert "| 智能助手     | 华东   | 1,800.00 |" in ran.out
     for part in ("[tool_call] agent", "query_sql_database", TOP, "1800.00", "100 tokens in"):
         assert part in ran.err
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from config.access import Rights
 from config.settings import Settings
 from tools.child_process import ChildCrashed, ChildStopped, ChildTimedOut
-from tools.results import Column, QueryResult
+from tools.results import Column, QueryResult, type_of
 from tools.sql.duckdb import failures
 from tools.sql.duckdb.names import identifier, label
 from tools.sql.duckdb.pool import ChildPool
@@ -68,7 +68,10 @@ class TableSource:
         )
         if "rows" not in reply:
             raise Costly(query.sql, reply["cost"])
-        columns = tuple(Column(name=name, kind=_kind(each)) for name, each in reply["columns"])
+        columns = tuple(
+            Column(name=name, kind=_kind(each), type=type_of(each))
+            for name, each in reply["columns"]
+        )
         return QueryResult(
             sql=query.sql, columns=columns, rows=reply["rows"], truncated=reply["truncated"]
         )

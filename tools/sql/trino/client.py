@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from config.settings import Settings
-from tools.results import Cell, Column, QueryResult
+from tools.results import Cell, Column, QueryResult, type_of
 from tools.sql.common.limits import Limits, Rows
 from tools.sql.common.url import Url
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
@@ -161,7 +161,8 @@ class Client:
         return QueryResult(
             sql=sql,
             columns=tuple(
-                Column(name=each["name"], kind=kind_of(each["type"])) for each in columns
+                Column(name=each["name"], kind=kind_of(each["type"]), type=type_of(each["type"]))
+                for each in columns
             ),
             rows=tuple(rows.kept),
             truncated=rows.truncated,

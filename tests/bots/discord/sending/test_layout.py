@@ -11,6 +11,7 @@ from bots.discord.sending.attachments import refusal
 from bots.discord.sending.layout import MARK_CHARS, DrawnSection, lay_out, lay_out_reply
 from bots.platform import Attachment, Reply
 from bots.rendering.prose import prose_of
+from bots.rendering.sections import Section, sections
 from graph.answer import Answer
 from tests.support.discord_rules import length
 from tests.support.strategies import answers, prose, quick, result_of
@@ -20,7 +21,7 @@ CHART = Attachment(name="chart.png", content=b"png")
 
 
 def plainly(answer):
-    return lay_out(answer, [DrawnSection("", result) for result in answer.results], "native")
+    return lay_out(answer, [DrawnSection(each) for each in sections(answer)], "native")
 
 
 def assert_within_limits(pages):
@@ -41,10 +42,10 @@ def assert_in_order(text, pages):
 @quick(40)
 @given(answers(), st.sampled_from(["native", "markdown"]), st.sampled_from([None, CHART]))
 def test_any_answer(answer, style, chart):
-    drawn = [*(DrawnSection("", each) for each in answer.results), DrawnSection("", None, chart)]
+    drawn = [DrawnSection(each, chart) for each in sections(answer)]
     pages = lay_out(answer, drawn, style, ["I am missing: something."])
     assert_within_limits(pages)
-    assert sum(page.files.count(CHART) for page in pages) == bool(chart)
+    assert sum(page.files.count(CHART) for page in pages) == bool(chart) * len(drawn)
     # Too wide a table in the prose is redrawn as records, which puts its words in another order.
     lines = prose_of(answer).splitlines()
     if style == "markdown" or not any("---" in line for line in lines):
@@ -55,7 +56,10 @@ def test_any_answer(answer, style, chart):
 @given(answers(), st.sampled_from(["native", "markdown"]), st.sampled_from("😀*`\\a"))
 def test_any_report_has_each_chart_right_under_its_own_title(answer, style, letter):
     drawn = [
-        DrawnSection(f"Part{n}" + letter * 140, result, Attachment(name=f"Part{n}", content=b"png"))
+        DrawnSection(
+            Section(f"Part{n}" + letter * 140, result, None),
+            Attachment(name=f"Part{n}", content=b"png"),
+        )
         for n, result in enumerate(answer.results * 2)
     ]
     pages = lay_out(answer, drawn, style)

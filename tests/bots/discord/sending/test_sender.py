@@ -26,10 +26,10 @@ async def test_a_usual_answer_is_one_message_in_a_new_thread(discord, bot):
     [message] = discord.bot_messages(question.id)
     assert message.content == (
         "East leads.\n```\n"
-        "| region | product  |  amount |\n"
-        "| ------ | -------- | ------- |\n"
-        "| 华东   | 智能助手 | 1800.00 |\n"
-        "| 华北   | BI       |   -9.50 |\n"
+        "| region | product  |   amount |\n"
+        "| ------ | -------- | -------- |\n"
+        "| 华东   | 智能助手 | 1,800.00 |\n"
+        "| 华北   | BI       |    -9.50 |\n"
         "```\n-# Source: sales_data"
     )
     assert list(message.buttons) == ["sql", "steps", "csv", "up", "down"]
@@ -43,7 +43,7 @@ async def test_the_markdown_style_posts_plain_pipe_tables(discord, bot, redis):
     question = await discord.mention("Sales?")
     await bot.answer("Sales?")
     [message] = discord.bot_messages(question.id)
-    assert "| 华东 | 智能助手 | 1800.00 |" in message.text and "```" not in message.text
+    assert "| 华东 | 智能助手 | 1,800.00 |" in message.text and "```" not in message.text
 
 
 async def test_a_result_that_does_not_fit_comes_whole_as_csv(discord, bot):
@@ -57,7 +57,8 @@ async def test_a_result_that_does_not_fit_comes_whole_as_csv(discord, bot):
 
 async def test_a_chart_is_attached_as_a_picture(discord, bot):
     question = await discord.mention("Draw a bar chart of sales")
-    await bot.answer("Draw a bar chart of sales")
+    result = result_of("region #total", [("a", 1), ("b", 2)], chart={"kind": "bar"})
+    await bot.answer("Draw a bar chart of sales", Answer(text="Here.", results=(result,)))
     [message] = discord.bot_messages(question.id)
     assert message.files["chart.png"].startswith(b"\x89PNG")
 

@@ -2,11 +2,10 @@ import math
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 from bots.rendering.sections import sections
 from graph.answer import Answer
-from tests.support.strategies import quick, result_of, results
+from tests.support.strategies import displayed_results, quick, result_of
 
 UNSORTED = result_of("region #total", [("East", 5), ("West", 9), ("North", 2)])
 RANKED = result_of("region #total", [("West", 9), ("East", 5), ("North", 2)])
@@ -20,60 +19,35 @@ LATEST = result_of(
 )
 
 
-def chart(question, result):
-    return sections(question, Answer(text="", results=(result,)))[0].chart
+def chart(result):
+    return sections(Answer(text="", results=(result,)))[0].chart
+
+
+def asked(columns, rows, kind, formats=None, **spec):
+    return chart(result_of(columns, rows, chart={"kind": kind, **spec}, formats=formats or {}))
+
+
+def test_the_questions_words_decide_nothing():
+    question = "How many patient charts were closed? Plot a pie"
+    assert sections(Answer(text="", question=question, results=(UNSORTED,)))[0].chart is None
+    assert chart(RANKED).kind == "bar"
+    assert asked("region #total", RANKED.rows, "none") is None
 
 
 @pytest.mark.parametrize(
-    ("question", "kind"),
+    "result",
     [
-        ("Chart sales by region", "bar"),
-        ("Can you plot sales?", "bar"),
-        ("draw that as a pie", "pie"),
-        ("turn the bar chart into a pie", "pie"),
-        ("Not a pie chart, a line graph please", "line"),
-        ("用饼图显示各区域销售额", "pie"),
-        ("画个图看看", "bar"),
-        ("不要饼图，换成折线图", "line"),
-        ("分别画出各区域的销售额", "bar"),
-        ("Sales by region", None),
-        ("Apple pie sales by product line", None),
-        ("List the chart of accounts", None),
-        ("Who owns plot 12?", None),
-        ("各区域的图书销量", None),
-        ("可视化平台的销售额", None),
-        ("各区域动画图书的销量", None),
+        LATEST,
+        result_of("@day #amount", [(f"2026-03-{d}", d) for d in (10, 11, 19, 25)]),
+        result_of("name #customer_id", [("A", 3), ("B", 2), ("C", 1)]),
+        result_of("#count", [(42,)]),
+        result_of("name #n", []),
+        result_of("name #n", [("A", None), ("B", "NaN"), ("C", None)]),
+        result_of("region #total", RANKED.rows, truncated=True),
     ],
 )
-def test_understands_what_was_asked_for(question, kind):
-    assert getattr(chart(question, UNSORTED), "kind", None) == kind
-
-
-@pytest.mark.parametrize(
-    "no",
-    ["no chart", "don't draw a graph", "without a bar chart", "table only", "不要图", "别画图"],
-)
-def test_no_chart_means_none(no):
-    assert chart("Top regions", RANKED).kind == "bar"
-    assert chart(f"Top regions, {no}", RANKED) is None
-
-
-@pytest.mark.parametrize(
-    ("question", "result"),
-    [
-        ("查询最新三条销售记录", LATEST),
-        ("Top three sales", LATEST),
-        ("The latest three sales", result_of("product #amount", [("A", 3), ("B", 2), ("C", 1)])),
-        ("Sales", result_of("@day #amount", [(f"2026-03-{d}", d) for d in (10, 11, 19, 25)])),
-        ("Top customers", result_of("name #customer_id", [("A", 3), ("B", 2), ("C", 1)])),
-        ("Chart it", result_of("name #id #zip", [("A", 3, 9), ("B", 2, 8)])),
-        ("Chart it", result_of("#count", [(42,)])),
-        ("Chart it", result_of("name #n", [])),
-        ("Chart it", result_of("name #n", [("A", None), ("B", "NaN")])),
-    ],
-)
-def test_records_ids_and_lone_values_are_not_charted(question, result):
-    assert chart(question, result) is None
+def test_records_ids_and_lone_values_are_not_charted(result):
+    assert chart(result) is None
 
 
 @pytest.mark.parametrize(
@@ -88,57 +62,96 @@ def test_records_ids_and_lone_values_are_not_charted(question, result):
     ],
 )
 def test_a_trend_is_a_line_in_order_of_time(columns, times, categories):
-    drawn = chart("Sales", result_of(f"{columns} #total", [(*time, 5) for time in times]))
+    drawn = chart(result_of(f"{columns} #total", [(*time, 5) for time in times]))
     assert (drawn.kind, drawn.categories) == ("line", tuple(categories.split()))
 
 
 def test_long_format_is_pivoted_and_gaps_stay_gaps():
     rows = [("01", "E", 1), ("01", "W", 2), ("02", "E", "NaN"), ("03", "E", -4), ("03", "W", 5)]
-    drawn = chart("Sales", result_of("month region #total", [(f"2026-{m}", *r) for m, *r in rows]))
+    drawn = chart(result_of("month region #total", [(f"2026-{m}", *r) for m, *r in rows]))
     assert drawn.series == (("E", (1, None, -4)), ("W", (2, None, 5)))
 
 
 def test_measures_of_different_scale_do_not_share_an_axis():
-    result = result_of("region #orders #revenue", [("A", 3, 9000), ("B", 5, 100), ("C", 4, 700)])
-    assert chart("Chart revenue", result).series == (("revenue", (9000, 100, 700)),)
+    result = result_of("region #orders #revenue", [("A", 3, 9000), ("B", 5, 700), ("C", 4, 100)])
+    assert chart(result).series == (("revenue", (9000, 700, 100)),)
 
 
 def test_the_title_says_what_is_left_out():
     rows = [(f"c{n}", 100 - n) for n in range(57)]
-    drawn = chart("Top customers", result_of("name #total", rows))
+    drawn = chart(result_of("name #total", rows))
     assert (drawn.title, len(drawn.categories)) == ("total by name (first 20 of 57)", 20)
-    capped = result_of("name #total", rows[:5], truncated=True)
-    assert chart("Top customers", capped) is None
-    drawn = chart("pie chart", capped)
-    assert (drawn.kind, drawn.title) == ("bar", "total by name (partial data)")
+    capped = result_of("name #total", rows[:5], truncated=True, title="Top", chart={"kind": "bar"})
+    assert chart(capped).title == "Top (partial data)"
 
 
 def test_a_pie_adds_up_to_the_whole_once():
-    rows = [(f"c{n}", n) for n in range(1, 9)]
-    drawn = chart("pie chart", result_of("name #total", [*rows, (None, 36)]))
+    drawn = asked("name #total", [*((f"c{n}", n) for n in range(1, 9)), (None, 36)], "pie")
     assert drawn.categories == ("c8", "c7", "c6", "c5", "c4", "3 others")
     assert sum(drawn.series[0].values) == 36
 
 
-@pytest.mark.parametrize("odd", [-1, None])
-def test_what_cannot_be_a_share_gets_bars(odd):
-    assert chart("pie chart", result_of("name #total", [("a", 5), ("b", odd)])).kind == "bar"
+def test_stacks_keep_their_totals_and_a_second_axis_its_unit():
+    rows = [(f"2026-0{m}-01", f"p{n}", n, m / 10) for m in (2, 1) for n in range(1, 12)]
+    spec = {"x": "Month", "y": "paid", "series": "plan", "y2": ["growth"]}
+    drawn = asked("@month plan #paid #growth", rows, "stacked_bar", {"growth": "percent"}, **spec)
+    assert (drawn.stacked, drawn.categories) == (True, ("2026-01", "2026-02"))
+    assert sum(values[0] for _, values in drawn.series) == 66 and len(drawn.series) == 8
+    assert drawn.y2 == (("growth", (10, 20)),) and drawn.y2_unit.text(10) == "10.0%"
 
 
-def test_earlier_rows_are_charted_only_on_request():
-    answer = Answer(text="", recalled=(RANKED,))
-    assert sections("Draw that as a pie", answer)[0].chart.kind == "pie"
-    assert sections("Which is top?", answer) == []
+def test_a_scatter_plot_has_a_point_for_each_row():
+    rows = [("a", "x", 5, 1), ("b", "y", 2, 7), ("c", "x", 5, 3)]
+    drawn = asked("name team #price #sold", rows, "scatter", x="price", y="sold", series="team")
+    assert (drawn.categories, drawn.places) == (("b", "a", "c"), (2, 5, 5))
+    assert drawn.series == (("x", (None, 1, 3)), ("y", (7, None, None)))
 
 
-@quick()
-@given(results(), st.sampled_from(["pie chart", "line chart", "bar chart", "top trend"]))
-def test_any_chart_is_well_formed(result, question):
-    if drawn := chart(question, result):
-        assert 0 < len(drawn.title) <= 50
-        assert len(set(drawn.categories)) == len(drawn.categories) > 0
-        assert 0 < len({name for name, _ in drawn.series}) == len(drawn.series) <= 6
-        for _, values in drawn.series:
+def test_a_heatmap_has_x_across_and_series_down():
+    rows = [("Mon", 10, 4), ("Mon", 9, 1), ("Tue", 10, 2)]
+    drawn = asked("weekday #hour #n", rows, "heatmap", x="hour", series="weekday")
+    assert (drawn.categories, drawn.series) == (("9", "10"), (("Mon", (1, 4)), ("Tue", (None, 2))))
+
+
+def test_one_row_of_stages_is_a_funnel():
+    drawn = asked("#visits #trials #paid", [(900, 90, 9)], "funnel")
+    assert (drawn.categories, drawn.series[0].values) == (
+        ("visits", "trials", "paid"),
+        (900, 90, 9),
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("~wait", ("2 days 12:00:00", "12:00:00")),  # PostgreSQL and DuckDB
+        ("~wait", ("2 12:00:00.000", "0 12:00:00.000")),  # Trino
+        ("wait", ("60:00:00", "12:00:00.0000")),  # MySQL
+    ],
+)
+def test_durations_are_charted(column, cells):
+    drawn = asked(f"team {column}", zip("ab", cells, strict=True), "bar", y=["wait"])
+    assert (drawn.series[0].values, drawn.unit.text(2.5)) == ((2.5, 0.5), "2 d 12 h")
+
+
+def test_a_waterfall_ends_in_its_total():
+    changes = [("start", 100), ("new", 30), ("lost", -50)]
+    for rows, totals in ((changes, (3,)), ([*changes, ("end", 80)], (0, 3))):
+        drawn = asked("step #amount", rows, "waterfall")
+        assert (drawn.series[0].values, drawn.totals) == ((100, 30, -50, 80), totals)
+    bars = [{"label": "May", "amount": 9, "is_total": True}, {"label": "East", "amount": -2}]
+    drawn = chart(result_of("value #change", [("East", -2)], waterfall=bars))
+    assert (drawn.kind, drawn.categories, drawn.totals) == ("waterfall", ("May", "East"), (0,))
+
+
+@quick(200)
+@given(displayed_results())
+def test_any_chart_is_well_formed(result):
+    if drawn := chart(result):
+        assert drawn.title
+        assert drawn.kind == "scatter" or len(set(drawn.categories)) == len(drawn.categories) > 0
+        assert 0 < len({name for name, _ in drawn.series}) == len(drawn.series)
+        for _, values in drawn.series + drawn.y2:
             assert len(values) == len(drawn.categories)
             assert all(value is None or math.isfinite(value) for value in values)
             assert drawn.kind != "pie" or min(values) > 0

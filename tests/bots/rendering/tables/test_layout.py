@@ -9,6 +9,7 @@ from wcwidth import wcswidth
 from bots.rendering.tables.layout import MAX_LONE_CELL, fit, markdown_table, monospace_table
 from bots.rendering.text import utf16_length
 from tests.support.strategies import FAMILY, quick, result_of, results
+from tools.presentation.cells import readable_rows
 
 ROOM = {"max_rows": 20, "max_columns": 20, "max_chars": 10_000}
 LEAD = "x" * (MAX_LONE_CELL - 10)
@@ -18,12 +19,12 @@ def test_aligns_by_display_width_with_numbers_to_the_right():
     result = result_of("region #total", [("华东", "1800.00"), ("😀", -5), ("", None), ("NULL", 0)])
     assert monospace_table(result, "en", max_chars=2000) == (
         "```\n"
-        "| region |   total |\n"
-        "| ------ | ------- |\n"
-        "| 华东   | 1800.00 |\n"
-        "| 😀     |      -5 |\n"
-        "|        |    NULL |\n"
-        '| "NULL" |       0 |\n'
+        "| region |    total |\n"
+        "| ------ | -------- |\n"
+        "| 华东   | 1,800.00 |\n"
+        "| 😀     |    -5.00 |\n"
+        "|        |     NULL |\n"
+        '| "NULL" |     0.00 |\n'
         "```",
         None,
         True,
@@ -129,7 +130,7 @@ def test_any_markdown_table_parses_as_plain_cells(result, limit):
     assert all(child.type == "text" for cell in cells for child in cell)
     if table.text and table.complete:
         read = ["".join(child.content for child in cell) for cell in cells]
-        real = [cell for row in result.rows for cell in row]
+        real = [cell for row in readable_rows(result, "en") for cell in row]
         for shown, cell in zip(read[len(result.columns) :], real, strict=True):
             if cell and cell.isprintable() and cell.strip() != "NULL":
                 assert shown == cell.strip()
@@ -150,4 +151,4 @@ def test_any_grid_fits_and_is_truthful(result, limit, max_rows):
     for shown_row, row in zip(grid.rows, result.rows, strict=False):
         for shown, cell, column in zip(shown_row, row, result.columns, strict=False):
             if column.kind == "number" and re.search(r"\d", shown):
-                assert shown == cell
+                assert float(shown.replace(",", "")) == float(cell)

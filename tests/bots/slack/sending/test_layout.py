@@ -12,6 +12,7 @@ from graph.question import Question
 from tests.support import strategies
 from tests.support.slack_rules import blocks_of, buttons_of, check_message, pings, shown
 from tests.support.strategies import quick, result_of
+from tools.display import Display
 
 STEPS = (Step(node="agent", state="analyzing"),)
 STYLES = st.sampled_from(["native", "markdown"])
@@ -21,9 +22,9 @@ def question_of(text="sales?"):
     return Question(id="q", thread_id="t", asker="U", place="C", text=text)
 
 
-def rendered(answer, style="native", text="sales?"):
+def rendered(answer, style="native"):
     """As blocks and as plain text, each checked against Slack's rules, and the files of each."""
-    messages = layout.answer_messages(question_of(text), answer, style)
+    messages = layout.answer_messages(question_of(), answer, style)
     texts, plain_files = layout.as_plain(messages)
     rich, plain = [message.content for message in messages], [{"text": text} for text in texts]
     for message in rich + plain:
@@ -40,9 +41,9 @@ def in_order(wanted, text):
 
 
 @quick(35)
-@given(strategies.answers(), STYLES, st.sampled_from(["sales?", "pie chart", "plot a line"]))
-def test_any_answer_is_within_the_limits_and_cannot_ping(answer, style, text):
-    rich, *_ = rendered(answer.model_copy(update={"steps": STEPS}), style, text)
+@given(strategies.answers(), STYLES)
+def test_any_answer_is_within_the_limits_and_cannot_ping(answer, style):
+    rich, *_ = rendered(answer.model_copy(update={"steps": STEPS}), style)
     assert [bool(buttons_of(message)) for message in rich] == [False] * (len(rich) - 1) + [True]
 
 
@@ -63,7 +64,8 @@ def test_no_prose_is_lost(text):
 @quick(60)
 @given(strategies.results())
 def test_a_table_has_every_row_and_column_or_comes_with_a_note_and_the_csv(result):
-    [message], _, files, _ = rendered(Answer(text="", results=(result,)), text="no chart")
+    result = result.model_copy(update={"display": Display(chart={"kind": "none"})})
+    [message], _, files, _ = rendered(Answer(text="", results=(result,)))
     lines = [line for table in blocks_of(message, "table") for line in table["rows"]]
     if not (result.rows and result.columns):
         assert blocks_of(message, "context") and not lines
@@ -82,11 +84,11 @@ def test_an_echo_and_a_status_line_fit_and_cannot_ping(text, name):
 @quick(60)
 @given(
     st.lists(st.tuples(strategies.texts(), strategies.cells("number")), min_size=1, max_size=25),
-    st.sampled_from(["bar chart", "pie chart", "line chart"]),
+    st.sampled_from(["bar", "pie", "line", "area", "funnel"]),
 )
-def test_any_chart_is_one_that_slack_accepts_or_a_picture(rows, text):
-    answer = Answer(text="x", results=(result_of("name #total", [*rows, ("last", 1)]),))
-    rich, _, files, plain_files = rendered(answer, text=text)
+def test_any_chart_is_one_that_slack_accepts_or_a_picture(rows, kind):
+    result = result_of("name #total", [*rows, ("last", 1)], chart={"kind": kind})
+    rich, _, files, plain_files = rendered(Answer(text="x", results=(result,)))
     native = any(blocks_of(message, "data_visualization") for message in rich)
     assert ("chart.png" in plain_files) == (native or "chart.png" in files)
     assert not (native and "chart.png" in files)
@@ -119,7 +121,7 @@ def test_a_report_keeps_each_title_with_its_table_and_chart():
 @pytest.mark.parametrize(("months", "native"), [((1, 2, 3, 4), True), ((1, 2, 3, 9), False)])
 def test_a_gap_in_time_is_drawn_to_scale(months, native):
     result = result_of("@month #total", [(f"2026-{month:02}-01", month) for month in months])
-    [message], _, files, _ = rendered(Answer(text="x", results=(result,)), text="line chart")
+    [message], _, files, _ = rendered(Answer(text="x", results=(result,)))
     assert (bool(blocks_of(message, "data_visualization")), bool(files)) == (native, not native)
 
 
@@ -146,15 +148,55 @@ def test_an_empty_answer_still_makes_a_message():
 
 
 @pytest.mark.parametrize(
-    ("question", "result", "explained"),
+    ("result", "explained"),
     [
-        ("Chart the regions", result_of("region", [("east",), ("west",)]), True),
-        ("List the regions", result_of("region", [("east",), ("west",)]), False),
-        ("Chart the regions", result_of("region #total", [("east", "2"), ("west", "1")]), False),
-        ("Chart the regions", result_of("region", []), False),
+        (result_of("region", [("east",), ("west",)], chart={"kind": "bar"}), True),
+        (result_of("region", [("east",), ("west",)]), False),
+        (result_of("region #total", [("east", "2"), ("west", "1")], chart={"kind": "bar"}), False),
+        (result_of("region", [], chart={"kind": "bar"}), False),
     ],
 )
-def test_a_chart_that_the_rows_cannot_make_is_explained(question, result, explained):
-    answer = Answer(text="Here.", results=(result,))
-    [message] = layout.answer_messages(question_of(question), answer, "native")
-    assert ("make no chart" in shown(message.content)) is explained
+def test_a_chart_that_the_rows_cannot_make_is_explained(result, explained):
+    [message], *_ = rendered(Answer(text="Here.", results=(result,)))
+    assert ("make no chart" in shown(message)) is explained
+
+
+def test_cells_read_well_and_sort_as_numbers():
+    rows = [(2026, "1097163.000000", "0.125", "1 day 12:00:00", "f"), (7, None, "NaN", None, "t")]
+    result = result_of("#id #paid #churn ~wait ?open", rows, formats={"churn": "percent"})
+    [message], *_ = rendered(Answer(text="x", results=(result,)))
+    _, first, second = blocks_of(message, "table")[0]["rows"]
+    assert [(cell["text"], cell.get("value")) for cell in first] == [
+        ("2026", 2026),
+        ("1,097,163.00", 1097163),
+        ("12.5%", 0.125),
+        ("1 d 12 h", 129600),
+        ("no", None),
+    ]
+    assert [cell["type"] for cell in second] == ["raw_number", *["raw_text"] * 4]
+
+
+@pytest.mark.parametrize("rows", [2, 500])
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_file_that_was_asked_for_is_attached_once(kind, rows):
+    result = result_of("a b", [("x", "y")] * rows, attach=kind)
+    *_, files, plain_files = rendered(Answer(text="Here.", results=(result,)))
+    assert files == plain_files == [f"result.{kind}"]
+
+
+@pytest.mark.parametrize(
+    ("chart", "native"),
+    [
+        ({"kind": "bar"}, True),
+        ({"kind": "area", "y": ["a"]}, True),
+        ({"kind": "stacked_bar"}, False),
+        ({"kind": "bar", "y2": ["b"]}, False),
+        ({"kind": "scatter"}, False),
+        ({"kind": "heatmap"}, False),
+    ],
+)
+def test_slack_draws_only_the_kinds_that_it_has(chart, native):
+    result = result_of("name #a #b", [("x", 1, 2), ("y", 3, 4)], chart=chart)
+    [message], _, files, _ = rendered(Answer(text="x", results=(result,)))
+    drawn = [each["chart"]["type"] for each in blocks_of(message, "data_visualization")]
+    assert (drawn, files) == (([chart["kind"]], []) if native else ([], ["chart.png"]))

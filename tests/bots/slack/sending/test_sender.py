@@ -134,8 +134,8 @@ async def test_a_usual_answer_is_one_call(slack, asked):
     assert shown(message).splitlines() == [
         "**Sales** rose.",
         "region | amount",
-        "华东 | 1800.00",
-        "NULL | -5",
+        "华东 | 1,800.00",
+        "NULL | -5.00",
         "Source: sales_data",
     ]
     assert message["text"] == "*Sales* rose."
@@ -154,7 +154,7 @@ async def test_the_markdown_style_posts_pipe_tables(slack, asked):
     job = asked()
     await job.deliver(answer_of())
     [message] = slack.answers("C1", job.thread)
-    assert "| 华东 | 1800.00 |" in shown(message) and not blocks_of(message, "table")
+    assert "| 华东 | 1,800.00 |" in shown(message) and not blocks_of(message, "table")
 
 
 @pytest.mark.parametrize("channel", ["C1", "D1"])
@@ -190,7 +190,7 @@ async def test_rejected_blocks_become_plain_text_for_good(slack, asked):
     first, *plain = slack.answers("C1", job.thread)
     assert first["blocks"] and not any("blocks" in message for message in plain)
     assert all_shown([first, *plain]).split("```")[0].split() == LONG.split()
-    assert "| 华东   | 1800.00 |" in plain[-1]["text"]
+    assert "| 华东   | 1,800.00 |" in plain[-1]["text"]
     assert plain[-1]["text"].endswith("Source: sales_data")
 
 
@@ -200,7 +200,7 @@ async def test_blocks_that_keep_breaking_slack_become_plain_text(slack, asked, t
     slack.fail(POST, *["internal_error"] * times)
     await job.deliver(answer_of())
     [message] = slack.answers("C1", job.thread)
-    assert "1800.00" in shown(message) and ("blocks" in message) == (times == 2)
+    assert "1,800.00" in shown(message) and ("blocks" in message) == (times == 2)
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,8 @@ async def test_a_chart_is_native_where_it_fits_and_else_a_picture(slack, asked):
     await native.deliver(RANKING)
     slack.fail(POST, Fault.REJECT_BLOCKS)
     await rejected.deliver(RANKING)
-    await wordy.deliver(answer_of(rows=[("a name of more than twenty letters", "2"), ("b", "1")]))
+    rows = [("a name of more than twenty letters", "3"), ("b", "2"), ("c", "1")]
+    await wordy.deliver(answer_of(rows=rows))
     [message] = slack.bot_messages("C1", native.thread)
     [series] = blocks_of(message, "data_visualization")[0]["chart"]["series"]
     assert [(p["label"], p["value"]) for p in series["data"]] == [("a", 3), ("b", 2), ("c", 1)]
@@ -354,7 +355,7 @@ async def test_a_pause_has_its_buttons_and_goes_on_in_its_thread(slack, asked, k
     slack.calls.clear()
     assert await job.prepare() == decided and not slack.calls
     await job.deliver(answer_of())
-    assert "1800.00" in shown(slack.answers("C1", job.thread)[-1])
+    assert "1,800.00" in shown(slack.answers("C1", job.thread)[-1])
 
 
 @pytest.mark.parametrize("channel", ["C1", "D1"])
@@ -373,7 +374,7 @@ async def test_a_scheduled_run_starts_one_new_thread(slack, sender, commanded, c
     else:
         assert not rest and question.thread_id == f"slack:T1:C1:{heading['ts']}"
         rest = slack.answers("C1", heading["ts"])
-    assert len(rest) == 1 and "1800.00" in shown(rest[0])
+    assert len(rest) == 1 and "1,800.00" in shown(rest[0])
 
 
 async def test_nothing_is_scheduled_where_the_bot_is_not(slack, sender, asked, commanded):
@@ -452,5 +453,5 @@ async def test_under_random_faults_every_answer_arrives_once(slack, asked):
 
     await asyncio.gather(*map(work, jobs))
     assert [len(slack.bot_messages("C1", job.thread)) for job in jobs] == [1] * 40
-    assert all("1800.00" in shown(slack.answers("C1", job.thread)[0]) for job in jobs)
+    assert all("1,800.00" in shown(slack.answers("C1", job.thread)[0]) for job in jobs)
     assert set(slack.struck) == set(Fault)

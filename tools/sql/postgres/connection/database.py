@@ -158,6 +158,7 @@ class Database:
             "idle_in_transaction_session_timeout": milliseconds(_LOOKUP_SECONDS),
             "TimeZone": literal(self._time_zone),
             "DateStyle": "ISO",
+            "IntervalStyle": "postgres",
             "extra_float_digits": 1,
             "standard_conforming_strings": "on",  # as the guard's parser reads strings
             "client_min_messages": "error",

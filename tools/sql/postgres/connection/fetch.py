@@ -10,12 +10,13 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from tools.results import Cell, Column, QueryResult
+from tools.results import Cell, Column, ColumnType, QueryResult
 from tools.sql.postgres.connection.encoding import Encoding
 from tools.sql.postgres.connection.pool import Session
 
 _NUMBERS = frozenset({20, 21, 23, 700, 701, 790, 1700})  # integers, floats, money, numeric
 _TIMES = frozenset({1082, 1114, 1184})  # date, timestamp, timestamptz
+_TYPES: dict[int, ColumnType] = {16: "boolean", 1186: "interval"}
 
 # psycopg2 would run any number of statements. Opening the text as a cursor makes the server
 # insist on exactly one, and FETCH 0 names its columns without running it.
@@ -81,7 +82,11 @@ def describe(session: Session, begin: str, sql: str, limits: QueryLimits) -> tup
         f"{begin}; SET LOCAL docmind.query = {literal(sql)}; {_OPEN} {weigh} FETCH 0 FROM docmind"
     )
     return tuple(
-        Column(name=session.encoding.decode(each.name), kind=kind_of(each.type_code))
+        Column(
+            name=session.encoding.decode(each.name),
+            kind=kind_of(each.type_code),
+            type=_TYPES.get(each.type_code),
+        )
         for each in probe.description or ()
     )
 

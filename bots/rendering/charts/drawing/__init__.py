@@ -1,0 +1,1 @@
+"""Draws a chart with matplotlib, in type large enough to read on a phone."""
