@@ -5,17 +5,22 @@ from collections.abc import Sequence
 
 from bots import notices
 from bots.platform import OPTIONS, Action, Reply
+from bots.rendering.sections import MAX_TITLE, numbered, sections
 from bots.rendering.tables.csv_file import csv_file
-from bots.rendering.tables.layout import fence
+from bots.rendering.tables.excel_file import excel_file
+from bots.rendering.tables.layout import escape_markdown, fence
+from bots.rendering.text import one_line
 from config.messages import Message, translate
 from graph.answer import Answer, Step
 from graph.language import Language
-from tools.results import QueryResult
+from tools.results import MAIN_SOURCE, Query, QueryResult
+from tools.text import shorten
 
 _MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
 
 _NO_QUERY = Message("No query ran for this answer.")
 _EARLIER_QUERY = Message("No query ran for this answer. The rows came from an earlier one:")
+_ALL_ROWS = Message("All the rows that were fetched.")
 
 
 def actions_for(answer: Answer) -> list[Action]:
@@ -24,11 +29,12 @@ def actions_for(answer: Answer) -> list[Action]:
         return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
     if answer.options:
         return list(OPTIONS[: len(answer.options)])
-    results = _results_of(answer)
+    has_rows = any(result.rows for result in _results_of(answer))
     useful = {
-        Action.SQL: bool(results),
+        Action.SQL: bool(_results_of(answer)),
         Action.STEPS: True,
-        Action.CSV: any(result.rows for result in results),
+        Action.CSV: has_rows,
+        Action.EXCEL: has_rows,
         Action.UP: True,
         Action.DOWN: True,
         Action.VERIFY: answer.offer_to_verify and not answer.verified,
@@ -45,10 +51,20 @@ def label_of(action: Action, language: Language, options: Sequence[str] = ()) ->
 
 
 def sql_reply(answer: Answer) -> Reply:
+    """Every query that ran, shown or not, after the earlier ones whose rows it reads."""
     if not (results := _results_of(answer)):
         return _no_rows(answer)
     parts = [] if answer.results else [_EARLIER_QUERY(answer.language)]
-    parts += [fence(result.sql) for result in results]
+    queries: dict[str, Query] = {}
+    for number, result in enumerate(results):
+        queries |= _inputs_of(result) | {result.name or f"#{number + 1}": result}
+    has_sources = any(query.source != MAIN_SOURCE for query in queries.values())
+    for name, query in queries.items():
+        facts = [name, query.source] if has_sources else []
+        if title := one_line(query.display.title or ""):
+            facts.append(shorten(title, MAX_TITLE))
+        heading = f"**{escape_markdown(' · '.join(facts))}**\n" if facts else ""
+        parts.append(heading + fence(query.sql))
     return Reply(text="\n\n".join(parts), language=answer.language)
 
 
@@ -62,18 +78,32 @@ def steps_reply(answer: Answer) -> Reply:
 
 
 async def csv_reply(answer: Answer) -> Reply:
-    language = answer.language
-    if not (results := _results_of(answer)):
+    if not (results := await asyncio.to_thread(_exported, answer)):
         return _no_rows(answer)
     files = []
     for number, result in enumerate(results, 1):
-        name = f"result-{number}.csv" if len(results) > 1 else "result.csv"
+        name = numbered("result.csv", number, len(results))
         files.append(await asyncio.to_thread(csv_file, result, name, max_bytes=_MOST_UPLOAD_BYTES))
-    return Reply(
-        text=translate(language, "All the rows that were fetched."),
-        language=language,
-        files=tuple(files),
-    )
+    return Reply(text=_ALL_ROWS(answer.language), language=answer.language, files=tuple(files))
+
+
+async def excel_reply(answer: Answer) -> Reply:
+    if not (results := await asyncio.to_thread(_exported, answer)):
+        return _no_rows(answer)
+    file = await asyncio.to_thread(excel_file, results, max_bytes=_MOST_UPLOAD_BYTES)
+    return Reply(text=_ALL_ROWS(answer.language), language=answer.language, files=(file,))
+
+
+def _inputs_of(query: Query) -> dict[str, Query]:
+    found: dict[str, Query] = {}
+    for name, each in query.inputs.items():
+        found |= _inputs_of(each) | {name: each}
+    return found
+
+
+def _exported(answer: Answer) -> Sequence[QueryResult]:
+    """The results that people see, as a table or a chart."""
+    return [each.result for each in sections(answer)] or _results_of(answer)
 
 
 def _results_of(answer: Answer) -> tuple[QueryResult, ...]:

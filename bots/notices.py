@@ -7,6 +7,7 @@ BUTTONS = {
     Action.SQL: Message("Show SQL"),
     Action.STEPS: Message("Show steps"),
     Action.CSV: Message("CSV"),
+    Action.EXCEL: Message("Excel"),
     Action.UP: Message("👍"),
     Action.DOWN: Message("👎"),
     Action.STOP: Message("Stop"),

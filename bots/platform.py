@@ -117,6 +117,7 @@ class Action(StrEnum):
     SQL = "sql"
     STEPS = "steps"
     CSV = "csv"
+    EXCEL = "xlsx"
     UP = "up"
     DOWN = "down"
     STOP = "stop"

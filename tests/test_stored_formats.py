@@ -49,7 +49,7 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
             await until(lambda: "saved SQL" in json.dumps(slack.answers("D1")))
             assert "1,800.00" in json.dumps(slack.answers("D1")[-1])
 
-            assert "90000" in await reply("D2", slack.press(old["paused"], "run"))
+            assert "90,000" in await reply("D2", slack.press(old["paused"], "run"))
 
             # In Chinese, so that only the stored vectors can find it.
             model.script(use(call("query_knowledge_base", {"query": "假期"})), say("25 days."))

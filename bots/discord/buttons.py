@@ -18,12 +18,13 @@ _STYLES = {
 
 def view_of(labels: Mapping[Action, str], question_id: str, tag: str) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
+    across = _ROW if len(labels) <= _ROW else _ROW - 1  # so that 👍 and 👎 share a row
     for place, (action, text) in enumerate(labels.items()):
         custom_id = f"{action}:{question_id}:{tag}"
         label = shorten(text, _MAX_LABEL, utf16_length)
         style = _STYLES.get(action, discord.ButtonStyle.secondary)
         view.add_item(
-            discord.ui.Button(label=label, style=style, custom_id=custom_id, row=place // _ROW)
+            discord.ui.Button(label=label, style=style, custom_id=custom_id, row=place // across)
         )
     view.stop()  # or discord.py would keep it for ever, waiting for presses
     return view

@@ -8,7 +8,7 @@ from typing import Literal
 from redis.asyncio import Redis
 
 from bots import notices
-from bots.buttons import csv_reply, sql_reply, steps_reply
+from bots.buttons import csv_reply, excel_reply, sql_reply, steps_reply
 from bots.platform import OPTIONS, Action, Reply, Request, Sender, Thread
 from bots.rendering.tables.layout import fence
 from config.messages import Message, translate
@@ -104,6 +104,8 @@ class RedisIngress:
                 return steps_reply(answer)
             case Action.CSV:
                 return await csv_reply(answer)
+            case Action.EXCEL:
+                return await excel_reply(answer)
             case Action.UP | Action.DOWN:
                 await self._rate(question_id, user, up=action == Action.UP)
                 return _say(_THANKS, language)

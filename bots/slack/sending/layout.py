@@ -31,6 +31,7 @@ from tools.text import ELLIPSIS, shorten
 
 _MAX_SUMMARY = 3000
 _MAX_STATUS = 200
+_FILES = (Action.CSV, Action.EXCEL)
 
 _NOT_IN_CHANNEL = Message(
     "I am not in this conversation, so I cannot take follow-ups or attach files here. For "
@@ -80,7 +81,7 @@ def answer_messages(
     if room is not None:
         lines.append((_CUT_SHORT if len(groups) > room else _NOT_IN_CHANNEL)(language))
         groups = groups[:room]
-    actions = [each for each in actions_for(answer) if room is None or each != Action.CSV]
+    actions = [each for each in actions_for(answer) if room is None or each not in _FILES]
     buttons = blocks.buttons(actions, question.id, language, answer.options) if actions else None
     groups[-1].append(answer_parts.footer(lines, buttons))
     return [SlackMessage(tuple(group)) for group in groups]

@@ -32,7 +32,7 @@ async def test_a_usual_answer_is_one_message_in_a_new_thread(discord, bot):
         "| 华北   | BI       |    -9.50 |\n"
         "```\n-# Source: sales_data"
     )
-    assert list(message.buttons) == ["sql", "steps", "csv", "up", "down"]
+    assert list(message.buttons) == ["sql", "steps", "csv", "xlsx", "up", "down"]
     assert discord.world.channels[question.id].name == "Sales?"
     assert not discord.bot_messages(GENERAL)
 

@@ -140,7 +140,7 @@ async def test_a_usual_answer_is_one_call(slack, asked):
     ]
     assert message["text"] == "*Sales* rose."
     assert blocks_of(message, "table")[0]["column_settings"][1] == {"align": "right"}
-    assert list(buttons_of(message)) == ["sql", "steps", "csv", "up", "down"]
+    assert list(buttons_of(message)) == ["sql", "steps", "csv", "xlsx", "up", "down"]
 
 
 async def test_a_commands_reply_has_no_buttons(slack, asked):
