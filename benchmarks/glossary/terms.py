@@ -1,4 +1,4 @@
-"""A glossary of 500 terms: 100 that questions ask about, and 400 near neighbours of them."""
+"""A glossary of 500 terms: 100 that are written out, and 400 near neighbours from two lists."""
 
 from itertools import product
 from pathlib import Path

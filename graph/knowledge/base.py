@@ -16,9 +16,10 @@ from graph.knowledge.verified import VerifiedQuery, VerifiedStore
 from graph.knowledge.visibility import Visibility
 
 _SHARE = 0.25  # of the prompt, for the stable start
-_MOST_FOUND = 30
+_MOST_FOUND = 90  # a small prompt has room for fewer
 _SUREST = 3  # of those, how many also guide the choice of tables
-_KEYWORD_WEIGHT = 0.02  # a word that only one text has is worth about 0.1 of closeness
+_BY_SCORE_ALONE = 15
+_KEYWORD_WEIGHT = 0.01  # a word that only one text has is worth about 0.06 of closeness
 _MOST_EXAMPLES = 3
 _LEAST_OVERLAP = 0.34
 _LEAST_CLOSENESS = 0.6
@@ -84,14 +85,14 @@ class Knowledge:
         if not with_exact or (self.visibility.narrows and not runs):
             exact, runs = None, False
         known = await self.standing()
-        named = known.terms_in(question)
+        named = [each.line for each in known.terms_in(question)]
         # A query that runs needs no model, so it does not wait for embeddings.
         index = None if runs else self._index
         found = [each for each in await _best(question, known.rest, index) if each not in named]
         examples = await self._examples(question, list(verified.values()), index)
         return Relevant(
-            likely=[each.line for each in [*named, *found[:_SUREST]]],
-            possible=[each.line for each in found[_SUREST:]],
+            likely=[*named, *found[:_SUREST]],
+            possible=found[_SUREST:],
             examples=[exact, *examples][:_MOST_EXAMPLES] if exact and runs else examples,
             exact=exact,
         )
@@ -122,7 +123,7 @@ class Knowledge:
         ]
 
 
-async def _best(question: str, facts: Sequence[Fact], index: SemanticIndex | None) -> list[Fact]:
+async def _best(question: str, facts: Sequence[Fact], index: SemanticIndex | None) -> list[str]:
     if not (facts and question.strip()):
         return []
     by_words = keyword_scores(question, [each.line for each in facts])
@@ -130,16 +131,18 @@ async def _best(question: str, facts: Sequence[Fact], index: SemanticIndex | Non
     near = index and await index.closeness(question, texts)
     closeness = dict(zip(texts, near, strict=True)) if near else {}
     scores = {
-        fact: max(closeness.get(text, 0) for text in _texts(fact)) + _KEYWORD_WEIGHT * words
+        fact.line: max(closeness.get(text, 0) for text in _texts(fact)) + _KEYWORD_WEIGHT * words
         for fact, words in zip(facts, by_words, strict=True)
+        if near or words
     }
-    ranked = sorted(scores, key=lambda fact: -scores[fact])
-    return [fact for fact in ranked[:_MOST_FOUND] if scores[fact] > 0]
+    if index and near:
+        return index.varied(scores, _BY_SCORE_ALONE, _MOST_FOUND)
+    return sorted(scores, key=lambda line: -scores[line])[:_MOST_FOUND]
 
 
 def _texts(fact: Fact) -> list[str]:
     """A question may paraphrase a term's name as well as its definition."""
-    return [*fact.names, fact.line] if fact.names else [fact.text]
+    return [*fact.names, fact.line]
 
 
 def _overlap(one: set[str], other: set[str]) -> float:

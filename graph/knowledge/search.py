@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
@@ -25,6 +25,8 @@ _WAIT_SECONDS = 30  # after this long, as during the model's download, questions
 _KEEP_SECONDS = 30 * 24 * 60 * 60
 _LONGEST_QUESTION = 2000
 _RETRY_SECONDS = 30
+_POOL = 5  # how many candidates `varied` considers for each text that it returns
+_LIKENESS_WEIGHT = 0.5
 
 
 def keyword_scores(question: str, texts: Sequence[str]) -> list[float]:
@@ -69,6 +71,25 @@ class SemanticIndex:
             return None
         baseline = min(embedder.baseline, 0.9)
         return [(float(each @ asked) - baseline) / (1 - baseline) for each in vectors]
+
+    def varied(self, scores: Mapping[str, float], plain: int, most: int) -> list[str]:
+        """The `plain` best texts, and then those that score well and are unlike any before them.
+
+        This is maximal marginal relevance. Without it, one family of similar terms fills the list.
+        """
+        texts = sorted(scores, key=lambda text: -scores[text])[: _POOL * most]
+        if not (texts and self._vectors.keys() >= set(texts)):
+            return texts[:most]
+        import numpy as np
+
+        vectors = np.stack([self._vectors[text] for text in texts])
+        left, likeness = np.array([scores[text] for text in texts]), np.zeros(len(texts))
+        chosen = []
+        for place in range(min(most, len(texts))):
+            best = place if place < plain else int((left - _LIKENESS_WEIGHT * likeness).argmax())
+            chosen.append(texts[best])
+            left[best], likeness = -np.inf, np.maximum(likeness, vectors @ vectors[best])
+        return chosen
 
     async def prepare(self, texts: Sequence[str]) -> bool:
         """Embeds the texts that are new, and says whether all of them are ready."""
