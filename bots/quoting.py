@@ -3,7 +3,9 @@
 The notes in square brackets are read by the model and not by people, so they are English only.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from bots.rendering.text import printable
 from config.records import Record
@@ -18,6 +20,8 @@ WITHHELD = Remark(
 )
 _NOTE_ROOM = 150
 _MIN_CHARS = 500  # less of a message than this is not worth keeping
+_CUT = "[Cut here."
+_PIPE_TABLE = re.compile(r"^\| .* \|\n\|(?: --- \|)+$(?:\n\| .*)*", re.MULTILINE)
 
 
 class MessageExtras(Record):
@@ -34,6 +38,26 @@ def pipe_table(rows: Sequence[Sequence[str]]) -> str:
         return ""
     header, *body = ([*map(_cell, row), *[""] * (width - len(row))] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * width, *body))
+
+
+class PipeTable(NamedTuple):
+    """A table within a text."""
+
+    start: int
+    end: int
+    rows: list[list[str]]  # the header first
+    whole: bool  # False if the text was cut within it, or right after it
+
+
+def pipe_tables_in(text: str) -> Iterator[PipeTable]:
+    """Reads back what `pipe_table` wrote."""
+    for found in _PIPE_TABLE.finditer(text):
+        header, _, *body = found[0].split("\n")
+        rows = [
+            [cell.replace("\\|", "|").replace("<br>", "\n") for cell in line[2:-2].split(" | ")]
+            for line in (header, *body)
+        ]
+        yield PipeTable(*found.span(), rows, not text.startswith(f"\n{_CUT}", found.end()))
 
 
 def joined(parts: Iterable[str | None], separator: str = "\n") -> str:
@@ -86,7 +110,7 @@ def _cut(whole: Remark, limit: int) -> Remark:
     kept = text[:end] if end > room // 2 else shorten(text, room)
     shown, lines = kept.count("\n") + 1, text.count("\n") + 1
     note = (
-        f"[Cut here. This is only the start: {shown} of {lines} lines, "
+        f"{_CUT} This is only the start: {shown} of {lines} lines, "
         f"{len(kept)} of {len(text)} characters.]"
     )
     return Remark(author=whole.author, text=f"{kept}\n{note}")

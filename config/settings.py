@@ -196,6 +196,12 @@ class Settings(Frozen):
         return round(self.docmind_max_file_mb * 1_000_000)
 
     @property
+    def max_data_file_bytes(self) -> int:
+        """A table needs far less memory than a document, so its default is higher."""
+        is_set = "docmind_max_file_mb" in self.model_fields_set
+        return self.max_file_bytes if is_set else 2 * self.max_file_bytes
+
+    @property
     def thread_seconds(self) -> int:
         return max(1, round(self.docmind_thread_days * _DAY))
 

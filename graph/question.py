@@ -24,6 +24,7 @@ class SharedFile(Frozen):
     name: Text  # empty if the platform withheld it
     size: int = 0  # in bytes, as the platform declares it
     reference: str = ""  # whatever the platform needs to download it
+    tables: tuple[tuple[str, int], ...] = ()  # once it is read: each table's name and rows
 
 
 class Audience(Frozen):

@@ -1,6 +1,7 @@
 """Fetches a file that someone shared, from the platform's own hosts only and within limits."""
 
 import asyncio
+import io
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -106,12 +107,12 @@ async def _follow(
 
 async def _body(reply: aiohttp.ClientResponse, limit: int) -> bytes:
     """Counted as it arrives, since a declared size may be wrong or that of compressed bytes."""
-    content = bytearray()
+    content = io.BytesIO()  # unlike a bytearray, it gives its bytes without a copy
     async for chunk in reply.content.iter_chunked(1 << 16):
-        content += chunk
-        if len(content) > limit:
+        content.write(chunk)
+        if content.tell() > limit:
             raise too_large(limit)
-    return bytes(content)
+    return content.getvalue()
 
 
 def too_large(limit: int) -> NotDownloaded:

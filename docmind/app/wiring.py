@@ -120,7 +120,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
                 log.warning(_WITHHELD, len(withheld), profile)
         agents = {profile: profile_agent(profile) for profile in ("", *file.profiles)}
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
-        files = ThreadFiles(library, settings)
+        files = ThreadFiles(library, thread_tables, settings)
         commands = Commands(file, answers, Threads(redis), files, schedules)
         audit, budget = AuditLog(redis, settings), Budget(redis, settings)
         responder = Responder(settings, agents, commands, answers, audit, budget, files)
@@ -128,4 +128,5 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         own_client = await stack.enter_async_context(connect(store.url, connections=16))
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
+        await stack.enter_async_context(in_background(thread_tables.files.sweep()))
         yield Services(responder, leases, everything, library)

@@ -26,6 +26,16 @@ TraceOption = Annotated[bool, typer.Option("--trace", help="Show each step on st
 ProfileOption = Annotated[
     str | None, typer.Option("--profile", metavar="NAME", help="Ask with this profile's rights.")
 ]
+FileOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--file",
+        metavar="PATH",
+        exists=True,
+        dir_okay=False,
+        help="Drop a data file or a document into the thread. May be repeated.",
+    ),
+]
 YesOption = Annotated[bool, typer.Option("--yes", help="Run costly queries without asking.")]
 
 
@@ -42,12 +52,13 @@ def demo(
     trace: TraceOption = False,
     profile: ProfileOption = None,
     yes: YesOption = False,
+    file: FileOption = None,
 ) -> None:
     """Try it on embedded servers and sample data."""
     from docmind.cli.chat import ChatOptions
     from docmind.cli.demo import run_demo
 
-    _run(run_demo(ChatOptions(thread, as_json, trace, profile, yes)))
+    _run(run_demo(ChatOptions(thread, as_json, trace, profile, yes, file or ())))
 
 
 @app.command()
@@ -72,11 +83,12 @@ def chat(
     trace: TraceOption = False,
     profile: ProfileOption = None,
     yes: YesOption = False,
+    file: FileOption = None,
 ) -> None:
     """Ask one question per line of input; `exit` leaves."""
     from docmind.cli.chat import ChatOptions, run_chat
 
-    _run(run_chat(ChatOptions(thread, as_json, trace, profile, yes)))
+    _run(run_chat(ChatOptions(thread, as_json, trace, profile, yes, file or ())))
 
 
 @app.command()
@@ -87,11 +99,12 @@ def ask(
     trace: TraceOption = False,
     profile: ProfileOption = None,
     yes: YesOption = False,
+    file: FileOption = None,
 ) -> None:
     """Ask one question."""
     from docmind.cli.chat import ChatOptions, run_ask
 
-    _run(run_ask(" ".join(question), ChatOptions(thread, as_json, trace, profile, yes)))
+    _run(run_ask(" ".join(question), ChatOptions(thread, as_json, trace, profile, yes, file or ())))
 
 
 @app.command()

@@ -5,7 +5,9 @@ import os
 import sys
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from redis.exceptions import RedisError
@@ -13,12 +15,15 @@ from rich.console import Console
 
 from bots.platform import Request
 from bots.terminal.json_lines import json_line
+from bots.terminal.local_files import LocalFiles
 from bots.terminal.reader import agrees, questions
 from bots.terminal.view import TerminalView
 from config.messages import Message, translate
 from docmind.app.wiring import Services, open_services
 from docmind.cli.runner import redis_fault, report, start
 from docmind.queue.leases import LeaseLost
+from docmind.service.chat_commands import command_in
+from docmind.service.thread_files import FileSource
 from docmind.storage.redis_store import open_store
 from graph.answer import Answer, Step
 from graph.question import TERMINAL, Question
@@ -38,6 +43,7 @@ class ChatOptions(NamedTuple):
     trace: bool
     profile: str | None
     yes: bool = False
+    files: Sequence[Path] = ()
 
 
 async def run_chat(options: ChatOptions) -> int:
@@ -65,6 +71,8 @@ class Conversation:
         self._name = name.encode(errors="backslashreplace").decode()  # it may not be UTF-8
         self._interactive = os.isatty(0) and os.isatty(1) and not options.as_json
         self._err = Console(stderr=True)
+        self._files = LocalFiles(options.files)
+        self._unsent = self._files.shared  # they go with the first question
         self._offered: dict[str, str] = {}  # the last answer's options, by their numbers
         saved = services.responder.settings.docmind_home / "saved"
         self._view = TerminalView(Console(), self._err, saved)
@@ -73,6 +81,8 @@ class Conversation:
         """Answers until the input ends, and returns how many lines there were."""
         if self._interactive:
             report(f"Thread {self._name}. Ask in English or Chinese, or type help or exit.")
+            if self._unsent:
+                await self.ask("")
         lines = 0
         async for text in questions(self._interactive):
             lines += 1
@@ -88,11 +98,15 @@ class Conversation:
             place=TERMINAL,
             text=self._offered.get(text, text),
             chosen=text in self._offered,
+            files=self._unsent,
             direct=True,
             profile=self._profile,
         )
         request = Request(platform="terminal", question=question, asked_at=time.time(), address={})
-        answer = await self._waited_for(request) if text else Answer.failure(_EMPTY, "en")
+        if not ((command := command_in(question)) and command.erases):
+            self._unsent = ()
+        is_empty = not (text or question.files)
+        answer = Answer.failure(_EMPTY, "en") if is_empty else await self._waited_for(request)
         while answer.pause:
             answer = await self._decided(request, answer)
         self._offered = {str(number): each for number, each in enumerate(answer.options, 1)}
@@ -132,14 +146,14 @@ class Conversation:
             if self._options.trace:
                 self._view.step(step)
 
-        responder = self._services.responder
+        responder, source = self._services.responder, FileSource(self._files.download)
         while True:
             # Another command may be in the middle of a turn on the same thread.
             async with self._services.leases.hold(request.question.thread_id) as lease:
                 if lease:
                     attempt = responder.begin(request, lease)
                     try:
-                        answer = await responder.respond(attempt, TurnContext(on_step))
+                        answer = await responder.respond(attempt, TurnContext(on_step), source)
                         await responder.prune(attempt)
                         return answer
                     except LeaseLost:

@@ -9,7 +9,6 @@ from redis.exceptions import RedisError
 
 from bots import notices
 from bots.platform import Request
-from config.messages import Message
 from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.audit.entry import Outcome
@@ -18,20 +17,16 @@ from docmind.queue.leases import Lease, LeaseLost
 from docmind.service.chat_commands import Command, Commands, command_in
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.profile_choice import AccessDenied, profile_of
-from docmind.service.thread_files import FileSource, Reading, ThreadFiles
+from docmind.service.thread_files import FileSource, Reader, Reading, ThreadFiles
 from docmind.service.token_budget import Budget
 from docmind.storage.answers import AnswerStore
 from docmind.storage.schedules import side_thread_id
 from graph.answer import Answer, Step
 from graph.question import Question
 from graph.state import TurnContext
-from tools.registry import DOCUMENTS_TOOL
+from tools.registry import DOCUMENTS_TOOL, SQL_TOOL
 
 log = logging.getLogger(__name__)
-
-_FILES_OFF = Message(
-    "I do not read files here, because documents are turned off. Paste the part that matters."
-)
 
 
 @dataclass(frozen=True)
@@ -150,19 +145,19 @@ class Responder:
         """Reads the question's files first, and puts what went wrong ahead of the answer."""
         question, reading = attempt.request.question, Reading()
         language, command, profile_agent = question.language, attempt.command, self._agent(attempt)
-        await self.files.keep(question.thread_id)
+        rights, offered = profile_agent.rights, profile_agent.prompt_builder.parameters
+        reader = Reader(rights, tables=SQL_TOOL in offered, documents=DOCUMENTS_TOOL in offered)
+        await self.files.keep(question.thread_id, rights)
         if source and question.files and not attempt.erases:
-            if DOCUMENTS_TOOL in profile_agent.prompt_builder.parameters:
-                reading = await self.files.read(question, source, attempt.lease)
-            else:
-                reading = Reading(notices=(_FILES_OFF(language),))
+            reading = await self.files.read(question, source, attempt.lease, reader)
         if question.files and not (question.text or question.quoted):
             answer = Answer(text=reading.receipt(language), language=language)
         elif command:
             answer = await self.commands.run(command, question, profile_agent, attempt.lease)
         else:
-            with_files = bool(question.files) or await self.files.exist(question.thread_id)
+            with_files = bool(question.files) or await self.files.exist(question.thread_id, rights)
             asked = question.model_copy(update={"files": reading.read, "with_files": with_files})
+            asked = await self.files.read_pasted(asked, attempt.lease, reader)
             answer = await self._ask_agent(asked, attempt, context)
         text = "\n\n".join(filter(None, [*reading.notices, answer.text]))
         return answer.model_copy(update={"text": text})

@@ -1,4 +1,4 @@
-"""Reads the files that come with a question into its thread's own documents."""
+"""Reads the files that come with a question into its thread's own tables and documents."""
 
 import asyncio
 import logging
@@ -14,18 +14,26 @@ from bots.progress import Progress
 from bots.rendering.prose import WARNING
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
+from config.access import Rights
+from config.errors import SetupError
 from config.messages import Message, translate
 from config.settings import Settings
 from docmind.queue.leases import Lease, LeaseLost
+from docmind.service.pasted_tables import with_pasted_tables
 from graph.language import Language
 from graph.question import Question, SharedFile
 from tools.documents.library import Library
 from tools.documents.readers import Unreadable, supported
+from tools.sql.duckdb.runtime import is_data_file
+from tools.sql.duckdb.stored import StoredTable, UnreadableFile
+from tools.sql.thread.loader import TableLoader
+from tools.sql.thread.source import ThreadTables
 from tools.text import shorten
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 4  # each is held in memory whole
+_SMALL_BYTES, _SMALL_ROWS = 2_000_000, 2000  # up to these, a data file is a document too
 _MAX_STEM, _MAX_SUFFIX = 100, 20
 _MAX_REASON = 600
 
@@ -33,6 +41,10 @@ _FILE_READ = Message("I have read {names}. Ask me about it here.")
 _FILES_READ = Message("I have read {names}. Ask me about them here.")
 _NOT_READ = Message("I could not read {name}. {why}")
 _ABOUT_FILE = Message("About {name}: {why}")
+_ONLY_TEXT = "{why} Until then it can be searched as text, but not counted or totalled."
+_FILES_OFF = Message(
+    "I do not read files here, because documents are turned off. Paste the part that matters."
+)
 _FILE_UNSUPPORTED = Message(
     "I do not read this kind of file. Save it as PDF, Word (.docx), Excel, PowerPoint (.pptx), "
     "CSV, Markdown, HTML or text, and send it again."
@@ -47,7 +59,15 @@ class FileSource(NamedTuple):
     """The platform's side of reading a question's files."""
 
     download: Callable[[SharedFile, int], Awaitable[bytes]]
-    progress: Progress
+    progress: Progress | None = None
+
+
+class Reader(NamedTuple):
+    """What a profile can do with a file."""
+
+    rights: Rights
+    tables: bool
+    documents: bool
 
 
 @dataclass(frozen=True)
@@ -67,56 +87,114 @@ class Reading:
 class ThreadFiles:
     """Adds, keeps and erases the files that were shared in a thread."""
 
-    def __init__(self, library: Library, settings: Settings) -> None:
+    def __init__(self, library: Library, tables: ThreadTables, settings: Settings) -> None:
         self._library = library
-        self._seconds = settings.thread_seconds
-        self._limit = settings.max_file_bytes
+        self._tables = tables
+        self._settings = settings
         self._room = asyncio.Semaphore(_AT_ONCE)
+        self._room_for_large = asyncio.Semaphore(1)
 
-    async def read(self, question: Question, source: FileSource, lease: Lease) -> Reading:
+    async def read(
+        self, question: Question, source: FileSource, lease: Lease, reader: Reader
+    ) -> Reading:
         """Safe to repeat. A file that fails becomes a notice, and the others are still read."""
         language, read, notices = question.language, [], []
+        loader = TableLoader(self._tables, question.thread_id, reader.rights, lease.check)
         for file in _named(question.files):
-            source.progress.reading(file.name)
-            name = _shown(file.name, language)
+            name, is_table = _shown(file.name, language), reader.tables and is_data_file(file.name)
+            if not (is_table or reader.documents):
+                notices.append(_FILES_OFF(language))
+                continue
+            if source.progress:
+                source.progress.reading(file.name)
             try:
-                warnings = await self._attach(question.thread_id, file, source, lease)
+                if is_table:
+                    tables, warnings = await self._load(file, source, loader, reader.documents)
+                else:
+                    tables, warnings = [], await self._attach(file, source, loader)
             except (RedisError, LeaseLost):
                 raise
             except Exception as error:
-                notices.append(_NOT_READ(language, name=name, why=_why(error, question)))
+                why = _why(error, question)
+                notices.append(f"{WARNING} {_NOT_READ(language, name=name, why=why)}")
                 continue
-            read.append(SharedFile(name=file.name, size=file.size))
+            rows = tuple((table.name, table.rows) for table in tables)
+            read.append(SharedFile(name=file.name, size=file.size, tables=rows))
             if warnings:
-                notices.append(_ABOUT_FILE(language, name=name, why=_plain(" ".join(warnings))))
-        source.progress.thinking()
-        return Reading(tuple(read), tuple(f"{WARNING} {notice}" for notice in notices))
+                why = _plain(" ".join(warnings))
+                notices.append(f"{WARNING} {_ABOUT_FILE(language, name=name, why=why)}")
+        if source.progress:
+            source.progress.thinking()
+        return Reading(tuple(read), tuple(dict.fromkeys(notices)))
 
-    async def keep(self, thread_id: str) -> None:
+    async def read_pasted(self, question: Question, lease: Lease, reader: Reader) -> Question:
+        """Safe to repeat. The question that it returns names the tables."""
+        loader = TableLoader(self._tables, question.thread_id, reader.rights, lease.check)
+        return await with_pasted_tables(question, loader) if reader.tables else question
+
+    async def keep(self, thread_id: str, rights: Rights) -> None:
         """A thread's files live as long as its memory, which each question extends."""
+        if not await self._tables.files.keep(thread_id, rights):
+            await self._library.forget(thread_id)  # it may hold the same rows as passages
         try:
-            await self._library.touch(thread_id, self._seconds)
+            await self._library.touch(thread_id, self._settings.thread_seconds)
         except Exception:  # most questions need no document
             log.exception("the life of the thread's files could not be extended")
 
-    async def exist(self, thread_id: str) -> bool:
-        return await self._library.has_thread_files(thread_id)
+    async def exist(self, thread_id: str, rights: Rights) -> bool:
+        tables = await self._tables.files.listed(thread_id, rights)
+        return bool(tables) or await self._library.has_thread_files(thread_id)
 
     async def forget(self, thread_id: str) -> None:
+        await self._tables.files.forget(thread_id)
         await self._library.forget(thread_id)
 
-    async def _attach(
-        self, thread_id: str, file: SharedFile, source: FileSource, lease: Lease
-    ) -> list[str]:
+    async def _attach(self, file: SharedFile, source: FileSource, loader: TableLoader) -> list[str]:
+        """Indexes a document, and returns the reader's warnings."""
         # A file without a name is one that the platform withholds, and its download says why.
         if file.name and not supported(file.name):
             raise NotDownloaded(_FILE_UNSUPPORTED)
-        if file.size > self._limit:
-            raise too_large(self._limit)
         async with self._room:
-            content = await source.download(file, self._limit)
-            await lease.check()  # or this could bring back what the thread has since forgotten
-            return await self._library.attach(thread_id, file.name, content, self._seconds)
+            content = await _download(file, source, self._settings.max_file_bytes)
+            return await self._index(file.name, content, loader)
+
+    async def _index(self, name: str, content: bytes, loader: TableLoader) -> list[str]:
+        await loader.fence()  # or this could bring back what the thread has since forgotten
+        seconds = self._settings.thread_seconds
+        return await self._library.attach(loader.thread_id, name, content, seconds)
+
+    async def _load(
+        self, file: SharedFile, source: FileSource, loader: TableLoader, documents: bool
+    ) -> tuple[list[StoredTable], list[str]]:
+        """A data file's tables, and any warnings. A small one is also indexed as a document."""
+        with self._tables.files.scratch(loader.thread_id) as folder:
+            path = folder / "file"
+            async with self._room_for_large if file.size > _SMALL_BYTES else self._room:
+                content = await _download(file, source, self._settings.max_data_file_bytes)
+                size = await asyncio.to_thread(path.write_bytes, content)
+                content = content if size <= _SMALL_BYTES else b""
+            # A passage of a data file is its rows.
+            index = content and documents and loader.rights.send_rows_to_model
+            index = index and supported(file.name)
+            try:
+                tables = await loader.load_file(file.name, path)
+            except UnreadableFile as error:
+                if not index:
+                    raise
+                warnings = await self._index(file.name, content, loader)
+                return [], [_ONLY_TEXT.format(why=error.advice), *warnings]
+        if index and sum(table.rows for table in tables) <= _SMALL_ROWS:
+            try:
+                await self._index(file.name, content, loader)
+            except (Unreadable, SetupError) as error:
+                log.warning("a data file is a table but no document: %s", type(error).__name__)
+        return tables, []
+
+
+async def _download(file: SharedFile, source: FileSource, limit: int) -> bytes:
+    if file.size > limit:
+        raise too_large(limit)
+    return await source.download(file, limit)
 
 
 def _why(error: Exception, question: Question) -> str:
@@ -124,6 +202,8 @@ def _why(error: Exception, question: Question) -> str:
         return error.why(question.language)
     if isinstance(error, Unreadable):
         return _plain(str(error))
+    if isinstance(error, UnreadableFile):
+        return error.advice
     log.error("a file could not be read", exc_info=error)
     return _FILE_BROKE(question.language, id=question.id)
 

@@ -17,8 +17,10 @@ from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WE
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
 from tools.sql.sources_prompt import SourcesPrompt
+from tools.sql.thread.prompt_text import describe_files
 
 _SCHEMA_SHARE = 0.48
+_FILES_SHARE = 0.5  # in bytes for each token, and so a sixth of the budget
 _WITH_KNOWLEDGE_SHARE = 0.62  # the most that the schema and the written knowledge take together
 # A model with less room than this gets fewer tables: it reads slowly, and they are not cached.
 _SMALL_MODEL_TOKENS = 4000
@@ -36,7 +38,7 @@ class PromptBuilder:
         self._tools = tool_definitions(tools, self.model_profile.brief)
         self._schema_prompt = SourcesPrompt(resources.sources, resources.availability)
         self.rights = resources.sources.rights
-        self._library = resources.library
+        self._library, self._thread = resources.library, resources.sources.thread
         self._time_zone = settings.file.timezone
         self.parameters = {tool.name: list(tool.args) for tool in tools}
         # The tokens that are left for messages after the tools' descriptions.
@@ -47,15 +49,17 @@ class PromptBuilder:
     ) -> PromptPrefix:
         """Raises DatabaseUnavailable, unless documents or another tool could still answer."""
         documents = DOCUMENTS_TOOL in self._tools and await self._library.has_documents(thread_id)
+        files, all_files = await self.files(thread_id, budget)
         standing = await self.knowledge.standing()
         try:
             schema = await self.schema(history, question, budget)
         except DatabaseUnavailable as error:
-            if not (documents or WEB_TOOL in self._tools or self._tools.keys() - REGISTRY.keys()):
+            others = WEB_TOOL in self._tools or self._tools.keys() - REGISTRY.keys()
+            if not (documents or files or others):
                 raise
             schema = SchemaText(f"Say so if the question needs the database: {error}")
         # Without picked tables the whole schema is shown, so there is nothing to look up.
-        useful = {DESCRIBE_TOOL: bool(schema.picked), DOCUMENTS_TOOL: documents}
+        useful = {DESCRIBE_TOOL: bool(schema.picked) or not all_files, DOCUMENTS_TOOL: documents}
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
         system = system_prompt(
             self._schema_prompt.dialect,
@@ -65,7 +69,15 @@ class PromptBuilder:
             self._time_zone,
             self.model_profile.brief,
         )
+        system = "\n\n".join(filter(None, [system, files]))
         return PromptPrefix(system, offered, schema.added, schema.subject)
+
+    async def files(self, thread_id: str, budget: int) -> tuple[str, bool]:
+        """As describe_files, for the thread's data files."""
+        if not (self._thread and SQL_TOOL in self._tools):
+            return "", True
+        tables = await self._thread.files.listed(thread_id, self.rights)
+        return describe_files(tables, int(budget * _FILES_SHARE), self.rights.send_rows_to_model)
 
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
         if SQL_TOOL not in self._tools:

@@ -11,7 +11,7 @@ from graph.context.history import History, tokens, tokens_of, within_tokens
 from graph.context.instructions import BRIEF, FULL
 from graph.grounding.numbers.check import Untraced
 from graph.knowledge.base import Relevant
-from graph.question import Question, Remark
+from graph.question import Question, Remark, SharedFile
 from graph.report import MOST_PARTS, topic_of
 from tools.results import MAIN_SOURCE, Query
 from tools.sql.schema.prompt_text import SchemaText, TableChoice
@@ -28,6 +28,7 @@ PLAN = (
 _REPORT = "Write a short report on this topic: one summary of what the results show."
 _LEFT_OUT = "\n(The rest of this result is left out to save room.)"
 _EARLIER = "Earlier in this conversation (the rows are no longer shown; query again for them):"
+_DATA_FILES = 'These files came with the question, and are tables in the source "thread":'
 _FILES = "These files came with the question. Read them with query_knowledge_base:"
 _TERMS = "What these terms mean in this company:"
 _POSSIBLE = "Other terms and notes of this company, which may or may not apply:"
@@ -83,7 +84,8 @@ def question_message(question: Question, known: Relevant, room: int) -> HumanMes
     sections = {
         _REMARKS: _earlier_remarks(question.earlier, room),
         _QUOTED: _quoted_remarks(question.quoted, 2 * room),
-        _FILES: _fitting([_quoted(file.name) for file in question.files], room),
+        _FILES: _fitting([_quoted(each.name) for each in question.files if not each.tables], room),
+        _DATA_FILES: _fitting([_data_file(each) for each in question.files if each.tables], room),
         _TERMS: likely,
         _POSSIBLE: _fitting(known.possible, room - sum(map(tokens, likely))),
         _EXAMPLES: _fitting(examples, room),
@@ -109,6 +111,11 @@ def _steps(query: Query, name: str = "") -> list[str]:
     where = "" if query.source == MAIN_SOURCE else f"in the source {query.source}"
     remark = ", ".join(filter(None, [name, where]))
     return [*inputs, f"-- {remark}\n{query.sql}" if remark else query.sql]
+
+
+def _data_file(file: SharedFile) -> str:
+    tables = ", ".join(f"{name} ({rows} rows)" for name, rows in file.tables)
+    return f"{_quoted(file.name)}: {tables}"
 
 
 def _earlier_remarks(remarks: Sequence[Remark], room: int) -> list[str]:

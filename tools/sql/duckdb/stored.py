@@ -61,6 +61,7 @@ class UnreadableFile(Exception):
         where = f" (line {line})" if line else ""
         super().__init__(f"{name}{where} {_ADVICE[problem]}.")
         self.problem, self.line, self.name = problem, line, name
+        self.advice = f"It{where} {_ADVICE[problem]}."  # for where the name is already said
 
 
 @dataclass(frozen=True)

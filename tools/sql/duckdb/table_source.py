@@ -17,7 +17,7 @@ from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import Costly, DatabaseUnavailable
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values
-from tools.sql.source import Dialect, SampleDepth, ValidQuery
+from tools.sql.source import DataSource, Dialect, SampleDepth, ValidQuery
 
 DIALECT = Dialect(
     "DuckDB",
@@ -31,7 +31,7 @@ _VALUE_CHARS = 100
 _ROWS_PER_PAGE = 150
 
 
-class TableSource:
+class TableSource(DataSource):
     """Reads the given tables and nothing else. Constructing one does no work.
 
     Of the rights it applies only `send_rows_to_model`: the caller chooses the tables.
@@ -53,6 +53,10 @@ class TableSource:
     async def validate(self, sql: str) -> ValidQuery:
         reply = await self._query(sql)
         return ValidQuery(reply["sql"], tuple(reply["tables"]))
+
+    async def needed(self, sql: str) -> list[str]:
+        """The tables that must exist for the query to run, even if it does not read them."""
+        return list((await self._query(sql))["named"])
 
     async def estimate(self, query: ValidQuery) -> float:
         return float((await self._query(query.sql, estimate=True))["cost"])
@@ -117,7 +121,7 @@ class TableSource:
 
     @cached_property
     def _schema(self) -> Schema:
-        return Schema(tuple(map(_described, self.tables)))
+        return Schema(tuple(map(described, self.tables)))
 
     def _limits(self, max_rows: int) -> dict[str, int]:
         return {"max_rows": max_rows, "max_bytes": self._settings.sql_max_bytes}
@@ -147,7 +151,7 @@ class TableSource:
         return reply
 
 
-def _described(table: StoredTable) -> Table:
+def described(table: StoredTable) -> Table:
     columns = tuple(
         TableColumn(each.name, label(each.name), _type_name(each.type), _kind(each.type))
         for each in table.columns

@@ -10,10 +10,11 @@ import logging
 import shutil
 import time
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pydantic import Field
 from redis.asyncio import Redis
@@ -63,6 +64,13 @@ class FileTables:
 
     def folder(self, thread_id: str) -> Path:
         return self._root / _digest(thread_id)
+
+    @contextmanager
+    def scratch(self, thread_id: str) -> Iterator[Path]:
+        """A temporary folder within the thread's, so that a crash leaves nothing for longer."""
+        self.folder(thread_id).mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.folder(thread_id), ignore_cleanup_errors=True) as path:
+            yield Path(path)
 
     async def listed(self, thread_id: str, rights: Rights) -> tuple[FileTable, ...]:
         """The thread's tables, oldest first. There are none under narrower rights."""

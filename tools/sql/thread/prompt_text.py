@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 
 from tools.sql.duckdb.stored import Note
-from tools.sql.duckdb.table_source import DIALECT
-from tools.sql.duckdb.table_source import _described as described
+from tools.sql.duckdb.table_source import DIALECT, described
 from tools.sql.schema.prompt_text import describe_within, size
 from tools.sql.thread.file_tables import FileTable
 

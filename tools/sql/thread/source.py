@@ -1,7 +1,6 @@
 """One thread's files and earlier results, as a DataSource for one tool call."""
 
 import math
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -13,8 +12,7 @@ from tools.results import THREAD_SOURCE, Lineage, QueryResult, ResultStore
 from tools.sql.duckdb.names import column_names
 from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import StoredColumn, StoredTable, UnreadableFile
-from tools.sql.duckdb.table_source import DIALECT, TableSource
-from tools.sql.duckdb.table_source import _described as described
+from tools.sql.duckdb.table_source import DIALECT, TableSource, described
 from tools.sql.errors import UNDEFINED_TABLE, QueryFailed
 from tools.sql.result_recorder import as_recorded
 from tools.sql.schema import Schema
@@ -83,14 +81,14 @@ class ThreadSource(DataSource):
         return await self._names_only().validate(sql)
 
     async def estimate(self, query: ValidQuery) -> float:
-        async with self._loaded(query.tables) as source:
+        async with self._loaded(await self._names_only().needed(query.sql)) as source:
             return await source.estimate(query)
 
     async def execute(
         self, query: ValidQuery, max_cost: float = math.inf, max_rows: int | None = None
     ) -> QueryResult:
         """`max_cost` applies to the inputs that are run again. The query burdens no database."""
-        async with self._loaded(query.tables, max_cost) as source:
+        async with self._loaded(await self._names_only().needed(query.sql), max_cost) as source:
             result = await source.execute(query, max_rows=max_rows)
         inputs = {name: self._results[name] for name in query.tables if name in self._results}
         files = [self._files[name] for name in query.tables if name in self._files]
@@ -139,11 +137,11 @@ class ThreadSource(DataSource):
     async def _loaded(
         self, names: Collection[str], max_cost: float = math.inf
     ) -> AsyncIterator[TableSource]:
-        with tempfile.TemporaryDirectory(prefix="docmind-") as folder:
+        with self._tables.files.scratch(self._context.thread_id) as folder:
             tables = [
                 await self._file(name)
                 if name in self._files
-                else await self._as_table(name, await self._result(name, max_cost), Path(folder))
+                else await self._as_table(name, await self._result(name, max_cost), folder)
                 for name in names
             ]
             yield self._tables.duckdb.source(tables, self.rights)

@@ -39,7 +39,7 @@ async def test_results_are_joined_followed_up_and_repeated(env, model):
         assert first.results[-1].rows == (("C", "4.5"), ("B", "3.0"), ("A", "1.5"))
 
     async with asking(env) as ask:
-        second = "SELECT team FROM R3 ORDER BY points DESC OFFSET 1 LIMIT 1"
+        second = "WITH x AS (FROM r1) SELECT team FROM R3 ORDER BY points DESC OFFSET 1 LIMIT 1"
         model.script(on_thread(second), say("B."))
         answer = await ask("Of those, the second highest?")
         [result] = answer.results
