@@ -24,6 +24,7 @@ from config.values import (
     HttpUrl,
     ListenAddress,
     Names,
+    Prices,
     RedisUrl,
     SocketUrl,
     Token,
@@ -87,11 +88,13 @@ class Settings(Frozen):
     llm_small_model: bool | None = None  # if unset, its name and context decide
     llm_timeout_seconds: Duration = 120
     llm_extra_body: Json[dict[str, Any]] | None = None
+    llm_prices: Prices | None = None
     llm_fallback_base_url: HttpUrl | None = None
     llm_fallback_model: str | None = None
     llm_fallback_api_key: Token | None = None
     llm_fallback_provider: ProviderName | None = None
     llm_fallback_extra_body: Json[dict[str, Any]] | None = None
+    llm_fallback_prices: Prices | None = None
     deepseek_api_key: Token | None = None
     deepseek_base_url: HttpUrl = DEEPSEEK_URL
     openai_api_key: Token | None = None
@@ -106,6 +109,15 @@ class Settings(Frozen):
     discord_token: Token | None = None
     discord_api_url: HttpUrl | None = None
     discord_gateway_url: SocketUrl | None = None
+
+    docmind_web_address: ListenAddress = HostPort("127.0.0.1", 8501)
+    docmind_web_url: HttpUrl | None = None
+    docmind_web_session_hours: Duration = 12
+    docmind_web_link_minutes: Duration = 10
+    docmind_oidc_issuer: HttpUrl | None = None
+    docmind_oidc_client_id: str | None = None
+    docmind_oidc_client_secret: Token | None = None
+    docmind_oidc_scopes: str = "openid email profile"
 
     serper_api_key: Token | None = None
     serper_url: HttpUrl = "https://google.serper.dev"

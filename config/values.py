@@ -18,6 +18,14 @@ class HostPort(NamedTuple):
     port: int
 
 
+class TokenPrices(NamedTuple):
+    """What a model costs, in US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached_input: float
+
+
 def user_path(path: Path) -> Path:
     # Path.expanduser raises where ~ names no home, as in "~docs"; a shell leaves it as it is.
     return Path(os.path.expanduser(path))  # noqa: PTH111
@@ -43,6 +51,20 @@ def _address(value: Any) -> Any:
     if not port.isdecimal() or not 0 < int(port) < 65536:
         raise ValueError("should be HOST:PORT, such as 127.0.0.1:8080")
     return HostPort(host.strip("[]") or "127.0.0.1", int(port))
+
+
+def _prices(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not re.fullmatch(
+        r"\d*\.?\d+(?: +\d*\.?\d+){1,2}", text := " ".join(value.replace(",", " ").split())
+    ):
+        raise ValueError(
+            "should be dollars for a million tokens of input, output and, if it is cheaper, "
+            "cached input, such as 0.5,1.5,0.1"
+        )
+    given = [float(each) for each in text.split()]
+    return TokenPrices(*[*given, given[0]][:3])
 
 
 def _check_url(url: str, *schemes: str) -> str:
@@ -110,6 +132,7 @@ SocketUrl = Annotated[str, AfterValidator(lambda url: _check_url(url, "ws", "wss
 RedisUrl = Annotated[SecretStr, AfterValidator(_redis_url)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
 ListenAddress = Annotated[HostPort, BeforeValidator(_address)]
+Prices = Annotated[TokenPrices, BeforeValidator(_prices)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Duration = Annotated[float, Field(gt=0, le=1_000_000)]
 TimeZone = Annotated[str, AfterValidator(time_zone)]

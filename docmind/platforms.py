@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from bots.discord.spec import DISCORD
 from bots.slack.spec import SLACK
 from bots.spec import Adapter, PlatformSpec
+from bots.web.spec import WEB
 
 if TYPE_CHECKING:  # `docmind --help` imports this module, and must stay quick
     from redis.asyncio import Redis
@@ -14,7 +15,7 @@ if TYPE_CHECKING:  # `docmind --help` imports this module, and must stay quick
     from config.checks import Check
     from config.settings import Settings
 
-PLATFORMS: list[PlatformSpec] = [SLACK, DISCORD]
+PLATFORMS: list[PlatformSpec] = [SLACK, DISCORD, WEB]
 
 
 def enabled(settings: "Settings") -> list[PlatformSpec]:

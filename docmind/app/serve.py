@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from bots.platform import Gateway
+from bots.platform import Gateway, Sender
+from bots.web.person import PLATFORM as WEB
+from bots.web.sender import WebSender
 from config.errors import SetupError
 from config.settings import Settings
 from docmind.concurrency import first_of
@@ -17,18 +19,36 @@ from docmind.platforms import configured
 from docmind.queue.access_rules import RulesCheck, RulesPublisher
 from docmind.queue.dispatch import Dispatcher, open_docket
 from docmind.queue.inbox import Inbox
+from docmind.queue.processes import Process, keep_reporting
 from docmind.service.ingress import RedisIngress
 from docmind.storage.redis_probe import probe
 from docmind.storage.redis_store import Store, connect
 from docmind.telemetry.health import Probe, health_server
 from docmind.telemetry.metrics import Metrics
 
+if TYPE_CHECKING:
+    from docmind.app.wiring import Services
+
 log = logging.getLogger(__name__)
 
-Role = Literal["all", "gateway", "worker"]
+# "web" is a worker beside the web page, and "page" the web page alone. Neither listens to a chat.
+Role = Literal["all", "gateway", "worker", "web", "page"]
 
 _LONGEST_PAUSE_SECONDS = 60
 _OPEN_FILES = 10_240  # the most that macOS allows
+
+
+class Running(NamedTuple):
+    """What a process gives the web page that it serves."""
+
+    store: Store
+    services: "Services"
+    ingress: RedisIngress
+    inbox: Inbox
+    senders: Mapping[str, Sender]
+
+
+Page = Callable[[Running], Coroutine[Any, Any, None]]
 
 
 async def serve(
@@ -36,6 +56,7 @@ async def serve(
     store: Store,
     role: Role = "all",
     on_ready: Callable[[], None] = lambda: None,
+    page: Page | None = None,
 ) -> None:
     """Runs until cancelled. Raises SetupError on a Redis that cannot hold the queue."""
     _allow_many_sockets()
@@ -43,13 +64,16 @@ async def serve(
     # The client retries for ever. If a failed call gave up, a thread's next event could be stored
     # before it, and a finished model call would be made again.
     async with connect(store.url, patient=True) as redis:
-        await _serve(settings, Store(redis, store.url), role, on_ready)
+        await _serve(settings, Store(redis, store.url), role, on_ready, page)
 
 
 async def _serve(
-    settings: Settings, store: Store, role: Role, on_ready: Callable[[], None]
+    settings: Settings, store: Store, role: Role, on_ready: Callable[[], None], page: Page | None
 ) -> None:
-    redis, platforms = store.redis, configured(settings)
+    redis = store.redis
+    platforms = {name: each for name, each in configured(settings).items() if name != WEB}
+    chats = platforms if role in ("all", "gateway") else {}
+    answers = role not in ("gateway", "page")
     inbox, metrics = Inbox(redis, settings), Metrics()
     probes: dict[str, Probe] = {}
     publisher: RulesPublisher | None = None
@@ -65,6 +89,7 @@ async def _serve(
         senders = {name: each.sender(settings, redis) for name, each in platforms.items()}
         for sender in senders.values():
             stack.push_async_callback(sender.close)
+        senders[WEB] = WebSender(settings, redis, dict(senders))  # a page may start at any time
         if role != "gateway":
             # These bring in the agent's libraries, and a gateway must be back quickly.
             from docmind.app.wiring import open_services
@@ -79,7 +104,8 @@ async def _serve(
             )
             rules = RulesCheck(redis, settings)
             worker = Worker(handler, services.leases, rules)
-            parts += [worker.run, partial(Schedules(redis).keep_firing, inbox)]
+            if answers:
+                parts += [worker.run, partial(Schedules(redis).keep_firing, inbox)]
             parts.append(partial(services.library.keep_fresh, settings.docs_dir))
             pings = {name: each.source.ping for name, each in services.sources.databases.items()}
             conditions["access_rules"] = rules.require
@@ -91,16 +117,20 @@ async def _serve(
             ingress = RedisIngress(
                 settings, own, Inbox(own, settings, publisher.entry), dispatcher, senders
             )
-            gateways = {
-                name: each.gateway(settings, ingress, own) for name, each in platforms.items()
-            }
-            parts += [dispatcher.run, partial(_listen_to_all, gateways, metrics)]
+            gateways = {name: each.gateway(settings, ingress, own) for name, each in chats.items()}
+            parts.append(dispatcher.run)
+            if gateways:
+                parts.append(partial(_listen_to_all, gateways, metrics))
+            if page:
+                parts.append(partial(page, Running(store, services, ingress, inbox, senders)))
             connections = {name: partial(_connected, each) for name, each in gateways.items()}
         if address := settings.docmind_health_address:
             server = health_server(address, probes, conditions, connections, pings, metrics, inbox)
             await stack.enter_async_context(server)
         if publisher:  # last, so that a process that fails to start changes no rules
             await stack.enter_async_context(publisher.publishing())
+        process = Process(worker=answers, gateways=(*chats, *([WEB] if page else [])))
+        parts.append(partial(keep_reporting, redis, process))
         on_ready()
         log.info("serving", extra={"role": role, "platforms": ",".join(platforms)})
         await first_of(*(part() for part in parts))

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+from bots.web.sign_ins import SignIns
 from config.access import NOBODY
 from config.errors import SetupError
 from config.live import live_file
@@ -15,6 +16,7 @@ from docmind.concurrency import in_background
 from docmind.platforms import PLATFORMS
 from docmind.queue.leases import Leases
 from docmind.service.chat_commands import Commands
+from docmind.service.console_link import ConsoleLinks
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.responder import Responder
 from docmind.service.thread_files import ThreadFiles
@@ -121,7 +123,8 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         agents = {profile: profile_agent(profile) for profile in ("", *file.profiles)}
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
         files = ThreadFiles(library, thread_tables, settings)
-        commands = Commands(file, answers, Threads(redis), files, schedules)
+        console = ConsoleLinks(SignIns(redis, settings), settings.docmind_web_link_minutes)
+        commands = Commands(file, answers, Threads(redis), files, schedules, console)
         audit, budget = AuditLog(redis, settings), Budget(redis, settings)
         responder = Responder(settings, agents, commands, answers, audit, budget, files)
 

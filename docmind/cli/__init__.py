@@ -37,6 +37,10 @@ FileOption = Annotated[
     ),
 ]
 YesOption = Annotated[bool, typer.Option("--yes", help="Run costly queries without asking.")]
+PortOption = Annotated[
+    int | None,
+    typer.Option(min=0, max=65535, metavar="N", help="The page's port. Default: 8501. 0: any."),
+]
 
 
 def _run(command: Coroutine[Any, Any, int], **options: Any) -> None:
@@ -53,11 +57,20 @@ def demo(
     profile: ProfileOption = None,
     yes: YesOption = False,
     file: FileOption = None,
+    web: Annotated[bool, typer.Option("--web", help="Ask in the browser instead.")] = False,
+    port: PortOption = None,
 ) -> None:
     """Try it on embedded servers and sample data."""
     from docmind.cli.chat import ChatOptions
-    from docmind.cli.demo import run_demo
+    from docmind.cli.demo import run_demo, run_web_demo
+    from docmind.cli.web import WebOptions
 
+    if web and (thread or as_json or trace or yes or file):
+        raise typer.BadParameter("only --port and --profile go with it", param_hint="--web")
+    if port is not None and not web:
+        raise typer.BadParameter("it goes with --web", param_hint="--port")
+    if web:
+        _run(run_web_demo(WebOptions(port, profile)), interrupted=0)
     _run(run_demo(ChatOptions(thread, as_json, trace, profile, yes, file or ())))
 
 
@@ -74,6 +87,26 @@ def serve(
     from docmind.cli.serve import run_serve
 
     _run(run_serve(role), interrupted=0, loop=uvloop.new_event_loop)
+
+
+@app.command()
+def web(
+    port: PortOption = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give the link this profile's rights.")
+    ] = None,
+    worker: Annotated[
+        bool, typer.Option(help="Answer questions here too, or leave them to `serve`.")
+    ] = True,
+    link: Annotated[
+        bool, typer.Option("--link", help="Only print another link to the page that is running.")
+    ] = False,
+) -> None:
+    """Serve the web page, and print a link that signs you in."""
+    from docmind.cli.web import WebOptions, run_link, run_web
+
+    options = WebOptions(port, profile)
+    _run(run_link(options) if link else run_web(options, worker), interrupted=0)
 
 
 @app.command()

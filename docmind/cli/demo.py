@@ -10,10 +10,11 @@ from pydantic import SecretStr
 from config.errors import SetupError
 from config.settings import Endpoint, Settings
 from docmind import sample
-from docmind.app.serve import serve
-from docmind.app.wiring import open_services
+from docmind.app.serve import Role, serve
+from docmind.app.wiring import Services, open_services
 from docmind.cli.chat import ChatOptions, Conversation
 from docmind.cli.runner import report, start
+from docmind.cli.web import WebOptions, listen, require_extra, serve_web
 from docmind.concurrency import in_background
 from docmind.embedded.local_model import LocalModel, local_model
 from docmind.embedded.postgres import sample_database
@@ -32,20 +33,9 @@ _LOCAL_STEPS = 4  # a failed query, a good one, an answer and its correction
 
 
 async def run_demo(options: ChatOptions) -> int:
-    settings = start()
-    if serving := bool(enabled(settings)):
-        settings = start("platform", "gateway")
+    settings, serving = _start()
     async with AsyncExitStack() as stack:
-        settings, local = await demo_settings(settings, stack)
-        store = await stack.enter_async_context(open_store(settings, report))
-        engine = await stack.enter_async_context(open_services(settings, store))
-        profile = engine.local_profile(options.profile)
-        prompt_builder = engine.responder.agents[profile].prompt_builder
-        if DOCUMENTS_TOOL in prompt_builder.parameters:
-            summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)
-            report("\n".join(summary.lines()))
-        if local:
-            await stack.enter_async_context(in_background(_warm_up(local, prompt_builder)))
+        settings, store, engine = await _prepare(settings, options.profile, stack)
         service = None
         if serving:
             report("Also serving the platforms whose tokens are set.")
@@ -57,6 +47,41 @@ async def run_demo(options: ChatOptions) -> int:
             await service  # it returns only if serving failed
             return 2
     return 0
+
+
+async def run_web_demo(options: WebOptions) -> int:
+    require_extra()
+    from docmind.web.examples import SAMPLE_QUESTIONS
+
+    settings, serving = _start()
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(listen(settings, options.port))
+        settings, store, _ = await _prepare(settings, options.profile, stack)
+        role: Role = "all" if serving else "web"
+        await serve_web(settings, store, listener, options, role, SAMPLE_QUESTIONS)
+    return 0
+
+
+def _start() -> tuple[Settings, bool]:
+    """The settings, and whether a platform is set up."""
+    settings = start()
+    return (start("platform", "gateway"), True) if enabled(settings) else (settings, False)
+
+
+async def _prepare(
+    settings: Settings, profile: str | None, stack: AsyncExitStack
+) -> tuple[Settings, Store, Services]:
+    """Starts the embedded servers, indexes the documents and warms up a local model."""
+    settings, local = await demo_settings(settings, stack)
+    store = await stack.enter_async_context(open_store(settings, report))
+    engine = await stack.enter_async_context(open_services(settings, store))
+    prompt_builder = engine.responder.agents[engine.local_profile(profile)].prompt_builder
+    if DOCUMENTS_TOOL in prompt_builder.parameters:
+        summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)
+        report("\n".join(summary.lines()))
+    if local:
+        await stack.enter_async_context(in_background(_warm_up(local, prompt_builder)))
+    return settings, store, engine
 
 
 async def demo_settings(

@@ -5,9 +5,11 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from bots.platform import Request
 from config.file import ConfigFile
 from config.messages import Message, translate
 from docmind.queue.leases import Lease
+from docmind.service.console_link import ConsoleLinks
 from docmind.service.help_texts import help_text, schedules_text, tables_text
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.thread_files import ThreadFiles
@@ -18,7 +20,7 @@ from graph.answer import Answer
 from graph.question import Question
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
-Verb = Literal["help", "tables", "new", "forget", "schedules", "unschedule"]
+Verb = Literal["help", "tables", "new", "forget", "schedules", "unschedule", "console"]
 
 _VERBS: dict[str, Verb] = {
     **dict.fromkeys(("", "help", "帮助"), "help"),
@@ -26,6 +28,7 @@ _VERBS: dict[str, Verb] = {
     **dict.fromkeys(("new", "新对话"), "new"),
     **dict.fromkeys(("forget", "忘记"), "forget"),
     **dict.fromkeys(("schedules", "定时任务"), "schedules"),
+    **dict.fromkeys(("console", "控制台"), "console"),
 }
 _UNSCHEDULE = re.compile(
     r"(?:schedules? (?:remove|delete)|(?:remove|delete) schedule|定时任务 ?删除|删除定时任务)"
@@ -77,10 +80,14 @@ class Commands:
     threads: Threads
     files: ThreadFiles
     schedules: Schedules
+    console: ConsoleLinks
 
     async def run(
-        self, command: Command, question: Question, profile_agent: ProfileAgent, lease: Lease
+        self, command: Command, request: Request, profile_agent: ProfileAgent, lease: Lease
     ) -> Answer:
+        question = request.question
+        if command.verb == "console":
+            return await self.console.answer(request)
         if command.erases:
             return await self._forget(command, question, profile_agent, lease)
         if command.verb in ("schedules", "unschedule"):

@@ -23,8 +23,8 @@ _HELP = Message(
     "each as a whole message:\n- `tables`: what I can query\n- `report: TOPIC`: several "
     "questions at once, summed up\n- `post this every Monday at 9`, after an answer: repeat it "
     "on a schedule\n- `schedules`: list this place's schedules\n- `new`: start this "
-    "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `help`: "
-    "this message"
+    "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `console`, "
+    "in a direct message: a link to the web page\n- `help`: this message"
 )
 _SUM = Message("What is the sum of {number} by {label} in {table}?")
 _LATEST = Message("Show the latest five rows of {table}")
@@ -35,11 +35,15 @@ _NO_SCHEDULES = Message(
 )
 
 
-def help_text(schemas: Mapping[str, Schema], language: Language) -> str:
+def example_questions(schemas: Mapping[str, Schema], language: str) -> list[str]:
+    """Markdown, the most interesting first."""
     every = (table for schema in schemas.values() for table in schema.tables)
     tables = sorted(every, key=_interest, reverse=True)
-    questions = [question for table in tables[:3] for question in _examples(table, language)]
-    listed = "\n".join(f"- {question}" for question in questions[:4])
+    return [question for table in tables[:3] for question in _examples(table, language)]
+
+
+def help_text(schemas: Mapping[str, Schema], language: Language) -> str:
+    listed = "\n".join(f"- {question}" for question in example_questions(schemas, language)[:4])
     examples = translate(language, "For example:\n{questions}\n\n", questions=listed)
     return _HELP(language, examples=examples if listed else "")
 
@@ -79,7 +83,7 @@ def schedules_text(schedules: Sequence[Schedule], with_places: bool, language: L
     return _SCHEDULES(language, listed="\n".join(lines)) if lines else _NO_SCHEDULES(language)
 
 
-def _examples(table: Table, language: Language) -> Iterator[str]:
+def _examples(table: Table, language: str) -> Iterator[str]:
     name, kinds = _plain(table.label), _columns_by_kind(table)
     number = kinds.get("number")
     if number and "text" in kinds:

@@ -75,7 +75,10 @@ class Responder:
         """Safe to repeat: it resumes, or returns the answer that was already given."""
         question, profile_agent = attempt.request.question, self._agent(attempt)
         language = question.language
-        if attempt.denial and not attempt.erases:  # what is stored can always be erased
+        # What is stored can always be erased, and an admin needs no right to data to oversee.
+        oversees = attempt.command == Command("console") and not question.files
+        oversees = oversees and self.settings.file.access.is_admin(question.asker)
+        if attempt.denial and not (attempt.erases or oversees):
             return await self.refuse(attempt, attempt.denial)
         if given := await self.answers.get(question.id):
             if profile_agent.rights.shows(given.rights):
@@ -153,7 +156,7 @@ class Responder:
         if question.files and not (question.text or question.quoted):
             answer = Answer(text=reading.receipt(language), language=language)
         elif command:
-            answer = await self.commands.run(command, question, profile_agent, attempt.lease)
+            answer = await self.commands.run(command, attempt.request, profile_agent, attempt.lease)
         else:
             with_files = bool(question.files) or await self.files.exist(question.thread_id, rights)
             asked = question.model_copy(update={"files": reading.read, "with_files": with_files})

@@ -1,0 +1,70 @@
+"""Stands in front of Streamlit: nothing but the sign-in is served without a session."""
+
+import asyncio
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from bots.web.sign_ins import SignIns
+
+COOKIE = "docmind_session"
+SIGN_IN = "/sign-in"
+
+_PUBLIC = (SIGN_IN, "/static/", "/_stcore/health")
+_REDIS_SECONDS = 10
+_HEADERS = {
+    # Whatever text gets onto the page, the browser will send no request to another host.
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
+        "object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+}
+
+
+class Guard:
+    """ASGI middleware that requires a session and the page's own origin, and sets the headers."""
+
+    def __init__(self, app: ASGIApp, sign_ins: SignIns, url: str) -> None:
+        self._app = app
+        self._sign_ins = sign_ins
+        self._host = urlsplit(url).netloc
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if not scope["path"].startswith("/static/"):
+                    headers["Cache-Control"] = "no-store"
+            await send(message)
+
+        refusal = await self._refusal(HTTPConnection(scope))
+        if refusal and scope["type"] == "websocket":
+            refusal = WebSocketClose(1008)
+        return await (refusal or self._app)(scope, receive, send_with_headers)
+
+    async def _refusal(self, request: HTTPConnection) -> ASGIApp | None:
+        # Browsers send a cookie to every port of a host, so SameSite alone would let in any other
+        # page on this machine.
+        origin = request.headers.get("origin")
+        if origin and origin.partition("://")[2] not in (request.headers.get("host"), self._host):
+            return PlainTextResponse("This request comes from another site.", 403)
+        if request.scope["path"].startswith(_PUBLIC):
+            return None
+        try:
+            async with asyncio.timeout(_REDIS_SECONDS):
+                person = await self._sign_ins.person(request.cookies.get(COOKIE, ""))
+        except TimeoutError:
+            return PlainTextResponse("DocMind cannot reach its Redis. Try again shortly.", 503)
+        return None if person else RedirectResponse(SIGN_IN, 303)

@@ -1,0 +1,1 @@
+"""Streamlit puts its script's folder on sys.path, so the script has a folder to itself."""

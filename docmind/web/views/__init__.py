@@ -1,0 +1,1 @@
+"""What the page draws. Streamlit runs this code in a thread for each visitor."""
