@@ -22,6 +22,7 @@ from graph.state import Marked, State, TurnContext
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.result_text import MAX_ROWS
+from tools.sql.schema.facts import without_rough_figures
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
 _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
@@ -80,7 +81,8 @@ class Verify:
         earlier = [e for past in history.turns for e in past.entries if e.role != "assistant"]
         older, said = await self._read(earlier, fresh + _MOST_EARLIER_RESULTS - len(results))
         known = [_SQL_LINE.sub("", summary) for summary in history.summaries]
-        known += [await self._schema(state, history), self.prompt_builder.knowledge.latest.text]
+        schema = without_rough_figures(await self._schema(state, history))
+        known += [schema, self.prompt_builder.knowledge.latest.text]
         return await self._check(text, results + older, known + texts + said, fresh)
 
     async def _schema(self, state: State, history: History) -> str:

@@ -8,7 +8,9 @@ from functools import partial
 from glob import escape
 
 from tools.results import QueryResult
-from tools.sql.schema.stored_values import StoredValues, is_listable, is_searchable
+from tools.sql.json_filters import missed_json_filters
+from tools.sql.schema.listing import is_listable, is_searchable
+from tools.sql.schema.stored_values import StoredValues
 from tools.sql.schema.tables import Table, Values, quoted, value_note
 from tools.sql.schema.terms import nearest
 from tools.sql.source import TextFilter
@@ -28,11 +30,11 @@ def found_nothing(result: QueryResult) -> bool:
 
 
 async def missed_filters(
-    filters: Sequence[TextFilter], tables: Sequence[Table], values: StoredValues
+    filters: Sequence[TextFilter], tables: Sequence[Table], values: StoredValues, sql: str
 ) -> str:
     """`tables` are those that the query reads."""
     usable = [f for f in filters if f.column.values or is_searchable(f.table, f.column)]
-    notes = []
+    notes = await missed_json_filters(sql, tables, values)
     read: dict[tuple[str, str], Values] = {}
     for each in list(dict.fromkeys(usable))[:_MOST_FILTERS]:
         if (key := (each.table.label, each.column.name)) not in read:
@@ -55,7 +57,7 @@ async def missed_filters(
         elif is_listable(each.table, each.column, stored):
             notes.append(f"{missed} It holds {value_note(stored)}.")
         elif not stored.complete and each.operator != "ilike":
-            notes.append(f"{missed} ILIKE would ignore case.")
+            notes.append(f"{missed} Comparing in lower case may find it.")
     if notes:
         notes.append("Query again only if the question means a value that is stored.")
     return "\n".join(notes)

@@ -44,10 +44,11 @@ class DescribeTables(_Lookup):
             return f"No table matches. Try other words, in the language of these names: {names}"
         tables = named or others[:_MOST_TABLES]
         value_sample = await self.values.value_sample(schema)
-        await self.values.prioritize(value_sample, tables)
+        await self.values.prioritize(value_sample, tables, tables[:_MOST_TABLES])
         lines: dict[str, str] = {}
         for table in tables:
-            line = describe_within(table, value_sample.lists.get(table.label), _ROOM)
+            lists, facts = value_sample.lists.get(table.label), value_sample.facts.get(table.label)
+            line = describe_within(table, lists, _ROOM, facts)
             if not lines or sum(map(size, [*lines.values(), line])) <= _ROOM:
                 lines[table.label] = line
         rest = [*dict.fromkeys(each.label for each in named + others if each.label not in lines)]
@@ -69,7 +70,9 @@ class FindValues(_Lookup):
 
     async def _arun(self, phrase: str, table: str = "") -> str:
         if not self.source.rights.send_rows_to_model:
-            raise ToolException("Stored values are withheld from you here. Filter with ILIKE.")
+            raise ToolException(
+                "Stored values are withheld from you here. Filter with lower() and LIKE."
+            )
         if not phrase.strip():
             raise ToolException("The phrase is empty. Give the name or value to look for.")
         schema = await self.source.schema()
@@ -83,7 +86,7 @@ class FindValues(_Lookup):
             "No similar value was found. Contact details, ID numbers and secrets are not searched."
         ]
         if not found.complete:
-            lines.append("Not every row was searched. A query with ILIKE can find more.")
+            lines.append("Not every row was searched. A query with LIKE can find more.")
         return "\n".join(lines)
 
 

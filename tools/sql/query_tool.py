@@ -71,7 +71,7 @@ class QuerySqlDatabase(AsyncTool):
                 known = (await database.source.schema(max_age=math.inf)).by_source
                 tables = [known[each] for each in run.tables if each in known]
                 filters = await database.source.text_filters(run.result.sql)
-                return await missed_filters(filters, tables, database.prompt.values)
+                return await missed_filters(filters, tables, database.prompt.values, run.result.sql)
         return ""
 
 

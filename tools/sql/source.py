@@ -13,6 +13,7 @@ from config.checks import Check
 from tools.results import QueryResult
 from tools.sql.errors import Costly
 from tools.sql.schema import Schema
+from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
 
 
@@ -120,6 +121,10 @@ class DataSource(Protocol):
         except Costly as error:
             raise Costly(sql, error.cost) from None  # as it would be shown with its result
         return QueryRun(result.model_copy(update={"sql": sql}), query.tables)
+
+    async def row_sample(self, table: Table, depth: SampleDepth) -> RowSample | None:
+        """Some of the table's rows, for its facts. None if reading any would cost too much."""
+        return None
 
     async def text_filters(self, sql: str) -> list[TextFilter]:
         """The text filters of a query that has run, for explaining why it found nothing."""

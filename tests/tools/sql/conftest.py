@@ -45,12 +45,14 @@ class Client:
         return (await self.result(sql)).rows[0][0]
 
     async def shown(self, *questions, used=(), max_tokens=7500):
-        """The schema's text, once every table's values have been read."""
+        """The schema's text, once every table's values and facts have been read."""
         schema = await self.source.schema(max_age=0)
         async with asyncio.timeout(60):
-            while len((await self.schema_prompt.values.value_sample(schema)).tables) < len(
-                schema.tables
-            ):
+            while True:
+                sample = await self.schema_prompt.values.value_sample(schema)
+                await self.schema_prompt.values.prioritize(sample, (), schema.tables)
+                if len(sample.tables) == len(sample.facts) == len(schema.tables):
+                    break
                 await asyncio.sleep(0.05)
         thread = [SchemaQuestion(text=each, used=used) for each in questions]
         return await self.schema_prompt.describe(thread, max_tokens)

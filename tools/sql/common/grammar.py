@@ -30,6 +30,7 @@ class Grammar:
     reserved: frozenset[str]
     system_schemas: frozenset[str]
     structure_tables: frozenset[str]  # those of information_schema that hold no data or secrets
+    ignores_case: bool = False  # when text is compared, under the usual collations
 
     def label(self, name: str) -> str:
         """The name as a query would write it."""

@@ -59,4 +59,4 @@ def narrowed_schema(policy: Policy) -> Schema:
             tuple(filter(None, map(foreign_key, keys))),
         )
 
-    return Schema(tuple(map(table, policy.readable)))
+    return Schema(tuple(map(table, policy.readable)), policy.concealed)

@@ -18,10 +18,12 @@ from tools.sql.common.narrowing import narrowed_schema
 from tools.sql.common.policy import Policy
 from tools.sql.common.references import UNDEFINED_COLUMN, column_hint
 from tools.sql.common.rules import mentions
+from tools.sql.common.text_filters import tables_named, text_filters
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.schema import Schema
+from tools.sql.schema.row_sample import SAMPLE_BYTES, RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
-from tools.sql.source import DataSource, Dialect, SampleDepth, ValidQuery
+from tools.sql.source import DataSource, Dialect, SampleDepth, TextFilter, ValidQuery
 
 ROW_COST = 0.02  # of reading one row, on the scale of SQL_APPROVAL_COST
 _ROWS_PER_PAGE, _PAGE_BYTES, _VALUE_CHARS = 150, 8192, 100
@@ -43,6 +45,9 @@ class Backend(Protocol):
 
     async def rows_read(self, sql: str) -> float:
         """How many rows the planner expects the query to handle."""
+
+    async def row_sample(self, table: Table, limits: Limits) -> RowSample:
+        """About `limits.rows` rows of a table that the profile may read."""
 
     async def ping(self) -> None: ...
 
@@ -96,9 +101,7 @@ class GuardedSource(DataSource):
         limits = Limits(depth.seconds, depth.pages * _ROWS_PER_PAGE, depth.pages * _PAGE_BYTES)
         cells = ", ".join(f"substr({each.label}, 1, {_VALUE_CHARS + 1})" for each in columns)
         sql = f"SELECT {cells} FROM {table.full_label} LIMIT {limits.rows + 1}"
-        query = await asyncio.to_thread((await self._current_policy(3)).check, sql)
-        # A view may have to be computed whole before its first row.
-        if table.kind == "view" and await self.estimate(query) > limits.rows * ROW_COST:
+        if not (query := await self._if_cheap(table, sql, limits)):
             return {}
         async with self._running(query):
             result = await self._backend.fetch(query.sql, limits)
@@ -111,6 +114,19 @@ class GuardedSource(DataSource):
             found[column.name] = Values(tuple(kept), complete)
         return found
 
+    async def row_sample(self, table: Table, depth: SampleDepth) -> RowSample | None:
+        limits = Limits(depth.seconds, depth.pages * _ROWS_PER_PAGE, SAMPLE_BYTES)
+        sql = f"SELECT {', '.join(each.label for each in table.columns)} FROM {table.full_label}"
+        is_cheap = await self._if_cheap(table, sql, limits)
+        return await self._backend.row_sample(table, limits) if is_cheap else None
+
+    async def text_filters(self, sql: str) -> list[TextFilter]:
+        grammar, schema = self._backend.grammar, await self.schema(math.inf)
+        return list(text_filters(sql, grammar.dialect, schema, grammar.ignores_case))
+
+    def tables_named(self, sql: str) -> list[str]:
+        return tables_named(sql, self._backend.grammar.dialect)
+
     async def ping(self) -> None:
         await self._backend.ping()
 
@@ -121,6 +137,13 @@ class GuardedSource(DataSource):
         if self.rights.role:
             return [self._role_problem()]
         return await asyncio.to_thread((await self._current_policy(0)).problems)
+
+    async def _if_cheap(self, table: Table, sql: str, limits: Limits) -> ValidQuery | None:
+        query = await asyncio.to_thread((await self._current_policy(3)).check, sql)
+        if table.kind != "view":
+            return query
+        # A view may have to be computed whole before its first row, and 0 is an unknown cost.
+        return query if 0 < await self.estimate(query) <= limits.rows * ROW_COST else None
 
     def _role_problem(self) -> str:
         return (

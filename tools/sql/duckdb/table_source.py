@@ -13,9 +13,11 @@ from tools.results import Column, QueryResult, type_of
 from tools.sql.duckdb import failures
 from tools.sql.duckdb.names import identifier, label
 from tools.sql.duckdb.pool import ChildPool
+from tools.sql.duckdb.sampling import ParquetSample
 from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import Costly, DatabaseUnavailable
 from tools.sql.schema import Schema
+from tools.sql.schema.row_sample import SAMPLE_BYTES
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import DataSource, Dialect, SampleDepth, ValidQuery
 
@@ -109,6 +111,16 @@ class TableSource(DataSource):
             kept = tuple(each for each in seen[: depth.values] if len(each) <= _VALUE_CHARS)
             values[column.name] = Values(kept, complete=read_all and len(kept) == len(seen))
         return values
+
+    async def row_sample(self, table: Table, depth: SampleDepth) -> ParquetSample:
+        most_rows = depth.pages * _ROWS_PER_PAGE
+        limits = {"max_rows": most_rows, "max_bytes": SAMPLE_BYTES}
+
+        async def fetch(sql: str) -> Any:
+            return (await self._query(sql, depth.seconds, limits=limits))["rows"]
+
+        rows = next((each.rows for each in self.tables if each.name == table.name), 0)
+        return ParquetSample(fetch, table, rows, most_rows)
 
     async def ping(self) -> None:
         """There is no server to reach."""

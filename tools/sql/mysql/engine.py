@@ -18,6 +18,9 @@ from tools.sql.mysql.errors import CANNOT_EXPLAIN_VIEW
 from tools.sql.mysql.grammar import MYSQL
 from tools.sql.mysql.plans import has_hash_join, rows_handled
 from tools.sql.mysql.pool import Pool
+from tools.sql.mysql.sampling import row_sample
+from tools.sql.schema.row_sample import RowSample
+from tools.sql.schema.tables import Table
 from tools.sql.source import DataSource, Dialect
 
 _EXAMPLE = "mysql://USER:PASSWORD@HOST:3306/DATABASE"
@@ -74,6 +77,9 @@ class MySQLEngine:
             tree = await self.fetch(f"EXPLAIN FORMAT=TREE {sql}", limits)
             keyed = "(no condition)" not in (tree.rows[0][0] or "")
         return rows_handled(plan, keyed)
+
+    async def row_sample(self, table: Table, limits: Limits) -> RowSample:
+        return await row_sample(self, table, limits)
 
     async def ping(self) -> None:
         await self._pool.ping()

@@ -118,6 +118,7 @@ MYSQL = Grammar(
     quote="`",
     name_parts=2,
     row_fields=False,
+    ignores_case=True,
     functions=_FUNCTIONS,
     unsafe_functions=_UNSAFE_FUNCTIONS,
     keywords=_KEYWORDS,

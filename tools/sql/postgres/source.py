@@ -13,7 +13,7 @@ from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, RoleUnusa
 from tools.sql.postgres.access.redaction import redacted
 from tools.sql.postgres.access.row_security import restricted_names
 from tools.sql.postgres.catalog.cache import Catalog, Snapshot
-from tools.sql.postgres.catalog.sampling import sample
+from tools.sql.postgres.catalog.sampling import row_sample, sample
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.diagnostics import NO_ENCODING, row_security_checks
 from tools.sql.postgres.guard.read_only import CheckedQuery, check_query
@@ -27,6 +27,7 @@ from tools.sql.postgres.parsing.tokens import Repair
 from tools.sql.postgres.repairs.dialects import from_other_dialect
 from tools.sql.postgres.repairs.names import REPAIRABLE, repair
 from tools.sql.schema import Schema
+from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import DataSource, Dialect, QueryRun, SampleDepth, TextFilter, ValidQuery
 
@@ -90,6 +91,9 @@ class PostgresSource(DataSource):
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
     ) -> dict[str, Values]:
         return await sample(self.database, self.catalog, table, columns, depth)
+
+    async def row_sample(self, table: Table, depth: SampleDepth) -> RowSample | None:
+        return await row_sample(self.database, self.catalog, table, depth)
 
     async def text_filters(self, sql: str) -> list[TextFilter]:
         snapshot = await self.catalog.snapshot(max_age=math.inf)

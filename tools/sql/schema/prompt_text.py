@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from config.access import Rights
 from config.records import Frozen
+from tools.sql.schema.facts import FACTS_NOTE, TableFacts
 from tools.sql.schema.stored_values import StoredValues, ValueSample
 from tools.sql.schema.table_picking import Pick, pick, widened
-from tools.sql.schema.tables import COMMENT_CHARS, Table, Values, value_note
+from tools.sql.schema.tables import WHOLE_COMMENTS, Table, Values, value_note
 from tools.sql.source import DataSource
 
-_SHORT_COMMENT_CHARS = 60
+_COMMENT_CHARS = (WHOLE_COMMENTS, 1000, 400, 60)  # the first with which the text fits is used
+_PROFILED = 12  # of the picked tables, so many have their facts shown if there is room
 _QUESTIONS = 6  # so many of the latest are heeded
 _WITH_ADDED = 1.2  # times the room; beyond it, the tables are picked again
 _END_CHARS = 2000  # of a long message, the question is at one end or the other
@@ -69,10 +71,10 @@ class SchemaPrompt:
         if whole := writer.fitting.get(room):  # the usual case, spared the hop to a thread
             return SchemaText(whole)
         asked = tuple(SchemaQuestion(text=_ends(each.text), used=each.used) for each in thread)
-        text, shown = await asyncio.to_thread(writer.write, asked, room, subject)
-        await self.values.prioritize(value_sample, shown)
+        text, shown, profiled = await asyncio.to_thread(writer.write, asked, room, subject)
+        await self.values.prioritize(value_sample, shown, profiled)
         if (latest := self._writer_for(value_sample)) is not writer:
-            text, _ = await asyncio.to_thread(latest.write, asked, room, subject)
+            text, *_ = await asyncio.to_thread(latest.write, asked, room, subject)
         return text
 
     def _writer_for(self, value_sample: ValueSample) -> "_Writer":
@@ -94,6 +96,7 @@ class _Writer:
         self._rights = rights
         self.revision = value_sample.revision
         self._lists = dict(value_sample.lists)
+        self._facts = dict(value_sample.facts)
         self._schema = value_sample.schema
         self._whole = lru_cache(8)(self._write_whole)
         self.fitting: dict[int, str] = {}  # the latest whole schema, by its room
@@ -104,10 +107,11 @@ class _Writer:
 
     def write(
         self, thread: tuple[SchemaQuestion, ...], room: int, subject: TableChoice | None
-    ) -> tuple[SchemaText, list[Table]]:
+    ) -> tuple[SchemaText, Sequence[Table], Sequence[Table]]:
+        """The text, the picked tables, and the tables whose facts it would show."""
         if whole := self._whole(room):
             self.fitting = {room: whole}
-            return SchemaText(whole), []
+            return SchemaText(whole), [], self._schema.tables
         rights = self._rights
         look_up = _LOOK_UP.format(
             _OR_QUERY * (rights.send_rows_to_model and not rights.has_table_rules)
@@ -117,16 +121,19 @@ class _Writer:
         for_tables = int(left * (1 - _NAMES_SHARE))
         kept = subject or TableChoice(questions=_heeded(thread))
         picked = self._start(kept.questions, left, for_tables)
-        shown, added = set(self._picks(kept.questions, for_tables).shown), []
+        shown, added = set(first := self._picks(kept.questions, for_tables).shown), []
+        profiled = list(first)[:_PROFILED]
         for end in range(max(0, len(thread) - kept.age), len(thread)):
             labels = self._picks(_heeded(thread[: end + 1]), for_tables).missing_from(shown)
             shown.update(labels)
-            lines = [self._line(label, for_tables) for label in labels]
+            profiled += labels[:_PROFILED]
+            lines = self._lines(labels, for_tables, int(left * _NAMES_SHARE / 2))
             added.append("\n".join([_ADDED, *lines]) if lines else "")
         text = SchemaText(stable, picked, tuple(added), kept)
         if any(added) and size(text.text) > room * _WITH_ADDED:
             return self.write(thread, room, None)
-        return text, [self._schema.by_label[label] for label in shown]
+        tables = self._schema.by_label
+        return text, [tables[label] for label in shown], [tables[label] for label in profiled]
 
     def _pick(self, questions: tuple[SchemaQuestion, ...], room: int) -> Pick:
         sources = self._schema.by_source
@@ -142,7 +149,8 @@ class _Writer:
         self, questions: tuple[SchemaQuestion, ...], room: int, for_tables: int
     ) -> str:
         shown, order = self._picks(questions, for_tables)
-        lines = [self._line(label, for_tables) for label in shown]
+        spare = room - sum(size(self._line(label, for_tables)) for label in shown)
+        lines = self._lines(list(shown), for_tables, spare - int(room * _NAMES_SHARE / 3))
         room -= sum(map(size, lines))
         if self._scores(questions[-1].text):
             room = min(room, int(for_tables * _NAMES_SHARE))
@@ -153,18 +161,45 @@ class _Writer:
         picked = [_PICKED] * bool(lines) + lines + _names(others, room)
         return "\n".join(picked) or "No table fits here."
 
+    def _lines(self, labels: Sequence[str], for_tables: int, spare: int) -> list[str]:
+        """Facts take only `spare` bytes, so that they never cost a table its place."""
+        lines = [self._line(label, for_tables) for label in labels]
+        spare -= size(FACTS_NOTE)
+        has_facts = False
+        for index, label in enumerate(labels[:_PROFILED]):
+            table, facts = self._schema.by_label[label], self._facts.get(label)
+            full = describe_within(table, self._lists.get(label), for_tables // 3, facts)
+            if 0 < (cost := size(full) - size(lines[index])) <= spare:
+                lines[index], spare, has_facts = full, spare - cost, True
+        return lines + [FACTS_NOTE] * has_facts
+
     def _write_whole(self, room: int) -> str | None:
+        """What room there is goes to comments first, then to lists of values, then to facts."""
         tables, head = self._schema.tables, self._schema.summary()
-        for comment_chars in (COMMENT_CHARS, _SHORT_COMMENT_CHARS):
+        for comment_chars in _COMMENT_CHARS:
             left = room - size(head)
             for table in tables:
                 if (left := left - size(table.describe(comment_chars))) < 0:
                     break
             if left >= 0:
                 lists = self._lists_within(left)
-                lines = (table.describe(comment_chars, lists.get(table.label)) for table in tables)
-                return "\n".join([head, *lines])
+                left -= sum(size(value_note(v)) for each in lists.values() for v in each.values())
+                facts = self._facts_within(left - size(FACTS_NOTE))
+                lines = (
+                    table.describe(comment_chars, lists.get(table.label), facts.get(table.label))
+                    for table in tables
+                )
+                return "\n".join([head, *lines, *[FACTS_NOTE] * bool(facts)])
         return None
+
+    def _facts_within(self, room: int) -> dict[str, TableFacts]:
+        kept = {}
+        for label in self._schema.by_label:
+            facts = self._facts.get(label, TableFacts())
+            notes = [facts.rows, *(note for some in facts.columns.values() for note in some)]
+            if any(notes) and (cost := sum(map(size, notes))) <= room:
+                kept[label], room = facts, room - cost
+        return kept
 
     def _lists_within(self, room: int) -> dict[str, dict[str, Values]]:
         """The shortest lists of values, as many as there is room for."""
@@ -187,9 +222,12 @@ class _Writer:
         return describe_within(self._schema.by_label[label], self._lists.get(label), room // 3)
 
 
-def describe_within(table: Table, lists: dict[str, Values] | None, room: int) -> str:
+def describe_within(
+    table: Table, lists: dict[str, Values] | None, room: int, facts: TableFacts | None = None
+) -> str:
     """The fullest description that fits, or else the barest. Each has every column."""
-    forms = ((COMMENT_CHARS, lists), (_SHORT_COMMENT_CHARS, lists), (0, lists), (0, None))
+    shortened = ((chars, lists, None) for chars in (*_COMMENT_CHARS, 0))
+    forms = ((WHOLE_COMMENTS, lists, facts), *shortened, (0, None, None))
     texts = (table.describe(*form) for form in forms)
     return next((text for text in texts if size(text) <= room), f"TABLE {table.outline()}")
 

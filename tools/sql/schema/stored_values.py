@@ -1,24 +1,29 @@
-"""Samples stored values. Apart from query results, only these values reach the model."""
+"""Samples stored values and tables' facts. Apart from query results, only these reach the model."""
 
 import asyncio
 import logging
-import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
 from tools.sql.errors import LOCK_NOT_AVAILABLE, DatabaseUnavailable, QueryFailed
 from tools.sql.schema import Schema
-from tools.sql.schema.sensitive_columns import is_private, names_people, without_private
+from tools.sql.schema.documents import Documents
+from tools.sql.schema.facts import TableFacts
+from tools.sql.schema.listing import is_listable, is_searchable
+from tools.sql.schema.profiling import documents_of, profile
+from tools.sql.schema.sensitive_columns import is_private, without_private
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.schema.terms import STOP_WORDS, nearest, phrase_key, phrase_keys
 from tools.sql.source import DataSource, SampleDepth
 
 log = logging.getLogger(__name__)
 
-_TEXT = re.compile(r"(text|varchar|character|bpchar|.+\.citext)(\(\d+\))?")
+_Job = tuple[Table, Literal["values", "facts"]]
+
 _BACKGROUND = SampleDepth(pages=128, values=100, seconds=2)  # of every table, and kept
 _SEARCH = SampleDepth(pages=1024, values=20_000, seconds=3)  # of a few columns, when asked
 _FIRST_WAIT_SECONDS = 3.0
@@ -26,10 +31,9 @@ _WAIT_SECONDS = 1.0
 _FRESH_SECONDS = 300
 _LOCKED_SECONDS = 30  # until a sample that met a lock is repeated
 _MOST_TABLES = 2000  # surveyed unasked
+_PROFILED_UNASKED = 200  # in a wider schema, a table's facts are read once it is shown
 _MOST_COLUMNS = 60
 _MOST_SEARCHED = 12
-_LISTED_VALUES = 25
-_LISTED_CHARS = 350
 _MOST_MATCHES = 8
 
 
@@ -58,6 +62,7 @@ class ValueSample:
         self.schema = schema
         self.tables: dict[str, dict[str, Values]] = {}
         self.lists: dict[str, dict[str, Values]] = {}  # those that are fit for a prompt
+        self.facts: dict[str, TableFacts] = {}
         self.revision = 0
         self._holders: dict[str, frozenset[str]] = defaultdict(frozenset)
 
@@ -83,6 +88,16 @@ class ValueSample:
         self.revision += 1
         self.tables[table.label] = found
 
+    def note_facts(self, table: Table, facts: TableFacts | None) -> None:
+        """A table that could not be read this time keeps its facts, and so the prompt its text."""
+        known = self.facts.get(table.label, TableFacts())
+        self.facts[table.label] = facts or known
+        self.revision += self.facts[table.label] != known
+
+    def lacks(self, job: _Job) -> bool:
+        table, what = job
+        return table.label not in (self.facts if what == "facts" else self.tables)
+
 
 class StoredValues:
     """Samples the values of text columns in the background, and searches them."""
@@ -90,7 +105,7 @@ class StoredValues:
     def __init__(self, source: DataSource) -> None:
         self._source = source
         self._value_sample: ValueSample | None = None
-        self._pending: deque[Table] = deque()
+        self._pending: deque[_Job] = deque()
         self._reading: asyncio.Task[None] | None = None
         self._progress = asyncio.Event()
         self._wait_until = self._fresh_until = 0.0
@@ -109,9 +124,11 @@ class StoredValues:
             await asyncio.wait([self._reading], timeout=self._wait_until - now)
         return value_sample
 
-    async def prioritize(self, value_sample: ValueSample, tables: Sequence[Table]) -> None:
-        """Reads these tables next if they are still unread, and waits a moment for them."""
-        unread = [table for table in tables if table.label not in value_sample.tables]
+    async def prioritize(
+        self, value_sample: ValueSample, tables: Sequence[Table], profiled: Sequence[Table] = ()
+    ) -> None:
+        """Reads these tables' values and those tables' facts next, and waits a moment for them."""
+        unread = list(filter(value_sample.lacks, _jobs(tables, profiled)))
         if not unread or value_sample is not self._value_sample:
             return
         self._pending.extendleft(reversed(unread))
@@ -121,7 +138,7 @@ class StoredValues:
             )
         with suppress(TimeoutError):
             async with asyncio.timeout(_WAIT_SECONDS):
-                while any(table.label not in value_sample.tables for table in unread):
+                while any(map(value_sample.lacks, unread)):
                     self._progress.clear()
                     await self._progress.wait()
 
@@ -131,6 +148,23 @@ class StoredValues:
             return Values(column.values, complete=True)
         found = await self._sample(table, [column], _SEARCH)
         return found.get(column.name, Values((), complete=False))
+
+    def may_hold_documents(self, table: Table, column: TableColumn) -> bool:
+        """Whether it holds JSON or arrays, going by its type or else by what was sampled."""
+        facts = self._value_sample and self._value_sample.facts.get(table.label)
+        is_typed = column.type.startswith(("json", "array", "map")) or column.type.endswith("[]")
+        holds = is_typed or bool(facts and column.name in facts.documents)
+        return holds and not is_private(table, column)
+
+    async def documents(self, table: Table, column: TableColumn) -> Documents | None:
+        """What a column of JSON or arrays holds, read just now. None if that is not cheap."""
+        if self._source.rights.send_rows_to_model:
+            with suppress(QueryFailed):
+                sample = await self._source.row_sample(table, _SEARCH)
+                if sample and (sample.as_json(column) or is_searchable(table, column)):
+                    hidden = (await self._source.schema()).concealed
+                    return await documents_of(sample, table, column, hidden)
+        return None
 
     async def near(self, phrase: str, tables: Sequence[Table]) -> Found:
         """The values that resemble the phrase. The first tables are searched most deeply."""
@@ -149,24 +183,35 @@ class StoredValues:
         return await asyncio.to_thread(_compare, phrase, tables, known)
 
     def _start(self, value_sample: ValueSample, wait_until: float) -> None:
-        tables = value_sample.schema.tables[:_MOST_TABLES]
+        tables = value_sample.schema.tables
+        profiled = [t for t in tables if t.label in value_sample.facts]
         self._pending.clear()  # which ends the reading of an older sample
-        self._pending = deque(sorted(tables, key=lambda table: table.kind == "view"))
+        self._pending = deque(
+            _jobs(
+                sorted(tables[:_MOST_TABLES], key=lambda table: table.kind == "view"),
+                tables if len(tables) <= _PROFILED_UNASKED else profiled,
+            )
+        )
         self._wait_until = wait_until
         self._reading = asyncio.create_task(self._read(value_sample, self._pending, again=True))
 
-    async def _read(self, value_sample: ValueSample, pending: deque[Table], again: bool) -> None:
+    async def _read(self, value_sample: ValueSample, pending: deque[_Job], again: bool) -> None:
         started = time.monotonic()
         if again:
             self._fresh_until = started + _FRESH_SECONDS
         done = set()
         try:
             while pending:
-                if (table := pending.popleft()).label not in done:
-                    done.add(table.label)
+                table, what = pending.popleft()
+                if (table.label, what) in done:
+                    continue
+                done.add((table.label, what))
+                if what == "facts":
+                    value_sample.note_facts(table, await self._profile(table, value_sample.schema))
+                else:
                     found = await self._sample(table, table.columns, _BACKGROUND)
                     await asyncio.to_thread(value_sample.note, table, found)
-                    self._progress.set()
+                self._progress.set()
         except DatabaseUnavailable:
             pending.clear()
             self._fresh_until = 0
@@ -182,26 +227,30 @@ class StoredValues:
         try:
             found = await self._source.sample_values(table, wanted, depth)
         except QueryFailed as error:
-            log.debug("skipped the values of %s: SQLSTATE %s", table.label, error.code)
-            if error.code == LOCK_NOT_AVAILABLE:
-                self._fresh_until = min(self._fresh_until, time.monotonic() + _LOCKED_SECONDS)
+            self._skip(table, error)
             return {}
         return await asyncio.to_thread(_screened, found) if found else {}
 
+    async def _profile(self, table: Table, schema: Schema) -> TableFacts | None:
+        if not self._source.rights.send_rows_to_model:
+            return None
+        try:
+            sample = await self._source.row_sample(table, _BACKGROUND)
+            return await profile(sample, table, schema.concealed) if sample else TableFacts()
+        except QueryFailed as error:
+            self._skip(table, error)
+            return None
 
-def is_searchable(table: Table, column: TableColumn) -> bool:
-    return bool(_TEXT.fullmatch(column.type)) and not is_private(table, column)
+    def _skip(self, table: Table, error: QueryFailed) -> None:
+        log.debug("skipped the rows of %s: SQLSTATE %s", table.label, error.code)
+        if error.code == LOCK_NOT_AVAILABLE:
+            self._fresh_until = min(self._fresh_until, time.monotonic() + _LOCKED_SECONDS)
 
 
-def is_listable(table: Table, column: TableColumn, values: Values) -> bool:
-    """Whether the values are a few categories, rather than people, ids or prose."""
-    return (
-        0 < len(values.seen) <= _LISTED_VALUES
-        and sum(map(len, values.seen)) <= _LISTED_CHARS
-        and all(len(value) <= 50 and value.isprintable() for value in values.seen)
-        and not names_people(table, column)
-        and not (column.name.lower().endswith("id") and any(map(str.isdigit, values.seen[0])))
-    )
+def _jobs(sampled: Sequence[Table], profiled: Sequence[Table]) -> list[_Job]:
+    """Values come first, because tables are picked by them."""
+    jobs: list[_Job] = [(table, "values") for table in sampled]
+    return jobs + [(table, "facts") for table in profiled[:_MOST_TABLES]]
 
 
 def _screened(found: dict[str, Values]) -> dict[str, Values]:

@@ -1,12 +1,15 @@
 """A table and its columns, for any engine, and how they are described to the model."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from tools.sql.schema.facts import TableFacts
+
 TableKind = Literal["table", "view", "materialized view", "foreign table", "partitioned table"]
 
-COMMENT_CHARS = 400
+WHOLE_COMMENTS = sys.maxsize
 _ENUM_VALUES = 50
 
 
@@ -60,10 +63,17 @@ class Table:
         return self.label != self.full_label
 
     def describe(
-        self, comment_chars: int = COMMENT_CHARS, values: Mapping[str, Values] | None = None
+        self,
+        comment_chars: int = WHOLE_COMMENTS,
+        values: Mapping[str, Values] | None = None,
+        facts: TableFacts | None = None,
     ) -> str:
-        known = values or {}
-        parts = [self._column(each, comment_chars, known.get(each.name)) for each in self.columns]
+        known, facts = values or {}, facts or TableFacts()
+        parts = [
+            " ".join([self._column(each, known.get(each.name)), *facts.columns.get(each.name, ())])
+            + _comment(each.comment, comment_chars)
+            for each in self.columns
+        ]
         if len(self.primary_key) > 1:
             parts.append(f"PRIMARY KEY ({', '.join(self.primary_key)})")
         parts += [f"UNIQUE ({', '.join(key)})" for key in self.unique_keys if len(key) > 1]
@@ -72,13 +82,13 @@ class Table:
             for key in self.foreign_keys
             if len(key.columns) > 1
         ]
-        comment = _comment(self.comment, comment_chars)
-        return f"{self.kind.upper()} {self.label} ({', '.join(parts)}){comment}"
+        after = f" {facts.rows}".rstrip() + _comment(self.comment, comment_chars)
+        return f"{self.kind.upper()} {self.label} ({', '.join(parts)}){after}"
 
     def outline(self) -> str:
         return f"{self.label} ({', '.join(column.label for column in self.columns)})"
 
-    def _column(self, column: TableColumn, comment_chars: int, values: Values | None) -> str:
+    def _column(self, column: TableColumn, values: Values | None) -> str:
         words, alone = [column.label, column.type], (column.label,)
         if column.values:
             shown = [quoted(each) for each in column.values[:_ENUM_VALUES]]
@@ -92,7 +102,7 @@ class Table:
         words += [_target(key) for key in self.foreign_keys if key.columns == alone]
         if values:
             words.append(value_note(values))
-        return " ".join(words) + _comment(column.comment, comment_chars)
+        return " ".join(words)
 
 
 def quoted(value: str) -> str:
@@ -103,10 +113,10 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def value_note(values: Values) -> str:
+def value_note(values: Values, title: str = "values") -> str:
     # Sorted, so that the text stays the same while the values' counts change.
     listed = ", ".join(map(quoted, sorted(values.seen)))
-    return f"[{'values' if values.complete else 'some values'}: {listed}]"
+    return f"[{'' if values.complete else 'some '}{title}: {listed}]"
 
 
 def _target(key: ForeignKey) -> str:

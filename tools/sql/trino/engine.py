@@ -13,10 +13,13 @@ from tools.sql.common.catalog import CatalogCache
 from tools.sql.common.limits import CATALOG_LIMITS, Limits
 from tools.sql.common.source import GuardedSource
 from tools.sql.common.url import parse_url, ssl_mode, tls_context
+from tools.sql.schema.row_sample import RowSample
+from tools.sql.schema.tables import Table
 from tools.sql.source import DataSource, Dialect
 from tools.sql.trino.catalog import load_catalog
 from tools.sql.trino.client import Client
 from tools.sql.trino.grammar import TRINO
+from tools.sql.trino.sampling import row_sample
 
 _EXAMPLE = "trino://USER:PASSWORD@HOST:8080/CATALOG/SCHEMA"
 _OPTIONS = ("include", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key")
@@ -71,6 +74,9 @@ class TrinoEngine:
         limits = replace(CATALOG_LIMITS, seconds=self.settings.sql_timeout_seconds)
         plan = await self.fetch(f"EXPLAIN (TYPE LOGICAL, FORMAT JSON) {sql}", limits)
         return _rows_handled(json.loads(plan.rows[0][0] or "{}"))[0]
+
+    async def row_sample(self, table: Table, limits: Limits) -> RowSample:
+        return await row_sample(self, table, limits)
 
     async def ping(self) -> None:
         await self._client.ping()

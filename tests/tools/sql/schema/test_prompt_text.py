@@ -67,8 +67,8 @@ async def test_more_tables_can_be_looked_up(connect, wide_url):
     client = connect(wide_url)
     found = await client.use("describe_tables", search="invoiceline, HR.pay")
     assert found.splitlines()[:2] == [
-        'TABLE "InvoiceLine" (n integer)',
-        'VIEW hr."Pay" (n integer)',
+        'TABLE "InvoiceLine" (n integer) [empty]',
+        'VIEW hr."Pay" (n integer) [<100 rows]',
     ]
     assert (await client.use("describe_tables", search="refund")).startswith("TABLE t17 (")
     assert "TABLE trucks (" in await client.use("describe_tables", search="turcks")

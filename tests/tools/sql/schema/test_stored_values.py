@@ -100,8 +100,8 @@ async def test_a_filter_that_finds_nothing_gets_the_nearest_values(client):
 async def test_big_tables_are_sampled_and_said_to_be(connect, postgres):
     client = connect(postgres.create_database(BIG))
     lines = (await client.shown("?")).stable.splitlines()
-    assert "TABLE parent (state text [some values: 'new', 'old'])" in lines
-    assert "PARTITIONED TABLE parted (state text [some values: 'only'])" in lines
+    assert "TABLE parent (state text [some values: 'new', 'old']) [~5,000 rows]" in lines
+    assert "PARTITIONED TABLE parted (state text [some values: 'only']) [~50,000 rows]" in lines
     assert {"VIEW over_big (state text)", "FOREIGN TABLE far (state text)"} < set(lines)
     await client.database.close()  # a session reports its reading when it ends
     async with asyncio.timeout(30):

@@ -24,6 +24,7 @@ class Allowed:
 
     tables: list[tuple[StoredTable, list[str]]]  # each with the names of its visible columns
     problems: list[str]
+    concealed: frozenset[str]  # in lower case: names that only hidden tables and columns have
 
 
 def apply_rights(rights: Rights, tables: Sequence[FolderTable]) -> Allowed:
@@ -64,7 +65,9 @@ def apply_rights(rights: Rights, tables: Sequence[FolderTable]) -> Allowed:
         unseen = hidden[table.name]
         if visible := [column.name for column in table.columns if column.name not in unseen]:
             allowed.append((replace(table, notes=_visible_notes(table.notes, unseen)), visible))
-    return Allowed(allowed, problems)
+    shown = {name.lower() for table, visible in allowed for name in (table.name, *visible)}
+    named_anywhere = {name.lower() for name in names.union(*hidden.values())}
+    return Allowed(allowed, problems, frozenset(named_anywhere - shown))
 
 
 def _names_table(parts: Sequence[str], table: str) -> bool:

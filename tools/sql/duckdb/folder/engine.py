@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from config.access import Rights
 from tools.results import QueryResult
+from tools.sql.common.text_filters import tables_named, text_filters
 from tools.sql.duckdb.folder.access import FolderTable, apply_rights
 from tools.sql.duckdb.folder.cache import DataFile, FolderCache
 from tools.sql.duckdb.names import table_name, unique
@@ -19,8 +20,9 @@ from tools.sql.duckdb.stored import StoredTable, UnreadableFile
 from tools.sql.duckdb.table_source import DIALECT, TableSource
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema import Schema
+from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
-from tools.sql.source import DataSource, SampleDepth, ValidQuery
+from tools.sql.source import DataSource, SampleDepth, TextFilter, ValidQuery
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +88,7 @@ class FolderSource(DataSource):
         self._engine = engine
         self._files: tuple[DataFile, ...] | None = None
         self._source = engine.duckdb.source((), rights)
+        self._schema = Schema(())
         self._problems: list[str] = []
         self._lock = asyncio.Lock()
 
@@ -95,7 +98,8 @@ class FolderSource(DataSource):
 
     async def schema(self, max_age: float = 3) -> Schema:
         """New rows give a new Schema too, so that values learned from the old rows are dropped."""
-        return await (await self._current(max_age)).schema()
+        await self._current(max_age)
+        return self._schema
 
     async def validate(self, sql: str) -> ValidQuery:
         return await (await self._current()).validate(sql)
@@ -112,6 +116,15 @@ class FolderSource(DataSource):
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
     ) -> dict[str, Values]:
         return await (await self._current()).sample_values(table, columns, depth)
+
+    async def row_sample(self, table: Table, depth: SampleDepth) -> RowSample | None:
+        return await (await self._current()).row_sample(table, depth)
+
+    async def text_filters(self, sql: str) -> list[TextFilter]:
+        return list(text_filters(sql, "duckdb", await self.schema(_ANY_AGE)))
+
+    def tables_named(self, sql: str) -> list[str]:
+        return tables_named(sql, "duckdb")
 
     async def ping(self) -> None:
         await self._engine.cache.check()
@@ -131,6 +144,7 @@ class FolderSource(DataSource):
                 allowed = apply_rights(self.rights, _named_tables(files))
                 tables = [await self._narrowed(table, names) for table, names in allowed.tables]
                 source = self._engine.duckdb.source(tables, self.rights)
+                self._schema = replace(await source.schema(), concealed=allowed.concealed)
                 self._source, self._files, self._problems = source, files, allowed.problems
             return self._source
 

@@ -1,34 +1,114 @@
-"""Reads the values of a table's text columns, at a cost that does not grow with the table."""
+"""Samples a table's rows and text values, at a cost that does not grow with the table."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 from tools.sql.postgres.catalog.cache import Catalog
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.connection.encoding import UNDECODED
 from tools.sql.postgres.connection.fetch import literal
 from tools.sql.postgres.guard.read_only import check_query
+from tools.sql.schema.row_sample import ColumnSummary, RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import SampleDepth
 
 _VALUE_CHARS = 100
 
 _ROWS_PER_PAGE = 150
-_VIEW_COST_PER_PAGE = 5  # the planner's cost of reading a full page
+_COST_PER_PAGE = 5  # the planner's cost of reading a full page
+_INDEXED_COLUMNS = 8
+_TEXT_ARRAY = re.compile(r"(text|varchar|character)(\(\d+\))?\[\]")
 
-# The pages of the table with all its partitions and children, and whether any is foreign.
+# The pages of the table with all its partitions and children, whether any is foreign, and whether
+# row security applies to it.
 _SIZE = """
 WITH RECURSIVE family (oid) AS (
     SELECT {table}::regclass::oid
     UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid
 )
 SELECT coalesce(sum(pg_relation_size(oid)), 0)::int8 / current_setting('block_size')::int,
-    bool_or(relkind = 'f')
+    bool_or(relkind = 'f'), row_security_active({table}::regclass::oid)
 FROM family JOIN pg_class USING (oid)"""
 # The view shows only what the role may read, and nothing where row security applies.
 _STATISTICS = """
 SELECT attname, most_common_vals::text::text[] FROM pg_stats
 WHERE schemaname = {schema} AND tablename = {table} AND attname IN ({columns})
     AND most_common_vals IS NOT NULL ORDER BY inherited"""
+
+
+class PageSample(RowSample):
+    """Pages that are spread over the whole table. Row security applies to them as to any query."""
+
+    def __init__(
+        self,
+        database: Database,
+        table: Table,
+        depth: SampleDepth,
+        share: float = 1,
+        hides_rows: bool = False,
+    ) -> None:
+        source = table.full_label
+        if share < 1:
+            source += f" TABLESAMPLE SYSTEM ({100 * share:.8f}) REPEATABLE (0)"
+        super().__init__(source, complete=share >= 1, representative=True)
+        self.is_empty = False
+        self._database, self._table, self._depth = database, table, depth
+        self._share, self._hides_rows = min(share, 1), hides_rows
+
+    async def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        return await self._database.try_look_up(sql, self._depth.seconds)
+
+    def as_text(self, expression: str) -> str:
+        return f"{expression}::text"
+
+    def as_json(self, column: TableColumn) -> str | None:
+        if _TEXT_ARRAY.fullmatch(column.type):
+            return f"to_json({column.label}::text[])::text"
+        return f"{column.label}::text" if column.type in ("json", "jsonb") else None
+
+    async def table_rows(self, sampled: int) -> float | None:
+        """The planner's count is not used: it may be stale, and it ignores row security."""
+        is_telling = self.complete or sampled  # The sample may have met only emptied pages.
+        return sampled / self._share if is_telling and not self._hides_rows else None
+
+    async def whole_table(self, columns: Sequence[TableColumn]) -> dict[str, ColumnSummary]:
+        found = {}
+        for column in [each for each in columns if each.kind == "time"][:_INDEXED_COLUMNS]:
+            select = f"SELECT {', '.join(self.ends(column))} FROM {self._table.full_label}"
+            if await _is_cheap(self._database, select, self._depth):
+                [(first, last)] = await self.fetch(select)
+                found[column.name] = ColumnSummary(first=first, last=last)
+        return found
+
+
+async def row_sample(
+    database: Database, catalog: Catalog, table: Table, depth: SampleDepth
+) -> PageSample | None:
+    """None for a costly view or a foreign table. Raises QueryFailed if it is locked or slow."""
+    source = table.full_label
+    select = f"SELECT {', '.join(column.label for column in table.columns)} FROM {source}"
+    if "view" in table.kind:
+        await check_query(select, catalog)
+    if table.kind == "view":
+        # A view cannot be sampled, so it is read only if all of it is cheap.
+        is_cheap = await _is_cheap(database, select, depth)
+        return PageSample(database, table, depth) if is_cheap else None
+    [(pages, foreign, hides_rows)] = await database.try_look_up(
+        _SIZE.format(table=literal(source)), depth.seconds
+    )
+    if foreign:  # a foreign partition would ignore TABLESAMPLE
+        return None
+    rows = PageSample(database, table, depth, depth.pages / max(pages, 1), hides_rows)
+    rows.is_empty = not pages
+    return rows
+
+
+async def _is_cheap(database: Database, select: str, depth: SampleDepth) -> bool:
+    [([explained],)] = await database.try_look_up(f"EXPLAIN (FORMAT JSON) {select}", depth.seconds)
+    plan = explained["Plan"]
+    is_small: bool = plan["Total Cost"] <= depth.pages * _COST_PER_PAGE
+    return is_small and "'Foreign Scan'" not in str(plan)
 
 
 async def sample(
@@ -39,31 +119,12 @@ async def sample(
     depth: SampleDepth,
 ) -> dict[str, Values]:
     """By column name. Raises QueryFailed if the table is locked or slow."""
-    source = table.full_label
-    select = f"SELECT {', '.join(column.label for column in table.columns)} FROM {source}"
-    if "view" in table.kind:
-        await check_query(select, catalog)
-    if table.kind == "view":
-        # A view cannot be sampled, so it is read only if all of it is cheap.
-        [([explained],)] = await database.try_look_up(
-            f"EXPLAIN (FORMAT JSON) {select}", depth.seconds
-        )
-        plan = explained["Plan"]
-        if plan["Total Cost"] > depth.pages * _VIEW_COST_PER_PAGE or "'Foreign Scan'" in str(plan):
-            return {}
-        return await _read(database, source, columns, depth)
-
-    [(pages, foreign)] = await database.try_look_up(
-        _SIZE.format(table=literal(source)), depth.seconds
-    )
-    if not (foreign or pages):
+    rows = await row_sample(database, catalog, table, depth)
+    if rows and rows.is_empty:
         return {column.name: Values((), complete=True) for column in columns}
-    if not foreign and pages <= depth.pages:
-        return await _read(database, source, columns, depth)
-    sampled = {}
-    if not foreign:  # a foreign partition would ignore TABLESAMPLE
-        source += f" TABLESAMPLE SYSTEM ({100 * depth.pages / pages:.8f}) REPEATABLE (0)"
-        sampled = await _read(database, source, columns, depth)
+    sampled = await _read(database, rows.rows_sql, columns, depth) if rows else {}
+    if table.kind == "view" or (rows and rows.complete):
+        return sampled
     statistics = _STATISTICS.format(
         schema=literal(table.schema),
         table=literal(table.name),

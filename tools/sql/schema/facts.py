@@ -1,0 +1,56 @@
+"""What a table's rows show beyond its definition, and how the prompt writes it.
+
+All of it is rounded coarsely, so that the prompt's start stays the same as rows are added.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+FACTS_NOTE = "Row counts and date ranges in [] are rough. Query for any figure that you report."
+
+_FEW_ROWS = 100
+_ROUGH_FIGURES = re.compile(r" \[(?:(?:~[\d,]+|<\d+) rows|dates: [^\]]*)\]")
+
+
+@dataclass(frozen=True)
+class TableFacts:
+    """The notes on one table, as the prompt has them."""
+
+    rows: str = ""
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by the column's name
+    documents: frozenset[str] = frozenset()  # the names of the columns that hold JSON or arrays
+
+
+def rows_note(rows: float) -> str:
+    """The nearest of 100, 200, 500, 1,000 and so on."""
+    if rows < _FEW_ROWS:
+        return f"[<{_FEW_ROWS} rows]" if rows else "[empty]"
+    power = 10 ** int(math.log10(rows))
+    step = min((1, 2, 5, 10), key=lambda each: abs(math.log(each * power / rows)))
+    return f"[~{step * power:,} rows]"
+
+
+def null_note(share: float, exact: bool) -> str:
+    if share == 1 and exact:
+        return "[always null]"
+    return "[mostly null]" if share >= 0.8 else ""
+
+
+def dates_note(first: str, last: str, exact: bool) -> str:
+    """In months. A sample may have missed both ends, so its range is only a least one."""
+    low, high = _month(first), _month(last)
+    if not (low and high):
+        return ""
+    return f"[dates: {'' if exact else 'at least '}{low if low == high else f'{low} to {high}'}]"
+
+
+def without_rough_figures(text: str) -> str:
+    """A schema's text as evidence for an answer's numbers, which a rounded count must not be."""
+    return _ROUGH_FIGURES.sub("", text)
+
+
+def _month(moment: str) -> str:
+    found = re.match(r"\d{4}-\d\d(?!.* BC$)|-?infinity", moment)
+    return found[0] if found else ""

@@ -1,0 +1,33 @@
+"""Samples a Trino table: its first rows, and its connector's statistics for the rest."""
+
+import re
+from collections.abc import Sequence
+
+from tools.sql.common.limits import Limits
+from tools.sql.common.sampling import FirstRows, is_small
+from tools.sql.common.source import Backend
+from tools.sql.schema.row_sample import ColumnSummary, RowSample
+from tools.sql.schema.tables import Table, TableColumn
+
+_TEXT = r"varchar(\(\d+\))?"
+_NESTED = re.compile(rf"json|array\({_TEXT}\)|map\({_TEXT}, ({_TEXT}|json|bigint|integer|double)\)")
+
+
+class _TrinoSample(FirstRows):
+    def as_json(self, column: TableColumn) -> str | None:
+        is_nested = _NESTED.fullmatch(column.type)
+        return f"json_format(CAST({column.label} AS json))" if is_nested else None
+
+    async def whole_table(self, columns: Sequence[TableColumn]) -> dict[str, ColumnSummary]:
+        """Statistics are asked of a query, so that Trino's row filters and masks apply to them."""
+        dated = {column.name for column in columns if column.kind == "time"}
+        rows = await self.fetch(f"SHOW STATS FOR ({self.select})")
+        return {
+            name: ColumnSummary(nulls and float(nulls), *(ends if name in dated else ()))
+            for name, _, _, nulls, _, *ends in rows
+            if name
+        }
+
+
+async def row_sample(backend: Backend, table: Table, limits: Limits) -> RowSample:
+    return _TrinoSample(backend, table, limits, await is_small(backend, table, limits))
