@@ -23,6 +23,7 @@ class Step(Frozen):
     tokens_out: int = 0
     tool: str | None = None
     input: str | None = None  # the tool's input: for a query, its SQL
+    source: str | None = None  # the data source that the call was for
     preview: str | None = None  # the start of the tool's output or error, or what was decided
     failed: bool = False
     # The audit log keeps the next two, so unlike `preview` they must not quote a stored value.

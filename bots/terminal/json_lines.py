@@ -1,5 +1,7 @@
 """An answer as the one line that --json prints."""
 
+from itertools import zip_longest
+
 from bots.rendering.text import json_text
 from graph.answer import Answer
 
@@ -11,8 +13,13 @@ def json_line(answer: Answer) -> str:
             "columns": [column.name for column in result.columns],
             "rows": result.rows,
             "truncated": result.truncated,
+            "name": result.name,
+            "source": result.source,
+            "title": result.display.title or title,
+            "shown": shown,
+            "cut_off_inputs": list(result.lineage.cut_off),
         }
-        for result in answer.results
+        for result, shown, title in zip_longest(answer.results, answer.shown, answer.titles)
     ]
     fields = {
         "answer": answer.text,

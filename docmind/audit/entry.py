@@ -3,8 +3,9 @@
 import zlib
 from typing import Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from config.access import MAIN_SOURCE
 from config.records import Frozen, Record, Text
 
 Outcome = Literal[
@@ -36,6 +37,14 @@ class AuditedCall(Frozen):
     reason: Text | None = None
     rows: int | None = None
     seconds: float = 0
+    source: Text | None = None
+
+    @model_validator(mode="after")
+    def _with_older_source(self) -> Self:
+        """A query that was recorded without a source ran on the main one."""
+        if self.tool == "query_sql_database" and self.source is None:
+            object.__setattr__(self, "source", MAIN_SOURCE)
+        return self
 
 
 class AuditEntry(Record):

@@ -24,13 +24,16 @@ class Filters(NamedTuple):
     tool: str | None = None
     tool_outcome: str | None = None
     rating: str | None = None
+    source: str | None = None
 
     def match(self, found: AuditRecord) -> bool:
         entry = found.entry
         calls = [
             call
             for call in entry.calls
-            if self.tool in (None, call.tool) and self.tool_outcome in (None, call.outcome)
+            if self.tool in (None, call.tool)
+            and self.tool_outcome in (None, call.outcome)
+            and self.source in (None, call.source)
         ]
         return (
             self.user in (None, entry.user, entry.user.partition(":")[2])
@@ -38,7 +41,7 @@ class Filters(NamedTuple):
             and self.profile in (None, profile_name(entry.profile))
             and self.outcome in (None, entry.outcome)
             and self.rating in (None, *found.marks.ratings.values())
-            and bool(calls or (self.tool, self.tool_outcome) == (None, None))
+            and bool(calls or (self.tool, self.tool_outcome, self.source) == (None, None, None))
         )
 
 

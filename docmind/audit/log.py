@@ -140,6 +140,7 @@ class AuditLog:
             outcome=step.outcome or ("failed" if step.failed else "ok"),
             reason=self._masked(step.reason) or None,
             rows=step.rows,
+            source=self._masked(step.source) or None,
             seconds=round(step.seconds, 3),
         )
 

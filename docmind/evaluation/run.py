@@ -139,7 +139,13 @@ def _result(turn: CaseTurn, answer: Answer, golds: list[Gold], seconds: float) -
         answer=answer.text,
         error=answer.error,
         calls=[
-            RecordedCall(tool=s.tool, input=s.input or "", output=s.preview or "", failed=s.failed)
+            RecordedCall(
+                tool=s.tool,
+                input=s.input or "",
+                output=s.preview or "",
+                failed=s.failed,
+                source=s.source,
+            )
             for s in answer.steps
             if s.tool
         ],

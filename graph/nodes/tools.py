@@ -48,7 +48,13 @@ class RunTool:
     async def __call__(self, state: Task, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
         call = state["call"]
-        step = Step(node="tools", state="analyzing", tool=call["name"], input=_input(call))
+        step = Step(
+            node="tools",
+            state="analyzing",
+            tool=call["name"],
+            input=_input(call),
+            source=self._source_of(call),
+        )
         try:
             result = await self._run(state, runtime.context)
             facts = _facts(result)

@@ -73,7 +73,7 @@ class Engines:
         for name, url in settings.source_urls.items():
             self._kinds[name] = kind_of(url) if url else "postgresql"
             try:
-                self.by_name[name] = self._open(self._kinds[name], url)
+                self.by_name[name] = self._open(name, url)
             except SetupError as error:
                 place = "DATABASE_URL" if name == MAIN_SOURCE else f"sources.{name}"
                 raise SetupError(f"{place}: {error}") from None
@@ -111,7 +111,8 @@ class Engines:
         if "duckdb" in vars(self):
             await self.duckdb.close()
 
-    def _open(self, kind: Kind, url: str) -> "Engine":
+    def _open(self, name: str, url: str) -> "Engine":
+        kind = self._kinds[name]
         if kind == "mysql":
             from tools.sql.mysql.engine import MySQLEngine
 
@@ -126,7 +127,7 @@ class Engines:
             return FolderEngine(self.duckdb, _folder(url))
         from tools.sql.postgres.source import PostgresEngine
 
-        return PostgresEngine(self._settings, url or None)
+        return PostgresEngine(self._settings, None if name == MAIN_SOURCE else url)
 
 
 def _folder(url: str) -> Path:

@@ -165,8 +165,8 @@ async def test_every_format_is_whole_and_inert(filled, redis_url, tmp_path, monk
     assert a["ratings"] == {"slack:U1": "down", "slack:U2": "up"}
     assert (a["tokens_in"], a["tokens_out"], a["model_calls"], a["seconds"]) == (200, 20, 2, 1.5)
     assert [list(each.values()) for each in a["calls"]] == [
-        [SQL, "SELECT 1", "refused", "hr.people is not allowed", None, 0],
-        [SQL, "SELECT 1", "ok", None, 4, 0.25],
+        [SQL, "SELECT 1", "refused", "hr.people is not allowed", None, 0, "main"],
+        [SQL, "SELECT 1", "ok", None, 4, 0.25, "main"],
     ]
     assert (b["profile"], b["reason"], c["profile"]) == (None, "No access here.", "")
     assert (c["question"], c["pause"]) == ("\x1b[2J\x9b\u202ea\rb", "p1")

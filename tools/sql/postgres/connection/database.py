@@ -75,7 +75,9 @@ class Database:
         )
         self._lock_seconds = settings.sql_lock_timeout_seconds
         self._time_zone = settings.file.timezone
-        self._pool = Pool(libpq_url(url) if url else main_dsn(settings), settings.sql_pool_size)
+        dsn = libpq_url(url) if url else main_dsn(settings)
+        setting = "the source's URL" if url else "DATABASE_URL (or the PG_* settings)"
+        self._pool = Pool(dsn, settings.sql_pool_size, setting)
         self.role: str | None = None
 
     def as_role(self, role: str | None) -> "Database":

@@ -117,7 +117,9 @@ class Session:
 class Pool:
     """Runs blocking work on a bounded set of connections, and reconnects after a restart."""
 
-    def __init__(self, dsn: str, size: int) -> None:
+    def __init__(self, dsn: str, size: int, setting: str) -> None:
+        """`setting` is where the operator wrote the DSN, for error messages."""
+        self._setting = setting
         self._options: dict[str, Any] = {**_DEFAULTS, **parse_dsn(dsn), "client_encoding": "UTF8"}
         self.stored_encoding: str = parse_dsn(dsn).get("client_encoding", "")
         self.encoding = Encoding()  # known once a connection has been made
@@ -233,7 +235,7 @@ class Pool:
             sign = next((sign for sign in _ADVICE if sign in said), None)
             advice = _ADVICE[sign] if sign else _SILENCE
             raise (_Down if sign in _RESTART_SIGNS else DatabaseUnavailable)(
-                f"Cannot connect to the database: {advice} in DATABASE_URL (or the PG_* settings)."
+                f"Cannot connect to the database: {advice} in {self._setting}."
             ) from None
         self._reached, self._down_at = True, -math.inf
         return made
@@ -246,7 +248,7 @@ class Pool:
             version = (made.get_parameter_status("server_version") or "").partition(" ")[0]
             raise DatabaseUnavailable(
                 f"The database is PostgreSQL {version}, and DocMind needs {_OLDEST_VERSION} or "
-                "newer. Upgrade it, or point DATABASE_URL at a newer copy."
+                f"newer. Upgrade it, or point {self._setting} at a newer copy."
             )
         if made.get_parameter_status("server_encoding") == "SQL_ASCII":
             self.encoding = Encoding.of_sql_ascii(self.stored_encoding)
