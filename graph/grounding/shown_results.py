@@ -48,9 +48,9 @@ def is_replaced(results: Sequence[QueryResult], index: int) -> bool:
     first = results[index]
     for later in results[index + 1 :]:
         before, after = first.display, later.display
-        if not (after.show or after.chart):
+        if before.show and not after.show:
             continue
-        if (first.source, first.sql) == (later.source, later.sql) and before != after:
+        if (first.sql, first.rows) == (later.sql, later.rows) and before != after:
             # The same rows may be wanted with a second chart or file.
             adds = before.chart not in (None, after.chart) and not lacks_its_chart(first)
             if not adds and before.attach in (None, after.attach):

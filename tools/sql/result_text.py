@@ -93,6 +93,8 @@ def without_rows(result: QueryResult) -> str:
     told = f"The query returned {rows}. Columns: {names or 'none'}."
     if not count:
         return told
+    if not result.display.show:
+        return f"{told} The values are withheld from you. Do not guess any value."
     return (
         f"{told} The values are withheld from you, but people see the table under your answer. "
         "Say what it shows, and do not guess any value."

@@ -86,7 +86,7 @@ class DuckDB:
 
     async def load_result(self, result: QueryResult, name: str, folder: Path) -> StoredTable:
         """An earlier result of any engine, as a table of exactly that name."""
-        columns = [(column.name, column.kind) for column in result.columns]
+        columns = [(column.name, column.type or column.kind) for column in result.columns]
         [table] = await self._load(
             self._queries, "result", name, folder, columns=columns, rows=result.rows
         )

@@ -43,6 +43,8 @@ def bars(figure: Figure, axes: Axes, chart: Chart) -> Legend:
         at = [place + (n % abreast + 0.5) * width - 0.38 for place in places]
         lengths = [value or 0 for value in series.values]
         drawn = (axes.bar if upright else axes.barh)(at, lengths, width, starts, color=COLOURS[n])
+        for bar in drawn if chart.y2 else ():  # paler, so that the lines over them stand out
+            bar.set_alpha(0.55)
         legend.append((drawn[0], series.name))
         if texts and (not chart.stacked or n == len(chart.series) - 1):
             own = texts[n % abreast * len(places) :][: len(places)]

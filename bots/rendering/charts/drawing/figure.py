@@ -61,6 +61,8 @@ def draw(chart: Chart) -> bytes:
 
 
 def _title(figure: Figure, title: str) -> None:
+    if title.islower():  # it was made from the columns' names
+        title = title[0].upper() + title[1:]
     width = max(display_width(title), 1)
     lines = textwrap.wrap(title, len(title) * _TITLE_COLUMNS // width or 1) or [""]
     size = min(16, 720 / max(*map(display_width, lines), 1))

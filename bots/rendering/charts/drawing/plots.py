@@ -16,7 +16,6 @@ from bots.rendering.charts.drawing.style import (
     MUTED,
     Legend,
     category_axis,
-    drawable,
     figures,
     gaps,
     heading,
@@ -129,20 +128,27 @@ def heatmap(figure: Figure, axes: Axes, chart: Chart) -> Legend:
 
 
 def _name_points(axes: Axes, chart: Chart) -> None:
-    """Above each point, unless another name is there already."""
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    taken: list[tuple[float, float, float]] = []
-    for _, values in chart.series:
-        for name, x, y in zip(chart.categories, _places(chart), values, strict=True):
-            if y is None or not (text := drawable(label(name, 16))):
-                continue
-            across, up = (x - left) / (right - left), (y - bottom) / (top - bottom)
-            half = display_width(text) * 0.008
-            if all(abs(across - a) > half + h or abs(up - u) > 0.06 for a, u, h in taken):
-                taken.append((across, up, half))
-                axes.annotate(
-                    text, (x, y), (0, 7), textcoords="offset points", ha="center", size=10, c=MUTED
-                )
+    """To the right of each point, or else to its left, where that covers nothing."""
+    axes.autoscale_view()
+    to_share = axes.transLimits.transform  # from 0 to 1 along each axis
+    points = [
+        (label(name, 16), (x, y), to_share((x, y)))
+        for _, values in chart.series
+        for name, x, y in zip(chart.categories, _places(chart), values, strict=True)
+        if y is not None
+    ]
+    taken = [(across - 0.01, across + 0.01, up) for _, _, (across, up) in points]
+    for text, point, (across, up) in points:
+        width = display_width(text) * 0.016
+        for side, start in ((1, across + 0.015), (-1, across - 0.015 - width)):
+            end = start + width
+            covers = any(a < end and start < b and abs(up - u) < 0.05 for a, b, u in taken)
+            if text and not covers and 0 <= start < end <= 1.02:
+                taken.append((start, end, up))
+                align = "left" if side > 0 else "right"
+                name = axes.annotate(text, point, (6 * side, 0), textcoords="offset points")
+                name.set(ha=align, va="center", size=10, color=MUTED)
+                break
 
 
 def _line(

@@ -25,9 +25,11 @@ def pie(figure: Figure, axes: Axes, chart: Chart) -> Legend:
     for name, text, share in zip(chart.categories, texts, shares, strict=True):
         percent = _percent(share, chart)
         labels.append(f"{label(name, 22)}\n" + (text if text == percent else f"{text} ({percent})"))
-    figure.legend(
+    legend = figure.legend(
         axes.patches, labels, loc="outside right center", handlelength=1, labelspacing=0.9
     )
+    for entry in legend.get_texts():
+        entry.set_linespacing(1.4)
     return []
 
 

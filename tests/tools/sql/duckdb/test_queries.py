@@ -159,14 +159,15 @@ async def test_the_schema_the_values_and_the_cost(duck, tables):
         ("time", ["0000-00-00"], "VARCHAR", None),
         ("time", ["2025-01-02 10:30:00+05:30", "2025-01-02 06:00:00.000 Europe/Paris"],
          "TIMESTAMP WITH TIME ZONE", ["2025-01-02 00:00:00-05"] * 2),
-        ("text", ["t", "f"], "BOOLEAN", None),
+        ("boolean", ["t", "f"], "BOOLEAN", None),
+        ("text", ["f"], "VARCHAR", None),
         ("text", ["1 year 2 mons 3 days 04:05:06.000007", "-00:00:01"], "INTERVAL", None),
         ("text", ["007", "", " a\r\n\"", "NULL", None], "VARCHAR", None),
         ("text", [], "VARCHAR", None),
     ],
 )  # fmt: skip
 async def test_a_result_becomes_a_typed_table(duck, run, tmp_path, kind, cells, type_name, back):
-    columns = (Column(name="v", kind=kind),) * 2
+    columns = (Column(name="v", **{"type" if kind == "boolean" else "kind": kind}),) * 2
     result = QueryResult(sql="", columns=columns, rows=[(cell, cell) for cell in cells])
     table = await duck.load_result(result, "r1", tmp_path)
     assert [(c.name, c.type) for c in table.columns] == [("v", type_name), ("v_2", type_name)]

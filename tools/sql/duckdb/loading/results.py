@@ -21,10 +21,9 @@ _TIMES = {
     "TIMESTAMP": rf"{_DAY}([ T]{_CLOCK})?|-?infinity",
     "TIMESTAMP WITH TIME ZONE": rf"{_DAY}[ T]{_CLOCK}( ?[-+][0-9:]+|Z| [A-Z][\w/+-]+)|-?infinity",
 }
-# Engines report these as text. A clock time and a short interval look alike, and an interval
+# MySQL reports its durations as text. A clock time and a short interval look alike, and an interval
 # can be summed as well as compared.
 _OTHERS = {
-    "BOOLEAN": "t|f|true|false",
     "INTERVAL": rf"{_UNITS}( {_UNITS})*( {_SPAN})?|([0-9]+ )?{_SPAN}",
 }
 
@@ -36,7 +35,7 @@ def store_result(
     path: str,
     scratch: Path,
 ) -> StoredTable:
-    """`columns` holds each column's name and kind."""
+    """`columns` holds each column's name, and its type or else its kind."""
     if not columns:
         raise UnreadableFile("empty")
     stage_rows(connection, rows, scratch, len(columns))
@@ -51,7 +50,9 @@ def store_result(
 def _typed(connection: Connection, column: str, kind: str, cells: set[str]) -> Typed:
     if not cells:
         return Typed({"number": "BIGINT", "time": "TIMESTAMP"}.get(kind, "VARCHAR"), column)
-    if kind == "number":
+    if kind == "boolean":  # its text alone would not tell: "f" is also a letter
+        candidates = [Typed("BOOLEAN", column)]
+    elif kind == "number":
         candidates = [Typed(each, column) for each in (_exact_type(cells), "DOUBLE")]
     else:
         patterns = {**_TIMES, **_OTHERS} if kind == "time" else _OTHERS
