@@ -1,32 +1,32 @@
-"""Loads and queries a 50 MB CSV file, against DuckDB alone: python -m benchmarks.data_file
+"""A 50 MB CSV file and follow-ups on earlier rows, end to end: python -m benchmarks.data_file
 
-The target is three times what DuckDB alone takes to load the file, plus two seconds, while this
-process grows by under 200 MB. DuckDB alone is timed after its import, and DocMind from before it
-has any child process. The exit status is 1 if the target is missed.
+`docmind serve` runs behind the Slack stand-in, with a scripted model. The file is timed from its
+event to the posted answer, before the worker has any child process. DuckDB alone is timed after its
+import. The exit status is 1 if a target is missed. Linux only.
 """
 
 import asyncio
 import random
-import resource
-import statistics
+import re
 import subprocess
 import sys
-import tempfile
-import time
 from decimal import Decimal
 from pathlib import Path
+from statistics import median
 
-from config.access import Rights
-from config.settings import Settings
-from tools.sql.duckdb.runtime import DuckDB
+from benchmarks.rig import machine, rig
+from benchmarks.speed.bots_under_test import Figure, docmind, respond
+from tests.support.model import call, question_of, use
+from tests.support.slack_rules import shown
 
 SIZE = 50_000_000
+FOLLOW_UPS = 15
 ALONE = """
 import sys, time, duckdb
 connection = duckdb.connect()
-wall, cpu = time.perf_counter(), time.process_time()
+start = time.perf_counter()
 connection.execute(f"CREATE TABLE deals AS FROM read_csv('{sys.argv[1]}')")
-print(time.perf_counter() - wall, time.process_time() - cpu)
+print(time.perf_counter() - start)
 """
 
 
@@ -48,59 +48,69 @@ def write_file(path: Path) -> Decimal:
     return total
 
 
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+def respond_on_thread(request):
+    sql = question_of(request).partition("On the thread: ")[2]
+    if sql and request["messages"][-1]["role"] != "tool":
+        return use(call("query_sql_database", {"query": sql, "source": "thread"}))
+    return respond(request)
 
 
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
-async def small_queries(folder: Path) -> None:
-    duck = DuckDB(Settings())
-    tables = [await duck.load_rows([["n"], ["1"], ["2"]], "small", folder) for _ in range(2)]
-    cases = {
-        "the same table": (tables[:1], 0),
-        "another thread's table, after a pause": (tables, 0.4),
-        "another thread's table, with no pause": (tables, 0),
-    }
-    for name, (used, pause) in cases.items():
-        times = []
-        for n in range(15):
-            await asyncio.sleep(pause)
-            source = duck.source([used[n % len(used)]], Rights())
-            start = time.perf_counter()
-            await source.execute(await source.validate("SELECT sum(n) FROM small"), max_cost=1e6)
-            times.append(time.perf_counter() - start)
-        print(f"Warm query on {name}: median {statistics.median(times) * 1000:.0f} ms")
-    await duck.close()
+def idle(bot):
+    folder = Path(f"/proc/{bot.processes[0].pid}")
+    children = "".join(each.read_text() for each in folder.glob("task/*/children")).split()
+    has_duckdb = "_duckdb" in (folder / "maps").read_text()
+    measured = f"{len(children)} child processes, DuckDB {'' if has_duckdb else 'not '}imported"
+    return Figure("Before any file", measured, "Neither", not (children or has_duckdb))
 
 
-async def main(folder: Path) -> bool:
-    path = folder / "deals.csv"
+async def large_file(bot, path):
     total = write_file(path)
     printed = subprocess.check_output([sys.executable, "-c", ALONE, str(path)], text=True)
-    alone, alone_cpu = map(float, printed.split()[-2:])
+    alone, before = float(printed.split()[-1]), bot.megabytes()
+    files = [bot.file(path.name, path.read_bytes())]
+    text = "On the thread: SELECT 'all' AS label, sum(amount) AS total FROM deals"
+    asking, others = asyncio.create_task(bot.ask(text, files=files)), []
+    while not (await asyncio.wait([asking], timeout=0.5))[0]:
+        others.append((await bot.ask()).seconds)
+    thread, took = asking.result()
+    assert f"{total:,}" in shown(bot.answers("C1", thread)[0])
+    allowed, growth = 3 * alone + 2, peak_megabytes(bot.processes[0]) - before
+    measured = f"{took:.1f} s; DuckDB alone {alone:.1f} s"
+    return [
+        Figure("A 50 MB CSV file", measured, f"{allowed:.1f} s", took <= allowed),
+        Figure("The worker's growth", f"{growth:.0f} MB", "Under 200 MB", growth < 200),
+        Figure("The slowest other question meanwhile", f"{max(others, default=0):.2f} s"),
+    ]
 
-    duck = DuckDB(Settings())
-    start, start_cpu, start_peak = time.perf_counter(), cpu_seconds(), peak_megabytes()
-    source = duck.source(await duck.load_file(path, path.name, folder), Rights())
-    result = await source.execute(await source.validate("SELECT sum(amount) FROM deals"))
-    took = time.perf_counter() - start
-    await duck.close()
-    cpu, growth = cpu_seconds() - start_cpu, peak_megabytes() - start_peak
-    assert result.rows == ((str(total),),), result.rows
 
-    allowed = 3 * alone + 2
-    print(f"DuckDB alone: {alone:.2f} s ({alone_cpu:.2f} s of CPU)")
-    print(f"DocMind: {took:.2f} s ({cpu:.2f} s of CPU); the target is {allowed:.2f} s")
-    print(f"This process grew by {growth:.0f} MB; the target is 200 MB")
-    await small_queries(folder)
-    return took <= allowed and growth < 200
+async def follow_ups(bot):
+    on_database, on_rows = [], []
+    for _ in range(FOLLOW_UPS):
+        thread = (await bot.ask()).thread
+        await asyncio.sleep(0.3)
+        on_database.append((await bot.ask(thread=thread)).seconds)
+        await asyncio.sleep(0.3)
+        on_rows.append((await bot.ask("On the thread: FROM r1 ORDER BY total", thread)).seconds)
+    more = (median(on_rows) - median(on_database)) * 1000
+    name = "A follow-up on earlier rows, against one on the database"
+    return Figure(name, f"{more:+.0f} ms", "At most 50 ms more", more <= 50)
+
+
+async def main():
+    async with rig() as servers:
+        servers.model.respond = respond_on_thread
+        async with docmind(servers) as bot:
+            figures = [idle(bot)]
+            figures += await large_file(bot, Path(servers.env["DOCMIND_HOME"], "deals.csv"))
+            figures.append(await follow_ups(bot))
+    print(machine(), *figures, sep="\n")
+    return any(figure.met is False for figure in figures)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if asyncio.run(main(Path(scratch))) else 1)
+    sys.exit(asyncio.run(main()))

@@ -67,9 +67,9 @@ class Bot(SlackStandIn):
         self.processes = []
         self._waiting = {}
 
-    async def ask(self, text=QUESTION, thread=None):
+    async def ask(self, text=QUESTION, thread=None, **fields):
         started = time.perf_counter()
-        ts = await self.mention(text, thread=thread, user=f"U{next(_PEOPLE)}")
+        ts = await self.mention(text, thread=thread, user=f"U{next(_PEOPLE)}", **fields)
         thread = thread or ts
         self._waiting[thread] = asyncio.get_running_loop().create_future()
         posted, message = await asyncio.wait_for(self._waiting[thread], PATIENCE_SECONDS)

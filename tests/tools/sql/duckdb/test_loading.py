@@ -44,6 +44,8 @@ SAVED = {
     "empty rows": ("\n,,\n" + CLEAN.replace("\n", "\n\n,,\n"), []),
     "title": ("Report,,\nMade:,2025-05-01,\n\n" + CLEAN, ["title_rows"]),
     "units": (HEADER + ",,EUR\n" + BODY, ["units_row"]),
+    "units and dashes": (HEADER + ",-,$\n" + BODY, ["units_row"]),
+    "code fence": (f"```csv\n{CLEAN}```\n", ["title_rows", "footer_rows"]),
     "full width": (CLEAN.replace("6300.00", "６３００．００"), []),
     "total": (CLEAN + "Total,,7287.75\n", ["total_rows:sum_matches"]),
     "wrong total": (CLEAN + "Total,,9\n", ["total_rows:sum_differs"]),

@@ -11,7 +11,8 @@ from tools.sql.duckdb.connection import Connection
 from tools.sql.duckdb.loading.cells import Sheet, stage_rows
 from tools.sql.duckdb.stored import UnreadableFile
 
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\x1e\ufeff]*")  # so one array of objects is read too
+# So one array of objects is read too, and so are records within a Markdown code fence.
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\x1e\ufeff]|```\w*)*")
 _MOST_COLUMNS = 2000
 
 

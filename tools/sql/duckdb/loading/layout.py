@@ -1,7 +1,7 @@
 """Finds the table within a sheet: the header below any title, and the last row above any footer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,7 +12,7 @@ from tools.sql.duckdb.loading.dates import parse_moment
 _MOST_TITLE_ROWS = 40
 _LEAST_NUMBERED_COLUMNS = 6  # fewer could count 1, 2, 3 by chance
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_REMARK = re.compile(r"^[*#(（©]|^-{2,}|^={2,}|[:：。]|(\S+ ){5}|^[0-9,]+ (rows?|records?)\b")
+_REMARK = re.compile(r"^[*#(（©]|^[-=`]{2,}|[:：。]|(\S+ ){5}|^[0-9,]+ (rows?|records?)\b")
 
 
 @dataclass(frozen=True)
@@ -153,14 +153,13 @@ class Layout:
         )
 
     def _starts_with_units(self) -> bool:
-        """Whether the first row has only words such as EUR or (kg), above columns of values."""
+        """Whether the first row has only words such as EUR, (kg) or -, above columns of values."""
         if len(self.body) < 3:
             return False
         first, below = self.body[0], self.body[1:]
         return self._width > 1 and all(
             n in self._value_columns
-            and not (is_value(first.cells[n]) or is_null_marker(first.cells[n]))
-            and all(row.cells[n] != first.cells[n] for row in below)
+            and (first.cells[n] == "-" or _is_unit(first.cells[n], (row.cells[n] for row in below)))
             for n in first.filled
         )
 
@@ -181,6 +180,10 @@ def _is_split_header(upper: Row, lower: Row) -> bool:
     return len(set(names)) < len(names) or any(
         lower.cells[n] in ("", upper.cells[n]) for n in upper.filled
     )
+
+
+def _is_unit(cell: str, below: Iterable[str]) -> bool:
+    return not (is_value(cell) or is_null_marker(cell) or cell in below)
 
 
 def _mostly_values(cells: Sequence[str]) -> bool:
