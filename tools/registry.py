@@ -17,7 +17,6 @@ from tools.sql.availability import Availability
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
 from tools.sql.result_recorder import ResultRecorder
-from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.sources import NamedSource, Sources
 from tools.web_search import SearchWeb
 
@@ -43,10 +42,6 @@ class Resources:
     @cached_property
     def recorder(self) -> ResultRecorder:
         return ResultRecorder(self.results, self.sources.rights, self.settings.sql_max_rows)
-
-    @property
-    def schema_prompt(self) -> SchemaPrompt:
-        return self.sources.database(None).prompt
 
     @cached_property
     def availability(self) -> Availability:

@@ -260,6 +260,9 @@ def audit(
         Literal["ok", "refused", "failed", "held"] | None,
         typer.Option(help="One of its tool calls ended so."),
     ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="It called a tool on this source.")
+    ] = None,
     rating: Annotated[
         Literal["up", "down"] | None, typer.Option(help="Someone rated its answer so.")
     ] = None,
@@ -277,7 +280,7 @@ def audit(
     from docmind.audit.filters import Filters
     from docmind.cli.audit import AuditOptions, run_audit
 
-    filters = Filters(user, place, profile, outcome, tool, tool_outcome, rating)
+    filters = Filters(user, place, profile, outcome, tool, tool_outcome, rating, source)
     _run(run_audit(filters, AuditOptions(since, until, limit, as_json, as_csv, summary)))
 
 

@@ -130,6 +130,10 @@ class DataSource(Protocol):
         """The text filters of a query that has run, for explaining why it found nothing."""
         return []
 
+    def in_language(self, language: str) -> "DataSource":
+        """The same source, which writes the notices of its runs in that language."""
+        return self
+
     def tables_named(self, sql: str) -> list[str]:
         """The tables that the SQL names, for a status line. The database is not asked."""
         return []

@@ -69,4 +69,4 @@ class Sources:
         """Raises Refused if this profile has no source of that name."""
         if name == THREAD_SOURCE and self.thread:
             return await self.thread.open(context, self.rights, self.open)
-        return self.database(name).source
+        return self.database(name).source.in_language(context.language)

@@ -7,7 +7,14 @@ from itertools import zip_longest
 from config.access import MAIN_SOURCE
 from tools.sql.availability import Availability, naming_outages
 from tools.sql.schema import Schema
-from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText, TableChoice, _heeded, size
+from tools.sql.schema.prompt_text import (
+    SchemaQuestion,
+    SchemaText,
+    TableChoice,
+    least_size,
+    new_subject,
+    size,
+)
 from tools.sql.sources import NamedSource, Sources
 
 _SEVERAL = (
@@ -19,7 +26,7 @@ _DOWN = (
     "{reason} If the question needs {name}, try describe_tables on it once, and if that fails, "
     "say that it is down. Never answer from another source in its place."
 )
-_LOOK_UP = "Only some tables are shown. For others, call describe_tables."
+_LOOK_UP = "Those that may be needed are further below. For any other, call describe_tables."
 _LEAST_WEIGHT = 0.2  # of a wide source in which the question matches nothing; the best has 1 more
 _LEAST_TOKENS = 50
 
@@ -81,7 +88,7 @@ class SourcesPrompt:
             if needs.pop(name) > share:
                 break
             prompt = self._sources.databases[name].prompt
-            text = await prompt.describe([SchemaQuestion(text="")], share)
+            text = await prompt.describe([SchemaQuestion(text="")], share, schema=schemas[name])
             if text.picked:
                 break
             texts[name] = text.stable
@@ -90,8 +97,7 @@ class SourcesPrompt:
 
     async def _tokens_of(self, name: str, schema: Schema) -> int:
         if name not in self._sizes or self._sizes[name][0] is not schema:
-            lines = await asyncio.to_thread(lambda: [table.describe() for table in schema.tables])
-            self._sizes[name] = schema, _tokens([schema.summary(), *lines])
+            self._sizes[name] = schema, await asyncio.to_thread(least_size, schema) // 3 + 1
         return self._sizes[name][1]
 
     async def _picks(
@@ -104,14 +110,14 @@ class SourcesPrompt:
         """The tables of the wide sources. The shares last as long as the subject does."""
         if not wide:
             return {}, None
-        kept = subject or TableChoice(questions=_heeded(tuple(thread)))
+        kept = subject or new_subject(thread)
         weights = await asyncio.to_thread(_weights, wide, kept.questions)
 
         async def pick(name: str) -> SchemaText:
             share = max(_LEAST_TOKENS, int(room * weights[name] / sum(weights.values())))
             own = kept.model_copy(update={"questions": _within(name, kept.questions)})
             prompt = self._sources.databases[name].prompt
-            text = await prompt.describe(_within(name, thread), share, own)
+            text = await prompt.describe(_within(name, thread), share, own, wide[name])
             return text._replace(subject=None if text.subject in (own, None) else text.subject)
 
         picks = dict(zip(wide, await asyncio.gather(*map(pick, wide)), strict=True))

@@ -26,7 +26,7 @@ class Client:
         self.results = ResultStore(redis, 600)
         sources = Sources(rights, {"main": NamedSource("main", self.source)})
         resources = Resources(settings, sources, self.results, Library(settings))
-        self.schema_prompt = resources.schema_prompt
+        self.schema_prompt = sources.database("main").prompt
         self.tools = {tool.name: tool for tool in build_tools(resources)}
         self.tool = self.tools[SQL_TOOL]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from config.access import Rights
 from config.records import Frozen
+from tools.sql.schema import Schema
 from tools.sql.schema.facts import FACTS_NOTE, TableFacts
 from tools.sql.schema.stored_values import StoredValues, ValueSample
 from tools.sql.schema.table_picking import Pick, pick, widened
@@ -63,14 +64,21 @@ class SchemaPrompt:
         self._writer: _Writer | None = None
 
     async def describe(
-        self, thread: Sequence[SchemaQuestion], max_tokens: int, subject: TableChoice | None = None
+        self,
+        thread: Sequence[SchemaQuestion],
+        max_tokens: int,
+        subject: TableChoice | None = None,
+        schema: Schema | None = None,
     ) -> SchemaText:
-        """For the thread's last question. Follow-ups may add a fifth to `max_tokens`."""
-        value_sample = await self.values.value_sample(await self._source.schema())
+        """For the thread's last question. Follow-ups may add a fifth to `max_tokens`.
+
+        If the `schema` is given, the source is not asked for it.
+        """
+        value_sample = await self.values.value_sample(schema or await self._source.schema())
         writer, room = self._writer_for(value_sample), max_tokens * 3
         if whole := writer.fitting.get(room):  # the usual case, spared the hop to a thread
             return SchemaText(whole)
-        asked = tuple(SchemaQuestion(text=_ends(each.text), used=each.used) for each in thread)
+        asked = _shortened(thread)
         text, shown, profiled = await asyncio.to_thread(writer.write, asked, room, subject)
         await self.values.prioritize(value_sample, shown, profiled)
         if (latest := self._writer_for(value_sample)) is not writer:
@@ -235,6 +243,20 @@ def describe_within(
 def size(line: str) -> int:
     """In bytes, with its line break, as a request's JSON holds it."""
     return len(line.encode()) + line.count('"') + line.count("\\") + 2
+
+
+def least_size(schema: Schema) -> int:
+    """The least room in which the whole schema can be shown."""
+    lines = (table.describe(_COMMENT_CHARS[-1]) for table in schema.tables)
+    return size(schema.summary()) + sum(map(size, lines))
+
+
+def new_subject(thread: Sequence[SchemaQuestion]) -> TableChoice:
+    return TableChoice(questions=_heeded(_shortened(thread)))
+
+
+def _shortened(thread: Sequence[SchemaQuestion]) -> tuple[SchemaQuestion, ...]:
+    return tuple(SchemaQuestion(text=_ends(each.text), used=each.used) for each in thread)
 
 
 def _heeded(thread: tuple[SchemaQuestion, ...]) -> tuple[SchemaQuestion, ...]:

@@ -22,11 +22,17 @@ from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema import Schema
 from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
-from tools.sql.source import DataSource, SampleDepth, TextFilter, ValidQuery
+from tools.sql.source import DataSource, QueryRun, SampleDepth, TextFilter, ValidQuery
+from tools.sql.thread.file_tables import FileTable
+from tools.sql.thread.notices import reading_notices
 
 log = logging.getLogger(__name__)
 
 _ANY_AGE = math.inf
+_NO_ROLES = (
+    "The profile has a role, which cannot narrow a folder of data files, so nothing runs for it. "
+    "Remove `role` in docmind.toml, and use `tables` and `hidden_columns`."
+)
 
 
 class FolderEngine:
@@ -35,15 +41,15 @@ class FolderEngine:
     def __init__(self, duckdb: DuckDB, folder: Path) -> None:
         self.duckdb = duckdb
         self.cache = FolderCache(duckdb, folder)
-        self._sources: dict[Rights, FolderSource] = {}
+        self._sources: dict[tuple[Rights, str], FolderSource] = {}
         self._files: tuple[DataFile, ...] = ()
         self._scanned_at = -math.inf
         self._refresh: asyncio.Task[None] | None = None
 
-    def source(self, rights: Rights) -> "FolderSource":
-        if rights not in self._sources:
-            self._sources[rights] = FolderSource(self, rights)
-        return self._sources[rights]
+    def source(self, rights: Rights, language: str = "en") -> "FolderSource":
+        if (rights, language) not in self._sources:
+            self._sources[rights, language] = FolderSource(self, rights, language)
+        return self._sources[rights, language]
 
     async def files(self, max_age: float = 3) -> tuple[DataFile, ...]:
         """Every data file, with its tables or its problem. It is for operators: no rights apply."""
@@ -83,8 +89,9 @@ class FolderSource(DataSource):
 
     dialect = DIALECT
 
-    def __init__(self, engine: FolderEngine, rights: Rights) -> None:
+    def __init__(self, engine: FolderEngine, rights: Rights, language: str) -> None:
         self.rights = rights
+        self._language = language
         self._engine = engine
         self._files: tuple[DataFile, ...] | None = None
         self._source = engine.duckdb.source((), rights)
@@ -112,6 +119,19 @@ class FolderSource(DataSource):
     ) -> QueryResult:
         return await (await self._current(max_age=0)).execute(query, max_cost, max_rows)
 
+    async def run(self, sql: str, max_cost: float = math.inf) -> QueryRun:
+        """The notices say what was assumed or left out when the files were read."""
+        run = await super().run(sql, max_cost)
+        tables, with_values = await self.tables(_ANY_AGE), self.rights.send_rows_to_model
+        read = (FileTable(table=tables[name], file=name) for name in run.tables if name in tables)
+        notices = (
+            text for each in read for text in reading_notices(each, self._language, with_values)
+        )
+        return replace(run, notices=tuple(notices))
+
+    def in_language(self, language: str) -> "FolderSource":
+        return self._engine.source(self.rights, language)
+
     async def sample_values(
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth
     ) -> dict[str, Values]:
@@ -137,6 +157,8 @@ class FolderSource(DataSource):
         return list(self._problems)
 
     async def _current(self, max_age: float = 3) -> TableSource:
+        if self.rights.role:
+            raise DatabaseUnavailable(_NO_ROLES)
         await self._engine.files(max_age)
         async with self._lock:
             files = await self._engine.files(_ANY_AGE)
