@@ -27,8 +27,11 @@ def actions_for(answer: Answer) -> list[Action]:
     """The buttons that are of use under this answer. A command's reply has none."""
     if answer.pause:
         return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
+    if answer.proposal:
+        return [Action.ACCEPT, Action.REJECT]
+    for_note = [Action.CONFIRM, Action.CANCEL] if answer.note else []
     if answer.options:
-        return list(OPTIONS[: len(answer.options)])
+        return [*OPTIONS[: len(answer.options)], *for_note]
     has_rows = any(result.rows for result in _results_of(answer))
     useful = {
         Action.SQL: bool(_results_of(answer)),
@@ -40,7 +43,7 @@ def actions_for(answer: Answer) -> list[Action]:
         Action.VERIFY: answer.offer_to_verify and not answer.verified,
         Action.WITHDRAW: answer.offer_to_verify and answer.verified,
     }
-    return [action for action, offered in useful.items() if offered and answer.steps]
+    return for_note + [action for action, offered in useful.items() if offered and answer.steps]
 
 
 def label_of(action: Action, language: Language, options: Sequence[str] = ()) -> str:

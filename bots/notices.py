@@ -16,6 +16,8 @@ BUTTONS = {
     Action.RUN: Message("Run"),
     Action.CONFIRM: Message("Confirm"),
     Action.CANCEL: Message("Cancel"),
+    Action.ACCEPT: Message("Accept"),
+    Action.REJECT: Message("Reject"),
 }
 
 SCHEDULED = Message("Scheduled:")  # heads the question in a run's first message

@@ -46,7 +46,13 @@ class Request(Record):
     def without_content(self) -> Self:
         """A copy that keeps who asked and where, but nothing that was said."""
         return self.with_found(None).with_question(
-            text="", earlier=(), quoted=(), files=(), decision=None, audience=Audience()
+            text="",
+            earlier=(),
+            quoted=(),
+            files=(),
+            decision=None,
+            notice=None,
+            audience=Audience(),
         )
 
     @property
@@ -126,6 +132,8 @@ class Action(StrEnum):
     RUN = "run"
     CONFIRM = "confirm"
     CANCEL = "cancel"
+    ACCEPT = "accept"
+    REJECT = "reject"
     OPTION_1 = "option1"
     OPTION_2 = "option2"
     OPTION_3 = "option3"
@@ -144,6 +152,16 @@ class Attachment(Frozen):
     content: bytes
 
 
+class Form(Frozen):
+    """One text field for the presser to fill in. All its words are plain text."""
+
+    title: str
+    label: str
+    draft: str = ""
+    most_chars: int
+    instead: str  # Markdown: the command that does the same where no form can be shown
+
+
 class Reply(Frozen):
     """What a pressed button shows: Markdown of any length, and files."""
 
@@ -151,6 +169,12 @@ class Reply(Frozen):
     language: Language = "en"
     files: tuple[Attachment, ...] = ()
     ends_pause: bool = False  # the pause or the choice is decided, so its buttons should be removed
+    form: Form | None = None  # what is typed into it goes to Ingress.submit_form
+
+    def without_form(self) -> Self:
+        """The reply for a place where the form cannot be shown."""
+        text = f"{self.text} {self.form.instead}" if self.form else self.text
+        return self.model_copy(update={"text": text, "form": None})
 
 
 class Ingress(Protocol):
@@ -162,6 +186,9 @@ class Ingress(Protocol):
     async def thread(self, thread_id: str) -> Thread | None: ...
 
     async def press(self, action: Action, question_id: str, user: str) -> Reply: ...
+
+    async def submit_form(self, action: Action, question_id: str, user: str, text: str) -> Reply:
+        """Take the text of the form that this button opened. Safe to repeat."""
 
 
 class Gateway(Protocol):

@@ -33,3 +33,6 @@ class PlatformSpec(PlatformConfig):
     # Returns the text of `docmind setup NAME`. Its first argument is a function that loads the
     # settings. Any others are the command's options, and its docstring is the command's help.
     setup: Callable[..., Awaitable[str]]
+    # Whether its sender's `prepare` opens a direct message with the asker of a request that has a
+    # notice and no address. Without that, its admins are told nothing.
+    opens_direct_messages: bool = False

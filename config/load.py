@@ -87,7 +87,7 @@ def load_settings(
             Settings, model.model_validate({**fields, "file": file, "file_origin": origin})
         )
     except ValidationError as error:
-        problems += (f"{place.upper()}: {fault}" for place, fault in _faults(error))
+        problems += (f"{place.upper()}: {fault}" for place, fault in faults(error))
     else:
         if not settings.endpoint and "LLM_BASE_URL" in values and _PROVIDER_KEYS & values.keys():
             problems.append("LLM_MODEL is not set. Name the model that LLM_BASE_URL serves.")
@@ -168,7 +168,7 @@ def _read_dotenv(path: Path, variables: Sequence[str], problems: list[str]) -> d
         return {}
     values = {}
     # Only dotenv's parser is used, so that a $ in a password is kept and a bad line is reported.
-    for binding in parse_stream(io.StringIO(_read_text(path, problems), newline=None)):
+    for binding in parse_stream(io.StringIO(read_text(path, problems), newline=None)):
         name = (binding.key or "").upper()
         if binding.error or (name and binding.value is None):
             written = binding.original.string
@@ -202,16 +202,16 @@ def read_config_file(path: Path, platforms: Sequence[PlatformConfig] = ()) -> Co
 
 def _read_toml(path: Path, platforms: Sequence[PlatformConfig], problems: list[str]) -> ConfigFile:
     try:
-        tables = tomllib.loads(_read_text(path, problems))
+        tables = tomllib.loads(read_text(path, problems))
         return ConfigFile.model_validate(tables, context=platforms).beside(path.parent)
     except tomllib.TOMLDecodeError as error:
         problems.append(f"{path} is not valid TOML: {error}")
     except ValidationError as error:
-        problems += (": ".join(filter(None, [str(path), *each])) for each in _faults(error))
+        problems += (": ".join(filter(None, [str(path), *each])) for each in faults(error))
     return ConfigFile()
 
 
-def _read_text(path: Path, problems: list[str]) -> str:
+def read_text(path: Path, problems: list[str]) -> str:
     """A file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark."""
     try:
         data = path.read_bytes()
@@ -228,7 +228,8 @@ def _read_text(path: Path, problems: list[str]) -> str:
     return text
 
 
-def _faults(error: ValidationError) -> Iterator[tuple[str, str]]:
+def faults(error: ValidationError) -> Iterator[tuple[str, str]]:
+    """Each problem's place, and what is wrong there in the terms of TOML."""
     for fault in error.errors():
         place = ".".join(str(part) for part in fault["loc"] if part != "[key]")
         said = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -9,7 +9,6 @@ from tools.results import QueryResult, ResultStore
 
 PauseKind = Literal["query", "schedule"]
 
-_SEARCHES = ("query_knowledge_base", "search_web")
 _CALCULATOR = "calculate"
 
 
@@ -50,6 +49,23 @@ class Pause(Frozen):
     until: float
 
 
+class OfferedNote(Frozen):
+    """A note that the model offers to remember. Only a person's yes keeps it."""
+
+    id: str
+    text: str
+    replaces: str | None = None
+    replaced_text: str = ""
+    after_reading: bool = False  # a row or a document may have suggested it, so --yes is not enough
+
+
+class Proposal(Frozen):
+    """Names a note that waits for an admin."""
+
+    profile: str
+    id: str
+
+
 class Answer(Frozen):
     """The reply to one question: its text, its rows, and how it was reached."""
 
@@ -65,6 +81,7 @@ class Answer(Frozen):
     steps: tuple[Step, ...] = ()  # empty when the graph did not run: a command or a refusal
     verified: bool = False  # a verified query gave it, with no model call
     stands_alone: bool = False  # its question depends on no earlier message or file
+    with_material: bool = False  # a file or a paste came with its question, or before it
     offer_to_verify: bool = False  # an admin could save it as verified
     pause: Pause | None = None  # `text` says what is waiting
     titles: tuple[str, ...] = ()  # in a report: for each of `results`, the question that it answers
@@ -74,17 +91,8 @@ class Answer(Frozen):
     options: tuple[str, ...] = ()  # `text` is a question, and these are the answers to offer
     silent: bool = False  # the message was not for the bot, so nothing is posted
     unanswerable: bool = False  # the model says that the data does not hold the answer
-
-    @property
-    def is_repeatable(self) -> bool:
-        """Whether its one query would answer the same words in any other thread.
-
-        A follow-up's words mean something else there, and values that the query took from a file,
-        a document or the web would stay as they were.
-        """
-        searched = any(step.tool in _SEARCHES for step in self.steps)
-        single = len(self.result_ids) == 1 and not self.titles
-        return self.stands_alone and single and not (searched or self.error)
+    note: OfferedNote | None = None  # the end of `text` shows it
+    proposal: Proposal | None = None  # `text` asks an admin to accept or reject it
 
     @property
     def shown(self) -> tuple[bool, ...]:

@@ -11,6 +11,7 @@ from langgraph.graph import END, START, StateGraph
 from config.secrets import Redactor
 from graph import routes
 from graph.context.prompt_builder import PromptBuilder
+from graph.control.remember import Remember
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
 from graph.control.report import Report
 from graph.control.tool import ControlTool
@@ -48,6 +49,7 @@ def build_graph(
     control_tools: list[ControlTool[Any]] = [
         AskUser(),
         CannotAnswer(),
+        Remember(prompt_builder.knowledge),
         Report(),
         StaySilent(),  # last, because it is offered for some of a thread's messages only
     ]

@@ -72,6 +72,22 @@ class Rerun(Frozen):
         return self.queries or tuple(Query(sql=each) for each in self.sql)
 
 
+class AdminNotice(Frozen):
+    """What an admin is told in a direct message: a proposed note, or why an answer was wrong."""
+
+    profile: str
+    rights: Rights  # what the admin must have there to be shown the rest
+    language: Language
+    by: str
+    place: str
+    text: Text  # the note, or the reason
+    note: str | None = None  # the proposal's id
+    replaces: str | None = None
+    replaced_text: Text = ""
+    questions: tuple[Text, ...] = ()  # the answer's own is the last
+    sql: tuple[Text, ...] = ()
+
+
 class Question(Frozen):
     """One message to answer, with who asked it and where."""
 
@@ -93,11 +109,12 @@ class Question(Frozen):
     decision: Decision | None = None  # it asks nothing new: `text` is the paused question's
     chosen: bool = False  # `text` is an option that the model offered and the asker pressed
     rerun: Rerun | None = None  # nobody typed it: `text` is the scheduled question's
+    notice: AdminNotice | None = None  # it asks nothing: `asker` is the admin who is to be told
 
     @property
     def typed(self) -> bool:
         """Whether a person typed it, unlike a button press or a scheduled run."""
-        return not (self.pressed or self.rerun)
+        return not (self.pressed or self.rerun or self.notice)
 
     @property
     def pressed(self) -> bool:

@@ -64,6 +64,7 @@ class State(TypedDict, total=False):
     parts: list[str]  # a report's questions
     missed: Annotated[list[str], operator.add]  # the parts that failed, each with its cause
     options: list[str]  # the answers to offer, when the model's last call asked a question
+    note: dict[str, Any] | None  # the OfferedNote that goes under the answer
     marked: Marked | None  # the model's latest answer, once it is checked
     nudge: str | None  # the retry prompt that follows an unusable reply from the model
     error: str | None  # why the turn ends without the model's answer

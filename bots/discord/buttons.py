@@ -13,6 +13,7 @@ _MAX_LABEL = 80
 _STYLES = {
     Action.RUN: discord.ButtonStyle.primary,
     Action.CONFIRM: discord.ButtonStyle.success,
+    Action.ACCEPT: discord.ButtonStyle.success,
 }
 
 

@@ -33,4 +33,5 @@ DISCORD = PlatformSpec(
     ids={"user": _ID, "channel": _ID, "group": _ID, "workspace": _ID},  # a role, and a server
     adapter=_adapter,
     setup=_setup,
+    opens_direct_messages=True,
 )

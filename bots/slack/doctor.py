@@ -13,7 +13,7 @@ from config.settings import Settings
 
 _OPTIONAL = frozenset(
     {"files:read", "files:write", "reactions:write", "groups:history", "mpim:history"}
-    | {"groups:read", "mpim:read"}
+    | {"groups:read", "mpim:read", "im:write"}
 )
 _SECONDS = 15
 

@@ -15,6 +15,7 @@ SCOPES = {
     "channels:history": "follow-ups in public channels",
     "groups:history": "follow-ups in private channels",
     "im:history": "direct messages",
+    "im:write": "telling admins of proposed notes and wrong answers",
     "mpim:history": "follow-ups in group messages",
     "channels:read": "answers in public channels, which must not be shared with outsiders",
     "groups:read": "answers in private channels, which must not be shared with outsiders",

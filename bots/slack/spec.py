@@ -57,4 +57,5 @@ SLACK = PlatformSpec(
     invalid=_invalid,
     adapter=_adapter,
     setup=_setup,
+    opens_direct_messages=True,
 )

@@ -13,6 +13,8 @@ from config.live import live_file
 from config.settings import Settings
 from docmind.audit.log import AuditLog
 from docmind.concurrency import in_background
+from docmind.knowledge.commands import KnowledgeCommands
+from docmind.knowledge.teaching import Teaching
 from docmind.platforms import PLATFORMS
 from docmind.queue.leases import Leases
 from docmind.service.chat_commands import Commands
@@ -60,6 +62,7 @@ class Services(NamedTuple):
     leases: Leases
     sources: Sources  # all of them, with no profile's rules
     library: Library
+    teaching: Teaching
 
     def local_profile(self, chosen: str | None) -> str:
         """The profile of a command that the operator runs: --profile, or the default."""
@@ -124,7 +127,16 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         answers = AnswerStore(redis, results, settings.result_seconds, settings.thread_seconds)
         files = ThreadFiles(library, thread_tables, settings)
         console = ConsoleLinks(SignIns(redis, settings), settings.docmind_web_link_minutes)
-        commands = Commands(file, answers, Threads(redis), files, schedules, console)
+        teaching = Teaching(settings, redis, answers, live)
+        commands = Commands(
+            file,
+            answers,
+            Threads(redis),
+            files,
+            schedules,
+            KnowledgeCommands(teaching, answers),
+            console,
+        )
         audit, budget = AuditLog(redis, settings), Budget(redis, settings)
         responder = Responder(settings, agents, commands, answers, audit, budget, files)
 
@@ -132,4 +144,4 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
         await stack.enter_async_context(in_background(thread_tables.files.sweep()))
-        yield Services(responder, leases, everything, library)
+        yield Services(responder, leases, everything, library, teaching)

@@ -18,12 +18,14 @@ from bots.terminal.json_lines import json_line
 from bots.terminal.local_files import LocalFiles
 from bots.terminal.reader import agrees, questions
 from bots.terminal.view import TerminalView
+from config.access import Rights
 from config.messages import Message, translate
 from docmind.app.wiring import Services, open_services
 from docmind.cli.runner import redis_fault, report, start
 from docmind.queue.leases import LeaseLost
 from docmind.service.chat_commands import command_in
 from docmind.service.thread_files import FileSource
+from docmind.storage.answers import Answered
 from docmind.storage.redis_store import open_store
 from graph.answer import Answer, Step
 from graph.question import TERMINAL, Question
@@ -32,6 +34,12 @@ from graph.state import TurnContext
 _EMPTY = "The question is empty."
 _TAKEN_OVER = "Another command took over this thread while this one was paused. Ask again."
 _NEEDS_YES = Message("To allow it, pass --yes or raise SQL_APPROVAL_COST.")
+_KEEP_IT = Message("Remember it? [y/N] ")
+_NOTE_NEEDS_YES = Message("It was not kept. To keep it, pass --yes.")
+_NOTE_NEEDS_A_PERSON = Message(
+    "It was not kept: I wrote it after reading rows or documents, so --yes does not confirm it. "
+    "To keep it, ask me to remember these very words."
+)
 _RUN_IT = Message("Run it? [y/N] ")
 
 
@@ -109,6 +117,8 @@ class Conversation:
         answer = Answer.failure(_EMPTY, "en") if is_empty else await self._waited_for(request)
         while answer.pause:
             answer = await self._decided(request, answer)
+        if answer.note:
+            answer = await self._with_note_decided(request, answer)
         self._offered = {str(number): each for number, each in enumerate(answer.options, 1)}
         if self._options.as_json:
             print(json_line(answer), flush=True)
@@ -127,6 +137,23 @@ class Conversation:
             return answer
         why = f"{paused.text}\n{_NEEDS_YES(language)}"
         return answer.model_copy(update={"text": why, "error": why})
+
+    async def _with_note_decided(self, request: Request, answer: Answer) -> Answer:
+        """Whoever runs the terminal is an admin, so a yes applies the note."""
+        assert answer.note
+        yes, language = self._options.yes and not answer.note.after_reading, answer.language
+        if not yes and self._interactive:
+            await self._view.answer(answer)
+            yes = await agrees(_KEEP_IT(language))
+            shown = Answer(text="", language=language, options=answer.options)
+        elif yes:
+            shown = answer
+        else:
+            why = (_NOTE_NEEDS_A_PERSON if self._options.yes else _NOTE_NEEDS_YES)(language)
+            return answer.model_copy(update={"text": f"{answer.text}\n{why}"})
+        given = Answered(request=request, rights=Rights(), answer=answer)
+        reply = await self._services.teaching.confirm_note(given, self._profile, TERMINAL, yes)
+        return shown.model_copy(update={"text": f"{shown.text}\n{reply.text}".strip()})
 
     async def _waited_for(self, request: Request) -> Answer:
         spin = self._err.is_terminal and not (self._options.trace or self._options.as_json)

@@ -22,7 +22,7 @@ from docmind.cli.runner import report, start
 from docmind.evaluation.cases import Case, read_cases
 from docmind.evaluation.export import case_line
 from docmind.evaluation.journal import Journal
-from docmind.evaluation.report import print_table, summary
+from docmind.evaluation.report import changes, print_table, summary
 from docmind.evaluation.run import EvalRun
 from docmind.evaluation.subject import behaviour, open_product
 from docmind.storage.answers import AnswerStore
@@ -73,7 +73,7 @@ async def run_eval(options: EvalOptions) -> int:
                 for case in group:
                     await run.evaluate(case, subject, setup)
 
-    figures = summary(run.results)
+    figures = summary(run.results) | {"since_last_run": changes(run.results, journal.earlier)}
     if options.as_json:
         model = settings.endpoint and settings.endpoint.model
         whole = {"model": model, **figures, "results_file": str(journal.path)}

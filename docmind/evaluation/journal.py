@@ -44,6 +44,7 @@ class CaseResult(Record):
     id: str
     db: str | None
     category: str | None
+    knowledge: str = ""  # a hash of the instructions, glossary, notes and verified queries
     turns: tuple[TurnResult, ...] = ()
     broken: str | None = None  # what is wrong with the case itself
     unfinished: str | None = None  # the outage that kept it from being judged
@@ -55,6 +56,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.done: dict[str, CaseResult] = {}  # by key, since the last run ended
+        self.earlier: dict[str, CaseResult] = {}  # by id: the latest verdicts of runs that ended
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -73,6 +75,10 @@ class Journal:
     def end_run(self) -> None:
         """Marks the run as finished. Its results stay in the file, but no later run reuses them."""
         self._append(json.dumps({"format": FORMAT, "end": True}))
+        self._close_run()
+
+    def _close_run(self) -> None:
+        self.earlier |= {each.id: each for each in self.done.values() if each.turns}
         self.done.clear()
 
     def _read(self, line: bytes) -> None:
@@ -86,7 +92,7 @@ class Journal:
             if fields["format"] > FORMAT:
                 raise self._unusable(f"has format {fields['format']}, from a newer DocMind")
             if fields.get("end"):
-                self.done.clear()
+                self._close_run()
             else:
                 self.done[fields["key"]] = CaseResult.model_validate(fields)
         except (KeyError, TypeError, ValueError):

@@ -1,6 +1,6 @@
 """A run's figures, as JSON and as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -34,6 +34,29 @@ def summary(results: Sequence[CaseResult]) -> dict[str, Any]:
     }
 
 
+def changes(
+    results: Sequence[CaseResult], earlier: Mapping[str, CaseResult]
+) -> dict[str, Any] | None:
+    """How the verdicts differ from the last run's, for the turns that both judged alike."""
+    cases = [(earlier[each.id], each) for each in results if each.id in earlier]
+    turns = [
+        ({"id": case.id, "turn": number}, then.correct, now.correct)
+        for before, case in cases
+        for number, (then, now) in enumerate(zip(before.turns, case.turns, strict=False), 1)
+        if (then.question, then.gold) == (now.question, now.gold)
+        and None not in (then.correct, now.correct)
+    ]
+    if not turns:
+        return None
+    return {
+        "knowledge_changed": any(b.knowledge not in ("", case.knowledge) for b, case in cases),
+        "before": _score([bool(then) for _, then, _ in turns]),
+        "after": _score([bool(now) for _, _, now in turns]),
+        "now_right": [turn for turn, then, now in turns if now and not then],
+        "now_wrong": [turn for turn, then, now in turns if then and not now],
+    }
+
+
 def _figures(results: Sequence[CaseResult]) -> dict[str, Any]:
     turns = [turn for result in results for turn in result.turns]
     whole = [all(turn.correct is not False for turn in result.turns) for result in results]
@@ -59,6 +82,15 @@ def print_table(figures: dict[str, Any]) -> None:
     console = Console()
     console.width = max(console.width, 120)  # a figure is never cut short
     console.print(table)
+    if since := figures.get("since_last_run"):
+        knowledge = "has changed" if since["knowledge_changed"] else "is the same"
+        print(
+            f"Since the last run, the knowledge {knowledge}: "
+            f"{_shown(since['before'])} before, {_shown(since['after'])} now."
+        )
+        for title, key in (("Now right", "now_right"), ("Now wrong", "now_wrong")):
+            if names := [f"{each['id']} (turn {each['turn']})" for each in since[key]]:
+                print(f"{title}: {', '.join(names)}")
     for each in figures["broken"]:
         print(f"Broken, and not counted: {each['id']}: {each['why']}")
     if unfinished := figures["unfinished"]:

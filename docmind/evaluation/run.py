@@ -40,8 +40,10 @@ class EvalRun:
 
     async def evaluate(self, case: Case, subject: Subject, setup: str) -> None:
         """Runs a case, or reuses a result with the same `setup` (model, database and settings)."""
-        key = _digest(setup, case.model_dump_json())
-        blank = CaseResult(key=key, id=case.id, db=case.db, category=case.category)
+        key = _digest(setup, subject.knowledge, case.model_dump_json())
+        blank = CaseResult(
+            key=key, id=case.id, db=case.db, category=case.category, knowledge=subject.knowledge
+        )
         earlier = self.journal.done.get(key)
         latest = [each for each in self.results if each.db == case.db][-_MOST_OUTAGES:]
         if earlier and earlier.turns:

@@ -29,6 +29,7 @@ class Subject(NamedTuple):
 
     answerer: Answerer
     sources: Sources
+    knowledge: str = ""  # as in CaseResult
 
     def queries(self, source: str | None) -> GoldRunner:
         """Raises Refused for a source that the answerer does not have."""
@@ -61,10 +62,15 @@ class _Product:
 async def open_product(
     settings: Settings, store: Store, profile: str | None = None
 ) -> AsyncIterator[Subject]:
+    # A run measures one state of docmind.toml, so an edit in the middle of it does not apply.
+    settings = settings.model_copy(update={"file_origin": None})
     async with open_services(settings, store) as services:
         results = ResultStore(store.redis, settings.result_seconds)
         profile_agent = services.responder.agents[services.local_profile(profile)]
-        yield Subject(_Product(profile_agent.agent, results), profile_agent.resources.sources)
+        known = await profile_agent.prompt_builder.knowledge.digest()
+        yield Subject(
+            _Product(profile_agent.agent, results), profile_agent.resources.sources, known
+        )
 
 
 def behaviour(settings: Settings) -> str:

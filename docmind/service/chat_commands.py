@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from bots.platform import Request
 from config.file import ConfigFile
 from config.messages import Message, translate
+from docmind.knowledge.commands import KnowledgeCommands, knowledge_command
 from docmind.queue.leases import Lease
 from docmind.service.console_link import ConsoleLinks
 from docmind.service.help_texts import help_text, schedules_text, tables_text
@@ -20,7 +21,7 @@ from graph.answer import Answer
 from graph.question import Question
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
-Verb = Literal["help", "tables", "new", "forget", "schedules", "unschedule", "console"]
+Verb = Literal["knowledge", "help", "tables", "new", "forget", "schedules", "unschedule", "console"]
 
 _VERBS: dict[str, Verb] = {
     **dict.fromkeys(("", "help", "帮助"), "help"),
@@ -62,6 +63,8 @@ class Command(NamedTuple):
 def command_in(question: Question) -> Command | None:
     if question.chosen:  # the model wrote these words
         return None
+    if knowledge_command(question.text):
+        return Command("knowledge")
     words_typed = unicodedata.normalize("NFKC", question.text).split()
     said = " ".join(words_typed).strip(" `.!?。").casefold()
     if question.quoted and not said:  # a bare mention asks about what it came with
@@ -80,6 +83,7 @@ class Commands:
     threads: Threads
     files: ThreadFiles
     schedules: Schedules
+    knowledge: KnowledgeCommands
     console: ConsoleLinks
 
     async def run(
@@ -88,6 +92,9 @@ class Commands:
         question = request.question
         if command.verb == "console":
             return await self.console.answer(request)
+        if command.verb == "knowledge":
+            known = profile_agent.prompt_builder.knowledge
+            return await self.knowledge.run(question, known, profile_agent.rights)
         if command.erases:
             return await self._forget(command, question, profile_agent, lease)
         if command.verb in ("schedules", "unschedule"):

@@ -3,35 +3,28 @@
 import logging
 import time
 from collections.abc import Mapping
-from typing import Literal
 
 from redis.asyncio import Redis
 
 from bots import notices
 from bots.buttons import csv_reply, excel_reply, sql_reply, steps_reply
 from bots.platform import OPTIONS, Action, Reply, Request, Sender, Thread
-from bots.rendering.tables.layout import fence
-from config.messages import Message, translate
+from config.live import live_file
+from config.messages import Message
 from config.settings import Settings
-from docmind.audit.log import AuditLog
+from docmind.knowledge.teaching import Teaching
 from docmind.queue.dispatch import Dispatcher
 from docmind.queue.inbox import Inbox
 from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.storage.answers import Answered, AnswerStore
 from docmind.storage.threads import Threads
 from docmind.telemetry.logs import about
-from graph.answer import Answer
-from graph.knowledge.verified import VerifiedStore
 from graph.language import Language
 from graph.notices import NOT_WAITING
 from tools.results import ResultStore
 
 log = logging.getLogger(__name__)
 
-_THANKS = Message("Thanks, noted.")
-_SAVED = Message("Saved. From now on this question runs this SQL, with no model call:")
-_WITHDRAWN = Message("This question is no longer verified.")
-_VERIFIED_IN_FILE = Message("This question is verified in docmind.toml. Remove it there.")
 _NOT_YOURS_TO_DECIDE = Message("Only the person who asked, or an admin, can decide this.")
 _NOT_YOURS_TO_CHOOSE = Message(
     "These choices are for the person who asked. You can type your own reply in the thread."
@@ -42,9 +35,6 @@ _CANCELLING = Message("Cancelling…")
 _STOPPING = Message("Stopping…")
 _NOT_YOURS_TO_STOP = Message("Only the person who asked can stop this.")
 _ALREADY_DONE = Message("This question is already finished.")
-_NOT_REPEATABLE = Message(
-    "This answer drew on a file, a document or the web, so its query cannot be saved."
-)
 
 
 class RedisIngress:
@@ -64,9 +54,9 @@ class RedisIngress:
         self._senders = senders
         self._inbox = inbox
         self._threads = Threads(redis)
-        self._audit = AuditLog(redis, settings)
         results = ResultStore(redis, settings.result_seconds)
         self._answers = AnswerStore(redis, results, settings.result_seconds)
+        self._teaching = Teaching(settings, redis, self._answers, live_file(settings))
 
     async def submit(self, request: Request) -> bool:
         question = request.question
@@ -94,7 +84,7 @@ class RedisIngress:
             return await self._stop(request, user)
         if given is None:  # it has expired, so its language is unknown
             return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
-        answer, language = given.answer, given.answer.language
+        answer, language, teaching = given.answer, given.answer.language, self._teaching
         if (profile := await self._profile_showing(given)) is None:
             return _say(notices.RIGHTS_NARROWED, language)
         match action:
@@ -107,11 +97,18 @@ class RedisIngress:
             case Action.EXCEL:
                 return await excel_reply(answer)
             case Action.UP | Action.DOWN:
-                await self._rate(question_id, user, up=action == Action.UP)
-                return _say(_THANKS, language)
-            case Action.VERIFY | Action.WITHDRAW:
-                text = await self._verify(action, answer, user, profile)
-                return Reply(text=text, language=language)
+                return await teaching.rate(given, user, up=action == Action.UP)
+            case Action.VERIFY:
+                return await teaching.verify(given, profile, user)
+            case Action.WITHDRAW:
+                return await teaching.withdraw(given, profile, user)
+            case Action.CONFIRM | Action.CANCEL if answer.note:
+                return await teaching.confirm_note(given, profile, user, action == Action.CONFIRM)
+            case Action.ACCEPT | Action.REJECT:
+                assert answer.proposal
+                outcome = await teaching.decide(answer.proposal, user, action == Action.ACCEPT)
+                text, decided = outcome(language), teaching.is_admin(user)
+                return Reply(text=text, language=language, ends_pause=decided)
             case Action.RUN | Action.CONFIRM | Action.CANCEL:
                 if user not in (given.request.question.asker, *self._settings.file.access.admins):
                     return _say(_NOT_YOURS_TO_DECIDE, language)
@@ -119,6 +116,14 @@ class RedisIngress:
                 return Reply(text=outcome(language), language=language, ends_pause=True)
             case _:
                 return await self._choose(given, user, OPTIONS.index(action))
+
+    async def submit_form(self, action: Action, question_id: str, user: str, text: str) -> Reply:
+        if (given := await self._answers.get(question_id)) is None:
+            return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
+        if (profile := await self._profile_showing(given)) is None:
+            return _say(notices.RIGHTS_NARROWED, given.answer.language)
+        take = self._teaching.verify if action == Action.VERIFY else self._teaching.give_reason
+        return await take(given, profile, user, text)
 
     async def _profile_showing(self, given: Answered) -> str | None:
         """The place's current profile, or None if that may not see this answer."""
@@ -129,13 +134,6 @@ class RedisIngress:
         except AccessDenied:
             return None
         return profile if file.rights(profile).shows(given.rights) else None
-
-    async def _rate(self, question_id: str, user: str, up: bool) -> None:
-        rating: Literal["up", "down"] = "up" if up else "down"
-        await self._answers.rate(question_id, user, rating)
-        await self._audit.rate(question_id, user, rating)
-        with about(question_id):
-            log.info("rated", extra={"rating": rating})
 
     async def _decide(self, given: Answered, user: str, yes: bool) -> Message:
         request, pause = given.request, given.answer.pause
@@ -154,22 +152,6 @@ class RedisIngress:
         if not await self.submit(request.with_choice(user, answer.options[option])):
             return _say(_ALREADY_DECIDED, answer.language)
         return Reply(text=_GOING_AHEAD(answer.language), language=answer.language, ends_pause=True)
-
-    async def _verify(self, action: Action, answer: Answer, user: str, profile: str) -> str:
-        language = answer.language
-        knowledge = VerifiedStore(self._settings.file, self._redis, profile)
-        if user not in self._settings.file.access.admins or not answer.offer_to_verify:
-            return translate(language, "Only an admin can change which answers are verified.")
-        if action == Action.WITHDRAW:
-            gone = await knowledge.withdraw(answer.question)
-            return (_WITHDRAWN if gone else _VERIFIED_IN_FILE)(language)
-        if not (answer.is_repeatable or answer.verified):  # an older version offered the button
-            return _NOT_REPEATABLE(language)
-        if not answer.results:
-            return notices.EXPIRED(language)
-        sql = answer.results[0].sql
-        await knowledge.save(answer.question, answer.results[0].query, user)
-        return f"{_SAVED(language)}\n{fence(sql)}"
 
     async def _stop(self, request: Request, user: str) -> Reply:
         question = request.question

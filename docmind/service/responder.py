@@ -13,6 +13,7 @@ from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.audit.entry import Outcome
 from docmind.audit.log import AuditLog
+from docmind.knowledge.admin_notices import notice_answer
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.service.chat_commands import Command, Commands, command_in
 from docmind.service.profile_agent import ProfileAgent
@@ -22,6 +23,7 @@ from docmind.service.token_budget import Budget
 from docmind.storage.answers import AnswerStore
 from docmind.storage.schedules import side_thread_id
 from graph.answer import Answer, Step
+from graph.knowledge.verified import can_be_verified
 from graph.question import Question
 from graph.state import TurnContext
 from tools.registry import DOCUMENTS_TOOL, SQL_TOOL
@@ -75,6 +77,11 @@ class Responder:
         """Safe to repeat: it resumes, or returns the answer that was already given."""
         question, profile_agent = attempt.request.question, self._agent(attempt)
         language = question.language
+        if notice := question.notice:  # nobody asked anything, so there is nothing to audit
+            told = notice_answer(notice, None if attempt.denial else profile_agent.rights)
+            if told.proposal:  # for its buttons
+                await self.answers.put(attempt.request, told, notice.rights)
+            return told
         # What is stored can always be erased, and an admin needs no right to data to oversee.
         oversees = attempt.command == Command("console") and not question.files
         oversees = oversees and self.settings.file.access.is_admin(question.asker)
@@ -185,8 +192,8 @@ class Responder:
         )
         if answer.steps:
             attempt.to_prune.add(question.thread_id)
-        repeatable = answer.is_repeatable and not question.rerun
-        offer = bool(self.settings.file.access.admins) and (repeatable or answer.verified)
+        savable = answer.verified or (not question.rerun and can_be_verified(answer))
+        offer = savable and bool(self.settings.file.access.admins)
         return answer.model_copy(update={"offer_to_verify": offer})
 
 

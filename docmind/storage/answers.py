@@ -88,6 +88,17 @@ class AnswerStore:
         question = request.question
         return bool(await self._redis.get(_latest(question.thread_id)) == question.id.encode())
 
+    async def latest(self, thread_id: str) -> Answered | None:
+        """The last answer that the agent gave in the thread."""
+        question_id = cast(bytes | None, await self._redis.get(_latest(thread_id)))
+        return await self.get(question_id.decode()) if question_id else None
+
+    async def turns_up_to(self, given: Answered) -> tuple[AskedTurn, ...]:
+        """The answer's turn, after the earlier ones of its conversation. None after `new`."""
+        question = given.request.question
+        thread = await self._redis.lrange(_asked(question.thread_id), 0, -1)
+        return _up_to(question.id, cast(list[bytes], thread))
+
     async def rate(
         self, question_id: str, user: str, rating: Literal["up", "down"], reason: str = ""
     ) -> None:

@@ -1,5 +1,6 @@
 """One profile's knowledge, as the graph asks for it."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -96,6 +97,13 @@ class Knowledge:
             examples=[exact, *examples][:_MOST_EXAMPLES] if exact and runs else examples,
             exact=exact,
         )
+
+    async def digest(self) -> str:
+        """Changes with anything that the model could be told, and not with who taught it."""
+        known, verified = await self.standing(), await (await self.verified()).all()
+        queries = sorted(f"{key} {each.query.model_dump_json()}" for key, each in verified.items())
+        whole = "\0".join([known.text, *(each.line for each in known.rest), *queries])
+        return hashlib.sha256(whole.encode(errors="replace")).hexdigest()[:12]
 
     async def prepare(self) -> None:
         """Embeds what a question would need, so that the first one need not wait for it."""

@@ -1,18 +1,41 @@
 """Notes: what people have asked the bot to remember, and the proposals that wait for an admin."""
 
 import hashlib
+import re
 import time
-from typing import cast
+import unicodedata
+from collections.abc import Awaitable, Callable
+from typing import Annotated, TypeVar, cast
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 
 from config.records import Record, Text
 
+T = TypeVar("T")
+
 MOST_NOTE_CHARS = 1000
 
 _ENDED_SECONDS = 90 * 24 * 60 * 60
+
+
+def _as_shown(text: str) -> str:
+    """One line with no invisible characters, so that the model reads just what people approved."""
+    line = " ".join(text.split())
+    line = "".join(each for each in line if unicodedata.category(each) not in ("Cc", "Cf", "Co"))
+    line = re.sub("`{3,}", "`", re.sub("[\ufe00-\ufe0f\U000e0100-\U000e01ef]", "", line)).strip()
+    if not 0 < len(line) <= MOST_NOTE_CHARS:
+        raise ValueError(f"a note should have 1 to {MOST_NOTE_CHARS:,} characters")
+    return line
+
+
+NoteText = Annotated[Text, AfterValidator(_as_shown)]
+
+
+def quoted(text: str) -> str:
+    """A note as a code block, where no platform makes a link, a ping or a style of it."""
+    return f"```\n{re.sub('`{3,}', '`', text)}\n```"
 
 
 class Note(Record):
@@ -59,15 +82,12 @@ class NoteStore:
         """
 
         async def store(pipe: Pipeline) -> bool:
-            known = await pipe.hexists(self._key, note.id) or await pipe.exists(
-                self._ended(note.id)
-            )
-            if known and not again:
+            if not again and await self._is_known(pipe, note.id):
                 return False
             self._write(pipe, note)
             return True
 
-        return cast(bool, await self._redis.transaction(store, self._key, value_from_callable=True))
+        return await self._once(note.id, store)
 
     async def accept(self, id: str, admin: str) -> Note | None:
         """Applies a proposal. None if it is not waiting, because someone has decided it."""
@@ -76,6 +96,18 @@ class NoteStore:
     async def reject(self, id: str) -> Note | None:
         """Drops a proposal. None if it is not waiting, because someone has decided it."""
         return await self._decide(id, None)
+
+    async def decline(self, id: str) -> bool:
+        """Keeps an offered note from being added later. False if it has been decided already."""
+
+        async def decline(pipe: Pipeline) -> bool:
+            if await self._is_known(pipe, id):
+                return False
+            pipe.multi()  # type: ignore[no-untyped-call]
+            self._end(pipe, id)
+            return True
+
+        return await self._once(id, decline)
 
     async def remove(self, id: str) -> bool:
         """Ends a note or a proposal. False if there is none with this id."""
@@ -97,8 +129,15 @@ class NoteStore:
             self._write(pipe, note)
             return note
 
-        decided = await self._redis.transaction(decide, self._key, value_from_callable=True)
-        return cast(Note | None, decided)
+        return await self._once(id, decide)
+
+    async def _once(self, id: str, change: Callable[[Pipeline], Awaitable[T]]) -> T:
+        """Of two people who decide one note at once, the second sees what the first did."""
+        keys = (self._key, self._ended(id))
+        return cast(T, await self._redis.transaction(change, *keys, value_from_callable=True))
+
+    async def _is_known(self, pipe: Pipeline, id: str) -> bool:
+        return bool(await pipe.hexists(self._key, id) or await pipe.exists(self._ended(id)))
 
     def _write(self, pipe: Pipeline, note: Note) -> None:
         pipe.multi()  # type: ignore[no-untyped-call]

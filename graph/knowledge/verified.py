@@ -8,14 +8,19 @@ from config.access import Rights
 from config.file import ConfigFile
 from config.messages import Message
 from config.records import Record
+from graph.answer import Answer
 from graph.context.question_matching import wording_of
 from tools.results import Query
+from tools.sql.thread.notices import why_not_repeatable
 
 _WITHOUT_PROFILE = "docmind:verified"
 
-_RESTS_ON_FILES = Message(
-    "This query reads {files}, which exists only in this thread, so it cannot be saved. Put the "
-    "data in a source, and ask again."
+_SQL_TOOL = "query_sql_database"  # the registry is too heavy for a gateway to import
+_SEARCHES = ("query_knowledge_base", "search_web")
+
+_NOT_ONE_QUERY = Message("Only an answer that comes from one query of its own can be verified.")
+_FROM_ELSEWHERE = Message(
+    "This answer drew on a file, a document or the web, so its query cannot be saved."
 )
 
 
@@ -40,11 +45,34 @@ class NotRepeatable(Exception):
         self.phrase = phrase
 
 
-def require_repeatable(query: Query) -> None:
-    """Raises NotRepeatable if the query, or one that it rests on, reads a dropped file."""
-    if files := dict.fromkeys(name for step in query.chain() for name in step.files):
-        names = ", ".join(f"`{name.replace('`', '')}`" for name in files)
-        raise NotRepeatable(_RESTS_ON_FILES.with_fields(files=names))
+def query_to_verify(answer: Answer) -> Query:
+    """The query that gives the answer's rows again in any thread. Raises NotRepeatable."""
+    other_rows = any(step.rows is not None and step.tool != _SQL_TOOL for step in answer.steps)
+    if answer.error or answer.titles or answer.options or other_rows or not answer.results:
+        raise NotRepeatable(_NOT_ONE_QUERY)
+    shown = [each for each, seen in zip(answer.results, answer.shown, strict=True) if seen]
+    *others, query = (each.query for each in shown or answer.results)
+    _require_repeatable(query)
+    chain = {(step.source, step.sql) for step in query.chain()}
+    if any((each.source, each.sql) not in chain for each in others):
+        raise NotRepeatable(_NOT_ONE_QUERY)
+    # The values that the query took from there would stay as they were.
+    if answer.with_material or any(step.tool in _SEARCHES for step in answer.steps):
+        raise NotRepeatable(_FROM_ELSEWHERE)
+    return query
+
+
+def can_be_verified(answer: Answer) -> bool:
+    try:
+        query_to_verify(answer)
+    except NotRepeatable:
+        return False
+    return True
+
+
+def _require_repeatable(query: Query) -> None:
+    if why := why_not_repeatable(query):
+        raise NotRepeatable(why)
 
 
 class VerifiedStore:
@@ -78,7 +106,7 @@ class VerifiedStore:
 
     async def save(self, question: str, query: Query, by: str, at: float | None = None) -> None:
         """Replaces any saved query of the same question. Raises NotRepeatable."""
-        require_repeatable(query)
+        _require_repeatable(query)
         record = VerifiedQuery(
             **{name: getattr(query, name) for name in Query.model_fields},
             question=question,

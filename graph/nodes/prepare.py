@@ -44,5 +44,5 @@ class Prepare:
             given_sql=list(question.rerun.to_run) if question.rerun else verified,
             parts=[],
             **{name: Overwrite([]) for name in ("held", "missed")},
-            **dict.fromkeys(("nudge", "error", "notice", "marked", "decided")),
+            **dict.fromkeys(("nudge", "error", "notice", "marked", "note", "decided")),
         )

@@ -9,9 +9,11 @@ from langgraph.types import Overwrite
 
 from config.messages import Message, translate
 from graph import notices
-from graph.answer import Answer, Step
+from graph.answer import Answer, OfferedNote, Step
 from graph.context.history import Entry, History, Shown, Turn
+from graph.context.prompts import without_possible_terms
 from graph.context.result_names import result_names
+from graph.control.remember import offer_text
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
 from graph.control.tool import completed_control_call
 from graph.grounding.citations import Cited, cited_in
@@ -79,6 +81,8 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
         tables = ", ".join(notices.code(name) for name in dict.fromkeys(filtered))
         paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
     paragraphs += dict.fromkeys(notice for each in read or recalled for notice in each.notices)
+    if note := OfferedNote(**offered) if (offered := state.get("note")) else None:
+        paragraphs.append(offer_text(note, history.language))
     names = {each: name for name, each in result_names(history, work).items()}
     control = completed_control_call(state)
     ended_by = control["name"] if control else None
@@ -95,11 +99,15 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
             "options": tuple(state["options"]) if ended_by == AskUser.name else (),
             "silent": ended_by == StaySilent.name,
             "unanswerable": ended_by == CannotAnswer.name,
+            "note": note,
+            "with_material": question.has_material,
             "recalled_ids": _result_ids(recalled or latest),
             "stands_alone": not (history.turns or history.summaries or question.earlier)
             and not question.has_material,
         }
     )
+    # The terms that applied are in the turn's SQL now, and the rest would only fill the history.
+    work[0] = work[0].model_copy(update={"content": without_possible_terms(str(work[0].text))})
     reasoning = state["messages"][-1].additional_kwargs
     last = AIMessage(answer.text, additional_kwargs=reasoning)
     kept = without_refused([*work, last], steps) if question.rerun else [*work, last]

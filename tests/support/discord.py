@@ -131,12 +131,19 @@ class DiscordStandIn:
 
     def direct(self, user=ALICE):
         """The id of the user's direct messages with the bot."""
-        for channel in self.world.channels.values():
-            if (channel.type, channel.owner) == (DM, user):
-                return channel.id
-        channel = Channel(self.world.new_id(), DM, owner=user)
-        self.world.channels[channel.id] = channel
-        return channel.id
+        return self.rest.direct(user).id
+
+    async def submit(self, press, text):
+        """Type into the modal that a press opened, and send it."""
+        [label] = press.modal["components"]
+        typed = {"type": 4, "id": 2, "custom_id": label["component"]["custom_id"], "value": text}
+        data = {
+            "custom_id": press.modal["custom_id"],
+            "components": [{"type": 18, "id": 1, "component": typed}],
+        }
+        return self._interact(
+            press.channel, press.user, type=5, data=data, message=press.event["message"]
+        )
 
     def join(self, user, *roles, server=GUILD, pending=False, guest=False):
         """Make the user a member with just these roles. The bot is in any server named here."""

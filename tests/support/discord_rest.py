@@ -30,6 +30,7 @@ CALLS = {
     "application": ("GET", "/oauth2/applications/@me"),
     "register": ("PUT", "/applications/{application_id}/commands"),
     "guilds": ("GET", "/users/@me/guilds"),
+    "open_dm": ("POST", "/users/@me/channels"),
     "guild": ("GET", "/guilds/{guild_id}"),
     "guild_channels": ("GET", "/guilds/{guild_id}/channels"),
     "member": ("GET", "/guilds/{guild_id}/members/{user_id}"),
@@ -108,6 +109,17 @@ class Rest:
         page = [each for each in self._world.servers if each > int(after)][: int(limit)]
         return [{"id": str(each), "name": "Acme" if each == GUILD else "Other"} for each in page]
 
+    def direct(self, user):
+        for channel in self._world.channels.values():
+            if (channel.type, channel.owner) == (DM, user):
+                return channel
+        channel = Channel(self._world.new_id(), DM, owner=user)
+        self._world.channels[channel.id] = channel
+        return channel
+
+    def open_dm(self, body, **_):
+        return self._world.channel_json(self.direct(int(body["recipient_id"])))
+
     def guild(self, **_):
         live = ("members", "channels", "threads", "unavailable")
         return {name: value for name, value in self._world.guild_json().items() if name not in live}
@@ -142,6 +154,8 @@ class Rest:
 
     def post(self, channel_id, body, files, **_):
         channel = self._channel(channel_id)
+        if channel.type == DM and channel.owner in self._world.closed_dms:
+            raise Refusal(403, 50007, "Cannot send messages to this user")
         if channel.type == FORUM:
             raise Refusal(400, 50008, "Cannot send messages in a non-text channel")
         send = "send_messages_in_threads" if channel.is_thread else "send_messages"
@@ -204,6 +218,10 @@ class Rest:
         interaction.acknowledged_after = waited
         if body["type"] == 4:
             self._respond(interaction, body["data"], {})
+        if body["type"] == 9:
+            again = ["a modal cannot answer a modal"] * (interaction.event["type"] == 5)
+            self._invalid([*again, *rules.modal_faults(body["data"])])
+            interaction.modal = body["data"]
         return {"interaction": {"id": str(interaction.id), "type": interaction.event["type"]}}
 
     def follow_up(self, webhook_token, body, files, **_):

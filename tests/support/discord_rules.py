@@ -27,6 +27,19 @@ def message_faults(body, files):
         yield "a custom_id has over 100 characters"
 
 
+def modal_faults(modal):
+    if not (0 < length(modal["title"]) <= 45 and 0 < len(modal["custom_id"]) <= 100):
+        yield "a modal's title has up to 45 characters, and its custom_id up to 100"
+    if not 1 <= len(modal["components"]) <= 5:
+        yield "a modal has 1 to 5 components"
+    for label in modal["components"]:
+        field = label["component"]
+        if not 0 < length(label["label"]) <= 45:
+            yield "a label has up to 45 characters"
+        if not length(field.get("value") or "") <= field.get("max_length", 4000) <= 4000:
+            yield "a text field's value is over its max_length, or that is over 4,000"
+
+
 def manner_faults(body, editing=False):
     """Discord accepts these, but DocMind promises never to do them."""
     allowed = body.get("allowed_mentions")
@@ -69,6 +82,8 @@ def _ids_as_text(body):
     body = body.copy()
     if "attachments" in body:
         body["attachments"] = [{**each, "id": str(each["id"])} for each in body["attachments"]]
+    if "recipient_id" in body:
+        body["recipient_id"] = str(body["recipient_id"])
     if "message_reference" in body:
         reference = body["message_reference"]
         ids = {name: str(value) for name, value in reference.items() if name.endswith("_id")}

@@ -104,6 +104,7 @@ class Interaction:
     acknowledged_after: float | None = None
     expired: bool = False
     whispers: list = field(default_factory=list)  # the ephemeral messages
+    modal: dict | None = None
 
 
 class World:
@@ -117,6 +118,7 @@ class World:
         self.members[GUILD][BOT] = Member((BOT_ROLE,))
         self.content_intent = True  # the switch in the Developer Portal
         self.public = False
+        self.closed_dms = set()  # people who take no direct messages from the bot
         self.cdn = ""
         self.signature = 0  # change it, and the links given out so far have expired
         self._last_id = 0

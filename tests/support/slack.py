@@ -161,6 +161,18 @@ class SlackStandIn(Workspace):
             "interactive", payload | self._interaction(channel, message.get("thread_ts"), user)
         )
 
+    async def submit(self, modal, text):
+        """Type into one of `modals`, and send it. Its payload names no channel or message."""
+        [field] = modal["blocks"]
+        typed = {field["element"]["action_id"]: {"type": "plain_text_input", "value": text}}
+        payload = {
+            "type": "view_submission",
+            "team": {"id": TEAM},
+            "user": {"id": modal["user"], "team_id": TEAM},
+            "view": {**modal, "state": {"values": {field["block_id"]: typed}}},
+        }
+        await self._send("interactive", payload)
+
     # What goes wrong
 
     def fail(self, method, *faults):
@@ -200,7 +212,8 @@ class SlackStandIn(Workspace):
         number = next(self._ids)
         url = f"{self.url}/respond/{number}"
         self._hooks[url] = (channel, thread, user)
-        return {"trigger_id": f"{number}.{time.time_ns()}", "response_url": url}
+        self._triggers[trigger := f"{number}.{time.time_ns()}"] = (user, time.monotonic())
+        return {"trigger_id": trigger, "response_url": url}
 
     def _spawn(self, work):
         self._tasks.add(task := asyncio.create_task(work))
@@ -273,7 +286,7 @@ class SlackStandIn(Workspace):
         method = http.match_info["method"]
         is_json = http.content_type == "application/json"
         args = {**http.query, **(await http.json() if is_json else await http.post())}
-        for name in ("blocks", "metadata", "files"):
+        for name in ("blocks", "metadata", "files", "view"):
             if isinstance(args.get(name), str):
                 args[name] = json.loads(args[name])
         token = http.headers.get("Authorization", "").removeprefix("Bearer ")

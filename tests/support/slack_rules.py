@@ -83,6 +83,24 @@ def check_message(message):
     _need(len(blocks_of(message, "data_visualization")) <= 2, "over 2 charts")
 
 
+def check_modal(view):
+    _need(view["type"] == "modal", "not a modal", "invalid_arguments")
+    fields = blocks_of(view, "input")
+    for name in ("title", *["submit"] * bool(fields)):  # a modal with an input needs its button
+        _need(view.get(name, {}).get("type") == "plain_text", f"{name} is not plain text")
+        _text(view[name]["text"], 24)
+    _need(len(view.get("private_metadata", "")) <= 3000, "private_metadata over 3,000")
+    _need(len(view.get("callback_id", "")) <= 255, "callback_id over 255")
+    _need(1 <= len(view["blocks"]) <= 100, "a modal not of 1 to 100 blocks")
+    for field in fields:
+        element = field["element"]
+        _need(field["label"]["type"] == "plain_text", "a label is plain text")
+        _text(field["label"]["text"], 2000)
+        _need(element["type"] == "plain_text_input", "not a text field")
+        _need(1 <= element.get("max_length", 3000) <= 3000, "max_length over 3,000")
+        _text(element.get("initial_value", "x"), element.get("max_length", 3000))
+
+
 def _need(condition, why, code="invalid_blocks"):
     if not condition:
         raise SlackError(code, why)

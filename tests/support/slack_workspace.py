@@ -5,14 +5,14 @@ import time
 from collections import defaultdict
 from itertools import count
 
-from tests.support.slack_rules import SlackError, check_message, pings
+from tests.support.slack_rules import SlackError, check_message, check_modal, pings
 
 TEAM, BOT, BOT_ID = "T1", "UBOT", "B1"
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-token", "xapp-stand-in-token"
 SCOPES = frozenset(
     {"app_mentions:read", "chat:write", "commands", "files:read", "files:write", "reactions:write"}
     | {"channels:history", "groups:history", "im:history", "mpim:history"}
-    | {"channels:read", "groups:read", "mpim:read", "users:read", "usergroups:read"}
+    | {"channels:read", "groups:read", "mpim:read", "users:read", "usergroups:read", "im:write"}
 )
 _HISTORY = {"C": "channels:history", "G": "groups:history", "D": "im:history"}
 _READ = {"C": "channels:read", "G": "groups:read", "D": "im:read"}
@@ -37,6 +37,9 @@ class Workspace:
         self.members = {}  # a channel's id -> the people in it
         self.page_size = 200
         self.ephemerals = []
+        self.modals = []  # those that were opened, each with its `user`
+        self.trigger_seconds = 3
+        self._triggers = {}  # those not yet used: id -> (user, when it was given out)
         self.reactions = []  # (channel, ts, name)
         self.deleted = []
         self.files = {}  # id -> {"id", "name", "length", "content", "shared"}
@@ -190,6 +193,25 @@ class Workspace:
 
     def _apps_connections_open(self, args):
         return {"url": self.url.replace("http", "ws", 1) + "/socket"}
+
+    def _conversations_open(self, args):
+        """The direct messages with U9 are D9."""
+        self._allow("im:write")
+        return {"channel": {"id": f"D{args['users'][1:]}"}}
+
+    def _views_open(self, args):
+        if args["trigger_id"] not in self._triggers:
+            raise SlackError("exchanged_trigger_id")
+        user, given = self._triggers.pop(args["trigger_id"])
+        if time.monotonic() - given > self.trigger_seconds:
+            raise SlackError("expired_trigger_id")
+        try:
+            check_modal(args["view"])
+        except SlackError as error:
+            self.violations.append(str(error))
+            raise
+        self.modals.append(view := {**args["view"], "id": f"V{next(self._ids)}", "user": user})
+        return {"view": view}
 
     def _chat_postmessage(self, args):
         channel, thread = args["channel"], args.get("thread_ts")

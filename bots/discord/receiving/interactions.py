@@ -7,6 +7,7 @@ from typing import Any
 
 import discord
 
+from bots.discord import forms
 from bots.discord.address import qualified_id
 from bots.discord.buttons import disabled, pressed
 from bots.discord.client import Client, is_permanent
@@ -34,6 +35,8 @@ log = logging.getLogger(__name__)
 
 _NAME = "docmind"
 _STORE_SECONDS = 2
+_FORM_SECONDS = 1.5
+_WITH_FORMS = (Action.DOWN, Action.VERIFY)
 _COMMAND: dict[str, Any] = {
     "name": _NAME,
     "type": discord.AppCommandType.chat_input.value,
@@ -106,13 +109,38 @@ class Interactions:
         language = language_of(text, otherwise=_language(command))
         await command.response.send_message(phrase(language), ephemeral=True)
 
-    async def _press(self, press: discord.Interaction, action: Action, question_id: str) -> None:
-        await press.response.defer(ephemeral=True, thinking=True)
+    async def _reply(self, press: discord.Interaction, action: Action, question_id: str) -> Reply:
+        user = qualified_id(press.user.id)
         try:
-            reply = await self._ingress.press(action, question_id, qualified_id(press.user.id))
+            if press.type is discord.InteractionType.modal_submit:
+                text = forms.typed_in(dict(press.data or {}))
+                return await self._ingress.submit_form(action, question_id, user, text)
+            return await self._ingress.press(action, question_id, user)
         except Exception as error:  # the presser must not be left with "thinking…"
             log.warning("A Discord button press failed (%s)", type(error).__name__)
-            reply = Reply(text=PRESS_FAILED(_language(press)))
+            return Reply(text=PRESS_FAILED(_language(press)))
+
+    async def _first_response(
+        self, press: discord.Interaction, action: Action, question_id: str
+    ) -> Reply:
+        """Opens the reply's form or defers, and returns what is left to show."""
+        if not (action in _WITH_FORMS and press.type is discord.InteractionType.component):
+            await press.response.defer(ephemeral=True, thinking=True)
+            return (await self._reply(press, action, question_id)).without_form()
+        # A modal can only be the first response, so these wait a moment for their reply.
+        work = asyncio.ensure_future(self._reply(press, action, question_id))
+        try:
+            await asyncio.wait([work], timeout=_FORM_SECONDS)
+            if work.done() and (form := work.result().form):
+                await press.response.send_modal(forms.modal(form, f"{action}:{question_id}:form"))
+                return work.result()
+            await press.response.defer(ephemeral=True, thinking=True)
+            return (await work).without_form()
+        finally:
+            work.cancel()
+
+    async def _press(self, press: discord.Interaction, action: Action, question_id: str) -> None:
+        reply = await self._first_response(press, action, question_id)
         for page in await asyncio.to_thread(lay_out_reply, reply):
             try:
                 await _post_ephemeral(press, page)

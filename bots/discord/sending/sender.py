@@ -19,7 +19,7 @@ from bots.discord.sending.layout import lay_out
 from bots.discord.sending.posts import DiscordPosts
 from bots.discord.sending.status_line import DiscordStatusLine
 from bots.discord.sending.tables_and_charts import draw_sections
-from bots.discord.sending.thread_start import ThreadStart, in_new_thread
+from bots.discord.sending.thread_start import ThreadStart, in_direct_message, in_new_thread
 from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
 from config.messages import Message, translate
@@ -57,6 +57,8 @@ class DiscordSender:
         if request.question.pressed:
             return request
         with _final_refusals():
+            if request.question.notice:
+                return await in_direct_message(await self._rest.client(), request)
             address, thread_id = await ThreadStart(
                 await self._rest.client(), request, post_log
             ).open()

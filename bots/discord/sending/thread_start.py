@@ -1,6 +1,6 @@
 """Starts a conversation: posts the question if no message shows it, and opens a thread."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Final
 
@@ -8,7 +8,7 @@ import discord
 from discord.utils import time_snowflake, utcnow
 
 from bots.discord import permissions
-from bots.discord.address import DiscordAddress
+from bots.discord.address import DiscordAddress, qualified_id
 from bots.discord.client import Client, is_permanent, with_retries
 from bots.discord.sending.layout import Page
 from bots.discord.sending.posts import DiscordPosts
@@ -52,6 +52,18 @@ def in_new_thread(request: Request) -> Request:
         own_thread=request.own_thread or not stays,
         threadless=True,
     )
+
+
+async def in_direct_message(client: Client, request: Request) -> Request:
+    """Addresses a notice to the direct messages with its admin."""
+    user = int(request.question.asker.partition(":")[2])
+    channel = int((await with_retries(partial(client.http.start_private_message, user)))["id"])
+    since = time_snowflake(datetime.fromtimestamp(request.asked_at, UTC) - _CLOCK_ERROR)
+    address = DiscordAddress(parent=channel, channel=channel, asked=since)
+    request = request.with_question(
+        thread_id=address.thread_id(channel), place=qualified_id(channel)
+    )
+    return request.model_copy(update={"address": address.dump(), "threadless": False})
 
 
 class ThreadStart:

@@ -1,16 +1,19 @@
 """Shows what a pressed button asks for: words to the presser alone, files to the thread."""
 
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from redis.asyncio import Redis
 
 from bots.notices import PRESS_FAILED
 from bots.platform import OPTIONS, Action, Attachment, Ingress, Reply, Request
-from bots.post_log import retry_rate_limited
+from bots.post_log import RateLimited, retry_rate_limited
 from bots.slack import notices
 from bots.slack.address import SlackAddress
-from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, call
+from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, attempt, call
+from bots.slack.receiving import forms
 from bots.slack.sending import blocks, layout
 from bots.slack.sending.posts import NO_UNFURL
 from graph.language import Language, language_of
@@ -40,21 +43,36 @@ class ButtonPresses:
         self._redis = redis
 
     async def answer(self, body: Json) -> None:
-        button, presser = body["actions"][0], _Presser(self._api, body)
-        action, user = Action(button["action_id"]), f"slack:{presser.user}"
+        origin = forms.Origin.of_press(body)
+        presser = _Presser(self._api, body["user"]["id"], origin)
+        action, user = origin.action, f"slack:{presser.user}"
         try:
             if await self._is_replay(body):
                 return
             if action in _DECISIONS and (url := body.get("response_url")):
                 await self._redis.set(_url_key(presser.channel, user), url, ex=_URL_SECONDS)
-            reply = await self._ingress.press(action, button["value"], user)
+            reply = await self._ingress.press(action, origin.question_id, user)
         except Exception:
             language = language_of(body.get("message", {}).get("text", ""))
             await presser.tell(PRESS_FAILED(language), language)
             raise
+        if reply.form:
+            try:
+                view = forms.modal(reply.form, origin, reply.language)
+                await attempt(self._api.client.views_open, trigger_id=body["trigger_id"], view=view)
+            except (SlackRefusal, SlackUnavailable, RateLimited):  # a trigger lasts three seconds
+                reply = reply.without_form()
         await presser.show(reply)
         if reply.ends_pause and (message := body.get("message")):
             await self._remove_buttons(presser.channel, message, action)
+
+    async def take_form(self, body: Json) -> Coroutine[Any, Any, None]:
+        """Stores a modal's text, and returns the work that can wait until it is acknowledged."""
+        origin, user = forms.Origin.of_submission(body), body["user"]["id"]
+        reply = await self._ingress.submit_form(
+            origin.action, origin.question_id, f"slack:{user}", forms.typed_in(body)
+        )
+        return _Presser(self._api, user, origin).show(reply.without_form())
 
     async def _remove_buttons(self, channel: str, message: Json, pressed: Action) -> None:
         kept = []
@@ -80,13 +98,12 @@ def _url_key(channel: str, user: str) -> str:
 
 
 class _Presser:
-    def __init__(self, api: SlackApi, body: Json) -> None:
-        container, message = body.get("container", {}), body.get("message", {})
-        self.user: str = body["user"]["id"]
+    def __init__(self, api: SlackApi, user: str, origin: forms.Origin) -> None:
+        self.user = user
         self._api = api
-        self.channel: str = container.get("channel_id") or body["channel"]["id"]
-        self._thread_ts: str | None = message.get("thread_ts") or container.get("thread_ts")
-        self._response_url: str | None = body.get("response_url")
+        self.channel = origin.channel
+        self._thread_ts = origin.thread_ts
+        self._response_url = origin.response_url
 
     async def show(self, reply: Reply) -> None:
         failures = []

@@ -14,7 +14,7 @@ from bots.platform import Ingress
 from bots.slack import notices
 from bots.slack.address import SlackAddress
 from bots.slack.api import BadSlackToken, Json, SlackApi, SlackRefusal, call, sdk_logger
-from bots.slack.receiving import transport
+from bots.slack.receiving import forms, transport
 from bots.slack.receiving.button_presses import ButtonPresses
 from bots.slack.receiving.events import Identity, SlackEvents
 from bots.tasks import cancel_all
@@ -94,6 +94,12 @@ class SlackGateway:
         async def on_press(body: Json, ack: AsyncAck) -> None:
             await ack()
             self._after_ack(presses.answer(body))
+
+        @app.view(forms.CALLBACK_ID)
+        async def on_form(body: Json, ack: AsyncAck) -> None:
+            # If it cannot be stored, Slack shows an error and the modal keeps what was typed.
+            self._after_ack(await presses.take_form(body))
+            await ack()
 
         @app.error
         async def on_error(error: Exception) -> None:

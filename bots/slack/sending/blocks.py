@@ -19,7 +19,8 @@ from tools.text import shorten
 _MAX_POINTS, _MAX_SERIES = 20, 6
 _MAX_LABEL, _MAX_TITLE = 20, 50
 _MAX_HEADER, _MAX_BUTTON = 150, 75
-_STYLES = {Action.RUN: "danger", Action.CONFIRM: "primary"}  # Run is for a costly query
+# Run is for a costly query.
+_STYLES = {Action.RUN: "danger", Action.CONFIRM: "primary", Action.ACCEPT: "primary"}
 _EVEN = 1.2  # months differ in length by less than this factor
 
 
@@ -38,10 +39,10 @@ def section(mrkdwn: str) -> Json:
 
 
 def header(text: str) -> Json:
-    return {"type": "header", "text": _plain_text(text, _MAX_HEADER)}
+    return {"type": "header", "text": plain_text(text, _MAX_HEADER)}
 
 
-def _plain_text(text: str, limit: int) -> Json:
+def plain_text(text: str, limit: int) -> Json:
     room = most(len(text), lambda count: size(shorten(text, count)) <= limit)
     return {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}
 
@@ -59,7 +60,7 @@ def buttons(
             "type": "button",
             "action_id": action.value,
             "value": question_id,
-            "text": _plain_text(label_of(action, language, options), _MAX_BUTTON),
+            "text": plain_text(label_of(action, language, options), _MAX_BUTTON),
             **({"style": _STYLES[action]} if action in _STYLES else {}),
         }
         for action in actions

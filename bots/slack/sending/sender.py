@@ -12,7 +12,7 @@ from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
 from bots.slack import notices
 from bots.slack.address import SlackAddress
-from bots.slack.api import SlackApi, SlackInternalError, SlackRefusal, SlackUnavailable
+from bots.slack.api import SlackApi, SlackInternalError, SlackRefusal, SlackUnavailable, call
 from bots.slack.markup import escape, mrkdwn
 from bots.slack.reading.audience import SlackAudience
 from bots.slack.reading.channels import shared_channel
@@ -82,6 +82,8 @@ class SlackSender:
     async def prepare(self, request: Request, post_log: PostLog) -> Request:
         if request.question.pressed:
             return request
+        if request.question.notice:
+            return await self._in_direct_message(request)
         address = SlackAddress.of(request)
         if request.threadless and not address.ts:
             return await self._open_thread(request, post_log)
@@ -97,6 +99,20 @@ class SlackSender:
 
     async def download(self, file: SharedFile, limit: int) -> bytes:
         return await self._files.download(file, limit)
+
+    async def _in_direct_message(self, request: Request) -> Request:
+        me = await call(self._api.client.auth_test)
+        user = request.question.asker.removeprefix("slack:")
+        opened = await call(self._api.client.conversations_open, users=user)
+        address = SlackAddress(
+            team=me["team_id"],
+            channel=opened["channel"]["id"],
+            bot=me["user_id"],
+            bot_id=me.get("bot_id") or "",
+            enterprise=me.get("enterprise_id") or "",
+        )
+        request = request.with_question(place=f"slack:{address.channel}")
+        return _in_thread(request, address, address.thread_id)
 
     async def _open_thread(self, request: Request, post_log: PostLog) -> Request:
         address = SlackAddress.of(request)
@@ -153,7 +169,7 @@ class SlackSender:
             texts = layout.cut_short(texts, room - posted, answer.language)
         for number, text in enumerate(texts):
             await posts.post(f"plain:{number}", {"text": text})
-        if rest and (answer.pause or answer.options):
+        if rest and (answer.pause or answer.options or answer.note or answer.proposal):
             with contextlib.suppress(SlackRefusal):  # the pause then expires
                 await posts.post("choice", layout.choice(request.question, answer))
         if not address.by_url:

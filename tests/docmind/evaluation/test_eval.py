@@ -14,6 +14,7 @@ from docmind.cli import eval as command
 from docmind.evaluation.cases import read_cases
 from docmind.storage.answers import AnswerStore
 from graph.answer import Answer, Step
+from graph.knowledge.notes import Note, NoteStore
 from graph.question import Question
 from tests.support.model import Failure, call, query, say, use
 from tests.support.service import configured, run, settings_from
@@ -146,3 +147,12 @@ async def test_a_rating_is_exported_until_it_is_forgotten(env, redis, tmp_path):
 
     await answers.forget("t")
     assert await redis.keys() == [b"docmind:format"]
+
+
+async def test_it_shows_whether_a_change_of_knowledge_helped(evaluate, model, redis):
+    model.script(*answering("SELECT 2", "SELECT 2", "SELECT 1", "SELECT 2"))
+    assert (await evaluate(case("a"), case("b")))[1]["since_last_run"] is None
+    await NoteStore(redis, "").add(Note(id="n", text="It is one.", by="a", approved_by="a"))
+    since = (await evaluate(case("a"), case("b")))[1]["since_last_run"]
+    assert since["knowledge_changed"] and since["after"]["correct"] == 1
+    assert (since["now_right"], since["now_wrong"]) == ([{"id": "a", "turn": 1}], [])

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from config.file import ConfigFile
-from graph.knowledge.verified import VerifiedStore
+from graph.knowledge.verified import VerifiedStore, can_be_verified
 from graph.question import Remark, SharedFile
 from tests.support.model import query, question_of, say
 from tests.support.service import asking, configured, run
@@ -77,7 +77,7 @@ async def test_the_model_takes_over_from_a_verified_query_that_fails(ask, model)
 async def test_a_question_with_material_is_neither_short_cut_nor_saved(ask, model, material):
     model.script(query("SELECT 1 + 1"), say("Here."))
     answer = await ask("Sales by region", **material)
-    assert not answer.verified and not answer.is_repeatable
+    assert not answer.verified and not can_be_verified(answer)
     assert "sum(amount)" not in question_of(model.requests[0])
 
 
