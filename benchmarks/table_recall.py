@@ -1,7 +1,7 @@
 """Whether the first prompt holds every table of the gold query: python -m benchmarks.table_recall
 
 No model is called. The public databases and dhis2 are loaded as schemas of one database, and then
-dhis2 alone. Pass -v to list the misses.
+dhis2 alone. Pass -v to list the misses, and --sources N to deal the schemas out to N sources.
 """
 
 import asyncio
@@ -16,11 +16,14 @@ from config.access import Rights
 from config.settings import Settings
 from tests.support.servers import private_postgres
 from tests.support.shared import SHARED
+from tools.sql.availability import Availability
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.parsing.parser import parse_one
 from tools.sql.postgres.parsing.references import references
 from tools.sql.postgres.source import PostgresSource
-from tools.sql.schema.prompt_text import SchemaPrompt, SchemaQuestion
+from tools.sql.schema.prompt_text import SchemaQuestion
+from tools.sql.sources import NamedSource, Sources, cited
+from tools.sql.sources_prompt import SourcesPrompt
 
 DATA = SHARED / "data" / "sql"
 TARGET = 0.95
@@ -94,15 +97,29 @@ def tables_of(sql, schema):
     return {f"{schema}.{name.name}" for _, name in references([parse_one(sql).tree]).relations}
 
 
-async def measure(url, sets):
+async def as_sources(database, count):
+    """The database's schemas, dealt out to so many sources, with their values read."""
+    names = sorted((await PostgresSource(database, Rights()).schema()).by_schema)
+    databases = {}
+    for number in range(count):
+        own = tuple(f"{name}.*" for name in names[number::count]) if count > 1 else None
+        name = f"s{number}" if number else "main"
+        each = databases[name] = NamedSource(name, PostgresSource(database, Rights(tables=own)))
+        schema = await each.source.schema()
+        while len((await each.prompt.values.value_sample(schema)).tables) < len(schema.tables):
+            await asyncio.sleep(0.2)
+    return Sources(Rights(), databases)
+
+
+async def measure(url, sets, count=1):
     database = Database(Settings(database_url=url))
-    source = PostgresSource(database, Rights())
-    schema_prompt = SchemaPrompt(source)
-    schema = await source.schema()
-    tables = schema.by_source
-    while len((await schema_prompt.values.value_sample(schema)).tables) < len(tables):
-        await asyncio.sleep(0.2)
-    print(f"{len(tables)} tables")
+    sources = await as_sources(database, count)
+    schema_prompt = SourcesPrompt(sources, Availability(sources))
+    tables, cited_as = {}, {}
+    for name, each in sources.databases.items():
+        tables |= (own := (await each.source.schema()).by_source)
+        cited_as |= {table: cited(name, table) for table in own}
+    print(f"{len(tables)} tables in {count} source{'s' * (count > 1)}")
     recall = {}
     for title, cases in sets.items():
         hits, sizes, seconds = [], [], []
@@ -121,7 +138,8 @@ async def measure(url, sets):
                 )
                 if thread or title != CHANGES:
                     hits.append(not missing and sizes[-1] < MAX_CHARS)
-                thread.append(SchemaQuestion(text=question, used=sorted(golds[0])))
+                used = [cited_as[table] for table in sorted(golds[0])]
+                thread.append(SchemaQuestion(text=question, used=used))
                 subject = shown.subject.model_copy(update={"age": shown.subject.age + 1})
                 if missing and "-v" in sys.argv:
                     print(f"    missed {', '.join(missing)}: {question}")
@@ -141,11 +159,12 @@ def holds(text, table):
 
 
 async def main():
+    count = int(sys.argv[sys.argv.index("--sources") + 1]) if "--sources" in sys.argv else 1
     own = [[(question, [set(names.split())])] for question, names in DHIS2.items()]
     async with private_postgres() as server:
         sets = {title: conversations(name) for title, name in SETS.items()}
         sets[CHANGES] = changes_of_subject()
-        recall = await measure(server.create_database(all_as_schemas()), sets)
+        recall = await measure(server.create_database(all_as_schemas()), sets, count)
         dhis2 = server.create_database((DATA / "databases" / "dhis2.sql").read_text("utf-8"))
         await measure(dhis2, {"dhis2 alone": own})
     return recall["English questions"] < TARGET
