@@ -23,7 +23,7 @@ class WebGateway:
     def __init__(self, settings: Settings, ingress: Ingress, redis: Redis) -> None:
         self._ingress = ingress
         self._redis = redis
-        self._most_bytes = settings.max_file_bytes
+        self._most_bytes = max(settings.max_file_bytes, settings.max_data_file_bytes)
         self._transcripts = Transcripts(redis, settings.thread_seconds)
 
     async def listen(self) -> None:

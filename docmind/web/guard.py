@@ -16,10 +16,11 @@ SIGN_IN = "/sign-in"
 
 _PUBLIC = (SIGN_IN, "/static/", "/_stcore/health")
 _REDIS_SECONDS = 10
+_STREAMLITS_INLINE_SCRIPT = "'sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA='"
 _HEADERS = {
     # Whatever text gets onto the page, the browser will send no request to another host.
     "Content-Security-Policy": (
-        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; "
+        f"default-src 'self'; script-src 'self' 'unsafe-eval' {_STREAMLITS_INLINE_SCRIPT}; "
         "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
         "object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
     ),

@@ -77,7 +77,7 @@ def _section(section: Section, language: str) -> None:
             text.small(chart.title)
         st.vega_lite_chart(vega_spec(chart), width="stretch")
     if section.has_table:
-        table.show(section.result, language)
+        table.show(section.result, language, rows_in_view=5 if chart else 10)
 
 
 def _sources(sources: Sequence[str], language: str) -> None:

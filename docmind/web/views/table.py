@@ -11,12 +11,12 @@ from docmind.web.views import text
 from tools.presentation.cells import readable_rows, sort_value
 from tools.results import QueryResult
 
-_ROW_PIXELS, _MOST_ROWS_IN_VIEW = 35, 10
+_ROW_PIXELS = 35
 # Streamlit takes about a second for every 20,000 cells that have a text beside their value.
 _MOST_FORMATTED_CELLS = 10_000
 
 
-def show(result: QueryResult, language: str) -> None:
+def show(result: QueryResult, language: str, rows_in_view: int = 10) -> None:
     if not result.rows:
         text.small(translate(language, "No rows."))
         return
@@ -44,7 +44,7 @@ def show(result: QueryResult, language: str) -> None:
     else:
         for name in texts:
             table[name] = table[name].astype("Float64")
-    height = 3 + _ROW_PIXELS * (min(len(result.rows), _MOST_ROWS_IN_VIEW) + 1)
+    height = 3 + _ROW_PIXELS * (min(len(result.rows), rows_in_view) + 1)
     st.dataframe(table, height=height, hide_index=True, column_config=settings, placeholder="–")
     if result.truncated:
         text.small(
@@ -54,5 +54,5 @@ def show(result: QueryResult, language: str) -> None:
                 count=len(result.rows),
             )
         )
-    elif len(result.rows) > _MOST_ROWS_IN_VIEW:
+    elif len(result.rows) > rows_in_view:
         text.small(translate(language, "{count:,} rows", count=len(result.rows)))

@@ -12,7 +12,7 @@ THEME = {
     "theme.borderColor": "#e1e5ee",
     "theme.baseRadius": "8px",
     "theme.headingFontSizes": ["1.75rem", "1.25rem", "1.05rem"],
-    "theme.headingFontWeights": [650, 600, 600],
+    "theme.headingFontWeights": [700, 600, 600],
     "theme.metricValueFontSize": "1.7rem",
     "theme.metricValueFontWeight": 600,
     "theme.chartCategoricalColors": [BLUE, GREEN, AMBER, VIOLET, RED, CYAN, GREY, "#9c6b3f"],
