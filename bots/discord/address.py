@@ -21,6 +21,7 @@ class DiscordAddress(BaseAddress):
     missing: tuple[str, ...] = ()  # keys of permissions.NAMES, to be named with the answer
     token: str = ""  # a command's; for 15 minutes it can post where the bot cannot
     by_token: bool = False
+    asker_name: str = ""  # for the audit log
 
     def thread_id(self, thread: int | str) -> str:
         return f"discord:{self.guild or 'dm'}:{self.parent}:{thread}"

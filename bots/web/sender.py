@@ -48,6 +48,10 @@ class WebSender:
         member = person.id in (OPERATOR, *self._access.admins) or domain in self._access.workspaces
         return Audience(outsiders=not member, groups=person.groups)
 
+    async def name_of(self, request: Request) -> str:
+        person = await self._sign_ins.last_seen_as(request.question.asker)
+        return person.name if person else ""
+
     def in_new_thread(self, request: Request) -> Request:
         address = WebAddress.of(request)
         queue = request.question.thread_id.rpartition(address.key)[0] if address.key else None

@@ -9,7 +9,15 @@ from config.access import MAIN_SOURCE
 from config.records import Frozen, Record, Text
 
 Outcome = Literal[
-    "answered", "error", "refused", "command", "paused", "cancelled", "stopped", "skipped"
+    "answered",
+    "unanswerable",
+    "error",
+    "refused",
+    "command",
+    "paused",
+    "cancelled",
+    "stopped",
+    "skipped",
 ]
 CallOutcome = Literal["ok", "refused", "failed", "held"]
 Rating = Literal["up", "down"]
@@ -67,6 +75,8 @@ class AuditEntry(Record):
     tokens_in: int = 0
     tokens_out: int = 0
     unverified: int = 0
+    name: str | None = None  # the asker's, if it is known; it is added when the entry is read
+    cost: float | None = None  # in US dollars; None if a model's price was not known
 
     def pack(self) -> bytes:
         rest = self.model_dump_json(exclude_defaults=True, exclude={"format"})
@@ -75,7 +85,12 @@ class AuditEntry(Record):
 
     @classmethod
     def unpack(cls, stored: bytes) -> Self:
-        return cls.load(zlib.decompressobj(zdict=_ZLIB_DICTIONARY).decompress(stored))
+        return cls.load(unpacked(stored))
+
+
+def unpacked(stored: bytes) -> bytes:
+    """A packed entry's JSON, without the fields that are at their defaults."""
+    return zlib.decompressobj(zdict=_ZLIB_DICTIONARY).decompress(stored)
 
 
 class Feedback(Record):

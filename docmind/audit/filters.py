@@ -36,13 +36,20 @@ class Filters(NamedTuple):
             and self.source in (None, call.source)
         ]
         return (
-            self.user in (None, entry.user, entry.user.partition(":")[2])
+            (self.user is None or _is_by(found, self.user))
             and self.place in (None, entry.place, entry.place.partition(":")[2], entry.thread)
             and self.profile in (None, profile_name(entry.profile))
             and self.outcome in (None, entry.outcome)
             and self.rating in (None, *found.marks.ratings.values())
             and bool(calls or (self.tool, self.tool_outcome, self.source) == (None, None, None))
         )
+
+
+def _is_by(found: AuditRecord, user: str) -> bool:
+    id = found.entry.user
+    return (
+        user in (id, id.partition(":")[2]) or user.casefold() == (found.entry.name or id).casefold()
+    )
 
 
 def profile_name(profile: str | None) -> str:

@@ -11,10 +11,13 @@ from config.records import FORMAT
 from config.secrets import Redactor
 from config.settings import Settings
 from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord, Feedback, Outcome, Rating
+from docmind.audit.names import Names
 from graph.answer import Answer, Step
 from graph.question import Question
 
 _INDEX, _ENTRY, _MARKS = "docmind:audit", "docmind:audit:q:", "docmind:audit:m:"
+_MARKED = "docmind:audit:marked"  # sorted set: the ids whose marks changed lately → when
+_MARKED_SECONDS = 60 * 60
 _PAGE = 500
 _MOST_CHARS = 20_000
 
@@ -23,7 +26,10 @@ _MOST_CHARS = 20_000
 _RECORD = f"""
 local old = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, {_PAGE})
 for _, id in ipairs(old) do redis.call('DEL', '{_ENTRY}' .. id, '{_MARKS}' .. id) end
-if #old > 0 then redis.call('ZREM', KEYS[1], unpack(old)) end
+if #old > 0 then
+    redis.call('ZREM', KEYS[1], unpack(old))
+    redis.call('ZREM', '{_MARKED}', unpack(old))
+end
 local id, at, life = ARGV[2], ARGV[3], ARGV[4]
 if redis.call('SET', KEYS[2], ARGV[5], 'PX', life, 'NX') then
     redis.call('ZADD', KEYS[1], at, id)
@@ -44,6 +50,10 @@ else
     marks.reasons = next(reasons) and reasons or nil
 end
 redis.call('SET', KEYS[2], cjson.encode(marks), 'PX', life)
+local now = redis.call('TIME')[1]
+redis.call('ZREMRANGEBYSCORE', '{_MARKED}', 0, now - {_MARKED_SECONDS})
+redis.call('ZADD', '{_MARKED}', now, string.sub(KEYS[1], {len(_ENTRY) + 1}))
+redis.call('PEXPIRE', '{_MARKED}', math.min(life, {_MARKED_SECONDS * 1000}))
 """
 
 
@@ -57,6 +67,7 @@ class AuditLog:
         self._retention_seconds = settings.docmind_audit_days * 24 * 60 * 60
         self._clock = clock
         self._redact = Redactor(settings)
+        self.names = Names(redis, settings)
         self._record = redis.register_script(_RECORD)
         self._mark = redis.register_script(_MARK)
 
@@ -114,7 +125,7 @@ class AuditLog:
 
     async def read(self, since: float = 0, until: float = math.inf) -> AsyncIterator[AuditRecord]:
         """Yields records from `since` up to but excluding `until`, newest first. Erases none."""
-        since = max(since, self._clock() - self._retention_seconds)
+        since = max(since, self.oldest)
         edge, seen = f"({until}", set[bytes]()  # two pages may share the ids at the edge
         while True:
             listed = await self._redis.zrevrangebyscore(
@@ -123,15 +134,47 @@ class AuditLog:
             page = cast(list[tuple[bytes, float]], listed)
             if not (ids := [id.decode() for id, _ in page if id not in seen]):
                 return
-            keys = [kind + id for id in ids for kind in (_ENTRY, _MARKS)]
-            stored = cast(list[bytes | None], await self._redis.mget(keys))
-            for id, entry, marks in zip(ids, stored[::2], stored[1::2], strict=True):
-                if entry:
-                    yield AuditRecord(
-                        id, AuditEntry.unpack(entry), Feedback.load(marks) if marks else Feedback()
-                    )
+            for record in await self.get(ids):
+                yield record
             last = page[-1][1]
             edge, seen = str(last), {id for id, at in page if at == last}
+
+    async def get(self, ids: Sequence[str]) -> list[AuditRecord]:
+        """The records that are still kept, in the order of `ids`."""
+        found = [
+            AuditRecord(id, AuditEntry.unpack(entry), Feedback.load(marks) if marks else Feedback())
+            for id, entry, marks in await self.stored(ids)
+        ]
+        names = await self.names.of(each.entry.user for each in found)
+        return [
+            each._replace(entry=each.entry.model_copy(update={"name": names.get(each.entry.user)}))
+            for each in found
+            if each.entry.at >= self.oldest
+        ]
+
+    @property
+    def oldest(self) -> float:
+        """The time before which records count as erased."""
+        return self._clock() - self._retention_seconds
+
+    async def stored(self, ids: Sequence[str]) -> list[tuple[str, bytes, bytes | None]]:
+        """Each id with its packed entry and its marks, for reading many at once."""
+        keys = [kind + id for id in ids for kind in (_ENTRY, _MARKS)]
+        found = cast(list[bytes | None], await self._redis.mget(keys) if keys else [])
+        together = zip(ids, found[::2], found[1::2], strict=True)
+        return [(id, entry, marks) for id, entry, marks in together if entry]
+
+    async def latest_ids(self, since: float, most: int) -> list[str]:
+        """Newest first."""
+        ids = await self._redis.zrevrangebyscore(_INDEX, math.inf, since, start=0, num=most)
+        return [id.decode() for id in cast(list[bytes], ids)]
+
+    async def count(self, since: float) -> int:
+        return await self._redis.zcount(_INDEX, since, math.inf)
+
+    async def lately_marked(self) -> list[str]:
+        """The ids of the answers that were rated, or not delivered, in the last hour."""
+        return [id.decode() for id in cast(list[bytes], await self._redis.zrange(_MARKED, 0, -1))]
 
     def _call(self, tool: str, step: Step) -> AuditedCall:
         return AuditedCall(

@@ -7,22 +7,26 @@ from zoneinfo import ZoneInfo
 
 from bots.rendering.tables.csv_file import csv_line
 from bots.rendering.text import display_width, json_text, most, one_line, printable
+from docmind.audit.cost import dollars
 from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord
 from docmind.audit.filters import profile_name
 from docmind.audit.summary import FIGURES, GROUPS, Sums, UsageSummary
 from tools.text import shorten
 
-_FIELDS = [name for name in AuditEntry.model_fields if name not in ("format", "at")]
-_COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered", "reasons")
+_FIELDS = [name for name in AuditEntry.model_fields if name not in ("format", "at", "name", "cost")]
+# New columns go last, so that a script that counts columns keeps working.
+_COLUMNS = ("id", "time", *_FIELDS, "ratings", "undelivered", "reasons", "name", "cost")
 CSV_HEADER = "\ufeff" + csv_line(_COLUMNS).decode()
 TABLE_HEADER = (
     "time",
     "user",
+    "name",
     "place",
     "profile",
     "outcome",
     "tools",
     "tokens",
+    "cost",
     "s",
     "rated",
     "question",
@@ -31,12 +35,13 @@ TABLE_HEADER = (
 
 def fields_of(found: AuditRecord, zone: ZoneInfo) -> dict[str, Any]:
     time = datetime.fromtimestamp(found.entry.at, zone).isoformat(timespec="milliseconds")
-    return {
+    fields = {
         "id": found.id,
         "time": time,
         **found.entry.model_dump(exclude={"format", "at"}),
         **found.marks.model_dump(exclude={"format"}),
     }
+    return {name: fields[name] for name in _COLUMNS}
 
 
 def csv_row(found: AuditRecord, zone: ZoneInfo) -> str:
@@ -55,11 +60,13 @@ def table_row(found: AuditRecord, zone: ZoneInfo) -> list[str]:
     return [
         f"{datetime.fromtimestamp(entry.at, zone):%Y-%m-%d %H:%M:%S}",
         entry.user,
+        shorten(found.entry.name or "-", 24),
         entry.place,
         profile_name(entry.profile) or "-",
         entry.outcome + (", undelivered" if found.marks.undelivered else ""),
         shorten(", ".join(map(_call, entry.calls)), 40),
         str(entry.tokens_in + entry.tokens_out),
+        dollars(entry.cost),
         f"{entry.seconds:.1f}",
         " ".join(f"{sign}{count}" for sign, count in counts.items() if count),
         kind + shorten(entry.question, 200),
@@ -94,15 +101,20 @@ def summary_json(summary: UsageSummary) -> Iterator[str]:
     yield json_text({"by": "total", "name": None, **summary.total()})
     for group in GROUPS:
         for name, sums in summary.by(group).items():
-            yield json_text({"by": group, "name": name, **sums})
+            person = {"user_name": summary.names.get(name)} if group == "user" else {}
+            yield json_text({"by": group, "name": name, **person, **sums})
 
 
 def summary_table(summary: UsageSummary) -> Iterator[str]:
     def row(name: str, sums: Sums) -> list[str]:
-        return [name, *(f"{sums[figure]:,.0f}" for figure in FIGURES)]
+        cells = {figure: f"{sums[figure]:,.0f}" for figure in FIGURES}
+        cells["cost"] = dollars(None if sums["unpriced"] and not sums["cost"] else sums["cost"])
+        return [name, *cells.values()]
 
     rows = [["", *FIGURES], row("total", summary.total())]
     for group in GROUPS:
         rows += [[name, *[""] * len(FIGURES)] for name in ("", f"by {group}")]
-        rows += [row(name or "-", sums) for name, sums in summary.by(group).items()]
+        for name, sums in summary.by(group).items():
+            person = summary.names.get(name) if group == "user" else None
+            rows.append(row(f"{name} ({person})" if person else name or "-", sums))
     return table(rows, right=range(1, len(FIGURES) + 1))

@@ -18,6 +18,9 @@ FIGURES = (
     "seconds",
     "up",
     "down",
+    "unanswerable",
+    "unpriced",
+    "cost",
 )
 
 Sums = dict[str, float]
@@ -28,6 +31,7 @@ class UsageSummary:
 
     def __init__(self, zone: ZoneInfo) -> None:
         self._zone = zone
+        self.names: dict[str, str] = {}  # of people, by id
         self._total = Counter[str]()
         self._groups = {group: defaultdict[str, Counter[str]](Counter) for group in GROUPS}
 
@@ -38,10 +42,15 @@ class UsageSummary:
             refused=int(entry.outcome == "refused"),
             refused_calls=sum(call.outcome == "refused" for call in entry.calls),
             errors=int(entry.outcome == "error"),
+            unanswerable=int(entry.outcome == "unanswerable"),
+            unpriced=int(entry.cost is None and entry.tokens_in + entry.tokens_out > 0),
+            nanodollars=round((entry.cost or 0) * 1e9),
             tokens_in=entry.tokens_in,
             tokens_out=entry.tokens_out,
             milliseconds=round(entry.seconds * 1000),
         )
+        if found.entry.name:
+            self.names[entry.user] = found.entry.name
         figures.update(found.marks.ratings.values())
         day = str(datetime.fromtimestamp(entry.at, self._zone).date())
         self._total.update(figures)
@@ -61,4 +70,5 @@ class UsageSummary:
 
 
 def _sums(figures: Counter[str]) -> Sums:
-    return {name: figures[name] for name in FIGURES} | {"seconds": figures["milliseconds"] / 1000}
+    fractions = {"seconds": figures["milliseconds"] / 1000, "cost": figures["nanodollars"] / 1e9}
+    return {name: figures[name] for name in FIGURES} | fractions

@@ -241,7 +241,9 @@ def audit(
     until: Annotated[
         str | None, typer.Option(metavar="WHEN", help="The same; a date includes that day.")
     ] = None,
-    user: Annotated[str | None, typer.Option(metavar="ID", help="Asked by this person.")] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="WHO", help="Asked by this id or name.")
+    ] = None,
     place: Annotated[
         str | None, typer.Option(metavar="ID", help="In this channel or thread.")
     ] = None,
@@ -250,7 +252,15 @@ def audit(
     ] = None,
     outcome: Annotated[
         Literal[
-            "answered", "error", "refused", "command", "paused", "cancelled", "stopped", "skipped"
+            "answered",
+            "unanswerable",
+            "error",
+            "refused",
+            "command",
+            "paused",
+            "cancelled",
+            "stopped",
+            "skipped",
         ]
         | None,
         typer.Option(help="How the question ended."),

@@ -86,5 +86,7 @@ async def _table(records: AsyncIterator[AuditRecord], zone: ZoneInfo, limit: int
         rows.append(output.table_row(found, zone))
     if rows:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-        print(*output.table([output.TABLE_HEADER, *rows], range(6, 8), width), sep="\n", flush=True)
+        print(
+            *output.table([output.TABLE_HEADER, *rows], range(7, 10), width), sep="\n", flush=True
+        )
     report(note if rows else _NONE)

@@ -93,6 +93,7 @@ class Handler:
         self.metrics.finished(job.request, outcome)
         seconds = round(time.monotonic() - started, 3)
         log.info("finished", extra={"outcome": outcome, "seconds": seconds})
+        await self.responder.audit.names.learn(job.request, self.senders[job.request.platform])
 
     async def _is_skipped(self, job: Job, post_log: PostLog, lease: Lease) -> bool:
         """Whether a scheduled run posts nothing. It is decided once, before its thread starts."""

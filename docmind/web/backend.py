@@ -46,6 +46,7 @@ class Backend:
         self.redis, self.services = running.store.redis, running.services
         self.ingress, self.inbox = running.ingress, running.inbox
         self.answers = self.services.responder.answers
+        self.audit = self.services.responder.audit
         self.sign_ins = SignIns(self.redis, settings)
         self.transcripts = Transcripts(self.redis, settings.thread_seconds)
         self.gateway = WebGateway(settings, self.ingress, self.redis)

@@ -87,6 +87,8 @@ def _options(settings: Settings, url: str) -> dict[str, Any]:
         "server.enableXsrfProtection": True,
         "server.fileWatcherType": "none",
         "server.headless": True,
-        "server.maxUploadSize": math.ceil(max(settings.max_file_bytes, settings.max_data_file_bytes) / 2**20),
+        "server.maxUploadSize": math.ceil(
+            max(settings.max_file_bytes, settings.max_data_file_bytes) / 2**20
+        ),
         **THEME,
     }

@@ -98,6 +98,9 @@ class SignInPages:
         if not (await self._backend.viewer(person)).admitted:
             log.warning("a sign-in was refused", extra={"user": person.id})
             return self._page(request, _NOT_ADMITTED.with_fields(id=person.id))
+        if not person.name:  # a chat platform has told it, after their message was answered
+            known = await self._backend.audit.names.of([person.id])
+            person = person.model_copy(update={"name": known.get(person.id, "")})
         log.info("signed in", extra={"user": person.id})
         response = RedirectResponse("/", 303)
         response.set_cookie(

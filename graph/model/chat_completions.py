@@ -102,8 +102,13 @@ def read_reply(response: Json, endpoint: str) -> AIMessage:
     ).as_kwargs()
     if usage := response.get("usage"):
         used, made = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
+        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+        cached = cached or usage.get("prompt_cache_hit_tokens") or 0  # DeepSeek's name for it
         reply.usage_metadata = UsageMetadata(
-            input_tokens=used, output_tokens=made, total_tokens=used + made
+            input_tokens=used,
+            output_tokens=made,
+            total_tokens=used + made,
+            input_token_details={"cache_read": cached},
         )
     return reply
 

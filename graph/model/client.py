@@ -39,6 +39,8 @@ class ModelReply(NamedTuple):
     message: AIMessage
     tokens_in: int  # both are estimated where the provider does not say
     tokens_out: int
+    model: str
+    tokens_cached: int = 0
 
 
 class ModelClient:
@@ -100,9 +102,10 @@ class ModelClient:
         if finish == "content_filter":
             raise ModelError(notices.MODEL_FILTERED)
         if said := reply.usage_metadata:
-            return ModelReply(reply, said["input_tokens"], said["output_tokens"])
+            cached = said.get("input_token_details", {}).get("cache_read", 0)
+            return ModelReply(reply, said["input_tokens"], said["output_tokens"], name, cached)
         return ModelReply(
-            reply, tokens_of(messages) + tokens(json.dumps(tools)), tokens_of([reply])
+            reply, tokens_of(messages) + tokens(json.dumps(tools)), tokens_of([reply]), name
         )
 
 

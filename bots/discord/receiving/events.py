@@ -54,7 +54,9 @@ class DiscordEvents:
         guild = message.guild
         hidden = bool(guild and not message.content and not self._client.intents.message_content)
         address = self._address(message.id, message.channel.id, guild, channel)
-        address = address.replace(message=message.id, unread=hidden)
+        address = address.replace(
+            message=message.id, unread=hidden, asker_name=message.author.display_name
+        )
         text, asker = self._text(message), message.author.id
         if not guild:
             return _request(address, address.thread_id(address.channel), asker, text)
@@ -95,7 +97,7 @@ class DiscordEvents:
     async def from_command(self, command: discord.Interaction, text: str) -> Request:
         channel, asker, granted = command.channel, command.user.id, command.app_permissions
         address = self._address(command.id, command.channel_id or 0, command.guild, channel)
-        address = address.replace(token=command.token)
+        address = address.replace(token=command.token, asker_name=command.user.display_name)
         text = _MENTION.sub(lambda m: "" if int(m[2]) == self._client.bot_id else m[0], text)
         if not command.guild:
             return _request(address, address.thread_id(address.channel), asker, text)

@@ -35,6 +35,7 @@ _NOT_TOLD = Message(
 class _Person(NamedTuple):
     full_member: bool  # of their own workspace, which need not be ours
     homes: frozenset[str]  # their workspace, and its Enterprise Grid organisation
+    name: str
 
 
 class SlackAudience:
@@ -53,6 +54,9 @@ class SlackAudience:
             return await self._audience(address, question.asker.removeprefix("slack:"))
         except SlackRefusal as refusal:
             return Audience(unknown=_cause_and_fix(refusal, question.language))
+
+    async def name_of(self, user: str) -> str:
+        return (await self._people.get(user)).name
 
     async def can_see(self, address: SlackAddress) -> bool:
         """Whether Slack describes the channel. To a non-member it describes only public ones."""
@@ -102,7 +106,13 @@ class SlackAudience:
         facts = _described((await call(self._api.client.users_info, user=user)).get("user"))
         organisation = (facts.get("enterprise_user") or facts).get("enterprise_id")
         homes = frozenset(filter(None, [facts.get("team_id"), organisation]))
-        return _Person(not any(map(facts.get, _NOT_STAFF)), homes)
+        profile = facts.get("profile") or {}
+        names = (
+            facts.get("real_name"),
+            *map(profile.get, ("real_name", "display_name")),
+            facts.get("name"),
+        )
+        return _Person(not any(map(facts.get, _NOT_STAFF)), homes, next(filter(None, names), ""))
 
     async def _members(self, team: str) -> dict[str, frozenset[str]]:
         # One call for all the groups, since Slack allows about 20 a minute. It omits disabled ones.

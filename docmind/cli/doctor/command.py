@@ -2,7 +2,9 @@
 
 import asyncio
 
+from config.checks import Check
 from config.secrets import Redactor
+from config.settings import Settings
 from docmind.cli.doctor.database import database_checks
 from docmind.cli.doctor.model import model_checks
 from docmind.cli.doctor.redis import redis_checks
@@ -13,8 +15,8 @@ from docmind.cli.runner import start
 from docmind.platforms import configured
 
 
-async def run_doctor() -> int:
-    settings = start()
+async def all_checks(settings: Settings) -> list[Check]:
+    """With secrets masked."""
     platforms = configured(settings)
     groups = await asyncio.gather(
         database_checks(settings),
@@ -25,11 +27,26 @@ async def run_doctor() -> int:
     )
     checks = [check for group in groups for check in group]
     checks += await verified_checks(settings)
-    checks += unset_checks("Platforms", "platform", warning=not platforms)
     redact = Redactor(settings)
+    return [
+        each.model_copy(
+            update={
+                "name": redact(each.name),
+                "found": redact(each.found),
+                "fix": each.fix and redact(each.fix),
+            }
+        )
+        for each in checks
+    ]
+
+
+async def run_doctor() -> int:
+    settings = start()
+    checks = await all_checks(settings)
+    checks += unset_checks("Platforms", "platform", warning=not configured(settings))
     for check in checks:
         mark = "ok" if check.fix is None else "warn" if check.warning else "FAIL"
-        print(redact(f"{mark:<4}  {check.name}: {check.found}"))
+        print(f"{mark:<4}  {check.name}: {check.found}")
         if check.fix:
-            print(redact(f"      {check.fix}"))
+            print(f"      {check.fix}")
     return int(any(check.fix and not check.warning for check in checks))
