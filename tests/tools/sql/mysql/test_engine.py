@@ -180,6 +180,8 @@ async def test_the_schema_is_narrowed(connect):
 
 
 async def test_no_generated_query_is_wrongly_allowed(mysql):
+    if mysql.is_mariadb:
+        pytest.skip("some of the generated queries crash MariaDB 10.11")
     outcomes = await compare(mysql, 600, seed=1)
     assert outcomes["allowed", "denied"] == []
     assert len(outcomes["allowed", "granted"]) > 100 < len(outcomes["refused", "denied"])
