@@ -11,7 +11,7 @@ from config.access import Rights
 from config.settings import Settings
 from tests.support.engines import ADAPTERS
 from tools.sql.empty_results import missed_filters
-from tools.sql.errors import Costly, QueryFailed, Refused
+from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, Refused
 from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.source import SampleDepth
 
@@ -73,8 +73,8 @@ def slow_query(marker):
     return f"SELECT sum(a.n * b.n % (c.n + d.n + 1)) AS {marker} FROM {tables}"
 
 
-async def until(condition):
-    async with asyncio.timeout(30):
+async def until(condition, seconds=30):
+    async with asyncio.timeout(seconds):
         while not await asyncio.to_thread(condition):
             await asyncio.sleep(0.05)
 
@@ -308,6 +308,20 @@ async def test_a_cancelled_query_ends_on_the_server(adapter, connect):
     task.cancel()
     await until(lambda: not adapter.is_running(marker))
     assert (await run(source, "SELECT 1")).rows == (("1",),)
+
+
+async def test_closing_ends_a_running_query_and_refuses_the_next(adapter):
+    engine, marker = adapter.open(Settings()), f"q{secrets.token_hex(4)}"
+    source = engine.source(Rights())
+    query = await source.validate(slow_query(marker))
+    task = asyncio.create_task(source.execute(query))
+    await until(lambda: adapter.is_running(marker))
+    await engine.close()
+    with pytest.raises((DatabaseUnavailable, QueryFailed)):
+        await task
+    with pytest.raises(DatabaseUnavailable):
+        await source.execute(query)
+    await until(lambda: not adapter.is_running(marker), seconds=15)
 
 
 async def test_a_costly_query_does_not_run(connect):

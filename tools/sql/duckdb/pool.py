@@ -5,7 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from tools.child_process import ChildCrashed, ChildProcess
+from tools.child_process import ChildCrashed, ChildProcess, ChildStopped
 
 
 class ChildPool:
@@ -20,6 +20,7 @@ class ChildPool:
         self._idle_seconds = idle_seconds
         self._children: set[ChildProcess] = set()
         self._idle: dict[ChildProcess, asyncio.TimerHandle] = {}
+        self._closed = False
 
     @property
     def child_count(self) -> int:
@@ -33,6 +34,8 @@ class ChildPool:
         request = {"task": task, "options": self._options, "arguments": arguments}
         loop = asyncio.get_running_loop()
         async with self._slots:
+            if self._closed:
+                raise ChildStopped("DocMind is shutting down")
             child = self._take()
             try:
                 reply = await loop.run_in_executor(self._threads, _call, child, request, seconds)
@@ -43,6 +46,7 @@ class ChildPool:
             return reply
 
     def close(self) -> None:
+        self._closed = True
         for child in list(self._children):
             self._end(child)
         self._threads.shutdown(wait=False)

@@ -55,7 +55,7 @@ class _TooLarge(Exception):
     """A page of results is far larger than the cap on bytes."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Query:
     """What the server must be told to end, however the query ends."""
 
@@ -85,6 +85,8 @@ class Client:
         self._slots = asyncio.Semaphore(settings.sql_pool_size)
         self._session: aiohttp.ClientSession | None = None
         self._cleanups: set[asyncio.Task[None]] = set()
+        self._running: set[_Query] = set()
+        self._closed = False
 
     async def fetch(self, sql: str, limits: Limits) -> QueryResult:
         async with self._slots:
@@ -99,6 +101,9 @@ class Client:
             ) from None
 
     async def close(self) -> None:
+        """Cancels the queries that still run, such as those that sample values."""
+        self._closed = True
+        await asyncio.gather(*self._cleanups, *map(self._end, self._running))
         await asyncio.gather(*self._cleanups)
         if self._session:
             await self._session.close()
@@ -106,6 +111,8 @@ class Client:
     async def _in_transaction(self, sql: str, limits: Limits) -> QueryResult:
         run_time = f"query_max_run_time={math.ceil(limits.seconds * 1000)}ms"
         query = _Query({"X-Trino-Transaction-Id": "NONE"})
+        self._check_open()
+        self._running.add(query)
         try:
             async with asyncio.timeout(_REQUEST_SECONDS * 3):
                 await self._run("START TRANSACTION READ ONLY", query, limits)
@@ -114,13 +121,19 @@ class Client:
                     "Trino did not start a read-only transaction. Check that no proxy drops its "
                     "X-Trino headers."
                 )
+            self._check_open()
             query.headers["X-Trino-Session"] = run_time
             async with asyncio.timeout(limits.seconds + _GRACE_SECONDS):
                 return await self._run(sql, query, limits)
         except TimeoutError:
             raise limits.timed_out() from None
         finally:
+            self._running.discard(query)
             self._in_background(self._end(query))
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise DatabaseUnavailable("DocMind is shutting down. Ask again in a moment.")
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -178,6 +191,8 @@ class Client:
             )
         try:
             for attempt in range(_RETRIES):
+                if self._session.closed:
+                    self._check_open()
                 async with self._session.request(
                     method,
                     self._base + path,
