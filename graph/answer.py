@@ -20,6 +20,8 @@ class Step(Frozen):
     seconds: float = 0
     tokens_in: int = 0
     tokens_out: int = 0
+    tokens_cached: int = 0  # those of `tokens_in` that the provider had in its cache
+    model: str | None = None  # the one that answered, which may be the fallback
     tool: str | None = None
     input: str | None = None  # the tool's input: for a query, its SQL
     source: str | None = None  # the data source that the call was for

@@ -10,6 +10,7 @@ from redis.asyncio import Redis
 from config.records import FORMAT
 from config.secrets import Redactor
 from config.settings import Settings
+from docmind.audit.cost import PriceList
 from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord, Feedback, Outcome, Rating
 from docmind.audit.names import Names
 from graph.answer import Answer, Step
@@ -67,6 +68,7 @@ class AuditLog:
         self._retention_seconds = settings.docmind_audit_days * 24 * 60 * 60
         self._clock = clock
         self._redact = Redactor(settings)
+        self._prices = PriceList(settings)
         self.names = Names(redis, settings)
         self._record = redis.register_script(_RECORD)
         self._mark = redis.register_script(_MARK)
@@ -103,6 +105,7 @@ class AuditLog:
             tokens_in=sum(step.tokens_in for step in steps),
             tokens_out=sum(step.tokens_out for step in steps),
             unverified=len(answer.unverified),
+            cost=self._prices.cost(steps),
         )
         await self._record(
             [_INDEX, _ENTRY + question.id],

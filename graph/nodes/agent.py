@@ -69,6 +69,8 @@ class AskModel:
                 seconds=time.monotonic() - started,
                 tokens_in=reply.tokens_in,
                 tokens_out=reply.tokens_out,
+                tokens_cached=reply.tokens_cached,
+                model=reply.model,
                 preview=changes.get("nudge"),
             )
             trimmed = {} if kept is history else {"history": kept}

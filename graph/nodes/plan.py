@@ -54,6 +54,8 @@ class PlanReport:
             seconds=time.monotonic() - started,
             tokens_in=reply.tokens_in,
             tokens_out=reply.tokens_out,
+            tokens_cached=reply.tokens_cached,
+            model=reply.model,
             preview="\n".join(parts),
         )
         return await runtime.context.record(step, parts=parts)

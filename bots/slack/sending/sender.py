@@ -58,6 +58,9 @@ class SlackSender:
     async def audience(self, request: Request) -> Audience:
         return await self._audiences.audience(request)
 
+    async def name_of(self, request: Request) -> str:
+        return await self._audiences.name_of(request.question.asker.removeprefix("slack:"))
+
     def in_new_thread(self, request: Request) -> Request:
         address = SlackAddress.of(request)
         if address.by_url:
