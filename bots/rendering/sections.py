@@ -8,7 +8,6 @@ from bots.rendering.text import one_line
 from config.messages import Message
 from graph.answer import Answer
 from graph.grounding.shown_results import is_replaced
-from tools.presentation.chart_plan import lacks_its_chart
 from tools.results import QueryResult
 from tools.text import shorten
 
@@ -48,7 +47,8 @@ def sections(answer: Answer) -> list[Section]:
 
 def no_chart_note(answer: Answer, shown: list[Section]) -> str | None:
     """A note that a chart is missing, unless there is an error or there are no rows."""
-    missed = any(each.result.rows and lacks_its_chart(each.result) for each in shown)
+    specs = (each.result.display.chart for each in shown if each.result.rows and not each.chart)
+    missed = any(spec and spec.kind != "none" for spec in specs)
     return _NO_CHART(answer.language) if missed and answer.error is None else None
 
 

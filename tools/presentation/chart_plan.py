@@ -1,6 +1,7 @@
 """Checks a `chart` against the rows, and finds the columns that it is drawn from."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 from tools.display import ChartKind, ChartSpec
@@ -90,6 +91,8 @@ def plan_chart(result: QueryResult, spec: ChartSpec) -> ChartPlan:
             raise Unusable(f"a {kind} needs an x column, and a y column of numbers")
         return plan
     across = cells_of(result, plan.x)
+    if not any(None not in pair for pair in zip(cycle(across), values)):
+        raise Unusable("no row has a value for both x and y")
     if kind == "scatter":
         if not (measure_of(result, plan.x) or any(map(moment_of, across))):
             raise Unusable(f'a scatter needs numbers or dates for x, and "{names[plan.x]}" is text')

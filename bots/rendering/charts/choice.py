@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bots.rendering.charts.building import build_chart, given_waterfall, in_order, size_of
 from bots.rendering.charts.chart import Chart
-from bots.rendering.charts.columns import Labels, joined, labels_of, without_total
+from bots.rendering.charts.columns import Labels, joined, labels_of, names_a_period, without_total
 from graph.language import Language
 from tools.presentation.chart_plan import ChartPlan, Measure, measure_of, plan_chart
 from tools.presentation.columns import ID, Unusable
@@ -67,8 +67,9 @@ def _roles(
     for index, column in enumerate(result.columns):
         if _RANK.fullmatch(column.name):
             continue
-        labels = labels_of(result, index, language)
-        if labels.is_time or not column.is_amount:
+        may_name = names_a_period(column) or not column.is_amount
+        labels = labels_of(result, index, language) if may_name else None
+        if labels and (labels.is_time or not column.is_amount):
             named.append((index, labels))
         elif measure := measure_of(result, index):
             measures[index] = measure

@@ -43,6 +43,10 @@ def name_of(result: QueryResult, index: int) -> str:
     return one_line(result.columns[index].name) or "?"
 
 
+def names_a_period(column: Column) -> bool:
+    return bool(_PERIOD.fullmatch(column.name)) and not _RATE.search(column.name)
+
+
 def labels_of(result: QueryResult, index: int, language: Language) -> Labels:
     """Written as in the table. Different values never share a label."""
     column, cells = result.columns[index], cells_of(result, index)
@@ -103,7 +107,7 @@ def unique_names(names: Sequence[str]) -> tuple[str, ...]:
 def _times(column: Column, cells: Sequence[Cell]) -> tuple[list[float | None], bool] | None:
     """Where each of these distinct values lies in time, and whether they are periods."""
     known = [cell for cell in cells if cell is not None]
-    named = _PERIOD.fullmatch(column.name) and not _RATE.search(column.name)
+    named = names_a_period(column)
     if not known or column.type or (column.kind == "number" and not named):
         return None
     # Bare digits are as likely a code, unless the column's name or type says otherwise.

@@ -45,6 +45,7 @@ async def test_three_turns_with_a_restart_before_the_third(discord, env, model):
         third = await answer(discord, thread, 3)
         assert "ORDER BY sale_date DESC" in (await shown(discord, first, "sql", user=BOB)).text
         [rows] = (await shown(discord, first, "csv")).files.values()
+        assert (await shown(discord, first, "xlsx")).files["result.xlsx"].startswith(b"PK")
 
     table = [line.split("|")[1].strip() for line in first.text.splitlines() if line[:1] == "|"]
     assert table[2:] == ["10", "9", "3"] and "来源：sales_data" in first.text

@@ -53,11 +53,14 @@ async def test_a_conversation_and_its_buttons_survive_a_restart(env, slack, mode
         await slack.press(first, "sql", user="U2")
         await slack.press(first, "csv")
         await until(lambda: len(slack.ephemerals) == 2)
+        await slack.press(first, "xlsx")
+        await until(lambda: len(slack.ephemerals) == 3)
     assert len(model.requests) == 5
     assert "数据中台" in prompt_of(model) and "1600.00" in prompt_of(model)
     assert "1600.00" in shown(third) and "sales_data" in shown(third)
     assert any(LATEST in shown(each) and each["user"] == "U2" for each in slack.ephemerals)
-    [file] = slack.shared_files("C1", thread)
+    file, workbook = slack.shared_files("C1", thread)
+    assert workbook["content"].startswith(b"PK")
     assert "数据中台" in file["content"].decode("utf-8-sig")
     assert len(slack.answers("C1", thread)) == 3
 
