@@ -135,6 +135,10 @@ class ConfigFile(TomlTable):
         manifest = self.dbt_manifest and path_from(folder, self.dbt_manifest)
         return self.model_copy(update={"sources": sources, "dbt_manifest": manifest})
 
+    def instructions_for(self, profile: str) -> str:
+        own = self.profiles[profile].instructions if profile else ""
+        return "\n".join(filter(None, [self.instructions.strip(), own.strip()]))
+
     def rights(self, profile: str) -> Rights:
         """The empty name stands for no profile: a place that is not narrowed.
 

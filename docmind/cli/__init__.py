@@ -17,6 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they show local variables, which hold secrets
 )
 app.add_typer(setup_commands(), name="setup")
+knowledge = typer.Typer(
+    help="Keep notes and verified queries in a file.", no_args_is_help=True, rich_markup_mode=None
+)
+app.add_typer(knowledge, name="knowledge")
 
 ThreadOption = Annotated[
     str | None, typer.Option("--thread", metavar="ID", help="Start or continue a named thread.")
@@ -36,7 +40,7 @@ FileOption = Annotated[
         help="Drop a data file or a document into the thread. May be repeated.",
     ),
 ]
-YesOption = Annotated[bool, typer.Option("--yes", help="Run costly queries without asking.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Say yes to costly queries and to notes.")]
 PortOption = Annotated[
     int | None,
     typer.Option(min=0, max=65535, metavar="N", help="The page's port. Default: 8501. 0: any."),
@@ -177,6 +181,29 @@ def search(
     from docmind.cli.documents import run_search
 
     _run(run_search(" ".join(query) if query else None, as_json, limit))
+
+
+@knowledge.command("export")
+def export_knowledge(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]")] = None,
+) -> None:
+    """Write every profile's notes and saved verified queries, as TOML."""
+    from docmind.cli.knowledge import run_export
+
+    _run(run_export(file))
+
+
+@knowledge.command("import")
+def import_knowledge(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Also remove those that the file does not have.")
+    ] = False,
+) -> None:
+    """Add and update notes and verified queries from an exported file."""
+    from docmind.cli.knowledge import run_import
+
+    _run(run_import(file, prune))
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""What the model is told: instructions, the schema, earlier turns and company knowledge."""
+"""What the model is told: instructions, the schema and earlier turns."""

@@ -1,6 +1,7 @@
 """One profile's knowledge, as the graph asks for it."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,12 @@ from graph.knowledge.standing import Fact, Standing, standing
 from graph.knowledge.verified import VerifiedQuery, VerifiedStore
 from graph.knowledge.visibility import Visibility
 
+log = logging.getLogger(__name__)
+
+_WITHHELD = (
+    "%d instructions, terms or notes name something hidden from the profile %s, and are left out "
+    "there. `docmind doctor` lists them."
+)
 _SHARE = 0.25  # of the prompt, for the stable start
 _MOST_FOUND = 90  # a small prompt has room for fewer
 _SUREST = 3  # of those, how many also guide the choice of tables
@@ -67,14 +74,15 @@ class Knowledge:
 
     async def standing(self) -> Standing:
         file, notes = await self.file.current(), await self.notes.notes()
-        own = self.profile and file.profiles[self.profile].instructions
-        if not (notes or own or file.instructions or file.glossary):
+        if not (notes or file.glossary or file.instructions_for(self.profile)):
             self.latest, self._made_from = Standing(), None
             return self.latest
         hidden = await self.visibility.hidden()
         if (file, notes, hidden) != self._made_from:
             self.latest = standing(file, self.profile, notes, hidden, self._room)
             self._made_from = (file, notes, hidden)
+            if self.latest.withheld:
+                log.warning(_WITHHELD, len(self.latest.withheld), self.profile or "(none)")
         return self.latest
 
     async def relevant(self, question: str, *, with_queries: bool, with_exact: bool) -> Relevant:

@@ -62,8 +62,7 @@ def standing(
     file: ConfigFile, profile: str, notes: Sequence[Note], hidden: HiddenNames | None, room: int
 ) -> Standing:
     """The instructions are always in the text. The rest shares the `room` that they leave."""
-    own = file.profiles[profile].instructions if profile else ""
-    written = "\n".join(filter(None, [file.instructions, own]))
+    written = file.instructions_for(profile)
     if hidden is None:
         return Standing(_UNKNOWN if written or file.glossary or notes else "")
     instructions, withheld = hidden.without(written)

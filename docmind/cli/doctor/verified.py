@@ -7,6 +7,7 @@ from config.access import THREAD_SOURCE
 from config.checks import Check
 from config.errors import SetupError
 from config.settings import Settings
+from docmind.cli.doctor.knowledge import knowledge_checks
 from docmind.storage.redis_store import open_store
 from graph.knowledge.verified import VerifiedQuery, VerifiedStore
 from tools.sql.engines import Engines
@@ -22,7 +23,8 @@ async def verified_checks(settings: Settings) -> list[Check]:
     try:
         async with open_store(settings, lambda _: None) as store:
             plans = await _plans(settings, store.redis, engines)
-            return [*plans, *await withheld_checks(settings, store.redis)]
+            unused = await knowledge_checks(settings.file, store.redis, engines)
+            return [*plans, *await withheld_checks(settings, store.redis), *unused]
     except (SetupError, RedisError):  # other checks report these
         return []
     finally:

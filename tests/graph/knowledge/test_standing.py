@@ -7,12 +7,15 @@ from pathlib import Path
 import pytest
 
 from config.file import ConfigFile
+from docmind.cli.doctor.knowledge import knowledge_checks
+from docmind.storage.redis_store import open_store
 from graph.knowledge.notes import Note, NoteStore
 from graph.knowledge.verified import NotRepeatable, VerifiedStore, query_to_verify
 from tests.support.model import call, query, question_of, say, use
-from tests.support.service import asking, configured, until
+from tests.support.service import asking, configured, settings_from, until
 from tests.tools.documents.support import EmbeddingsApi
 from tools.results import Query
+from tools.sql.engines import Engines
 
 COMPANY = """
 CREATE TABLE people (id int, name text, salary int);
@@ -64,6 +67,11 @@ async def test_all_of_it_starts_every_prompt_except_what_names_something_hidden(
     told = json.dumps(model.requests[2]).lower()
     assert all(part in told for part in ("year starts in april", "be brief", "crew", "never null"))
     assert [w for w in ("salary", "lawsuits", "claim_text", "formal", "interns") if w in told] == []
+    async with open_store(settings := settings_from(env), print) as store:
+        engines = Engines(settings)
+        [check] = await knowledge_checks(settings.file, store.redis, engines)
+        await engines.close()
+    assert "5 entries" in check.found and "Join lawsuits on id." in check.fix
 
 
 async def test_the_tables_of_a_source_that_the_profile_lacks_are_hidden_too(env, postgres, model):
