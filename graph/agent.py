@@ -1,6 +1,9 @@
 """The way into the graph: a Question in, an Answer out."""
 
+import asyncio
+import contextvars
 import time
+from functools import cached_property
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -22,6 +25,7 @@ from tools.results import ResultStore
 
 # DOCMIND_MAX_STEPS ends a runaway turn with an answer. LangGraph's own limit would raise instead.
 _RECURSION_LIMIT = 100_000
+_ENDINGS = ("respond", "confirm")
 
 _ROWS_DROPPED = Message(
     "⚠️ Some of this answer's rows are no longer stored, so a table is missing. Ask again."
@@ -77,6 +81,22 @@ class Agent:
             text = f"{answer.text}\n\n{_ROWS_DROPPED(answer.language)}"
             return answer.model_copy(update={"text": text})
         return answer
+
+    async def run_unsaved(self, question: Question, context: TurnContext) -> State:
+        """Runs a turn outside any thread, until it would answer or pause."""
+        config: RunnableConfig = {
+            "configurable": {"chat_thread": ""},
+            "recursion_limit": _RECURSION_LIMIT,
+        }
+        run = self._unsaved.ainvoke(
+            State(question=question), config, context=context, interrupt_before=_ENDINGS
+        )
+        # Called from a node, it would otherwise count as a subgraph and stop that node's turn.
+        return cast(State, await asyncio.create_task(run, context=contextvars.Context()))
+
+    @cached_property
+    def _unsaved(self) -> Graph:
+        return self.graph.copy({"checkpointer": None})
 
     async def is_paused(self, thread_id: str) -> bool:
         saved = await self._saver.aget_tuple({"configurable": {"thread_id": storage_id(thread_id)}})

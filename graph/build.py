@@ -14,6 +14,7 @@ from graph.context.prompt_builder import PromptBuilder
 from graph.control.remember import Remember
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
 from graph.control.report import Report
+from graph.control.schedule import Schedule
 from graph.control.tool import ControlTool
 from graph.model.client import ModelClient
 from graph.nodes.abandon import abandon
@@ -29,7 +30,8 @@ from graph.nodes.schedule import ProposeSchedule, SaveSchedule
 from graph.nodes.shortcut import shortcut
 from graph.nodes.tools import RunTool
 from graph.nodes.verify import Verify
-from graph.schedule import ScheduleStore
+from graph.schedules.condition import Conditions
+from graph.schedules.plan import ScheduleStore
 from graph.state import Graph, State, Task, TurnContext
 from tools.registry import Resources
 
@@ -46,11 +48,15 @@ def build_graph(
     steps, wait = settings.docmind_max_steps, settings.docmind_approval_minutes * 60
     run_tool = RunTool(tools, resources.sources, Redactor(settings))
 
+    assert resources.sources.thread
+    conditions = Conditions(resources.sources.thread.duckdb, resources.sources.rights)
+    schedule = Schedule(results, conditions, settings.file.timezone, wait)
     control_tools: list[ControlTool[Any]] = [
         AskUser(),
         CannotAnswer(),
         Remember(prompt_builder.knowledge),
         Report(),
+        schedule,
         StaySilent(),  # last, because it is offered for some of a thread's messages only
     ]
     # An operator's own tool keeps its name.
@@ -86,7 +92,8 @@ def build_graph(
     # A part is checkpointed as a whole when it ends, so a crash repeats only those that had not.
     graph.add_node("part", RunPart(part.compile(checkpointer=False)), input_schema=Part)
     graph.add_node("gather", Gather(settings.sql_approval_cost, wait))
-    graph.add_node("propose_schedule", ProposeSchedule(results, settings.file.timezone, wait))
+    turned_off = schedule.name in resources.sources.rights.disabled_tools
+    graph.add_node("propose_schedule", ProposeSchedule(schedule, turned_off))
     graph.add_node("confirm", confirm)
     graph.add_node("save_schedule", SaveSchedule(schedules))
     graph.add_node(
@@ -102,7 +109,7 @@ def build_graph(
     graph.add_edge("abandon", "prepare")
     graph.add_conditional_edges("prepare", routes.after_prepare)
     graph.add_conditional_edges(
-        "shortcut", partial(routes.after_shortcut, if_costly="hold"), ["tools"]
+        "shortcut", partial(routes.after_shortcut, if_costly="hold"), ["tools", "agent", "respond"]
     )
     graph.add_conditional_edges(
         "agent",

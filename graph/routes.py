@@ -9,9 +9,9 @@ from langgraph.types import Send
 from graph.context.result_names import result_names
 from graph.control.tool import completed_control_call, control_call, pending_control_call
 from graph.nodes.part import Part
+from graph.nodes.schedule import is_schedule_command
 from graph.report import topic_of
 from graph.state import EndsTurn, IfCostly, State, Task, lacks_evidence
-from graph.timing.request import schedule_request
 
 
 async def first(state: State) -> Literal["prepare", "abandon"]:
@@ -23,7 +23,7 @@ async def after_prepare(state: State) -> Literal["shortcut", "plan", "propose_sc
     if question.rerun is None:
         if topic_of(question.text) is not None:
             return "plan"
-        if schedule_request(question.text, "UTC"):  # the zone has no bearing on whether it is one
+        if is_schedule_command(question.text):
             return "propose_schedule"
     return await shortcut_or_agent(state)
 
@@ -45,7 +45,9 @@ async def after_plan(state: State) -> str | list[Send]:
     ]
 
 
-async def after_shortcut(state: State, if_costly: IfCostly) -> list[Send]:
+async def after_shortcut(state: State, if_costly: IfCostly) -> str | list[Send]:
+    if state["phase"] != "tool_call":  # a scheduled run whose queries have run already
+        return await agent_or_respond(state)
     if state["question"].rerun:  # it was confirmed once, and nobody is there to ask again
         return _calls(state, "run", ends="always")
     return _calls(state, if_costly, ends="if it works")

@@ -15,7 +15,7 @@ from graph.answer import Answer, Step
 from graph.context.history import History
 from graph.phases import advance
 from graph.question import Question
-from graph.schedule import Plan
+from graph.schedules.plan import Plan, TrialRun
 from tools.registry import SQL_TOOL
 from tools.results import Query
 
@@ -105,6 +105,7 @@ class TurnContext:
     on_tool: Callable[[str, str], None] = lambda tool, subject: None
     # Where a schedule would post, or None if it could not. Only the ScheduleStore reads it.
     schedule_destination: str | None = None
+    trial_run: TrialRun | None = None
 
     async def record(self, step: Step, **changes: Any) -> Update:
         """Reports a step. Returns `changes` plus those that log the step and enter its phase."""

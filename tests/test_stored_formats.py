@@ -32,6 +32,9 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
         await action
         return json.dumps((await until(lambda: slack.answers(channel)[before:]))[-1])
 
+    async def is_idle():
+        return not await redis.zcard("docmind:waiting")
+
     url = await asyncio.to_thread(request.getfixturevalue, SERVERS[checkpointer])
     async with SlackStandIn() as slack, EmbeddingsApi() as api, Redis.from_url(url) as redis:
         env = configured(env | slack.env | api.env | SETTINGS | {"REDIS_URL": url}, RULES)
@@ -46,7 +49,8 @@ async def test_each_stored_thing_opens_and_works(env, model, request, version, c
             [queued] = await until(lambda: slack.answers("D3"))
             assert "A question that waited" in shown(queued)
             await Schedules(redis).fire(Inbox(redis, settings), time.time() + 8 * 24 * 60 * 60)
-            await until(lambda: "saved SQL" in json.dumps(slack.answers("D1")))
+            await until(lambda: "Reply here" in json.dumps(slack.answers("D1")))
+            await until(is_idle)  # the worker has queued a run of its own, for the time since
             assert "1,800.00" in json.dumps(slack.answers("D1")[-1])
 
             assert "90,000" in await reply("D2", slack.press(old["paused"], "run"))

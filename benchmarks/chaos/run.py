@@ -1,4 +1,4 @@
-"""Questions on both platforms while everything around them fails: python -m benchmarks.chaos
+"""Questions and alerts on both platforms while everything fails: python -m benchmarks.chaos
 
 The seed fixes who asks when and what fails when. How that meets the processes' timing varies.
 """
@@ -15,6 +15,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.chaos.alerts import Alert, count_alert
 from benchmarks.chaos.script import Script, Tally, question
 from benchmarks.rig import machine, rig, stopwatch
 from docmind.concurrency import in_background
@@ -37,7 +38,8 @@ MISHAPS = (
 class Plan:
     seed: int = 1
     threads: int = 200
-    turns: int = 10
+    alerts: int = 20
+    turns: int = 10  # the questions of a thread, and the checks of an alert
     workers: int = 3
     seconds: float = 240  # over which the questions and the mishaps are spread
     mishaps: int = 32
@@ -192,7 +194,11 @@ async def run(plan):
         servers.model.respond, servers.model.delay = script, 0.5
         env = servers.env | slack.env | discord.env
         env["DOCMIND_TAKEOVER_SECONDS"] = str(plan.takeover)
-        inbox = Inbox(await enter(connect(servers.redis.url)), settings_from(env))
+        redis = await enter(connect(servers.redis.url))
+        inbox = Inbox(redis, settings_from(env))
+        alerts = [Alert(n, slack, discord, redis, env["DATABASE_URL"]) for n in range(plan.alerts)]
+        for alert in alerts:
+            await alert.save()
         gateway = Service(env, "gateway")
         workers = [Service(env, "worker") for _ in range(plan.workers)]
         services = [gateway, *workers]
@@ -215,6 +221,7 @@ async def run(plan):
                 await asyncio.gather(
                     wreck(plan, servers, gateway, workers, happened),
                     *(converse(plan, *each, happened) for each in enumerate(threads)),
+                    *(alert.exercise(plan) for alert in alerts),
                 )
                 while tally(plan, threads).lost or slack.unacknowledged or await _busy(inbox):
                     await asyncio.sleep(0.5)
@@ -225,7 +232,14 @@ async def run(plan):
         happened["model call"] = len(servers.model.requests)
         happened["message"] = sum(len(thread.answers()) for thread in threads)
         happened["status line left"] = sum(thread.status_lines() for thread in threads)
-        return tally(plan, threads), len(script.forgetful), happened
+        counted = tally(plan, threads)
+        for alert in alerts:
+            count_alert(counted, alert.outcomes, alert.posts())
+            counted.lost += plan.turns - len(alert.outcomes)
+            counted.errors += alert.misjudged
+            happened.update(f"alert check: {outcome}" for outcome in alert.outcomes)
+            happened["alert post"] += len(alert.posts())
+        return counted, len(script.forgetful), happened
 
 
 async def _busy(inbox):
@@ -238,7 +252,7 @@ def _logs(services):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("seed", "threads", "turns", "workers", "seconds", "mishaps", "patience"):
+    for name in ("seed", "threads", "alerts", "turns", "workers", "seconds", "mishaps", "patience"):
         parser.add_argument(f"--{name}", type=int, default=getattr(Plan, name))
     parser.add_argument("--modules", action="store_true", help="use the official checkpointer")
     parser.add_argument("--logs", type=Path, help="a file for the processes' logs")

@@ -100,7 +100,15 @@ async def _serve(
 
             services = await stack.enter_async_context(open_services(settings, store))
             handler = Handler(
-                settings, redis, docket, inbox, Stops(inbox), services.responder, senders, metrics
+                settings,
+                redis,
+                docket,
+                inbox,
+                Stops(inbox),
+                services.responder,
+                senders,
+                metrics,
+                services.runs,
             )
             rules = RulesCheck(redis, settings)
             worker = Worker(handler, services.leases, rules)

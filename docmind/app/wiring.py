@@ -16,7 +16,10 @@ from docmind.concurrency import in_background
 from docmind.knowledge.commands import KnowledgeCommands
 from docmind.knowledge.teaching import Teaching
 from docmind.platforms import PLATFORMS
+from docmind.queue.inbox import Inbox
 from docmind.queue.leases import Leases
+from docmind.schedules.commands import ScheduleCommands
+from docmind.schedules.runs import ScheduledRuns
 from docmind.service.chat_commands import Commands
 from docmind.service.console_link import ConsoleLinks
 from docmind.service.profile_agent import ProfileAgent
@@ -62,6 +65,7 @@ class Services(NamedTuple):
     leases: Leases
     sources: Sources  # all of them, with no profile's rules
     library: Library
+    runs: ScheduledRuns
     teaching: Teaching
 
     def local_profile(self, chosen: str | None) -> str:
@@ -128,12 +132,13 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         files = ThreadFiles(library, thread_tables, settings)
         console = ConsoleLinks(SignIns(redis, settings), settings.docmind_web_link_minutes)
         teaching = Teaching(settings, redis, answers, live)
+        schedule_commands = ScheduleCommands(file.access, schedules, Inbox(redis, settings))
         commands = Commands(
             file,
             answers,
             Threads(redis),
             files,
-            schedules,
+            schedule_commands,
             KnowledgeCommands(teaching, answers),
             console,
         )
@@ -144,4 +149,5 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         leases = Leases(own_client, settings.docmind_takeover_seconds)
         await stack.enter_async_context(in_background(leases.keep()))
         await stack.enter_async_context(in_background(thread_tables.files.sweep()))
-        yield Services(responder, leases, everything, library, teaching)
+        runs = ScheduledRuns(responder, schedules, results, engines.duckdb)
+        yield Services(responder, leases, everything, library, runs, teaching)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from docket import Docket
@@ -25,6 +25,8 @@ from docmind.queue.inbox import Inbox, Job, Refusal
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.queue.retries import with_retries
 from docmind.queue.stops import Stops
+from docmind.schedules.runs import ScheduledRuns
+from docmind.schedules.trials import Trials
 from docmind.service.responder import Attempt, Responder
 from docmind.service.thread_files import FileSource
 from docmind.telemetry.metrics import Metrics
@@ -62,6 +64,7 @@ class Handler:
     responder: Responder
     senders: Mapping[str, Sender]
     metrics: Metrics
+    runs: ScheduledRuns
     status_limit: StatusRateLimit = field(default_factory=StatusRateLimit)
 
     async def handle(self, job: Job, lease: Lease) -> None:
@@ -72,9 +75,9 @@ class Handler:
             if job.deaths >= _DROP_DEATHS:
                 raise Undeliverable(f"{job.deaths} workers died on it")
             post_log = PostLog(self.redis, question_id, lease.check)
-            if await self._is_skipped(job, post_log, lease):
+            if not (ready := await self._with_run(job, lease)):
                 outcome = "skipped"
-            elif request := await self._prepare(job, post_log, lease):
+            elif request := await self._prepare(ready, post_log, lease):
                 outcome = await self._answer(job, request, post_log, lease)
             else:
                 return
@@ -95,18 +98,21 @@ class Handler:
         log.info("finished", extra={"outcome": outcome, "seconds": seconds})
         await self.responder.audit.names.learn(job.request, self.senders[job.request.platform])
 
-    async def _is_skipped(self, job: Job, post_log: PostLog, lease: Lease) -> bool:
-        """Whether a scheduled run posts nothing. It is decided once, before its thread starts."""
-        if not job.request.question.rerun or job.prepared:
-            return False
+    async def _with_run(self, job: Job, lease: Lease) -> Job | None:
+        """Makes a scheduled run before its thread starts. None if it has nothing to post."""
+        question = job.request.question
+        if not question.rerun or job.prepared:
+            return job
 
-        async def decide() -> str:
-            if decided := await post_log.recall("due"):
-                return decided
-            skips = await self.responder.skips(await self._begin(job.request, lease))
-            return await post_log.note("due", "no" if skips else "yes")
+        async def on_step(step: Step) -> None:
+            self.metrics.step(step)
 
-        return await with_retries(decide) == "no"
+        fault = _GAVE_UP(question.language) if job.deaths >= _GIVE_UP_DEATHS else ""
+        attempt = await self._begin(job.request, lease)
+        if not (request := await with_retries(lambda: self.runs.make(attempt, on_step, fault))):
+            return None
+        await with_retries(lambda: self.inbox.check_rules(question.id))
+        return replace(job, request=request)
 
     async def _begin(self, request: Request, lease: Lease) -> Attempt:
         """Begins an attempt with the place's current audience, which may have changed."""
@@ -120,7 +126,7 @@ class Handler:
         sender = self.senders[job.request.platform]
         request = await with_retries(lambda: sender.prepare(job.request, post_log))
         queue = lease.queue if job.refusal else request.question.thread_id
-        if request != job.request:
+        if request != job.request or queue != lease.queue:
             await with_retries(lambda: self.inbox.prepared(request, queue, lease))
         if queue == lease.queue:
             return request
@@ -168,7 +174,8 @@ class Handler:
         if job.refusal:
             why = self._refusal(job.refusal, question.language)
             return await with_retries(lambda: self.responder.refuse(attempt, why))
-        context = TurnContext(on_step, progress.using, self._schedule_destination(request))
+        trials = Trials(self.runs, self.senders[request.platform], attempt)
+        context = TurnContext(on_step, progress.using, self._schedule_destination(request), trials)
         source = FileSource(self.senders[request.platform].download, progress)
         # Only this part is cut short by a lost lease. A post under way must be seen to its end,
         # so that it can be deleted if it is the second.

@@ -1,6 +1,5 @@
 """Chat commands, such as `help` and `forget`. A command is always the whole message."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,18 +9,19 @@ from config.file import ConfigFile
 from config.messages import Message, translate
 from docmind.knowledge.commands import KnowledgeCommands, knowledge_command
 from docmind.queue.leases import Lease
+from docmind.schedules.commands import ScheduleCommands, schedule_command
 from docmind.service.console_link import ConsoleLinks
-from docmind.service.help_texts import help_text, schedules_text, tables_text
+from docmind.service.help_texts import help_text, tables_text
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.thread_files import ThreadFiles
 from docmind.storage.answers import AnswerStore
-from docmind.storage.schedules import Schedules, side_thread_id
+from docmind.storage.schedules import side_thread_id
 from docmind.storage.threads import Threads
 from graph.answer import Answer
 from graph.question import Question
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
-Verb = Literal["knowledge", "help", "tables", "new", "forget", "schedules", "unschedule", "console"]
+Verb = Literal["knowledge", "help", "tables", "new", "forget", "schedules", "console"]
 
 _VERBS: dict[str, Verb] = {
     **dict.fromkeys(("", "help", "帮助"), "help"),
@@ -31,10 +31,6 @@ _VERBS: dict[str, Verb] = {
     **dict.fromkeys(("schedules", "定时任务"), "schedules"),
     **dict.fromkeys(("console", "控制台"), "console"),
 }
-_UNSCHEDULE = re.compile(
-    r"(?:schedules? (?:remove|delete)|(?:remove|delete) schedule|定时任务 ?删除|删除定时任务)"
-    r" ?`?(\w*)"
-)
 
 _FORGOTTEN = Message(
     "I have erased my memory of this conversation. The next question starts afresh."
@@ -42,15 +38,10 @@ _FORGOTTEN = Message(
 _NOT_YOURS_TO_ERASE = Message(
     "Only whoever started this thread, or an admin, can erase its memory."
 )
-_NOT_YOURS_TO_REMOVE = Message("Only whoever confirmed a schedule, or an admin, can remove it.")
-_REMOVED = Message("Schedule `{id}` is removed.")
-_NO_SUCH_SCHEDULE = Message(
-    "There is no such schedule here. `schedules` lists them, with their ids."
-)
 
 
 class Command(NamedTuple):
-    """A parsed command. `subject` is the id of the schedule to remove."""
+    """A parsed command. `subject` says what to do, and to which schedule."""
 
     verb: Verb
     subject: str = ""
@@ -69,8 +60,8 @@ def command_in(question: Question) -> Command | None:
     said = " ".join(words_typed).strip(" `.!?。").casefold()
     if question.quoted and not said:  # a bare mention asks about what it came with
         return None
-    if removal := _UNSCHEDULE.fullmatch(said):
-        return Command("unschedule", removal[1])
+    if change := schedule_command(said):
+        return Command("schedules", change)
     return Command(_VERBS[said]) if said in _VERBS else None
 
 
@@ -82,7 +73,7 @@ class Commands:
     answers: AnswerStore
     threads: Threads
     files: ThreadFiles
-    schedules: Schedules
+    schedules: ScheduleCommands
     knowledge: KnowledgeCommands
     console: ConsoleLinks
 
@@ -97,8 +88,8 @@ class Commands:
             return await self.knowledge.run(question, known, profile_agent.rights)
         if command.erases:
             return await self._forget(command, question, profile_agent, lease)
-        if command.verb in ("schedules", "unschedule"):
-            return await self._schedules(command, question)
+        if command.verb == "schedules":
+            return await self.schedules.run(command.subject, question)
         language = question.language
         try:
             schemas, down = await profile_agent.schemas()
@@ -125,20 +116,6 @@ class Commands:
             await profile_agent.agent.forget(thread_id)
             await erase(thread_id)
         return Answer(text=_FORGOTTEN(language), language=language)
-
-    async def _schedules(self, command: Command, question: Question) -> Answer:
-        # The operator sees them all, and so can end one whose channel is gone.
-        language, everywhere = question.language, question.in_terminal
-        listed = await self.schedules.listed(None if everywhere else question.place)
-        if command.verb == "schedules":
-            return Answer(text=schedules_text(listed, everywhere, language), language=language)
-        schedule = next((each for each in listed if each.id == command.subject), None)
-        if schedule is None:
-            return Answer.failure(_NO_SUCH_SCHEDULE(language), language)
-        if not self._may_undo(question, schedule.request.question.asker):
-            return Answer.failure(_NOT_YOURS_TO_REMOVE(language), language)
-        await self.schedules.remove(schedule.id)
-        return Answer(text=_REMOVED(language, id=schedule.id), language=language)
 
     def _may_undo(self, question: Question, owner: str) -> bool:
         return question.direct or question.asker in (owner, *self.file.access.admins)

@@ -1,4 +1,4 @@
-"""What `help`, `tables` and `schedules` say."""
+"""What `help` and `tables` say."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
 from config.messages import Message, translate
-from docmind.storage.schedules import Schedule
 from graph.language import Language
 from tools.sql.schema import Schema
 from tools.sql.schema.sensitive_columns import is_private
@@ -22,17 +21,14 @@ _HELP = Message(
     "the thread to follow up, or drop a file into it to ask about that.\n\n{examples}Commands, "
     "each as a whole message:\n- `tables`: what I can query\n- `report: TOPIC`: several "
     "questions at once, summed up\n- `post this every Monday at 9`, after an answer: repeat it "
-    "on a schedule\n- `schedules`: list this place's schedules\n- `new`: start this "
+    "on a schedule, as `schedule: 0 9 * * 1` does\n- `alert me when …`: check a figure, and post "
+    "when it happens\n- `schedules`: list, pause or remove them\n- `new`: start this "
     "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `console`, "
     "in a direct message: a link to the web page\n- `help`: this message"
 )
 _SUM = Message("What is the sum of {number} by {label} in {table}?")
 _LATEST = Message("Show the latest five rows of {table}")
 _COUNT = Message("How many rows are in {table}?")
-_SCHEDULES = Message("{listed}\n\nTo end one, send `schedules remove ID`.")
-_NO_SCHEDULES = Message(
-    "Nothing is scheduled here. After an answer, say for example: post this every Monday at 9"
-)
 
 
 def example_questions(schemas: Mapping[str, Schema], language: str) -> list[str]:
@@ -73,14 +69,6 @@ def _table_list(tables: Sequence[Table], most: int, language: Language) -> str:
     if (more := len(tables) - most) > 0:
         lines += ["", translate(language, "…and {count:,} more.", count=more)]
     return "\n".join(lines)
-
-
-def schedules_text(schedules: Sequence[Schedule], with_places: bool, language: Language) -> str:
-    lines = []
-    for each in schedules:
-        facts = [f"`{each.id}`", _plain(each.plan.question), each.plan.describe(language)]
-        lines.append("- " + " · ".join([*facts, *[each.request.question.place] * with_places]))
-    return _SCHEDULES(language, listed="\n".join(lines)) if lines else _NO_SCHEDULES(language)
 
 
 def _examples(table: Table, language: str) -> Iterator[str]:

@@ -91,6 +91,9 @@ class Responder:
             if profile_agent.rights.shows(given.rights):
                 return given.answer
             return Answer.failure(notices.RIGHTS_NARROWED(language), language)
+        found = question.rerun.found if question.rerun else None
+        if found and not profile_agent.rights.shows(found.rights):
+            return await self.refuse(attempt, notices.RIGHTS_NARROWED(language))
         if question.rerun and await profile_agent.agent.is_paused(question.thread_id):
             request = attempt.request.with_question(thread_id=side_thread_id(question.thread_id))
             attempt = replace(attempt, request=request)
@@ -133,18 +136,6 @@ class Responder:
         """Deletes the turn's old checkpoints. This can wait until the answer is posted."""
         for thread_id in attempt.to_prune:
             await self._agent(attempt).agent.prune(thread_id)
-
-    async def skips(self, attempt: Attempt) -> bool:
-        """Whether a scheduled run posts nothing: its place has no access, or it waits for rows."""
-        if attempt.denial:
-            log.warning("a scheduled run is left out: %s", attempt.denial)
-            await self.refuse(attempt, attempt.denial)
-            return True
-        rerun, profile_agent = attempt.request.question.rerun, self._agent(attempt)
-        if not (rerun and rerun.only_with_rows and await profile_agent.finds_nothing(rerun)):
-            return False
-        await self.record(attempt, Answer(text=""), "skipped")
-        return True
 
     def _agent(self, attempt: Attempt) -> ProfileAgent:
         return self.agents[attempt.profile or ""]

@@ -10,10 +10,13 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from bots.platform import Request
-from config.records import NewerFormatError, Record
+from config.access import Rights
+from config.records import Frozen, NewerFormatError, Record
 from docmind.queue.inbox import Inbox
 from docmind.telemetry.logs import reason
-from graph.schedule import Plan, TooManySchedules
+from graph.question import Found
+from graph.schedules.plan import Plan, TooManySchedules
+from tools.results import QueryResult
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +52,7 @@ class Schedule(Record):
 
     plan: Plan
     request: Request  # the template of each run's request; its asker confirmed the schedule
+    made_in: str = ""  # the place where it was confirmed, which may not be where it posts
 
     @property
     def id(self) -> str:
@@ -64,12 +68,23 @@ class Schedule(Record):
         return self.request.model_copy(update={"question": question, "asked_at": now})
 
 
+class Baseline(Frozen):
+    """The rows of the latest run whose queries all worked, by the query's position."""
+
+    at: float
+    rights: Rights
+    results: dict[int, QueryResult]
+
+
 class LastRun(Record):
     """A schedule's latest run, which the next one is compared with."""
 
     id: str  # its question's
     at: float
     outcome: RunOutcome
+    holds: bool | None = None  # what an alert's latest check that worked found
+    baseline: Baseline | None = None
+    found: Found | None = None  # kept for a worker that takes the run over
 
 
 class Status(NamedTuple):
@@ -88,8 +103,13 @@ class Schedules:
 
     async def save(self, destination: str, plan: Plan) -> None:
         """`destination` is the JSON of a Request that starts a new thread. Safe to repeat."""
-        request = Request.load(destination)
-        schedule = Schedule(plan=plan, request=request.without_content())
+        here = Request.load(destination).without_content()
+        request = Request.load(plan.destination).without_content() if plan.destination else here
+        schedule = Schedule(
+            plan=plan.model_copy(update={"destination": None}),
+            request=request.with_question(asker=here.question.asker),
+            made_in=here.question.place,
+        )
         others = [each for each in await self.listed(request.question.place) if each != schedule]
         if len(others) >= _MOST_IN_A_PLACE:
             raise TooManySchedules(_MOST_IN_A_PLACE)
@@ -101,9 +121,11 @@ class Schedules:
         return Schedule.load(stored) if stored else None
 
     async def listed(self, place: str | None) -> list[Schedule]:
-        """The schedules of one place, or of every place if `place` is None."""
+        """The schedules that post in a place or were made in it, or all if `place` is None."""
         every = map(Schedule.load, await self._redis.hvals(_ALL))
-        found = (each for each in every if place in (None, each.request.question.place))
+        found = (
+            each for each in every if place in (None, each.request.question.place, each.made_in)
+        )
         return sorted(found, key=lambda each: each.request.asked_at)
 
     async def statuses(self, place: str | None) -> list[Status]:

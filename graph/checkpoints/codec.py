@@ -15,7 +15,7 @@ from langgraph.types import Overwrite
 from graph.answer import Answer, Step
 from graph.context.history import History
 from graph.question import Question
-from graph.schedule import Plan
+from graph.schedules.plan import Plan
 from tools.results import Query
 
 

@@ -15,11 +15,12 @@ from graph.context.prompts import without_possible_terms
 from graph.context.result_names import result_names
 from graph.control.remember import offer_text
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
+from graph.control.schedule import Schedule
 from graph.control.tool import completed_control_call
 from graph.grounding.citations import Cited, cited_in
 from graph.grounding.earlier_results import drawn_on
 from graph.language import Language
-from graph.schedule import without_refused
+from graph.schedules.found import FOLLOW_UP, without_refused
 from graph.state import State, TurnContext, Update, failed_queries, is_work, lacks_evidence
 from tools.registry import CALCULATOR_TOOL
 from tools.results import Evidence
@@ -37,7 +38,6 @@ _QUERIES_FAILED = Message(
 _QUERIES_FAILED_TOO = Message(
     "Every database query that I tried failed, so none of this comes from the database."
 )
-_RERUN = Message("These rows come from the saved SQL of schedule `{id}`. Reply here to follow up.")
 _RERUN_FAILED = Message(
     "A saved query of schedule `{id}` failed: {reason}\n`schedules remove {id}` ends it."
 )
@@ -112,7 +112,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     last = AIMessage(answer.text, additional_kwargs=reasoning)
     kept = without_refused([*work, last], steps) if question.rerun else [*work, last]
     turn = Turn.of(kept, question.text, trusted=not answer.unverified)
-    if answer.result_ids:
+    if answer.result_ids and ended_by != Schedule.name:  # that tool has chosen among them
         shown = Shown(question=question.text, result_ids=answer.result_ids, titles=answer.titles)
         history = history.model_copy(update={"shown": shown})
     return await runtime.context.record(
@@ -168,7 +168,7 @@ def _answer_text(state: State, language: Language) -> Answer:
         if cause := next((step.error_line for step in state["steps"] if step.failed), None):
             why = _RERUN_FAILED(language, id=rerun.schedule, reason=cause)
             return Answer.failure(why, language)
-        return Answer(text=_RERUN(language, id=rerun.schedule), language=language)
+        return Answer(text=FOLLOW_UP(language), language=language)
     if isinstance(last, ToolMessage) and not checked:
         if not any(step.asked_model for step in state["steps"]):
             return Answer(text=_VERIFIED(language), language=language, verified=True)

@@ -7,12 +7,17 @@ from langchain_core.messages import AIMessage, ToolCall
 from langgraph.runtime import Runtime
 
 from graph.answer import Step
+from graph.schedules.found import replayed
 from graph.state import State, TurnContext, Update
 from tools.registry import SQL_TOOL
 from tools.results import MAIN_SOURCE, Query
 
 
 async def shortcut(state: State, runtime: Runtime[TurnContext]) -> Update:
+    if (rerun := state["question"].rerun) and rerun.found:
+        step = Step(node="shortcut", state="respond" if rerun.found.reply else "analyzing")
+        changes = replayed(rerun.found)
+        return await runtime.context.record(step, **changes | {"steps": [*changes["steps"], step]})
     queries = {uuid.uuid4().hex[:9]: query for query in state["given_sql"]}
     calls = [
         ToolCall(name=SQL_TOOL, args=_arguments(query), id=call_id)

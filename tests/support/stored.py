@@ -75,7 +75,7 @@ async def _converse(env, slack, model):
             answer = await said("The two best sales", "D1")
             await slack.press(answer, "verify")
             await slack.press(answer, "down")
-            await slack.press(await said("Post this every Monday at 9", "D1"), "confirm")
+            await slack.press(await said("schedule: 0 9 * * 1", "D1"), "confirm")
             await until(lambda: len(slack.answers("D1")) == 3)
             paused = await said("How many pairs?", "D2")
         async with in_background(serve(settings, store, "gateway")):

@@ -33,8 +33,3 @@ class PlanCheck:
             del known[next(iter(known))]
         known[sql] = runs
         return runs
-
-
-async def has_rows(sql: str, source: DataSource) -> bool:
-    """Stops at the first row, and raises as the query would."""
-    return (await source.execute(await source.validate(sql), max_rows=0)).truncated

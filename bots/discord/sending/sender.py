@@ -10,9 +10,10 @@ from redis.asyncio import Redis
 
 from bots.buttons import actions_for
 from bots.discord import permissions
-from bots.discord.address import DiscordAddress, conversation_key
+from bots.discord.address import DiscordAddress, conversation_key, qualified_id
 from bots.discord.client import RestClient, is_permanent, with_retries
 from bots.discord.reading.audience import DiscordAudience
+from bots.discord.reading.channels import shared_channel
 from bots.discord.reading.shared_files import download_file, same_file
 from bots.discord.reading.thread_history import read_earlier
 from bots.discord.sending.layout import lay_out
@@ -53,6 +54,15 @@ class DiscordSender:
     def in_new_thread(self, request: Request) -> Request:
         return in_new_thread(request)
 
+    async def in_channel(self, request: Request, named: str) -> tuple[Request, str] | None:
+        guild, user = DiscordAddress.of(request).guild, request.question.asker.partition(":")[2]
+        client = await self._rest.client()
+        if not (guild and (channel := await shared_channel(client, guild, int(user), named))):
+            return None
+        address = DiscordAddress(guild=guild, parent=channel.id, channel=channel.id, asked=0)
+        there = request.with_question(place=qualified_id(channel.id))
+        return in_new_thread(there.model_copy(update={"address": address.dump()})), channel.name
+
     async def prepare(self, request: Request, post_log: PostLog) -> Request:
         if request.question.pressed:
             return request
@@ -62,7 +72,7 @@ class DiscordSender:
             address, thread_id = await ThreadStart(
                 await self._rest.client(), request, post_log
             ).open()
-            request = request.with_question(thread_id=thread_id)
+            request = request.without_headline().with_question(thread_id=thread_id)
             if request.needs_thread_history:
                 marks = await self._redis.mget(_mark("heard", request), _mark("called", request))
                 heard, called = (int(mark or 0) for mark in marks)

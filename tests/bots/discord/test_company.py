@@ -109,7 +109,7 @@ async def test_a_report_names_the_part_that_its_place_may_not_read(env, discord,
 async def test_a_schedule_fires_once_and_its_thread_takes_follow_ups(env, discord, redis, model):
     async with serving(env):
         thread = (await said(discord, f"Run {REGIONS}")).channel
-        proposal = await said(discord, "Post this every Monday at 9", thread)
+        proposal = await said(discord, "schedule: 0 9 * * 1", thread)
         assert "Monday at 09:00" in proposal.text and REGIONS in proposal.text
         await discord.press(proposal, "confirm")
         await answer_in(discord, thread, after=2)

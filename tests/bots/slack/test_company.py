@@ -161,13 +161,12 @@ async def test_a_schedule_fires_once_under_current_rights_until_removed(env, sla
 
     env = configured(env, 'timezone = "Asia/Shanghai"')
     async with serving(env):
-        assert "nothing to post" in shown(await said(slack, "Post this every Monday at 9"))
-        assert "“{soon}”" in shown(await said(slack, "Post this every Monday {soon}"))
-        proposal, name = await scheduled(slack, AMOUNTS, "Post this every Monday at 9")
+        assert "nothing to post" in shown(await said(slack, "schedule: 0 9 * * 1"))
+        proposal, name = await scheduled(slack, AMOUNTS, "schedule: 0 9 * * 1")
         _, quiet = await scheduled(
             slack,
             "SELECT id FROM sales_data WHERE id < 0",
-            "post this daily, only when there are rows",
+            "schedule: 0 9 * * * if count(*) > 0",
         )
         assert "Monday at 09:00 (Asia/Shanghai)" in shown(proposal) and AMOUNTS in shown(proposal)
         calls = len(model.requests)
@@ -195,7 +194,7 @@ async def test_a_schedule_fires_once_under_current_rights_until_removed(env, sla
 async def test_a_run_in_a_direct_message_leaves_its_approval_waiting(env, slack, redis):
     async with serving(env):
         await said(slack, f"Run {AMOUNTS}", channel="D1")
-        await slack.press(await said(slack, "post this daily", channel="D1"), "confirm")
+        await slack.press(await said(slack, "schedule: 0 9 * * *", channel="D1"), "confirm")
         await until(lambda: slack.answers("D1")[2:])
         paused = await said(slack, f"Run {COSTLY}", channel="D1")
         await Schedules(redis).fire(Inbox(redis, settings_from(env)), time.time() + WEEK)

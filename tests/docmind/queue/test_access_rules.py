@@ -153,7 +153,7 @@ async def test_approvals_and_schedules_wait_for_the_right_worker(env, hiding, sl
     async with serving(hiding, "gateway"):
         async with serving(hiding, "worker"):
             thread = await slack.mention("count")
-            await slack.say("Post this every Monday at 9", thread=thread)
+            await slack.say("schedule: 0 9 * * 1", thread=thread)
             [proposal] = await until(lambda: slack.answers("C1", thread)[1:])
         await slack.press(proposal, "confirm")
         await until(lambda: redis.zcard("docmind:waiting"))

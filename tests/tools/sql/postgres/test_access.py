@@ -6,7 +6,7 @@ from config.access import Rights
 from tests.tools.sql.postgres.differential import SETUP, compare
 from tools.sql.errors import QueryFailed, Refused, RoleUnusable
 from tools.sql.lookup_tools import FindValues
-from tools.sql.stored_sql import PlanCheck, has_rows
+from tools.sql.stored_sql import PlanCheck
 
 COMPANY = """
 CREATE SCHEMA hr; CREATE SCHEMA vault; CREATE EXTENSION tablefunc;
@@ -253,12 +253,6 @@ async def test_sql_is_permitted_without_being_run(connect, company):
     clients = [connect(company, rights=rights) for rights in (STAFF, EAST)]
     for sql, expected in cases.items():
         assert [await PlanCheck(c.source).would_run(sql) for c in clients] == expected
-    east = clients[1]
-    for region, expected in (("east", True), ("west", False)):
-        sql = f"SELECT client FROM orders WHERE region = '{region}';"
-        assert await has_rows(sql, east.source) is expected
-    with pytest.raises(Refused):
-        await has_rows("SELECT margin FROM orders", east.source)
 
 
 async def test_no_stored_value_reaches_the_model_when_rows_are_withheld(connect, company):

@@ -1,1 +1,0 @@
-"""When a schedule fires, and the words that ask for one."""
