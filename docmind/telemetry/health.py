@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 Probe = Callable[[], Awaitable[object]]
 
 _PROBE_SECONDS = 2
+_OTHER_SOURCES_SECONDS = 0.5  # once one has answered; an orchestrator may wait only a second
 
 
 @asynccontextmanager
@@ -38,20 +39,23 @@ async def health_server(
     `database` says whether any source can be reached. Where there are several, each is listed too.
     """
     pings = {f"source:{name}": ping for name, ping in sources.items()}
-    probes = {**needs, **conditions, **platforms, **pings}
+    probes = {**needs, **conditions, **platforms}
     logged: dict[str, str] = {}
 
     async def alive(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
     async def ready(_: web.Request) -> web.Response:
-        states = dict(zip(probes, await asyncio.gather(*map(_state, probes.values())), strict=True))
+        found, reached = await asyncio.gather(
+            asyncio.gather(*map(_state, probes.values())), _reached(pings)
+        )
+        states = dict(zip(probes, found, strict=True))
         problems = {name: state for name, state in states.items() if isinstance(state, str)}
         parts = {name: states[name] is True for name in (*needs, *platforms, *problems)}
         if pings:
-            parts["database"] = any(states[name] is True for name in pings)
+            parts["database"] = any(reached.values())
         if len(pings) > 1:
-            parts |= {name: states[name] is True for name in pings}
+            parts |= reached
         for name in needs:  # logged, because an orchestrator shows only the status code
             if name in problems and problems[name] != logged.get(name):
                 log.error("not ready: %s", problems[name])
@@ -75,6 +79,19 @@ async def health_server(
     routes = [web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", measures)]
     async with listening(routes, address, "DOCMIND_HEALTH_ADDRESS"):
         yield
+
+
+async def _reached(pings: Mapping[str, Probe]) -> dict[str, bool]:
+    tasks = {name: asyncio.create_task(_state(ping)) for name, ping in pings.items()}
+    try:
+        for first in asyncio.as_completed(tasks.values()):
+            if await first is True:
+                await asyncio.wait(tasks.values(), timeout=_OTHER_SOURCES_SECONDS)
+                break
+        return {name: task.done() and task.result() is True for name, task in tasks.items()}
+    finally:
+        for task in tasks.values():
+            task.cancel()
 
 
 async def _state(probe: Probe) -> bool | str:

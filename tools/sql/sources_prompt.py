@@ -21,7 +21,7 @@ _SEVERAL = (
     "There are {count} sources. A query reads only one: choose it yourself, and give its name as "
     "`source`. Write table names without the source's name."
 )
-_NONE = "No database may be read here."
+_NONE = "No database may be read here. The operator can give this place a profile with sources."
 _DOWN = (
     "{reason} If the question needs {name}, try describe_tables on it once, and if that fails, "
     "say that it is down. Never answer from another source in its place."

@@ -28,6 +28,8 @@ async def access_checks(
         found = "places that no profile names are refused"
     elif file.access.default:
         found = f"places that no profile names get {file.access.default}"
+    elif file.profiles and MAIN_SOURCE not in engines.by_name:
+        found = "places that no profile names have no source"
     else:
         found = "places that no profile names can read all that the database role can"
     fix = 'Set access.default to a profile, or to "none": see docs/access.md.'

@@ -11,7 +11,7 @@ from tests.support.discord import DiscordStandIn
 from tests.support.endpoints import Endpoints
 from tests.support.model import Failure, query, say
 from tests.support.servers import private_redis
-from tests.support.service import serving, spawned, until
+from tests.support.service import configured, serving, spawned, until
 from tests.support.slack import SlackStandIn
 
 
@@ -89,3 +89,13 @@ async def test_a_refused_redis_command_is_logged_without_its_arguments(redis):
     with pytest.raises(ResponseError) as refused:
         await redis.pipeline().hset("word", "request", "Zanzibar").execute()
     assert "WRONGTYPE" in reason(refused.value) and "Zanzibar" not in reason(refused.value)
+
+
+async def test_a_worker_is_ready_while_any_source_is_up(env, slack, tmp_path):
+    del env["DATABASE_URL"]
+    ends = Endpoints()
+    env = configured(env, '[sources.a]\nurl = "./a"\n[sources.b]\nurl = "./b"')
+    async with serving(env | slack.env | ends.env, "worker"):
+        await ends.become(503, redis=True, database=False, **{"source:a": False, "source:b": False})
+        (tmp_path / "b").mkdir()
+        await ends.become(200, redis=True, database=True, **{"source:a": False, "source:b": True})

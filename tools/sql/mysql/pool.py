@@ -2,21 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import pymysql
 
 from config.settings import Settings
+from tools.daemon_threads import DaemonThreads
 from tools.results import QueryResult
 from tools.sql.common.limits import Limits
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.mysql.connection import Session
 from tools.sql.mysql.errors import connection_error, is_lost, may_be_restarting, query_error
-
-T = TypeVar("T")
 
 _RESTART_SECONDS = 5
 # The server's own timeout comes first. Ours covers what it does not, such as a dead network.
@@ -30,7 +28,7 @@ class Pool:
         self._arguments, self._settings = arguments, settings
         self._slots = asyncio.Semaphore(settings.sql_pool_size)
         self._threads = ThreadPoolExecutor(settings.sql_pool_size, "mysql")
-        self._spare_threads = ThreadPoolExecutor(2, "mysql-kill")
+        self._spare_threads = DaemonThreads("mysql-kill", 2)
         self._idle: list[Session] = []
         self._active: set[Session] = set()
         self._cleanups: set[asyncio.Task[None]] = set()
@@ -69,7 +67,7 @@ class Pool:
     async def ping(self) -> None:
         """On a connection of its own, so that a full pool does not delay it."""
         try:
-            await self._aside(lambda: Session(self._arguments, self._settings).close())
+            await self._spare_threads.run(lambda: Session(self._arguments, self._settings).close())
         except (pymysql.Error, OSError, RuntimeError) as error:
             raise connection_error(error) from None
 
@@ -82,7 +80,6 @@ class Pool:
         while self._idle:
             self._idle.pop().close()
         self._threads.shutdown(wait=False)
-        self._spare_threads.shutdown(wait=False)
 
     async def _acquire_slot(self) -> None:
         await self._slots.acquire()
@@ -143,8 +140,5 @@ class Pool:
 
         # If the server cannot be reached for this, its own timeout ends the query.
         with suppress(pymysql.Error, OSError, RuntimeError):
-            await self._aside(kill)
+            await self._spare_threads.run(kill)
         session.interrupt()
-
-    async def _aside(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._spare_threads.submit(work))
