@@ -14,7 +14,7 @@ from bots.web.person import PLATFORM as WEB
 from bots.web.sender import WebSender
 from config.errors import SetupError
 from config.settings import Settings
-from docmind.concurrency import first_of
+from docmind.concurrency import first_of, in_background
 from docmind.platforms import configured
 from docmind.queue.access_rules import RulesCheck, RulesPublisher
 from docmind.queue.dispatch import Dispatcher, open_docket
@@ -114,6 +114,10 @@ async def _serve(
             worker = Worker(handler, services.leases, rules)
             if answers:
                 parts += [worker.run, partial(Schedules(redis).keep_firing, inbox)]
+            for each in services.responder.agents.values():
+                await stack.enter_async_context(
+                    in_background(each.prompt_builder.knowledge.prepare())
+                )
             parts.append(partial(services.library.keep_fresh, settings.docs_dir))
             pings = {name: each.source.ping for name, each in services.sources.databases.items()}
             conditions["access_rules"] = rules.require

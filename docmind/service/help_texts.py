@@ -22,7 +22,8 @@ _HELP = Message(
     "each as a whole message:\n- `tables`: what I can query\n- `report: TOPIC`: several "
     "questions at once, summed up\n- `post this every Monday at 9`, after an answer: repeat it "
     "on a schedule, as `schedule: 0 9 * * 1` does\n- `alert me when …`: check a figure, and post "
-    "when it happens\n- `schedules`: list, pause or remove them\n- `new`: start this "
+    "when it happens\n- `schedules`: list, pause or remove them\n- `notes`: what I have been "
+    "taught; correct me, or say what to remember\n- `new`: start this "
     "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `console`, "
     "in a direct message: a link to the web page\n- `help`: this message"
 )

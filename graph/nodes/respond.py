@@ -86,6 +86,8 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     names = {each: name for name, each in result_names(history, work).items()}
     control = completed_control_call(state)
     ended_by = control["name"] if control else None
+    if note and ended_by == StaySilent.name:  # the offer is posted all the same, and alone
+        paragraphs = paragraphs[-1:]
     answer = said.model_copy(
         update={
             "question": question.text,
@@ -97,7 +99,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
             "result_names": tuple(names[each] for each in _result_ids(found)),
             "titles": titles,
             "options": tuple(state["options"]) if ended_by == AskUser.name else (),
-            "silent": ended_by == StaySilent.name,
+            "silent": ended_by == StaySilent.name and not note,
             "unanswerable": ended_by == CannotAnswer.name,
             "note": note,
             "with_material": question.has_material,
