@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from langchain_core.runnables import RunnableConfig
 
-from tools.results import Query
+from tools.results import Call, Query
 
 CONTEXT_KEY = "tool_context"
 
@@ -20,6 +20,7 @@ class ToolContext:
     results: Mapping[str, str] = field(default_factory=dict)  # the thread's result ids, by name
     # When a saved query is repeated: the queries to run again in place of those results.
     inputs: Mapping[str, Query] = field(default_factory=dict)
+    call: Call | None = None  # the call under way, unless it is one of the SQL tool
 
     @classmethod
     def of(cls, config: RunnableConfig) -> "ToolContext":

@@ -1,7 +1,7 @@
 """What tools find. Rows are kept apart from the thread, and for a shorter time."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 from redis.asyncio import Redis
@@ -72,6 +72,13 @@ def type_of(sql_type: str) -> ColumnType | None:
     return "interval" if name.partition(" ")[0] == "interval" else None
 
 
+class Call(Frozen):
+    """A call of a tool other than the SQL tool, which gave rows."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
 class Query(Frozen):
     """All that it takes to get a result again, as a schedule or a verified question does."""
 
@@ -81,6 +88,7 @@ class Query(Frozen):
     # In the thread source: the earlier results that it reads, by table name, and the files.
     inputs: dict[str, "Query"] = Field(default_factory=dict)
     files: tuple[str, ...] = ()
+    call: Call | None = None  # set if another tool gave the rows, so `sql` alone may not give them
 
     def chain(self) -> list["Query"]:
         """The queries that it rests on, in the order in which they run, and then itself."""

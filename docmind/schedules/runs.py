@@ -95,8 +95,10 @@ class ScheduledRuns:
             steps = found.steps if found else ()
             await self.responder.record(attempt, Answer(text="", steps=steps), "skipped")
             return None
-        # Follow-ups are about the channel's message too, so the model is given it.
-        quoted = _quoted(found.headline) if agent.rights.send_rows_to_model else ()
+        # Follow-ups are about the channel's message too, so the model is given it. An error
+        # in it may name what the model must not see.
+        readable = agent.rights.send_rows_to_model and not any(s.failed for s in found.steps)
+        quoted = _quoted(found.headline) if readable else ()
         rerun = question.rerun.model_copy(update={"found": found})
         return attempt.request.with_question(rerun=rerun, quoted=quoted)
 

@@ -20,7 +20,9 @@ async def shortcut(state: State, runtime: Runtime[TurnContext]) -> Update:
         return await runtime.context.record(step, **changes | {"steps": [*changes["steps"], step]})
     queries = {uuid.uuid4().hex[:9]: query for query in state["given_sql"]}
     calls = [
-        ToolCall(name=SQL_TOOL, args=_arguments(query), id=call_id)
+        ToolCall(
+            name=query.call.tool if query.call else SQL_TOOL, args=_arguments(query), id=call_id
+        )
         for call_id, query in queries.items()
     ]
     inputs = {
@@ -34,6 +36,8 @@ async def shortcut(state: State, runtime: Runtime[TurnContext]) -> Update:
 
 
 def _arguments(query: Query) -> dict[str, Any]:
+    if query.call:
+        return query.call.arguments
     source = {} if query.source == MAIN_SOURCE else {"source": query.source}
     display = query.display.model_dump(mode="json", exclude_defaults=True)
     return {"query": query.sql, **source, **display}

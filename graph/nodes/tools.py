@@ -24,7 +24,7 @@ from graph.context.history import within_tokens
 from graph.state import Task, TurnContext, Update
 from tools.context import CONTEXT_KEY, ToolContext
 from tools.registry import REGISTRY, SQL_TOOL
-from tools.results import MAIN_SOURCE, Evidence, Query
+from tools.results import MAIN_SOURCE, Call, Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
 from tools.sql.sources import Sources, cited
 
@@ -94,6 +94,9 @@ class RunTool:
             approved=task["if_costly"] == "run",
             results=task.get("results", {}),
             inputs={name: Query(**each) for name, each in task.get("inputs", {}).items()},
+            call=Call(tool=call["name"], arguments=call["args"])
+            if call["name"] != SQL_TOOL
+            else None,
         )
         config = merge_configs(config, {"configurable": {CONTEXT_KEY: given}})
         [output] = (await self._node.ainvoke([call], config))["messages"]

@@ -28,7 +28,7 @@ class ResultRecorder:
         self, run: QueryRun, source: str, display: Display, context: ToolContext, hint: str = ""
     ) -> tuple[str, dict[str, Any]]:
         """The text for the model, which ends with `hint`, and the Evidence as a dict."""
-        result = as_recorded(run, source, display)
+        result = as_recorded(run, source, display).model_copy(update={"call": context.call})
         result_id = uuid4().hex
         await self.results.put(result_id, result)
         sends_rows = self.rights.send_rows_to_model

@@ -20,6 +20,7 @@ from tests.support.model import Failure, call, query, say, use
 from tests.support.service import configured, serving, settings_from, until
 from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
+from tools.registry import REGISTRY, SQL_TOOL
 
 SIGNUPS = "SELECT sum(n) AS signups FROM signups"
 BY_PLAN = "SELECT plan, n FROM signups ORDER BY plan"
@@ -230,6 +231,36 @@ async def test_what_cannot_be_scheduled_goes_back_to_the_model(env, scene, model
     assert not await scene.schedules.listed(None)
 
 
+async def test_files_and_other_tools_are_repeated_or_refused(env, scene, slack, model, monkeypatch):
+    def renamed(name):
+        return lambda resources: REGISTRY[SQL_TOOL](resources).model_copy(update={"name": name})
+
+    def over(table):
+        return use(call(SQL_TOOL, {"query": f"SELECT * FROM {table}", "source": "thread"}))
+
+    for name in ("query_metrics", "explain_change"):
+        monkeypatch.setitem(REGISTRY, name, renamed(name))
+    metric = {"query": SIGNUPS}
+    daily = schedule("0 9 * * *"), say("No.")
+    async with serving(env):
+        files = [slack.file("deals.csv", b"deal,paid\na,1\nb,2\n")]
+        model.script(over("deals"), over("r1"), *daily)
+        thread = await slack.mention("Post these daily", files=files)
+        await until(lambda: slack.answers("C1", thread))
+        assert "deals.csv" in told(model) and "cannot run it again" in told(model)
+        await scene.propose(use(call("explain_change", metric)), *daily)
+        assert "`explain_change` worked out" in told(model)
+        await scene.propose(
+            use(call("query_metrics", metric | {"show": False})), over("r1"), *daily
+        )
+        assert "`query_metrics` worked out" in told(model)
+        proposal = await scene.propose(use(call("query_metrics", metric)), schedule("0 9 * * *"))
+        name = await scene.confirm(proposal)
+        assert "**60**" in await scene.run(name)
+    last = (await scene.schedules.statuses(None))[0].last_run
+    assert [step.tool for step in last.found.steps] == ["query_metrics"]
+
+
 async def test_pause_resume_and_run_now(env, scene, slack):
     async def fire():
         await scene.schedules.fire(scene.inbox, time.time() + 86400)
@@ -269,6 +300,8 @@ async def test_another_channel_needs_membership_and_its_own_rights(env, scene, s
             assert name in shown(await said(slack, "schedules", channel=channel))
     async with serving(configured(env, rules.replace("slack:C4", "slack:C2"))):
         narrowed = await scene.run(name, channel="C2")
+        await said(slack, "Why?", channel="C2", thread=slack.answers("C2")[-1]["ts"])
+    assert "sum(n)" not in json.dumps(model.requests[-1]) and "query failed" not in told(model)
     assert "A query failed" in narrowed and "60" not in narrowed
 
 

@@ -14,6 +14,12 @@ _RESTS_ON_FILE = Message(
     "This rests on {files}, which was shared in this thread and does not outlast it, so I cannot "
     "run it again elsewhere. To schedule or verify it, have the data added to a source."
 )
+_RESTS_ON_TOOL = Message(
+    "This rests on rows that {tool} worked out, which I cannot repeat. Get the figures with a "
+    "plain query, and schedule or verify that."
+)
+# These give today's rows when they are called again with the same arguments.
+_REPEATABLE_TOOLS = ("query_metrics",)
 _ABOUT = Message("⚠️ {file}: {what}")
 _MOST_COLUMNS = 6
 
@@ -69,9 +75,14 @@ def cut_off_notice(name: str, rows: int, language: str) -> str:
 
 
 def why_not_repeatable(query: Query) -> Message | None:
-    """Why the query cannot be scheduled or verified: it rests on a file. None if it can be."""
-    files = dict.fromkeys(name for step in query.chain() for name in step.files)
-    return _RESTS_ON_FILE.with_fields(files=", ".join(map(code, files))) if files else None
+    """Why the query cannot be scheduled or verified. None if it can be."""
+    if files := dict.fromkeys(name for step in query.chain() for name in step.files):
+        return _RESTS_ON_FILE.with_fields(files=", ".join(map(code, files)))
+    for step in query.chain():
+        # What a query rests on is run again as SQL, and not through the tool that gave it.
+        if step.call and not (step is query and step.call.tool in _REPEATABLE_TOOLS):
+            return _RESTS_ON_TOOL.with_fields(tool=code(step.call.tool))
+    return None
 
 
 def reading_notices(table: FileTable, language: str, with_values: bool) -> list[str]:
