@@ -39,6 +39,8 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
         *(passage for entry in earlier for passage in passages_in(entry, fresh=False)),
     ]
     read = [each.text for each in earlier + turn if each.role != "assistant" and not each.failed]
+    # The model knows a data file's name from the prompt, whenever the file was shared.
+    read += [name for each in earlier + turn if each.evidence for name in each.evidence.sources]
     searched = any(step.tool in (DOCUMENTS_TOOL, WEB_TOOL) for step in state["steps"])
     seen = "\n".join([*(_SQL_LINE.sub("", each) for each in history.summaries), *read, schema])
     links = LinkCheck([each.source for each in passages if re.match(URL, each.source)], seen)

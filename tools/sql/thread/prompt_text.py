@@ -12,7 +12,7 @@ _HEADING = (
     'Data that was shared in this thread. Query it with source "thread", where it can be joined '
     f"with earlier results. That source is {DIALECT.name}. {DIALECT.notes}"
 )
-_OTHERS = 'More tables, for describe_tables with source "thread": '
+_OTHERS = "More tables there, whose columns describe_tables shows: "
 _MOST_NOTES = 12
 
 

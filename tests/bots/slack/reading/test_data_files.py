@@ -80,6 +80,11 @@ async def test_a_file_is_a_table_on_any_worker_until_forget(env, slack, model, a
         assert "A|B" in text and "Cy" not in text
         assert "left out Total rows" in await ask("FROM r1", thread)
 
+        look_up = use(call("find_values", {"phrase": "ospry"}))
+        model.script(look_up, say("According to deals.csv, it is Osprey."))
+        assert "According to deals.csv" in await ask("Is ospry a client?", thread)
+        assert "deals.client = 'Osprey'" in model.requests[-1]["messages"][-1]["content"]
+
         newer = slack.file("deals.csv", b"amount\n" + b"2\n" * 2001)
         assert "4002" in (await ask(TOTAL, thread, files=[newer])).replace(",", "")
         assert "query_knowledge_base" not in offered(model)

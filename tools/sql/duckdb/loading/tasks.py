@@ -6,8 +6,10 @@ not tables, so nothing is left behind even if the child is killed.
 
 import codecs
 import errno
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +36,7 @@ _DISK_FULL = "No space left on device"
 
 def answer(options: Options, task: str, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
-        with connect(options) as connection:
+        with _reused(options) if task == "result" else connect(options) as connection:
             loader = _Loader(connection, arguments.pop("prefix"), options.time_zone)
             tasks: dict[str, Callable[..., list[StoredTable]]] = {
                 "file": loader.file,
@@ -54,6 +56,20 @@ def answer(options: Options, task: str, arguments: dict[str, Any]) -> dict[str, 
             return {"system_error": _DISK_FULL}
         # The libraries raise many kinds of error for a broken file, and may quote its cells.
         return {"problem": "damaged"}
+
+
+@contextmanager
+def _reused(options: Options) -> Iterator[Connection]:
+    """Opening a connection takes longer than loading a result. No model's SQL runs on this one."""
+    try:
+        yield _kept_open(options)
+        _kept_open(options).execute("DROP TABLE cells")
+    except BaseException:
+        _kept_open.cache_clear()
+        raise
+
+
+_kept_open = cache(connect)
 
 
 class _Loader:
@@ -125,9 +141,12 @@ class _Loader:
 
 
 def _save_as_utf8(source: Path, target: Path) -> list[Note]:
+    data = source.read_bytes()
+    if data.isascii() and b"\0" not in data and b"\x1b" not in data:  # not UTF-16 or ISO-2022
+        target.write_bytes(data)  # detection would take a fifth of the whole load
+        return []
     import chardet
 
-    data = source.read_bytes()
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
     if not encoding:
         raise UnreadableFile("encoding")
