@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 from redis.asyncio import Redis
 
@@ -15,7 +15,7 @@ from tools.text import shorten
 _MOST_TITLE = 100
 _STATUS_SECONDS = 60 * 60
 
-# A conversation is a hash. A question adds the fields "asked ID", "answer ID" and "rating ID".
+# A conversation is a hash. A question adds the fields "asked ID", "answer ID" and its marks.
 # Writing an answer or a rating must not bring back a conversation that has been erased.
 _ADD_TO_TURN = """
 if redis.call('HEXISTS', KEYS[1], 'asked ' .. ARGV[2]) == 1 then
@@ -46,6 +46,7 @@ class Turn(NamedTuple):
     asked: Asked
     answer: Answer | None
     rating: str | None
+    decided: str | None  # Markdown: what came of a yes or no that starts no new turn
 
 
 class Transcripts:
@@ -81,19 +82,19 @@ class Transcripts:
         keys = [_conversation(WebAddress.of(request))]
         await self._add_to_turn(keys, ["answer", request.question.id, posted, "HSETNX"])
 
-    async def rate(self, address: WebAddress, question_id: str, rating: str) -> None:
-        await self._add_to_turn([_conversation(address)], ["rating", question_id, rating, "HSET"])
+    async def mark(
+        self, address: WebAddress, question_id: str, kind: Literal["rating", "decided"], value: str
+    ) -> None:
+        await self._add_to_turn([_conversation(address)], [kind, question_id, value, "HSET"])
 
     async def turns(self, address: WebAddress) -> list[Turn]:
         """Oldest first."""
         stored = cast(dict[bytes, bytes], await self._redis.hgetall(_conversation(address)))
         turns = []
         for asked in (Asked.load(each) for name, each in stored.items() if name[:6] == b"asked "):
-            posted, rating = (
-                stored.get(f"{of} {asked.id}".encode()) for of in ("answer", "rating")
-            )
-            answer = Posted.load(posted).answer if posted else None
-            turns.append(Turn(asked, answer, rating.decode() if rating else None))
+            fields = (f"{kind} {asked.id}".encode() for kind in ("answer", "rating", "decided"))
+            posted, *marks = (stored.get(field, b"").decode() or None for field in fields)
+            turns.append(Turn(asked, Posted.load(posted).answer if posted else None, *marks))
         return sorted(turns, key=lambda turn: turn.asked.at)
 
     async def titles(self, owner: str, most: int) -> dict[str, str]:

@@ -18,10 +18,13 @@ _RISE, _FALL, _TOTAL = "#12a187", "#d9485f", "#2f5bea"
 _TIP = {"tooltip": {"field": "tip"}, "description": {"field": "tip"}}
 
 
-def vega_spec(chart: Chart) -> Spec:
+def vega_spec(chart: Chart, colours: Sequence[str] = ()) -> Spec:
+    """`colours` are the series', in place of the page's own."""
     draw = {"pie": _pie, "heatmap": _heatmap, "waterfall": _waterfall, "funnel": _funnel}
     axes = _Axes()
     spec = draw.get(chart.kind, _on_axes)(chart, axes)
+    if colours:
+        spec["config"] = {"range": {"category": list(colours)}}
     return {"height": _HEIGHT, **spec, "params": [*axes.params, *spec.get("params", [])]}
 
 
@@ -45,7 +48,9 @@ class _Axes:
             "field": field,
             "type": "quantitative",
             "scale": {"domain": [ticks[0], ticks[-1]], "nice": False, "zero": False},
-            "axis": self.labelled(ticks, [unit.short(t, 6) for t in ticks], title=title, **axis),
+            "axis": self.labelled(
+                ticks, [unit.short(t, 6) for t in ticks], title=title or None, **axis
+            ),
         }
 
     def categories(self, chart: Chart, **axis: Any) -> Spec:
@@ -85,7 +90,7 @@ def _points(chart: Chart, series: Sequence[Series], unit: Unit, axis: int = 1) -
 
 
 def _colour(field: str, names: Sequence[str]) -> Spec:
-    legend = {"title": None, "orient": "bottom", "columns": 4} if len(names) > 1 else None
+    legend = {"title": None, "orient": "bottom", "columns": 3} if len(names) > 1 else None
     return {"field": field, "type": "nominal", "scale": {"domain": list(names)}, "legend": legend}
 
 
@@ -131,6 +136,8 @@ def _on_axes(chart: Chart, axes: _Axes) -> Spec:
     colour = _colour("series", [each.name for each in (*chart.series, *chart.y2)])
     encoding = {along: label, up: amount | {"stack": "zero" if stacked else None}, **_TIP}
     encoding |= {"color": colour, "opacity": opacity}
+    if stacked:
+        encoding["order"] = {"field": "order"}
     side_by_side = len(chart.series) if is_bar and not stacked else 1
     if side_by_side > 1:
         encoding[f"{along}Offset"] = {"field": "order", "type": "ordinal"}

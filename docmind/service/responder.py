@@ -195,4 +195,6 @@ def _outcome(question: Question, answer: Answer) -> Outcome:
         return "paused"
     if question.decision and not question.decision.yes:
         return "cancelled"
+    if answer.unanswerable:
+        return "unanswerable"
     return "answered" if answer.steps else "command"

@@ -14,6 +14,9 @@ from config.messages import Message
 from config.settings import Settings
 from docmind.app.serve import Running
 from docmind.service.profile_choice import AccessDenied, profile_of
+from docmind.web.activity import ActivityIndex
+
+_PING_SECONDS = 3
 
 
 class Viewer(NamedTuple):
@@ -47,10 +50,19 @@ class Backend:
         self.ingress, self.inbox = running.ingress, running.inbox
         self.answers = self.services.responder.answers
         self.audit = self.services.responder.audit
+        self.activity = ActivityIndex(self.audit)
         self.sign_ins = SignIns(self.redis, settings)
         self.transcripts = Transcripts(self.redis, settings.thread_seconds)
         self.gateway = WebGateway(settings, self.ingress, self.redis)
         self._sender = WebSender(settings, self.redis, running.senders)
+        self.senders = running.senders
+
+    async def source_states(self) -> dict[str, bool]:
+        """Whether each source can be reached now."""
+        sources = self.services.sources.databases
+        pings = (asyncio.wait_for(each.source.ping(), _PING_SECONDS) for each in sources.values())
+        errors = await asyncio.gather(*pings, return_exceptions=True)
+        return {name: error is None for name, error in zip(sources, errors, strict=True)}
 
     async def viewer(self, person: Person) -> Viewer:
         file = self.settings.file

@@ -12,6 +12,8 @@ from docmind.service.chat_commands import command_in
 from docmind.web.backend import Backend, Viewer
 from graph.answer import Answer
 
+DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL, *OPTIONS)
+
 _LOST = Message("This question was lost before it could be answered. Please ask again.")
 
 
@@ -21,6 +23,7 @@ class Exchange(NamedTuple):
     asked: Asked
     answer: Answer | None  # with its rows; None while it is being worked on
     rating: str | None = None
+    decided: str | None = None
     expired: bool = False  # only the text is still kept, so its buttons would do nothing
 
 
@@ -42,9 +45,9 @@ class Conversation:
     async def press(self, action: Action, question_id: str) -> Reply:
         reply = await self._backend.ingress.press(action, question_id, self._person.id)
         if action in (Action.UP, Action.DOWN):
-            await self._transcripts.rate(self._address, question_id, action.value)
-        if reply.ends_pause:
-            await self._show_follow_up(action, question_id)
+            await self._transcripts.mark(self._address, question_id, "rating", action.value)
+        if action in DECISIONS:
+            await self._show_decision(action, question_id, reply)
         return reply
 
     async def exchanges(self, most: int) -> tuple[list[Exchange], int]:
@@ -59,7 +62,7 @@ class Conversation:
         return await self._transcripts.status(question_id)
 
     async def _exchange(self, turn: Turn) -> Exchange:
-        asked, posted, rating = turn
+        asked, posted, rating, decided = turn
         if posted is None:
             if await self._backend.inbox.waiting(asked.id):
                 return Exchange(asked, None)
@@ -68,20 +71,23 @@ class Conversation:
             posted = next((each.answer for each in again if each.asked.id == asked.id), None)
             posted = posted or Answer.failure(_LOST("en"), "en")
         if not (posted.steps and (given := await self._backend.answers.get(asked.id))):
-            return Exchange(asked, posted, rating, expired=bool(posted.steps))
+            return Exchange(asked, posted, rating, decided, expired=bool(posted.steps))
         if not self._viewer.may_see(given.rights):
             language = posted.language
             return Exchange(asked, Answer.failure(notices.RIGHTS_NARROWED(language), language))
-        return Exchange(asked, given.answer, rating)
+        return Exchange(asked, given.answer, rating, decided)
 
-    async def _show_follow_up(self, action: Action, question_id: str) -> None:
+    async def _show_decision(self, action: Action, question_id: str, reply: Reply) -> None:
         """Adds the yes, no or choice to the page now, and not only when a worker takes it."""
         if (given := await self._backend.answers.get(question_id)) is None:
-            return
+            return None
         request, user = given.request, self._person.id
         if action in OPTIONS:
             follow_up = request.with_choice(user, "")
-        else:
+        elif given.answer.pause:
             follow_up = request.with_decision(given.answer, user, True)
+        else:  # a note, which is kept at once
+            await self._transcripts.mark(self._address, question_id, "decided", reply.text)
+            return
         if waiting := await self._backend.inbox.waiting(follow_up.question.id):
             await self._transcripts.add_question(waiting)

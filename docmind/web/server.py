@@ -52,7 +52,10 @@ async def serve_page(
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:
-        async with in_background(_keep_announcing(backend.sign_ins, url)):
+        async with (
+            in_background(_keep_announcing(backend.sign_ins, url)),
+            in_background(backend.activity.keep_fresh()),
+        ):
             on_ready()  # the socket is listening, so a browser's request waits for the server
             await asyncio.shield(serving)
     finally:

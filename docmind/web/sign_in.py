@@ -4,6 +4,7 @@ import logging
 from html import escape
 from pathlib import Path
 from string import Template
+from typing import cast
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -14,6 +15,7 @@ from config.messages import Message, languages, translate
 from docmind.web.backend import Backend
 from docmind.web.guard import COOKIE, SIGN_IN
 from docmind.web.openid import NotSignedIn, OpenId
+from graph.language import Language
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +31,11 @@ _NOT_ADMITTED = Message(
 )
 
 
-def language_for(preferred: str) -> str:
+def language_for(preferred: str) -> Language:
     """The first language with a catalogue in a list such as "zh-CN,en;q=0.9", or else English."""
     codes = (each.strip().partition(";")[0].partition("-")[0] for each in preferred.split(","))
-    return next((code.lower() for code in codes if code.lower() in languages()), "en")
+    known = (code for code in map(str.lower, codes) if code in languages())
+    return cast(Language, next(known, "en"))
 
 
 class SignInPages:

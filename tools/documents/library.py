@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import logging
 import os
+import re
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -22,13 +23,15 @@ from tools.documents.index.location import Location
 from tools.documents.index.refresh_summary import RefreshSummary
 from tools.documents.index.thread_folders import ThreadFolders
 from tools.documents.readers import ReaderProcess
+from tools.documents.readers.document import Passage
+from tools.documents.search.globs import glob_pattern
 from tools.documents.search.hits import Hit
 from tools.locks import lock
 
 if TYPE_CHECKING:
     from tools.documents.embeddings.embedder import Embedder
     from tools.documents.index.indexer import Indexer
-    from tools.documents.index.store import IndexStore
+    from tools.documents.index.store import IndexEntry, IndexStore
     from tools.documents.search.ranking import Search
 
 log = logging.getLogger(__name__)
@@ -118,17 +121,33 @@ class Library:
 
     async def count_outdated(self) -> int:
         """How many of the folders' files an earlier release read, and so may have misread."""
-        if not await self.exists():
+        if not (files := await self.files()):
             return 0
-        await self._load_embedder()
         from tools.documents.index.indexer import is_outdated
+
+        return sum(map(is_outdated, files))
+
+    async def files(self, globs: Sequence[str] | None = None) -> list["IndexEntry"]:
+        """The folders' files, by name. `globs` narrows them as it does a search."""
+        async with self._as_setup_error():
+            index_store = await self._open_folders()
+            entries = (await index_store.entries()).values() if index_store else ()
+        pattern = "" if globs is None else glob_pattern(*globs)
+        return sorted((e for e in entries if re.match(pattern, e.file)), key=lambda e: e.file)
+
+    async def passages(self, file: "IndexEntry") -> Sequence[Passage]:
+        """One of `files`, as it was read."""
+        async with self._as_setup_error():
+            index_store = await self._open_folders()
+            return (await index_store.stored([file]))[file.key].passages if index_store else ()
+
+    async def _open_folders(self) -> "IndexStore | None":
+        if not await self.exists():
+            return None
+        await self._load_embedder()
         from tools.documents.index.store import IndexStore
 
-        async with self._as_setup_error():
-            index_store = await IndexStore.open(self._location.path)
-            return (
-                sum(map(is_outdated, (await index_store.entries()).values())) if index_store else 0
-            )
+        return await IndexStore.open(self._location.path)
 
     async def keep_fresh(self, folder: Path | None) -> None:
         """Reads again what an earlier release indexed, then watches `folder`, until cancelled.

@@ -20,7 +20,7 @@ _RESTRICT = "DocMind never writes, but a read-only role is one more layer: see d
 
 
 async def database_checks(settings: Settings) -> list[Check]:
-    if unset := unset_checks("Database", "database"):
+    if not settings.database_url and (unset := unset_checks("Database", "database")):
         return unset
     engines = Engines(settings)
     try:

@@ -115,7 +115,7 @@ def _said(asked: Asked, language: str) -> None:
         said = translate(language, "Yes, go ahead") if asked.yes else translate(language, "Cancel")
     else:
         scheduled = translate(language, "Scheduled:") + " " if asked.scheduled else ""
-        said = "\n".join([*(f"📎 {name}" for name in asked.files), scheduled + asked.text])
+        said = "\n".join([*(f"[{name}]" for name in asked.files), scheduled + asked.text])
     text.plain(said.strip(), "said")
 
 

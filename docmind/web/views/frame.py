@@ -10,12 +10,22 @@ from babel import Locale
 from bots.web.markup import label
 from config.messages import Message, languages, translate
 from docmind.web.guard import COOKIE, SIGN_IN
+from docmind.web.oversight import Oversight
 from docmind.web.sign_in import ASSETS, language_for
 from docmind.web.views import ask
+from docmind.web.views.oversee import activity, health, knowledge, review, schedules
 from docmind.web.views.visit import SignedOut, Visit, shared_backend, viewer_of
+from graph.language import Language
 
 log = logging.getLogger(__name__)
 
+_FOR_ADMINS = (
+    (activity, Message("Activity"), "monitoring"),
+    (review, Message("Review"), "rate_review"),
+    (knowledge, Message("Knowledge"), "menu_book"),
+    (schedules, Message("Schedules and alerts"), "alarm"),
+    (health, Message("Health"), "monitor_heart"),
+)
 _BROKE = Message(
     "Something went wrong on this page. Reload it. If that does not help, whoever runs DocMind can "
     "find the cause in its log."
@@ -43,7 +53,18 @@ def show() -> None:
         url_path="ask",
         default=True,
     )
-    page = st.navigation([asking])
+    pages = {"": [asking]}
+    if viewer.is_admin:
+        pages[translate(language, "Oversee")] = [
+            st.Page(
+                partial(view.show, visit, Oversight(backend, viewer)),
+                title=title(language),
+                icon=f":material/{icon}:",
+                url_path=view.__name__.rpartition(".")[2],
+            )
+            for view, title, icon in _FOR_ADMINS
+        ]
+    page = st.navigation(pages, expanded=True)
     with st.sidebar:
         ask.threads(visit, asking)
         _account(visit)
@@ -60,7 +81,7 @@ def on_error(error: Exception) -> bool:
     return True
 
 
-def _language(chosen: str = "") -> str:
+def _language(chosen: str = "") -> Language:
     return language_for(f"{chosen},{st.context.locale or ''}")
 
 

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import streamlit as st
 
 from docmind.web.backend import Backend, Viewer
+from graph.language import Language
 
 T = TypeVar("T")
 
@@ -37,7 +38,7 @@ class Visit:
     backend: Backend
     session: str
     viewer: Viewer
-    language: str
+    language: Language
 
     def call(self, work: Coroutine[Any, Any, T], seconds: float = _WAIT_SECONDS) -> T:
         """Runs `work` on the services' event loop. Raises SignedOut.

@@ -181,7 +181,7 @@ async def test_every_format_is_whole_and_inert(filled, redis_url, tmp_path, monk
     assert re.search(
         r"staff +answered +sql\(refused\), sql\(4\) +220 +- +1.5 +\+1 -1 +各", table.out
     )
-    assert re.search(r"^total +4 +1 +1 +0 +200 +20 +8 +1 +1$", summary.out, re.M)
+    assert re.search(r"^total +4 +1 +1 +0 +200 +20 +8 +1 +1 +0 +1 +-$", summary.out, re.M)
     by = {(each["by"], each["name"]): each for each in sums.lines}
     assert (by["user", "slack:U1"]["questions"], by["user", "slack:U1"]["seconds"]) == (3, 6)
     assert by["profile", "none"]["refused"] == by["day", a["time"][:10]]["refused_calls"] == 1
