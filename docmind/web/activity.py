@@ -60,7 +60,7 @@ class ActivityIndex:
     async def _refreshed(self) -> Table:
         async with self._lock:
             audit, oldest, table = self._audit, self._audit.oldest, self._table
-            newest = table["at"].iloc[0] if len(table) else oldest
+            newest = float(table["at"].iloc[0]) if len(table) else oldest
             ids = await audit.latest_ids(max(newest - _OVERLAP_SECONDS, oldest), MOST_RECORDS)
             marked = await audit.lately_marked()
             table = await self._with([*self._missing(table, ids), *marked], table, oldest)

@@ -80,7 +80,7 @@ class Conversation:
     async def _show_decision(self, action: Action, question_id: str, reply: Reply) -> None:
         """Adds the yes, no or choice to the page now, and not only when a worker takes it."""
         if (given := await self._backend.answers.get(question_id)) is None:
-            return None
+            return
         request, user = given.request, self._person.id
         if action in OPTIONS:
             follow_up = request.with_choice(user, "")

@@ -31,7 +31,9 @@ def show(visit: Visit, oversight: Oversight) -> None:
         with st.spinner(translate(language, "Running the checks of docmind doctor…")):
             checks = visit.call(all_checks(visit.backend.settings), _CHECK_SECONDS)
             st.session_state["checks"] = checks
-    ranked = sorted(st.session_state["checks"], key=lambda each: (not each.fix, each.warning))
+    ranked = sorted(
+        st.session_state["checks"], key=lambda each: 2 if not each.fix else each.warning
+    )
     for number, check in enumerate(ranked):
         _line(f"check {number}", check)
 
