@@ -65,6 +65,7 @@ class Rerun(Frozen):
     only_if: str | None = None  # an alert's condition
     clear_without_rows: bool = False  # the alert was confirmed with no rows, so none is all clear
     commentary: bool = False
+    language: Language | None = None  # that of the thread in which it was made
     found: Found | None = None  # set once its queries have run
 
     @property
@@ -132,5 +133,7 @@ class Question(Frozen):
 
     @property
     def language(self) -> Language:
+        if self.rerun and self.rerun.language:
+            return self.rerun.language
         stems = [file.name.rpartition(".")[0] for file in self.files]
         return language_of(self.text or " ".join([*stems, *(each.text for each in self.quoted)]))

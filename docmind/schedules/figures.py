@@ -96,7 +96,14 @@ class Figures:
         figures = " · ".join(
             f"{self._name(x)} " * named + self._cell(row, x) for x in self._amounts[:_MOST_COLUMNS]
         )
-        return ": ".join(filter(None, [label, figures]))
+        line = ": ".join(filter(None, [label, figures]))
+        return translate(self.language, "{row} (new)", row=line) if self._is_new(row) else line
+
+    def _is_new(self, row: int) -> bool:
+        if not (self._pairings and self.before) or self.before.truncated or self._earlier(row):
+            return False
+        key = _key(self.result.rows[row], self._labels)
+        return all(_key(each, self._labels) != key for each in self.before.rows)
 
     def _cell(self, row: int, x: int) -> str:
         text = self._texts[row][x]

@@ -46,6 +46,7 @@ _DIGEST = Message("Shall I post {title} {when}?")
 _ALERT = Message("Shall I set the alert {title}, checked {when}?")
 _ALERT_POSTS = Message("I post when it becomes true, and once more when it no longer is.")
 _HOLDS = Message("The condition holds now, so the first run would post.")
+_IN_ROWS = Message("It is true for {count:,} rows, and any one of them is enough.")
 _CLEAR = Message("The condition does not hold now.")
 _CLEAR_WITHOUT_ROWS = Message(
     "The condition does not hold now, because the query has no rows. No rows will count as all "
@@ -64,7 +65,7 @@ class ScheduleArguments(BaseModel):
     only_if: str | None = Field(
         None,
         description="Makes it an alert. SQL on the last result, true for any row: signups < 50, "
-        "count(*) > 0. Or unusual, for 8 weeks of a time series",
+        "count(*) > 0. Or just unusual, if it has a date column and 8 weeks of figures",
     )
     commentary: bool = Field(False, description="Add your sentences to each post")
     channel: str | None = Field(None, description="To post elsewhere")
@@ -132,6 +133,7 @@ class Schedule(ControlTool[ScheduleArguments]):
             queries=tuple(map(to_repeat, subject.results)),
             titles=subject.titles,
             only_if=condition,
+            language=language,
             commentary=sees_rows and (arguments.commentary or bool(subject.titles)),
         )
         trial = Trial(subject.results)
@@ -189,6 +191,8 @@ def _proposal(plan: Plan, verdict: Verdict | None, doubts: list[str], language: 
     if verdict and verdict.holds is not None:
         clear = _CLEAR_WITHOUT_ROWS if plan.run.clear_without_rows else _CLEAR
         opening.append((_HOLDS if verdict.holds else clear)(language))
+    if verdict and len(verdict.rows) > 1:
+        opening.append(_IN_ROWS(language, count=len(verdict.rows)))
     if verdict:
         opening.append(_ALERT_POSTS(language))
     if plan.run.commentary:

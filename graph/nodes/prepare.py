@@ -25,8 +25,12 @@ class Prepare:
         started = time.monotonic()
         question = state["question"]
         history = state.get("history", History()).under(self.prompt_builder.rights)
-        language = language_of(
-            question.text, history.language if question.text else question.language
+        language = (
+            question.language
+            if question.rerun
+            else language_of(
+                question.text, history.language if question.text else question.language
+            )
         )
         known = await self.prompt_builder.knowledge.relevant(
             question.text,

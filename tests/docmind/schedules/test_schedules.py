@@ -68,7 +68,7 @@ class Scene:
         before = len(self.slack.answers("C1", thread))
         await self.slack.press(proposal, "confirm")
         [saved] = await until(lambda: self.slack.answers("C1", thread)[before:])
-        return re.search(r"schedules remove (\w+)", shown(saved))[1]
+        return re.search(r" ([0-9a-f]{8})`", shown(saved))[1]
 
     async def run(self, name, after=None, channel="C1"):
         """Has three workers queue one run, and returns what it posted in the channel."""
@@ -141,6 +141,17 @@ async def test_conditions_on_many_rows_no_rows_and_cut_off_rows(env, scene, mode
         assert "Recovered" in await scene.run(high)
 
 
+async def test_a_run_speaks_its_threads_language_whatever_the_title(env, scene):
+    async with serving(env):
+        daily = schedule("0 9 * * *", "DAU")
+        name = await scene.confirm(
+            await scene.propose(query(SIGNUPS), daily, text="请每天发注册数")
+        )
+        await scene.run(name)
+    [root] = scene.slack.answers("C1")
+    assert "来源" in shown(scene.slack.answers("C1", root["ts"])[0])
+
+
 async def test_an_unusual_day(env, scene):
     scene.write(
         "CREATE TABLE days AS SELECT current_date - g AS day, 400 + g * 7 % 11 AS orders "
@@ -176,7 +187,8 @@ async def test_a_digest_repeats_a_chain_and_comments_while_it_can(env, scene, sl
         assert "pro: **50** (+10, +25.0%)" in second and "**80** (no change)" in second
         assert "77" not in second and "+25.0%" in json.dumps(model.requests[-1])
         model.script(Failure(400))
-        assert "pro: **50**" in await scene.run(name)
+        third = await scene.run(name, "INSERT INTO signups VALUES ('*team*', 1)")
+        assert "pro: **50** (no change)" in third and r"\*team\*: **2** (new)" in third
 
         root = slack.answers("C1")[-1]["ts"]
         [table] = slack.answers("C1", root)

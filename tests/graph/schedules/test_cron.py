@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graph.checkpoints.codec import decode
 from graph.schedules.fixed_dates import fixed_dates
 from graph.schedules.timing import BadTiming, Timing
 
@@ -51,6 +52,16 @@ def test_firings(timing, after, firings):
         moment = timing.next_after(moment)
         assert f"{datetime.fromtimestamp(moment, zone):%m-%d %H:%M%z}" == expected
         assert timing.last_due(moment) == timing.last_due(moment + 1799) == moment
+
+
+def test_a_proposal_that_the_first_release_paused_on_still_opens():
+    plan = decode(
+        "plan",
+        '{"question":"Sales","timing":{"zone":"UTC","minutes":[540],"weekdays":[0],"days":[]},'
+        '"run":{"schedule":"ab12","sql":["SELECT 1"],"titles":[],"only_with_rows":true}}',
+    )
+    assert plan.describe("en") == "every Monday at 09:00 (UTC), only when there are rows"
+    assert [query.sql for query in plan.run.to_run] == ["SELECT 1"]
 
 
 def changes(zone):
