@@ -15,7 +15,6 @@ from bots.rendering.prose import WARNING
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
 from config.access import Rights
-from config.errors import SetupError
 from config.messages import Message, translate
 from config.settings import Settings
 from docmind.queue.leases import Lease, LeaseLost
@@ -167,6 +166,7 @@ class ThreadFiles:
         self, file: SharedFile, source: FileSource, loader: TableLoader, documents: bool
     ) -> tuple[list[StoredTable], list[str]]:
         """A data file's tables, and any warnings. A small one is also indexed as a document."""
+        before = await self._tables.files.listed(loader.thread_id, loader.rights)
         with self._tables.files.scratch(loader.thread_id) as folder:
             path = folder / "file"
             async with self._room_for_large if file.size > _SMALL_BYTES else self._room:
@@ -183,11 +183,15 @@ class ThreadFiles:
                     raise
                 warnings = await self._index(file.name, content, loader)
                 return [], [_ONLY_TEXT.format(why=error.advice), *warnings]
-        if index and sum(table.rows for table in tables) <= _SMALL_ROWS:
-            try:
+        try:
+            if index and sum(table.rows for table in tables) <= _SMALL_ROWS:
                 await self._index(file.name, content, loader)
-            except (Unreadable, SetupError) as error:
-                log.warning("a data file is a table but no document: %s", type(error).__name__)
+            elif any(each.file == file.name for each in before):  # its passages are out of date
+                await self._library.detach(loader.thread_id, file.name)
+        except (RedisError, LeaseLost):
+            raise
+        except Exception as error:  # the table is what matters
+            log.warning("a data file was not indexed as a document: %s", type(error).__name__)
         return tables, []
 
 

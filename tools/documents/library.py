@@ -184,6 +184,12 @@ class Library:
             await asyncio.to_thread(self._threads.keep, thread_id, seconds)
         return warnings
 
+    async def detach(self, thread_id: str, name: str) -> None:
+        """Drops a thread's file from its index, if it is there."""
+        if location := await asyncio.to_thread(self._threads.alive, thread_id):
+            async with self._indexer(location, self._report) as indexer:
+                await indexer.remove(Path(well_formed(name)))
+
     async def has_thread_files(self, thread_id: str) -> bool:
         return await asyncio.to_thread(self._threads.alive, thread_id) is not None
 

@@ -75,7 +75,8 @@ class SlackFiles:
 def _shared(file: Json) -> SharedFile:
     name = file.get("name") or ""
     if file.get("mode") == "snippet" and "." not in name:
-        name = f"{name or 'snippet'}.txt"
+        suffix = file["filetype"] if file.get("filetype") in ("csv", "tsv") else "txt"
+        name = f"{name or 'snippet'}.{suffix}"
     link = file.get("url_private_download") or file.get("url_private")
     reference = link if name and link else file.get("id", "")
     return SharedFile(name=name, size=file.get("size") or 0, reference=reference)

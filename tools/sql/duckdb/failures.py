@@ -4,12 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from psycopg2 import errorcodes
-
 from tools.sql.duckdb.names import label
 from tools.sql.duckdb.querying.functions import FUNCTIONS
 from tools.sql.duckdb.stored import StoredTable
-from tools.sql.errors import DatabaseUnavailable, QueryFailed, Refused
+from tools.sql.errors import (
+    SYNTAX_ERROR,
+    UNDEFINED_COLUMN,
+    UNDEFINED_TABLE,
+    DatabaseUnavailable,
+    QueryFailed,
+    Refused,
+)
 from tools.sql.schema.terms import nearest
 
 _MOST_LISTED = 30
@@ -17,22 +22,24 @@ _READ_LESS = "Filter it or read less."
 _MISSING_COLUMN = re.compile(r'(?:Referenced column|does not have a column named) "(.+?)"')
 # PostgreSQL's codes, which the audit log and the metrics use for every engine.
 _CODES = {
-    "ParserException": errorcodes.SYNTAX_ERROR,
-    "BinderException": errorcodes.SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION,
-    "CatalogException": errorcodes.UNDEFINED_OBJECT,
-    "ConversionException": errorcodes.INVALID_TEXT_REPRESENTATION,
-    "OutOfRangeException": errorcodes.NUMERIC_VALUE_OUT_OF_RANGE,
+    "ParserException": (SYNTAX_ERROR, "syntax_error"),
+    "BinderException": ("42000", "syntax_error_or_access_rule_violation"),
+    "CatalogException": ("42704", "undefined_object"),
+    "ConversionException": ("22P02", "invalid_text_representation"),
+    "OutOfRangeException": ("22003", "numeric_value_out_of_range"),
 }
+_DATA_EXCEPTION = ("22000", "data_exception")
+_QUERY_CANCELED, _OUT_OF_MEMORY = "57014", "53200"
 
 
 def timed_out(seconds: float) -> QueryFailed:
     message = f"The query was stopped after {seconds:g} seconds."
-    return QueryFailed(message, hint=_READ_LESS, code=errorcodes.QUERY_CANCELED)
+    return QueryFailed(message, hint=_READ_LESS, code=_QUERY_CANCELED)
 
 
 def out_of_memory() -> QueryFailed:
     message = "The query needs more memory than it may use."
-    return QueryFailed(message, hint=_READ_LESS, code=errorcodes.OUT_OF_MEMORY)
+    return QueryFailed(message, hint=_READ_LESS, code=_OUT_OF_MEMORY)
 
 
 def failure(
@@ -43,20 +50,20 @@ def failure(
     if problem == "refused":
         return Refused(message)
     if problem == "syntax":
-        return QueryFailed(message, code=errorcodes.SYNTAX_ERROR)
+        return QueryFailed(message, code=SYNTAX_ERROR)
     if problem == "function":
         near = _nearest(reply["name"], sorted(FUNCTIONS))
         return Refused(message, f"Perhaps you meant {', '.join(near)}." if near else None)
     if problem == "table":
         hint = _names_hint(reply["name"], [table.name for table in tables], "tables")
-        return QueryFailed(message, hint=hint, code=errorcodes.UNDEFINED_TABLE)
+        return QueryFailed(message, hint=hint, code=UNDEFINED_TABLE)
     if problem in ("IOException", "PermissionException") or any(t.path in message for t in tables):
         return DatabaseUnavailable("A table's stored copy cannot be read. Load its file again.")
 
-    code = _CODES.get(problem, errorcodes.DATA_EXCEPTION)
+    code, condition = _CODES.get(problem, _DATA_EXCEPTION)
     if reply["read_rows"] and not may_quote_values:
         return QueryFailed(
-            f"The query failed with {errorcodes.lookup(code).lower()}. The database's message is "
+            f"The query failed with {condition}. The database's message is "
             "withheld, because it may quote stored values.",
             hint="TRY_CAST gives NULL where CAST fails." if "Conversion" in problem else None,
             code=code,
@@ -67,7 +74,7 @@ def failure(
         return QueryFailed(
             f'column "{missing[1]}" does not exist',
             hint=_names_hint(missing[1], columns, "columns"),
-            code=errorcodes.UNDEFINED_COLUMN,
+            code=UNDEFINED_COLUMN,
         )
     # The excerpt that DuckDB appends is of the query as it was wrapped, not as it was written.
     return QueryFailed(message.split("\n\nLINE ")[0].strip(), code=code)

@@ -44,7 +44,7 @@ class TableLoader:
         listed = await files.listed(self.thread_id, self.rights)
         if known := next((each for each in listed if each.digest == digest), None):
             return known.table
-        with suppress(UnreadableFile):
+        with suppress(UnreadableFile, OSError):  # the model can still read them as text
             table = await self.tables.duckdb.load_rows(
                 rows, _PASTED, files.folder(self.thread_id), [each.table.name for each in listed]
             )

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.discord_world import BOB
+from tests.support.model import call, say, use
 from tests.support.service import serving, until
 from tests.support.thread_files import KEYWORDS_ONLY, MINUTES, PLAN, researcher
 
@@ -94,3 +95,14 @@ async def test_each_question_gives_the_files_their_threads_life(running, discord
             await discord.say(ASK, thread)
         assert "Found Bluebird" in await said(discord, kept, 2)
         assert "Found nothing" in await said(discord, brief, 3)
+
+
+async def test_a_data_file_is_a_table_until_its_thread_expires(running, discord, model, redis):
+    total = {"query": "SELECT sum(n) AS total FROM 销量", "source": "thread"}
+    async with running():
+        model.script(use(call("query_sql_database", total)), say("It is 6,000."))
+        files = {"销量.csv": b"n\n" + b"2\n" * 3000}
+        answer = await said(discord, (await discord.mention("Total?", files=files)).id)
+    assert "It is 6,000." in answer and "销量.csv" in answer
+    [key] = await redis.keys("docmind:tables:*")
+    assert await redis.ttl(key) > 0

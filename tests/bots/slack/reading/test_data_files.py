@@ -72,6 +72,12 @@ async def test_a_file_is_a_table_on_any_worker_until_forget(env, slack, model, a
         assert "does not exist" in await ask(TOTAL)
         assert prompt.startswith(model.requests[-1]["messages"][0]["content"])
 
+        other = ask.thread
+        await ask("", other, files=[slack.file("deals.csv", DEALS)])
+        larger = slack.file("deals.csv", b"amount\n" + b"2\n" * 2001)
+        assert "4,002" in await ask(TOTAL, other, files=[larger])
+        assert "query_knowledge_base" not in offered(model)
+
     elsewhere = env | {"DOCMIND_HOME": str(tmp_path / "another machine")}
     async with serving(elsewhere):
         owners = pasted(["client", "owner"], ["Kestrel", "A|B"], ["Heron", "Cy"])
@@ -85,11 +91,7 @@ async def test_a_file_is_a_table_on_any_worker_until_forget(env, slack, model, a
         assert "According to deals.csv" in await ask("Is ospry a client?", thread)
         assert "deals.client = 'Osprey'" in model.requests[-1]["messages"][-1]["content"]
 
-        newer = slack.file("deals.csv", b"amount\n" + b"2\n" * 2001)
-        assert "4002" in (await ask(TOTAL, thread, files=[newer])).replace(",", "")
-        assert "query_knowledge_base" not in offered(model)
         assert len(stored(elsewhere)) == 2
-
         await ask("forget", thread)
         assert not stored(elsewhere)
         assert "does not exist" in await ask(TOTAL, thread)
