@@ -52,7 +52,7 @@ def company(postgres):
 
 @pytest.fixture
 def env(env, company):
-    return configured(env | {"DATABASE_URL": company}, RULES)
+    return configured(env | {"DATABASE_URL": company, "DOCMIND_EMBEDDINGS": "off"}, RULES)
 
 
 def sent(model, since=0):

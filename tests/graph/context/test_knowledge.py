@@ -31,7 +31,7 @@ sql = "SELECT id FROM renamed_since"
 @pytest.fixture
 def env(env, tmp_path):
     (tmp_path / "docmind.toml").write_text(CONFIG, "utf-8")
-    return env | {"DOCMIND_CONFIG": str(tmp_path / "docmind.toml")}
+    return env | {"DOCMIND_CONFIG": str(tmp_path / "docmind.toml"), "DOCMIND_EMBEDDINGS": "off"}
 
 
 @pytest.mark.parametrize(
