@@ -188,7 +188,7 @@ class Library:
         """Drops a thread's file from its index, if it is there."""
         if location := await asyncio.to_thread(self._threads.alive, thread_id):
             async with self._indexer(location, self._report) as indexer:
-                await indexer.remove(Path(well_formed(name)))
+                await indexer.detach(well_formed(name))
 
     async def has_thread_files(self, thread_id: str) -> bool:
         return await asyncio.to_thread(self._threads.alive, thread_id) is not None

@@ -124,6 +124,11 @@ class Indexer:
         await self._finish(index_store)
         return list(entry.warnings)
 
+    async def detach(self, name: str) -> None:
+        index_store, _ = await self._open()
+        await index_store.remove([_hash(name.encode())])
+        await self._finish(index_store)
+
     async def _open(self) -> tuple[IndexStore, dict[str, IndexEntry]]:
         state = await asyncio.to_thread(self._location.state)
         await asyncio.to_thread(self._location.mark, filled=bool(state and state.filled))
