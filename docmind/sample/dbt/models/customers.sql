@@ -1,0 +1,1 @@
+select id, name, city, joined_on from {{ source('shop', 'customers') }}

@@ -1,0 +1,1 @@
+select id, name, category, price from {{ source('shop', 'products') }}

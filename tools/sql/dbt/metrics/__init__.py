@@ -1,0 +1,1 @@
+"""Governed metrics: those of a dbt semantic layer, which MetricFlow compiles to SQL."""

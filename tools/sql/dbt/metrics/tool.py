@@ -1,0 +1,100 @@
+"""The tool with which the model asks for governed metrics."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import ArgsSchema
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf
+
+from config.messages import Message
+from tools.async_tool import AsyncTool
+from tools.context import ToolContext
+from tools.display import Display
+from tools.presentation.columns import Unusable
+from tools.presentation.formats import checked_format
+from tools.results import QueryResult
+from tools.sql.availability import naming_outages
+from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
+from tools.sql.empty_results import found_nothing
+from tools.sql.errors import Costly, QueryFailed
+from tools.sql.result_recorder import ResultRecorder
+from tools.sql.sources import Sources
+
+_GOVERNED = Message("📐 Governed metric, as defined in dbt: {names}")
+_NOTHING = "If this is unexpected, group by the filtered dimension to see how its values are spelled."
+
+_Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
+
+
+class _Arguments(BaseModel):
+    metrics: _Names
+    group_by: _Names = Field([], description="Such as metric_time__month, order__status")
+    where: str | None = Field(
+        None, description="SQL on those names: metric_time__day >= '2025-01-01'"
+    )
+    order_by: _Names = Field([], description="-name for descending")
+    limit: int | None = Field(None, ge=1)
+
+
+class QueryMetrics(AsyncTool):
+    """MetricFlow writes the SQL, which then runs as the model's own would."""
+
+    name: str = "query_metrics"
+    description: str = "Compute governed metrics."
+    args_schema: ArgsSchema | None = _Arguments
+    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
+
+    sources: InstanceOf[Sources]
+    catalog: InstanceOf[MetricCatalog]
+    recorder: InstanceOf[ResultRecorder]
+    approval_cost: float = math.inf
+
+    async def _arun(
+        self, metrics: list[str], config: RunnableConfig, **request: Any
+    ) -> tuple[str, dict[str, Any]]:
+        context, chosen = ToolContext.of(config), await self._chosen(metrics)
+        source, layer, _ = chosen[0]
+        names = [each.metric.name for each in chosen]
+        sql = await layer.sql(names, **request)
+        max_cost = math.inf if context.approved else self.approval_cost
+        try:
+            with naming_outages(source):
+                run = await self.sources.database(source).source.run(sql, max_cost)
+        except Costly:
+            raise
+        except QueryFailed as error:
+            raise layer.screened(error) from None
+        notice = _GOVERNED(context.language, names=", ".join(f"`{name}`" for name in names))
+        title = ", ".join(each.metric.label for each in chosen)
+        display = Display(title=title, formats=_formats(chosen, run.result))
+        # The cautions are advice on writing SQL, which the model cannot act on here.
+        run = replace(run, notices=(*run.notices, notice), cautions=(), repairs=())
+        hint = _NOTHING if request.get("where") and found_nothing(run.result) else ""
+        return await self.recorder.record(run, source, display, context, hint)
+
+    async def _chosen(self, names: list[str]) -> list[SourceMetric]:
+        from tools.sql.dbt.metrics.layer import refuse_name  # which imports sqlglot
+
+        known = {name.lower(): each for name, each in (await self.catalog.metrics()).items()}
+        if not known:
+            raise QueryFailed("No governed metric can be used here.")
+        wanted = list(dict.fromkeys(name.strip().lower() for name in names))
+        for name in wanted or ['""']:
+            if name not in known:
+                refuse_name("metric", name, known)
+        if len({known[name].source for name in wanted}) > 1:
+            raise QueryFailed("These metrics are in different sources.", hint="Ask for each apart.")
+        return [known[name] for name in wanted]
+
+
+def _formats(chosen: list[SourceMetric], result: QueryResult) -> dict[str, str]:
+    """`meta` is free text in dbt, so a format that was written for another tool is passed over."""
+    formats = {}
+    for _, _, metric in chosen:
+        with suppress(Unusable):
+            checked_format(result, metric.name, metric.format)
+            formats[metric.name] = metric.format
+    return formats
