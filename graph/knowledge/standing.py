@@ -9,7 +9,7 @@ from config.file import ConfigFile, Term
 from graph.context.history import tokens
 from graph.context.question_matching import wording_of, words_of
 from graph.knowledge.notes import Note
-from graph.knowledge.visibility import HiddenNames
+from tools.sql.hidden_names import HiddenNames
 
 _INSTRUCTIONS = "This company's instructions:"
 _GLOSSARY = "This company's glossary:"

@@ -4,7 +4,7 @@ import asyncio
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 from urllib.parse import unquote
 
 from config.access import MAIN_SOURCE, Rights
@@ -14,8 +14,10 @@ from config.sources import is_folder
 from config.values import user_path
 
 if TYPE_CHECKING:
+    from tools.sql.dbt.project import DbtProject
+    from tools.sql.dbt.source import DbtSource
     from tools.sql.duckdb.runtime import DuckDB
-    from tools.sql.source import Engine
+    from tools.sql.source import DataSource, Engine
     from tools.sql.sources import Sources
 
 Kind = Literal["postgresql", "mysql", "trino", "folder"]
@@ -70,6 +72,7 @@ class Engines:
         self._settings = settings
         self._kinds: dict[str, Kind] = {}
         self.by_name: dict[str, Engine] = {}
+        self._wholes: dict[str, DataSource] = {}
         for name, url in settings.source_urls.items():
             self._kinds[name] = kind_of(url) if url else "postgresql"
             try:
@@ -85,6 +88,18 @@ class Engines:
 
         return DuckDB(self._settings)
 
+    @cached_property
+    def dbt_projects(self) -> dict[str, "DbtProject"]:
+        """By the name of the source. Nothing is read until it is used or watched."""
+        file = self._settings.file
+        paths = {name: each.dbt_manifest for name, each in file.sources.items()}
+        paths[MAIN_SOURCE] = paths.get(MAIN_SOURCE) or file.dbt_manifest
+        if not (given := {name: path for name in self.by_name if (path := paths.get(name))}):
+            return {}
+        from tools.sql.dbt.project import DbtProject
+
+        return {name: DbtProject(path) for name, path in given.items()}
+
     def sources(self, rights: Rights) -> "Sources":
         """The sources that the rights allow, each narrowed by its own part of them."""
         from tools.sql.sources import NamedSource, Sources
@@ -99,7 +114,9 @@ class Engines:
                 its_rights = its_rights.model_copy(update={"role": None})
             listed = self._settings.file.sources.get(name)
             description = listed.description if listed else ""
-            databases[name] = NamedSource(name, self.by_name[name].source(its_rights), description)
+            source = self.by_name[name].source(its_rights)
+            dbt = self._with_dbt(name, source) if name in self.dbt_projects else None
+            databases[name] = NamedSource(name, cast("DataSource", dbt or source), description, dbt)
         return Sources(rights, databases)
 
     def unrestricted(self) -> "Sources":
@@ -110,6 +127,15 @@ class Engines:
         await asyncio.gather(*(engine.close() for engine in self.by_name.values()))
         if "duckdb" in vars(self):
             await self.duckdb.close()
+
+    def _with_dbt(self, name: str, source: "DataSource") -> "DbtSource":
+        from tools.sql.dbt.source import DbtSource
+
+        is_narrowed = source.rights.has_table_rules or source.rights.role
+        if is_narrowed and name not in self._wholes:
+            self._wholes[name] = self.by_name[name].source(Rights())
+        whole = self._wholes[name] if is_narrowed else None
+        return DbtSource(source, self.dbt_projects[name], whole)
 
     def _open(self, name: str, url: str) -> "Engine":
         kind = self._kinds[name]

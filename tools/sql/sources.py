@@ -12,6 +12,7 @@ from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.source import DataSource
 
 if TYPE_CHECKING:
+    from tools.sql.dbt.source import DbtSource
     from tools.sql.thread.source import ThreadTables
 
 
@@ -27,6 +28,7 @@ class NamedSource:
     name: str
     source: DataSource
     description: str = ""
+    dbt: "DbtSource | None" = None  # `source` itself, if it has a dbt manifest
 
     @cached_property
     def prompt(self) -> SchemaPrompt:

@@ -6,6 +6,7 @@ from config.access import MAIN_SOURCE
 from config.checks import Check
 from config.settings import Settings
 from docmind.cli.doctor.access import access_checks
+from docmind.cli.doctor.dbt import dbt_checks
 from docmind.cli.doctor.settings import unset_checks
 from tools.sql.engines import Engines
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
@@ -41,6 +42,7 @@ async def _source_checks(database: NamedSource) -> list[Check]:
         tables = len((await source.schema()).tables)
         diagnostics = await source.diagnostics("")
         rights = await source.write_rights()
+        dbt = await dbt_checks(database)
     except (DatabaseUnavailable, QueryFailed) as error:
         return [Check(name=title, found=_UNREADABLE, fix=str(error))]
     if not is_main:
@@ -59,4 +61,5 @@ async def _source_checks(database: NamedSource) -> list[Check]:
             warning=True,
         ),
         *diagnostics,
+        *dbt,
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from config.errors import SetupError
 from tools.sql.dbt.artifacts import read_artifact, validated
@@ -71,7 +71,7 @@ class _Config(BaseModel):
 class _Test(BaseModel):
     name: str = ""
     namespace: str = "dbt"
-    kwargs: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field({}, validation_alias=AliasPath("kwargs"))
 
 
 class _Node(BaseModel):
@@ -142,7 +142,7 @@ def _layer(node: _Node, is_built_on: bool) -> Layer | None:
 
 
 def _note_test(test: _Node, nodes: dict[str, _Node], relations: dict[str, Relation]) -> None:
-    kind, arguments = test.test_metadata.name, test.test_metadata.kwargs
+    kind, arguments = test.test_metadata.name, test.test_metadata.arguments
     if isinstance(nested := arguments.get("arguments"), dict):  # unless dbt has lifted them out
         arguments = arguments | nested
     tested = test.attached_node or _tested(str(arguments.get("model", "")), test.parents, nodes)

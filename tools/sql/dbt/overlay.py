@@ -20,7 +20,9 @@ def overlaid(
         if found := matcher.table(relation.address):
             table = _described(tables[found.full_label], relation, matcher, hidden)
             table = _with_keys(table, relation, matcher)
-            tables[found.full_label] = _with_values(table, relation, matcher) if with_values else table
+            tables[found.full_label] = (
+                _with_values(table, relation, matcher) if with_values else table
+            )
     ordered = sorted(tables.values(), key=lambda table: -LAYER_WEIGHTS[table.layer])
     return replace(schema, tables=tuple(ordered))
 
@@ -64,8 +66,9 @@ def _with_values(table: Table, relation: Relation, matcher: Matcher) -> Table:
     accepted: dict[str, TableColumn] = {}
     for name, values in relation.accepted.items():
         column = matcher.column(table, name)
-        if column and not (column.values or is_private(table, column) or names_people(table, column)):
-            # A list with a value left out would read as if that value did not occur.
-            if len(without_private(values)) == len(values):
-                accepted[column.name] = replace(column, accepted=values)
+        if not column or column.values or is_private(table, column) or names_people(table, column):
+            continue
+        # A list with a value left out would read as if that value did not occur.
+        if len(without_private(values)) == len(values):
+            accepted[column.name] = replace(column, accepted=values)
     return replace(table, columns=tuple(accepted.get(each.name, each) for each in table.columns))

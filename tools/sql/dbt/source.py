@@ -46,8 +46,8 @@ class DbtSource:
                 setattr(self, name, getattr(source, name))
 
     def in_language(self, language: str) -> DataSource:
-        """A database writes no notices."""
-        return cast(DataSource, self)
+        speaking = self._source.in_language(language)
+        return cast(DataSource, self) if speaking is self._source else speaking
 
     async def schema(self, max_age: float = 3) -> Schema:
         return (await self.view(max_age)).schema
@@ -64,7 +64,12 @@ class DbtSource:
         return self.latest
 
     def _build(
-        self, own: Schema, manifest: Manifest, semantic: SemanticManifest, whole: Schema, last: DbtView | None = None
+        self,
+        own: Schema,
+        manifest: Manifest,
+        semantic: SemanticManifest,
+        whole: Schema,
+        last: DbtView | None = None,
     ) -> DbtView:
         source = self._source
         matcher = Matcher(own, whole, has_schemas=source.dialect.name != "DuckDB")

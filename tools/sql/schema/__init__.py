@@ -10,6 +10,7 @@ from tools.sql.schema.relevance import Relevance
 from tools.sql.schema.tables import Table
 
 _MOST_SCHEMAS = 20
+_LAYERS = "Use a table marked [staging] or [raw] only if no other holds the answer. "
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Schema:
     def summary(self, by_schema: bool = True) -> str:
         if not self.tables:
             return "The database has no tables that may be read."
-        text = f"The database has {_count(self.tables)}"
+        has_layers = any(table.layer in ("staging", "raw") for table in self.tables)
+        text = f"{_LAYERS * has_layers}The database has {_count(self.tables)}"
         if len(self.by_schema) == 1:
             return f"{text}."
         text += f" in {len(self.by_schema)} schemas"

@@ -70,7 +70,9 @@ class Joins:
             keyed = [(table, each) for table, each in holders if table.primary_key == (each.label,)]
             targets = owned[:1] or keyed[:1] or (holders if len(holders) <= _MOST_SHARERS else [])
             for table, column in holders:
-                for other, theirs in () if table.foreign_keys else targets:
+                # dbt's tests seldom cover every key, so they settle only their own column.
+                is_keyed = any(k.declared or column.label in k.columns for k in table.foreign_keys)
+                for other, theirs in () if is_keyed else targets:
                     if theirs.kind == column.kind:
                         key = ForeignKey((column.label,), other.label, (theirs.label,))
                         self._link(table.label, key)

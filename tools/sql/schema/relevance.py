@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Prefix
 
-from tools.sql.schema.tables import Table
+from tools.sql.schema.tables import LAYER_WEIGHTS, Table
 from tools.sql.schema.terms import STOP_WORDS, is_chinese, runs, stems, terms
 
 # What a match is worth, by where it is.
@@ -21,6 +21,7 @@ class Relevance:
 
     def __init__(self, tables: Sequence[Table]) -> None:
         self._count = len(tables)
+        self._weights = {table.label: LAYER_WEIGHTS[table.layer] for table in tables}
         self._names = {table.label: runs(table.name) for table in tables}
         self._numbers = {table.label: set(_NUMBER.findall(table.name)) for table in tables}
         # The pieces of names, and the stems of comments, with their worth in each table.
@@ -68,7 +69,7 @@ class Relevance:
         self._add(total, dict.fromkeys(numbered, _NAME))
         for labels in mentions:
             self._add(total, dict.fromkeys(labels, _VALUE))
-        return dict(total)
+        return {label: score * self._weights[label] for label, score in total.items()}
 
     def _find(
         self, word: str, stem: str, shortened: list[tuple[str, str]]

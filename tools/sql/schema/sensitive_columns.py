@@ -50,12 +50,13 @@ _PRIVATE_VALUE = re.compile(
 def is_private(table: Table, column: TableColumn) -> bool:
     """Whether it holds secrets, contact details or ID numbers, which are never sampled."""
     name, place = _words(column.name), _words(table.name)
+    comment = (column.comment or "").splitlines()  # a description from dbt is a line of its own
     return bool(
         _PRIVATE.search(name)
         or _VAULT.search(place)
         or (_SETTINGS.search(place) and _CONTENT.search(name))
         # A short comment is the column's real name, where the names are codes or pinyin.
-        or (len(comment := column.comment or "") <= 40 and _PRIVATE.search(_words(comment)))
+        or any(len(line) <= 40 and _PRIVATE.search(_words(line)) for line in comment)
     )
 
 

@@ -80,7 +80,7 @@ class ValueSample:
             if column.name in found and is_listable(table, column, found[column.name])
         }
         seen = [value for values in found.values() for value in values.seen]
-        seen += [value for column in table.columns for value in column.values]
+        seen += [value for column in table.columns for value in column.values + column.accepted]
         for key in set(map(phrase_key, seen)) - STOP_WORDS:
             if len(key) > 2 and not key.replace(" ", "").isdigit():
                 self._holders[key] |= {table.label}
@@ -268,8 +268,10 @@ def _compare(phrase: str, tables: Sequence[Table], known: dict[str, dict[str, Va
             values = known[table.label].get(column.name)
             if is_searchable(table, column):
                 complete &= bool(values and values.complete)
-            if seen := values.seen if values else column.values:
-                near = nearest(phrase, seen, _MOST_MATCHES)
+            stored = values.seen if values else column.values
+            # A sample may have missed a rare value that dbt knows of.
+            if seen := stored if values and values.complete else (*stored, *column.accepted):
+                near = nearest(phrase, list(dict.fromkeys(seen)), _MOST_MATCHES)
                 matches += [Match(table, column, value, score) for score, value in near]
     matches.sort(key=lambda match: -match.likeness)
     return Found(matches[:_MOST_MATCHES], complete)

@@ -8,7 +8,10 @@ from typing import Literal
 from tools.sql.schema.facts import TableFacts
 
 TableKind = Literal["table", "view", "materialized view", "foreign table", "partitioned table"]
+Layer = Literal["mart", "staging", "raw"]  # of a dbt project
 
+# A staging or raw table has the same words as the mart that is built from it, and is seldom meant.
+LAYER_WEIGHTS: dict[Layer | None, float] = {"mart": 1.25, None: 1, "staging": 0.55, "raw": 0.45}
 WHOLE_COMMENTS = sys.maxsize
 _ENUM_VALUES = 50
 
@@ -31,6 +34,7 @@ class TableColumn:
     kind: Literal["number", "time", "text"]
     comment: str | None = None
     values: tuple[str, ...] = ()  # of an enum
+    accepted: tuple[str, ...] = ()  # the values that a dbt test allows
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class ForeignKey:
     columns: tuple[str, ...]  # labels, as are the other two
     table: str
     references: tuple[str, ...]
+    declared: bool = True  # in the database, and not only tested by dbt
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Table:
     primary_key: tuple[str, ...] = ()  # labels
     unique_keys: tuple[tuple[str, ...], ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
+    layer: Layer | None = None
 
     @property
     def visible(self) -> bool:
@@ -82,7 +88,8 @@ class Table:
             for key in self.foreign_keys
             if len(key.columns) > 1
         ]
-        after = f" {facts.rows}".rstrip() + _comment(self.comment, comment_chars)
+        layer = f" [{self.layer}]" if self.layer in ("staging", "raw") else ""
+        after = f"{layer} {facts.rows}".rstrip() + _comment(self.comment, comment_chars)
         return f"{self.kind.upper()} {self.label} ({', '.join(parts)}){after}"
 
     def outline(self) -> str:
@@ -91,16 +98,17 @@ class Table:
     def _column(self, column: TableColumn, values: Values | None) -> str:
         words, alone = [column.label, column.type], (column.label,)
         if column.values:
-            shown = [quoted(each) for each in column.values[:_ENUM_VALUES]]
-            if more := len(column.values) - len(shown):
-                shown.append(f"and {more} more")
-            words.append(f"ENUM({', '.join(shown)})")
+            words.append(f"ENUM({_first([*map(quoted, column.values)])})")
         if self.primary_key == alone:
             words.append("PRIMARY KEY")
         elif alone in self.unique_keys:
             words.append("UNIQUE")
         words += [_target(key) for key in self.foreign_keys if key.columns == alone]
-        if values:
+        if column.accepted:
+            written = map(str if column.kind == "number" else quoted, column.accepted)
+            words.append(f"[accepted values: {_first([*written])}]")
+        # The stored values add something only where they break the test.
+        if values and not set(values.seen) <= set(column.accepted[:_ENUM_VALUES]):
             words.append(value_note(values))
         return " ".join(words)
 
@@ -117,6 +125,11 @@ def value_note(values: Values, title: str = "values") -> str:
     # Sorted, so that the text stays the same while the values' counts change.
     listed = ", ".join(map(quoted, sorted(values.seen)))
     return f"[{'' if values.complete else 'some '}{title}: {listed}]"
+
+
+def _first(values: list[str]) -> str:
+    more = len(values) - _ENUM_VALUES
+    return ", ".join(values[:_ENUM_VALUES]) + f", and {more} more" * (more > 0)
 
 
 def _target(key: ForeignKey) -> str:

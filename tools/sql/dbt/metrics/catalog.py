@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from config.access import MAIN_SOURCE
 from tools.sql.availability import Availability
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import size
@@ -33,7 +32,7 @@ class SourceMetric(NamedTuple):
 
 
 class MetricCatalog:
-    """A metric is named as in dbt. If two sources share a name, it is written billing:revenue."""
+    """A metric is named as in dbt. With several projects, a named source's is billing:revenue."""
 
     def __init__(self, sources: Sources, availability: Availability) -> None:
         self._dbt = {name: each.dbt for name, each in sources.databases.items() if each.dbt}
@@ -46,7 +45,12 @@ class MetricCatalog:
 
     async def metrics(self) -> dict[str, SourceMetric]:
         """Those of the sources that are up. Raises DatabaseUnavailable if none is."""
-        return _by_name(await self._layers())
+        return self._by_name(await self._layers())
+
+    async def outage(self) -> str:
+        """Why some metrics may be missing. Empty if every source with a dbt project is up."""
+        down = (await self._availability.schemas())[1]
+        return "\n".join(why for name, why in down.items() if name in self._dbt)
 
     async def describe(self, max_tokens: int) -> str:
         """Empty if the profile can use no metric."""
@@ -54,7 +58,9 @@ class MetricCatalog:
         with suppress(DatabaseUnavailable):  # the schema's text says so
             layers = await self._layers()
         if self._text[:2] != (made_of := (list(layers.values()), max_tokens)):
-            usable = {name: each for name, each in _by_name(layers).items() if each.layer.compiles}
+            usable = {
+                name: each for name, each in self._by_name(layers).items() if each.layer.compiles
+            }
             self._text = (*made_of, await asyncio.to_thread(_listing, usable, max_tokens * 3))
         return self._text[2]
 
@@ -62,15 +68,13 @@ class MetricCatalog:
         up = (await self._availability.schemas())[0] if self._dbt else {}
         return {name: each.latest.metrics for name, each in self._dbt.items() if name in up}
 
-
-def _by_name(layers: dict[str, "SemanticLayer"]) -> dict[str, SourceMetric]:
-    found = {}
-    for source, layer in layers.items():
-        for name, metric in layer.listed.items():
-            is_shared = sum(name in each.listed for each in layers.values()) > 1
-            key = cited(source, name) if is_shared and source != MAIN_SOURCE else name
-            found[key] = SourceMetric(source, layer, metric)
-    return found
+    def _by_name(self, layers: dict[str, "SemanticLayer"]) -> dict[str, SourceMetric]:
+        """The names do not depend on which sources are up, so that none changes its meaning."""
+        return {
+            cited(source, name) if len(self._dbt) > 1 else name: SourceMetric(source, layer, metric)
+            for source, layer in layers.items()
+            for name, metric in layer.listed.items()
+        }
 
 
 def _listing(metrics: dict[str, SourceMetric], room: int) -> str:
@@ -91,7 +95,9 @@ def _listing(metrics: dict[str, SourceMetric], room: int) -> str:
 
 def _line(name: str, metric: "ListedMetric", chars: int) -> str:
     is_same = metric.label.lower().replace(" ", "_") == metric.name
-    text = metric.description if len(metric.description) <= chars else f"{metric.description[:chars]}…"
+    text = (
+        metric.description if len(metric.description) <= chars else f"{metric.description[:chars]}…"
+    )
     return f"- {name}{'' if is_same else f' ({metric.label})'}{': ' * bool(text)}{text}"
 
 

@@ -125,6 +125,8 @@ class Compiler:
 
 def _reason(error: Exception) -> str:
     """MetricFlow's messages, without its suggestions and its account of the query."""
-    messages = re.findall(r"Message:\s*(.*?)(?=Suggestions:|Query Input:|\Z)", str(error), re.DOTALL)
+    messages = re.findall(
+        r"Message:\s*(.*?)(?=Suggestions:|Query Input:|\Z)", str(error), re.DOTALL
+    )
     text = " ".join(" ".join(dict.fromkeys(messages or [str(error)])).split())
     return text[:_MOST_MESSAGE_CHARS] or type(error).__name__

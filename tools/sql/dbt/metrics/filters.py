@@ -99,7 +99,9 @@ def _reference(call: str) -> Reference:
         pass
     except MemoryError:  # how Python's parser refuses brackets that nest too deeply
         pass
-    raise QueryFailed("Only Dimension, TimeDimension, Entity or Metric may stand in {{ }}.", hint=_FORM)
+    raise QueryFailed(
+        "Only Dimension, TimeDimension, Entity or Metric may stand in {{ }}.", hint=_FORM
+    )
 
 
 def _arguments(node: ast.expr) -> tuple[str, dict[str, Any]]:

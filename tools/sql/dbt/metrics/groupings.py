@@ -53,7 +53,9 @@ class JoinGraph:
         for each in model.dimensions:
             if self.can_read(model, each):
                 found[each.name] = "time" if each.type == "time" else "categorical"
-        return found | {each.name: "entity" for each in model.entities if self.can_read(model, each)}
+        return found | {
+            each.name: "entity" for each in model.entities if self.can_read(model, each)
+        }
 
     def _groupings(self, name: str) -> Groupings:
         model, own = self._models[name], self.elements(name)

@@ -90,7 +90,7 @@ class SemanticLayer:
 
     def screened(self, error: QueryFailed) -> QueryFailed:
         """The model did not write a metric's SQL, so an error in it may tell of a hidden name."""
-        tells = self._hidden.in_definition(f"{error} {str(error).replace('__', ' ')}")
+        tells = self._hidden.in_prose(f"{error} {str(error).replace('__', ' ')}")
         return QueryFailed(_WITHHELD, code=error.code) if tells else error
 
     def _compile(self, asked: MetricQuery) -> str:

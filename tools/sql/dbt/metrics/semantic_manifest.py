@@ -180,7 +180,9 @@ class SemanticManifest(_Part):
 
     @cached_property
     def _measures(self) -> dict[str, tuple[SemanticModel, Measure]]:
-        return {each.name: (model, each) for model in self.semantic_models for each in model.measures}
+        return {
+            each.name: (model, each) for model in self.semantic_models for each in model.measures
+        }
 
     def aggregates(self, metric: Metric) -> list[Aggregate]:
         """What the metric itself aggregates. Raises KeyError for what the manifest lacks."""

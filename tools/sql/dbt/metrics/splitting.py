@@ -39,7 +39,9 @@ class SplitMetric:
     where: str | None
 
 
-def split(metric: Metric, manifest: SemanticManifest, matcher: Matcher, dialect: str) -> SplitMetric:
+def split(
+    metric: Metric, manifest: SemanticManifest, matcher: Matcher, dialect: str
+) -> SplitMetric:
     """Raises QueryFailed, which says why the metric has no such form."""
     writer = _Writer(metric.name, manifest, dialect)
     try:

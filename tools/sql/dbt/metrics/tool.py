@@ -1,6 +1,7 @@
 """The tool with which the model asks for governed metrics."""
 
 import math
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -19,12 +20,14 @@ from tools.results import QueryResult
 from tools.sql.availability import naming_outages
 from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
 from tools.sql.empty_results import found_nothing
-from tools.sql.errors import Costly, QueryFailed
+from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.result_recorder import ResultRecorder
 from tools.sql.sources import Sources
 
 _GOVERNED = Message("📐 Governed metric, as defined in dbt: {names}")
-_NOTHING = "If this is unexpected, group by the filtered dimension to see how its values are spelled."
+_NOTHING = (
+    "If this is unexpected, group by the filtered dimension to see how its values are spelled."
+)
 
 _Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
 
@@ -62,7 +65,7 @@ class QueryMetrics(AsyncTool):
         max_cost = math.inf if context.approved else self.approval_cost
         try:
             with naming_outages(source):
-                run = await self.sources.database(source).source.run(sql, max_cost)
+                run = await (await self.sources.open(source, context)).run(sql, max_cost)
         except Costly:
             raise
         except QueryFailed as error:
@@ -79,12 +82,18 @@ class QueryMetrics(AsyncTool):
         from tools.sql.dbt.metrics.layer import refuse_name  # which imports sqlglot
 
         known = {name.lower(): each for name, each in (await self.catalog.metrics()).items()}
+        wanted = list(dict.fromkeys(name.strip().lower() for name in names))
+        if not known.keys() >= set(wanted) and (outage := await self.catalog.outage()):
+            raise DatabaseUnavailable(outage)
+        # The source may be left out of a name that only one source has.
+        bare = Counter(each.metric.name for each in known.values())
+        choices = list(known)
+        known |= {e.metric.name: e for e in known.values() if bare[e.metric.name] == 1}
         if not known:
             raise QueryFailed("No governed metric can be used here.")
-        wanted = list(dict.fromkeys(name.strip().lower() for name in names))
         for name in wanted or ['""']:
             if name not in known:
-                refuse_name("metric", name, known)
+                refuse_name("metric", name, choices)
         if len({known[name].source for name in wanted}) > 1:
             raise QueryFailed("These metrics are in different sources.", hint="Ask for each apart.")
         return [known[name] for name in wanted]
