@@ -67,7 +67,7 @@ def sql_reply(answer: Answer) -> Reply:
         if title := one_line(query.display.title or ""):
             facts.append(shorten(title, MAX_TITLE))
         heading = f"**{escape_markdown(' · '.join(facts))}**\n" if facts else ""
-        parts.append(heading + fence(query.sql))
+        parts.append(heading + "\n".join(map(fence, query.statements or [query.sql])))
     return Reply(text="\n\n".join(parts), language=answer.language)
 
 

@@ -16,7 +16,7 @@ from graph.context.history import History
 from graph.phases import advance
 from graph.question import Question
 from graph.schedules.plan import Plan, TrialRun
-from tools.registry import SQL_TOOL
+from tools.registry import QUERY_TOOLS
 from tools.results import Query
 
 Update = dict[str, Any]  # a node's changes to the State
@@ -81,7 +81,7 @@ def is_work(message: AnyMessage) -> bool:
 
 def failed_queries(state: State) -> list[Step]:
     """The turn's queries if every one of them failed, else none."""
-    queries = [step for step in state["steps"] if step.tool == SQL_TOOL and step.outcome != "held"]
+    queries = [s for s in state["steps"] if s.tool in QUERY_TOOLS and s.outcome != "held"]
     return queries if all(query.failed for query in queries) else []
 
 

@@ -1,6 +1,6 @@
 """What a built-in tool is told about the turn in which it is called."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from langchain_core.runnables import RunnableConfig
@@ -21,6 +21,8 @@ class ToolContext:
     # When a saved query is repeated: the queries to run again in place of those results.
     inputs: Mapping[str, Query] = field(default_factory=dict)
     call: Call | None = None  # the call under way, unless it is one of the SQL tool
+    # A tool that writes its own SQL reports each query here, for the steps and the audit log.
+    on_query: Callable[[str], None] = lambda sql: None
 
     @classmethod
     def of(cls, config: RunnableConfig) -> "ToolContext":

@@ -44,3 +44,4 @@ class Display(Frozen):
     attach: FileKind | None = None
     # From a tool whose rows do not hold the totals, in place of `chart`. The model cannot set it.
     waterfall: tuple[WaterfallBar, ...] = ()
+    posted_rows: int | None = None  # Also from a tool: the later rows are only for the file.

@@ -8,6 +8,7 @@ from langchain_core.tools import BaseTool
 
 from config.access import Rights
 from config.settings import Settings
+from tools.analysis.tool import ExplainChange
 from tools.calculator import Calculate
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
@@ -23,9 +24,11 @@ from tools.web_search import SearchWeb
 SQL_TOOL = "query_sql_database"
 DESCRIBE_TOOL = "describe_tables"
 VALUES_TOOL = "find_values"
+EXPLAIN_TOOL = "explain_change"
 DOCUMENTS_TOOL = "query_knowledge_base"
 WEB_TOOL = "search_web"
 CALCULATOR_TOOL = "calculate"
+QUERY_TOOLS = (SQL_TOOL, EXPLAIN_TOOL)  # They get rows from a source.
 # These steer the turn, so graph/control defines them. A profile can turn them off like any other.
 CONTROL_TOOLS = ("ask_user", "cannot_answer", "remember", "report", "schedule", "stay_silent")
 
@@ -76,6 +79,12 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     ),
     DESCRIBE_TOOL: lambda r: _look_up(DescribeTables, r),
     VALUES_TOOL: lambda r: _look_up(FindValues, r),
+    EXPLAIN_TOOL: lambda r: ExplainChange(
+        sources=r.sources,
+        recorder=r.recorder,
+        time_zone=r.settings.file.timezone,
+        approval_cost=r.settings.sql_approval_cost,
+    ),
     DOCUMENTS_TOOL: lambda r: QueryKnowledgeBase(
         library=r.library, globs=r.sources.rights.documents
     ),
@@ -89,7 +98,7 @@ def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[Base
     rights = resources.sources.rights
     off = set(rights.disabled_tools)
     if SQL_TOOL in off:
-        off |= {DESCRIBE_TOOL, VALUES_TOOL}
+        off |= {DESCRIBE_TOOL, VALUES_TOOL, *QUERY_TOOLS}
     if not rights.send_rows_to_model:
         off.add(VALUES_TOOL)
     names = dict.fromkeys(resources.settings.docmind_tools or REGISTRY)

@@ -89,6 +89,7 @@ class Query(Frozen):
     inputs: dict[str, "Query"] = Field(default_factory=dict)
     files: tuple[str, ...] = ()
     call: Call | None = None  # set if another tool gave the rows, so `sql` alone may not give them
+    statements: tuple[str, ...] = ()  # all that such a tool ran, if it ran more than `sql`
 
     def chain(self) -> list["Query"]:
         """The queries that it rests on, in the order in which they run, and then itself."""

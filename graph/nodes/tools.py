@@ -23,7 +23,7 @@ from graph.answer import Step
 from graph.context.history import within_tokens
 from graph.state import Task, TurnContext, Update
 from tools.context import CONTEXT_KEY, ToolContext
-from tools.registry import REGISTRY, SQL_TOOL
+from tools.registry import QUERY_TOOLS, REGISTRY, SQL_TOOL
 from tools.results import MAIN_SOURCE, Call, Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
 from tools.sql.sources import Sources, cited
@@ -55,8 +55,9 @@ class RunTool:
             input=_input(call),
             source=self._source_of(call),
         )
+        queries: list[str] = []
         try:
-            result = await self._run(state, runtime.context)
+            result = await self._run(state, runtime.context, queries.append)
             facts = _facts(result)
         except Exception as error:
             # The model cannot fix an outage of our Redis, so the turn resumes once it is back.
@@ -64,7 +65,7 @@ class RunTool:
             if isinstance(error, RedisError) and call["name"] in REGISTRY:
                 raise
             if isinstance(error, Costly) and state["if_costly"] == "hold":
-                return await _hold(state, error, step, runtime.context)
+                return await _hold(state, error, step, runtime.context, queries)
             result = ToolMessage(self._explain(error), tool_call_id=call["id"], status="error")
             facts = _facts(result, error)
         failed = result.status == "error"
@@ -72,13 +73,16 @@ class RunTool:
         ends = state["ends"] == "always" or (direct and not failed)
         facts |= {
             "state": "respond" if ends else "analyzing",
+            "input": "\n\n".join([_input(call), *queries]),
             "seconds": time.monotonic() - started,
             "preview": within_tokens(str(result.text), 300),
             "failed": failed,
         }
         return await runtime.context.record(step.model_copy(update=facts), messages=[result])
 
-    async def _run(self, task: Task, context: TurnContext) -> ToolMessage:
+    async def _run(
+        self, task: Task, context: TurnContext, on_query: Callable[[str], None]
+    ) -> ToolMessage:
         call = task["call"]
         if task["fault"]:
             raise ToolException(task["fault"])
@@ -97,6 +101,7 @@ class RunTool:
             call=Call(tool=call["name"], arguments=call["args"])
             if call["name"] != SQL_TOOL
             else None,
+            on_query=on_query,
         )
         config = merge_configs(config, {"configurable": {CONTEXT_KEY: given}})
         [output] = (await self._node.ainvoke([call], config))["messages"]
@@ -107,7 +112,7 @@ class RunTool:
         named = call["args"].get("source") if call["name"] in REGISTRY else None
         if named and isinstance(named, str):
             return within_tokens(well_formed(named), 30)
-        return self._sources.default if call["name"] == SQL_TOOL else None
+        return self._sources.default if call["name"] in QUERY_TOOLS else None
 
     def _subject(self, call: ToolCall) -> str:
         """What a query reads, for the status line."""
@@ -132,14 +137,17 @@ class RunTool:
         return f"Error: the tool failed with {type(error).__name__}."
 
 
-async def _hold(task: Task, costly: Costly, step: Step, context: TurnContext) -> Update:
+async def _hold(
+    task: Task, costly: Costly, step: Step, context: TurnContext, ran: Sequence[str]
+) -> Update:
     """Keeps the SQL as it would run, so that what is shown for approval is what runs."""
     call = task["call"]
     # The costly SQL may instead be one that the call rests on, or that its tool wrote.
     if call["name"] == SQL_TOOL and not task.get("inputs"):
         call = {**call, "args": {**call["args"], "query": costly.sql}}
     held = {**task, "call": call, "cost": costly.cost, "sql": costly.sql}
-    step = step.model_copy(update={"input": costly.sql, "outcome": "held", "reason": costly.reason})
+    sql = "\n\n".join([*ran, costly.sql])
+    step = step.model_copy(update={"input": sql, "outcome": "held", "reason": costly.reason})
     return await context.record(step, held=[held])
 
 

@@ -1,31 +1,29 @@
 """Finds where the change in a measure between two periods came from."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Context, Decimal, localcontext
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from langchain_core.tools import ToolException
 
 from tools.analysis.caveats import caveats
 from tools.analysis.findings import Caveat, Explanation, Findings
-from tools.analysis.parts import measured, whole_change
-from tools.analysis.periods import Period, parse_periods
+from tools.analysis.measure_names import measure_name
+from tools.analysis.parts import measured, part_of, whole_change
+from tools.analysis.periods import parse_periods
+from tools.analysis.queries import Queries, Sizes
 from tools.analysis.ranking import Ranking, rank
-from tools.analysis.rows import Field, PreparedRows, RowSource
-from tools.analysis.table import result_table, shown_parts, waterfall
+from tools.analysis.rows import Field, RowSource
+from tools.analysis.shown_parts import shown_parts
 from tools.analysis.totals import Breakdown
-from tools.analysis.wording import describe, label
 from tools.results import QueryResult
+from tools.sql.errors import QueryFailed
 from tools.sql.schema import Schema
 from tools.sql.schema.sensitive_columns import without_private
-
-if TYPE_CHECKING:
-    from tools.analysis.queries import Queries
-
-Run = Callable[[str], Awaitable[QueryResult]]
 
 _MOST_DIMENSIONS = 24
 _MOST_SAMPLED = 100
@@ -34,88 +32,153 @@ _MOST_INTEGER_VALUES = 12  # more than this is a quantity rather than a code
 _DIGITS = 100  # Python's default of 28 would round the sums of wide decimal columns
 
 
-async def explain_change(
-    table: str | PreparedRows,
-    measure: str,
-    date_column: str,
-    before: Sequence[str | date],
-    after: Sequence[str | date],
-    dimensions: Sequence[str] | None = None,
-    where: str | None = None,
-    *,
-    schema: Schema,
-    dialect: str,
-    today: date,
-    run: Run,
-) -> Explanation:
-    """Runs at most three queries: a small sample, the first level, and inside the top cause.
+class Runner(Protocol):
+    """Runs an explanation's queries, of which there is at most one of each kind."""
 
-    `dialect` is sqlglot's name for the engine. A wrong argument raises ToolException before any
-    query runs. Whatever `run` raises is passed on.
+    async def sample(self, sql: str) -> QueryResult: ...
+
+    async def first_level(self, sql: str) -> QueryResult: ...
+
+    async def inside(self, sql: str, without_value: str) -> QueryResult:
+        """`sql` quotes a stored value, and `without_value` has a question mark in its place."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """What is to be explained. Its text may come from the model."""
+
+    table: str
+    measure: str
+    date_column: str
+    before: Sequence[str]
+    after: Sequence[str]
+    dimensions: Sequence[str] | None = None
+    where: str | None = None
+
+
+class Analysis:
+    """One explanation. A wrong argument raises ToolException here, before any query runs.
+
+    `dialect` is sqlglot's name for the engine.
     """
-    from tools.analysis.queries import Queries  # sqlglot is slow to import
 
-    with localcontext(Context(prec=_DIGITS)):
-        periods = parse_periods(before, after, today)
-        source = RowSource(table, schema)
-        queries = Queries(source, measure, where, source.date_field(date_column), periods, dialect)
-        warnings: list[Caveat] = []
-        if dimensions:
-            fields = source.named_dimensions(dimensions)
-            if len(fields) > _MOST_DIMENSIONS:
-                raise ToolException(f"`dimensions` may name at most {_MOST_DIMENSIONS} columns.")
-        else:
-            fields, warnings = await _choose_dimensions(source, queries, run)
-        kind = queries.measure.kind
-        length_ratio = periods[1].days_elapsed(today) / periods[0].days
+    def __init__(self, change: Change, schema: Schema, dialect: str, today: date) -> None:
+        self._today = today
+        self._periods = first, second = parse_periods(change.before, change.after, today)
+        self._length_ratio = second.days_elapsed(today) / first.days
+        self._source = source = RowSource(change.table, schema)
+        day = source.date_field(change.date_column)
+        self._queries = Queries(source, change.measure, change.where, day, self._periods, dialect)
+        self._kind = self._queries.measure.kind
+        self._named = source.named_dimensions(change.dimensions or ())
+        if len(self._named) > _MOST_DIMENSIONS:
+            raise ToolException(f"`dimensions` may name at most {_MOST_DIMENSIONS} columns.")
+        self._name = self._queries.alias.replace("_", " ") or measure_name(
+            self._queries.measure.tree, self._queries.measure_fields, source.table.name
+        )
+        self._warnings: list[Caveat] = []
 
-        async def analyse(sql: str, fields: Sequence[Field]) -> Breakdown:
-            result = await run(sql)
-            breakdown = await asyncio.to_thread(queries.read, result, fields)
-            return breakdown if dimensions else _informative(breakdown)
+    async def run(self, runner: Runner) -> Explanation:
+        """Only a failure of the first level is passed on, since the rest can be done without."""
+        with localcontext(Context(prec=_DIGITS)):
+            sizes = await self._dimensions(runner)
+            result = await runner.first_level(self._queries.breakdown(sizes))
+            breakdown = await self._read(result, sizes)
+            ranking = await asyncio.to_thread(rank, breakdown, self._kind, self._length_ratio)
+            self._warnings += caveats(breakdown, self._kind, self._periods, self._today)
+            measured_by = self._queries.measure_fields
+            if self._queries.measure.numerator and measured_by and all(f.key for f in measured_by):
+                table = self._source.table.name
+                text = f"The measure counts its columns once for each row of {table}."
+                self._warnings.append(Caveat(text))
+            inside = None
+            if ranking.verdict == "cause" and len(ranking.dimensions) > 1:
+                with suppress(QueryFailed):  # whose message could quote the cause's value
+                    inside = await self._inside(runner, ranking, sizes)
+                if not inside:
+                    self._warnings.append(Caveat("The top cause could not be split further."))
+            return self._explanation(ranking, inside)
 
-        sql = queries.breakdown(fields)
-        breakdown = await analyse(sql, fields)
-        ranking = await asyncio.to_thread(rank, breakdown, kind, length_ratio)
-        warnings += caveats(breakdown, kind, periods, today)
-        inside = None
-        if ranking.verdict == "cause" and len(ranking.dimensions) > 1:
-            top = ranking.first[0]
-            [field] = (each for each in fields if each.name == top.part.dimension)
-            others = [each for each in fields if each != field and each.name in ranking.dimensions]
-            inner = await analyse(queries.breakdown(others, (field, top.part.value)), others)
-            if [s.rows for s in inner.total[1:]] != [s.rows for s in top.segment[1:]]:
-                text = "The rows changed between two queries, so the top cause was not split."
-                warnings.append(Caveat("inside_not_checked", text))
-            elif top.effect == "mix":
-                inside = await asyncio.to_thread(rank, inner.denominator(), "sum", length_ratio)
-            else:
-                inside = await asyncio.to_thread(rank, inner, kind, length_ratio)
-        return _explanation(sql, measure, periods, ranking, inside, warnings)
+    async def _dimensions(self, runner: Runner) -> Sizes:
+        # Splitting a measure by one of its own columns says nothing.
+        own = self._queries.measure_fields
+        suitable = [each for each in self._source.suitable_dimensions() if each not in own]
+        fields = self._named or sorted(suitable, key=lambda field: field.is_integer)
+        sampled, unsampled = fields[:_MOST_SAMPLED], fields[_MOST_SAMPLED:]
+        # Without a sample, an integer code cannot be told from a quantity.
+        sizes: dict[Field, int | None] = {
+            f: None for f in sampled if self._named or not f.is_integer
+        }
+        if len(sampled) > bool(self._named):
+            with suppress(QueryFailed):  # such as a view that is costly even for a few rows
+                [row] = (await runner.sample(self._queries.sample(sampled))).rows or [()]
+                counts = [int(cell or 0) for cell in row]
+                found = zip(sampled, counts[::2], counts[1::2], strict=False)
+                sizes = {f: n for f, rows, n in found if self._named or _is_short(f, rows, n)}
+        if left_out := [*sizes][_MOST_DIMENSIONS:] + unsampled:
+            names = ", ".join(field.name for field in left_out[:30])
+            text = f"There were too many columns to try. Among those left out: {names}."
+            self._warnings.append(Caveat(text))
+        return dict([*sizes.items()][:_MOST_DIMENSIONS])
+
+    async def _read(self, result: QueryResult, sizes: Sizes) -> Breakdown:
+        breakdown = await asyncio.to_thread(self._queries.read, result, list(sizes))
+        return breakdown if self._named else _informative(breakdown)
+
+    async def _inside(self, runner: Runner, ranking: Ranking, sizes: Sizes) -> Ranking | None:
+        top = ranking.first[0]
+        [field] = (each for each in sizes if each.name == top.part.dimension)
+        others = {f: n for f, n in sizes.items() if f != field and f.name in ranking.dimensions}
+        sql, masked = (self._queries.breakdown(others, (field, v)) for v in (top.part.value, "?"))
+        inner = await self._read(await runner.inside(sql, masked), others)
+        if [s.rows for s in inner.total[1:]] != [s.rows for s in top.segment[1:]]:
+            return None  # The rows changed between the two queries.
+        if top.effect == "mix":
+            return await asyncio.to_thread(rank, inner.denominator(), "sum", self._length_ratio)
+        return await asyncio.to_thread(rank, inner, self._kind, self._length_ratio)
+
+    def _explanation(self, ranking: Ranking, inside: Ranking | None) -> Explanation:
+        total, kind = ranking.total, self._kind
+        parts = [shown_parts(scored, total, kind) for scored in ranking.dimensions.values()]
+        first = parts[0] if parts else []
+        cause = ranking.cause(ranking.first[0]) if ranking.verdict == "cause" else None
+        inner_cause, inner_parts = None, []
+        if inside and inside.verdict == "cause":
+            inner_cause = inside.cause(inside.first[0])
+            if inside.kind == kind:
+                inner_parts = shown_parts(inside.first, total, kind, within=inside.total)
+        has_mix = bool(first) and first[0].mix is not None
+        findings = Findings(
+            ranking.verdict,
+            kind,
+            measured(total.before, kind, total),
+            measured(total.after, kind, total),
+            whole_change(total, kind),
+            cause,
+            inner_cause,
+            tuple(ranking.cause(s) for s in ranking.first[bool(cause) : 3] if s.stands_out),
+            ranking.simpsons_paradox,
+            sum((part.mix or Decimal(0) for part in first), Decimal(0)) if has_mix else None,
+            sum((part.rate or Decimal(0) for part in first), Decimal(0)) if has_mix else None,
+            tuple(ranking.dimensions),
+            tuple(self._warnings),
+        )
+        whole = part_of(self._source.table.name, total._replace(value="*"), total, kind)
+        looked_inside = bool(inside and inside.verdict not in ("no_data", "untested"))
+        return Explanation(
+            findings,
+            self._periods,
+            self._name,
+            tuple(parts or [[whole]]),
+            inner_parts,
+            looked_inside,
+        )
 
 
-async def _choose_dimensions(
-    source: RowSource, queries: "Queries", run: Run
-) -> tuple[list[Field], list[Caveat]]:
-    # Splitting a measure by one of its own columns says nothing.
-    suitable = [each for each in source.suitable_dimensions() if each not in queries.measure_fields]
-    suitable.sort(key=lambda field: field.is_integer)
-    fields, unsampled = suitable[:_MOST_SAMPLED], suitable[_MOST_SAMPLED:]
-    if fields and not source.prepared:
-        [row] = (await run(queries.sample(fields))).rows
-        counts = [int(cell or 0) for cell in row]
-        fields = [
-            field
-            for field, rows, values in zip(fields, counts[::2], counts[1::2], strict=True)
-            if values <= (_MOST_INTEGER_VALUES if field.is_integer else _MOST_TEXT_VALUES)
-            and (values <= 20 or values <= rows / 2)
-        ]
-    warnings = []
-    if left_out := fields[_MOST_DIMENSIONS:] + unsampled:
-        names = ", ".join(field.name for field in left_out[:30])
-        text = f"There were too many columns to try. Among those left out: {names}."
-        warnings.append(Caveat("dimensions_left_out", text))
-    return fields[:_MOST_DIMENSIONS], warnings
+def _is_short(field: Field, rows: int, values: int) -> bool:
+    """Whether the sample shows a short list of values, and not a quantity or free text."""
+    most = _MOST_INTEGER_VALUES if field.is_integer else _MOST_TEXT_VALUES
+    return values <= most and (values <= 20 or values <= rows / 2)
 
 
 def _informative(breakdown: Breakdown) -> Breakdown:
@@ -133,52 +196,3 @@ def _informative(breakdown: Breakdown) -> Breakdown:
         if len(public) > 1 and not is_constant and (in_both or one_period):
             kept[name] = [segment for segment in segments if segment.value in public]
     return replace(breakdown, dimensions=kept)
-
-
-def _explanation(
-    sql: str,
-    measure: str,
-    periods: tuple[Period, Period],
-    ranking: Ranking,
-    inside: Ranking | None,
-    warnings: Sequence[Caveat],
-) -> Explanation:
-    total, kind = ranking.total, ranking.kind
-    first, *others = [shown_parts(ranking, name) for name in ranking.dimensions] or [[]]
-    cause = ranking.cause(ranking.first[0]) if ranking.verdict == "cause" else None
-    inner_cause, inner_parts = None, []
-    if cause and inside and inside.verdict == "cause":
-        inner_cause = inside.cause(inside.first[0])
-        if inside.kind == kind:
-            name = inner_cause.part.dimension
-            inner_parts = [
-                replace(part, dimension=f"{name} within {label(cause.part)}")
-                for part in shown_parts(inside, name)
-            ]
-    before, after = measured(total.before, kind, total), measured(total.after, kind, total)
-    has_mix = bool(first) and first[0].mix is not None
-    findings = Findings(
-        ranking.verdict,
-        kind,
-        before,
-        after,
-        whole_change(total, kind),
-        cause,
-        inner_cause,
-        tuple(ranking.cause(s) for s in ranking.first[bool(cause) : 3] if s.stands_out),
-        ranking.simpsons_paradox,
-        sum((part.mix or Decimal(0) for part in first), Decimal(0)) if has_mix else None,
-        sum((part.rate or Decimal(0) for part in first), Decimal(0)) if has_mix else None,
-        tuple(ranking.dimensions),
-        tuple(warnings),
-    )
-    parts = [*first, *inner_parts, *(part for each in others for part in each)]
-    adds_up = kind in ("sum", "ratio")
-    return Explanation(
-        result_table(sql, parts, kind),
-        findings,
-        waterfall(first, before, after, periods)
-        if adds_up and before is not None and after is not None
-        else (),
-        describe(findings, measure, periods, bool(inside and inside.verdict != "no_data")),
-    )

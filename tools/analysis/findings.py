@@ -4,21 +4,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from tools.results import QueryResult
+from config.messages import Message
+from tools.analysis.periods import Period
 
 MeasureKind = Literal["sum", "ratio", "distinct", "other"]
-# "untested" is for a measure such as a median, whose noise cannot be told from sums.
+# "untested" is for too few rows, or a measure such as a median, whose noise sums do not tell.
 Verdict = Literal["cause", "spread_evenly", "within_noise", "untested", "no_data"]
-WarningKind = Literal[
-    "unequal_periods",
-    "unfinished_period",
-    "data_ends_early",
-    "not_additive",
-    "few_rows",
-    "large_rows",
-    "dimensions_left_out",
-    "inside_not_checked",
-]
 
 
 @dataclass(frozen=True)
@@ -31,7 +22,8 @@ class Part:
     after: Decimal | None
     contribution: Decimal | None  # to the whole change; None if the measure does not add up
     share: Decimal | None  # the contribution as a fraction of the whole change
-    status: Literal["new", "vanished", "other"] | None = None
+    status: Literal["new", "vanished", "other", "outside"] | None = None
+    stands_out: bool = False
     # Only for a ratio: the contribution's two halves, and the fraction of the denominator.
     mix: Decimal | None = None
     rate: Decimal | None = None
@@ -56,10 +48,10 @@ class Cause:
 
 @dataclass(frozen=True)
 class Caveat:
-    """A warning that the answer should pass on."""
+    """A warning about an explanation."""
 
-    kind: WarningKind
-    text: str
+    text: Message | str  # a Message is posted under the answer; a string is for the model alone
+    has_values: bool = False  # it quotes the data, which the model may not be allowed to see
 
 
 @dataclass(frozen=True)
@@ -82,19 +74,13 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Step:
-    """A bar of a waterfall chart. The first total plus the changes is the last total."""
-
-    label: str
-    amount: Decimal
-    kind: Literal["total", "change"]
-
-
-@dataclass(frozen=True)
 class Explanation:
-    """The table, the conclusions, the chart's bars, and the text for the model."""
+    """The conclusions, and the parts that they rest on."""
 
-    result: QueryResult
     findings: Findings
-    waterfall: tuple[Step, ...]  # empty if the measure does not add up
-    text: str
+    periods: tuple[Period, Period]
+    name: Message | str  # of the measure, for people
+    # A list for each dimension, the likeliest first. Each adds up, if the measure does.
+    parts: tuple[list[Part], ...]
+    inside: list[Part]  # the top cause split once more, and then all that is outside it
+    looked_inside: bool

@@ -18,6 +18,7 @@ class Fragment:
 
     tree: exp.Expr
     fields: dict[tuple[str, str], Field]  # by the table's alias and the column's name
+    alias: str  # what follows its AS, if anything
 
 
 def parse_fragment(text: str, argument: str, source: RowSource, dialect: str) -> Fragment:
@@ -45,7 +46,20 @@ def parse_fragment(text: str, argument: str, source: RowSource, dialect: str) ->
             field = source.field(".".join(part.name for part in node.parts), argument)
             fields[field.alias, field.column.name] = field
             node.replace(column_of(field))
-    return Fragment(root, fields)
+    if not _is_closed(root, dialect):
+        raise ToolException(f"{form}.")
+    return Fragment(root, fields, trees[0].alias)
+
+
+def _is_closed(tree: exp.Expr, dialect: str) -> bool:
+    """Whether its SQL is read back as one bracketed expression, and so stays in its place."""
+    try:
+        again = sqlglot.parse(tree.sql(dialect=dialect, comments=False), read=dialect)
+    except (SqlglotError, RecursionError):
+        return False
+    nodes = [node for each in again if each for node in each.walk()]
+    is_one = len(again) == 1 and isinstance(again[0], exp.Paren | exp.Subquery)
+    return is_one and not any(node.comments for node in nodes)
 
 
 def column_of(field: Field) -> exp.Column:

@@ -47,10 +47,10 @@ def part_of(dimension: str, segment: Segment, total: Segment, kind: MeasureKind)
         contribution,
         round(contribution / change, 6) if change and contribution is not None else None,
         "new" if not b.rows else "vanished" if not a.rows else None,
-        mix,
-        rate,
-        weight_before,
-        weight_after,
+        mix=mix,
+        rate=rate,
+        weight_before=weight_before,
+        weight_after=weight_after,
     )
 
 

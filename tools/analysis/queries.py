@@ -1,10 +1,10 @@
 """Writes the SQL that splits a measure by many dimensions in one scan, and reads its result."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 
-import sqlglot
 from langchain_core.tools import ToolException
 from sqlglot import exp
 
@@ -15,9 +15,12 @@ from tools.analysis.rows import Field, RowSource
 from tools.analysis.totals import Breakdown, Segment, Sums
 from tools.results import Cell, QueryResult
 
-DIALECTS = ("postgres", "mysql", "trino", "duckdb")
+Sizes = Mapping[Field, int | None]  # about how many values each dimension has, if that is known
+
 SAMPLE_ROWS = 5000
 MOST_VALUES = 300  # of one dimension; the smaller ones are counted as "other"
+_MOST_GROUPS = 2048  # of one grouping, so that its sums stay in memory
+_LAST = "MAX(moment)"
 
 
 class Queries:
@@ -32,8 +35,6 @@ class Queries:
         periods: tuple[Period, Period],
         dialect: str,
     ) -> None:
-        if dialect not in DIALECTS:
-            raise ValueError(f"The dialect must be one of {DIALECTS}, not {dialect!r}.")
         self._source, self._date, self._periods, self._dialect = source, date, periods, dialect
         self._where = None
         if where and where.strip():
@@ -44,14 +45,14 @@ class Queries:
         for column in list(parsed.tree.find_all(exp.Column)):
             number = list(parsed.fields).index((column.table, column.name))
             column.replace(exp.column(f"c{number}"))
-        self.measure = classify(parsed.tree)
+        self.measure, self.alias = classify(parsed.tree), parsed.alias
         x, d = self.measure.numerator, self.measure.denominator
         self._terms = [[(term.factor, self._sum(term)) for term in terms] for terms in (x, d)]
         self._products = [self._product(*pair) for pair in ((x, x), (x, d), (d, d))]
         needed = [sql for _, sql in (*self._terms[0], *self._terms[1], *self._products)]
         if not x:
             needed.append(self._sql(self.measure.tree))
-        self._aggregates = list(dict.fromkeys(["COUNT(*)", "MAX(moment)", *needed]))
+        self._aggregates = list(dict.fromkeys(["COUNT(*)", _LAST, *needed]))
 
     def sample(self, fields: Sequence[Field]) -> str:
         """Counts each field's values, and then its different values, in the table's first rows."""
@@ -65,34 +66,40 @@ class Queries:
         rows = self._from(fields, f"({first} LIMIT {SAMPLE_ROWS})")
         return f"SELECT {', '.join(counts)} FROM {rows}"
 
-    def breakdown(self, fields: Sequence[Field], within: tuple[Field, Cell] | None = None) -> str:
+    def breakdown(self, fields: Sizes, within: tuple[Field, Cell] | None = None) -> str:
         """One row for the whole, then one for each value of each field, the largest first.
 
         Both periods of a value are in one row, and "other" is later taken from the whole. So a
         result that is cut short loses only small values, and every sum stays right.
         """
         names = [f"d{n}" for n in range(len(fields))]
+        groups = self._groups(list(fields.values()))
+        # The dimension -1 is the whole, which the last group gives.
+        lookup = [f"SELECT -1 AS dim, {len(groups) - 1} AS grp"]
+        lookup += [f"SELECT {n}, {at}" for at, group in enumerate(groups) for n in group]
+        keys = [f"CASE WHEN dim = {n} THEN {name} END" for n, name in enumerate(names)]
+        pivots = [
+            f"{'SUM' if self.measure.numerator and sql != _LAST else 'MAX'}"
+            f"(CASE WHEN {test} THEN m{n} END) AS {prefix}{n}"
+            for prefix, test in (("b", "NOT is_after"), ("a", "is_after"))
+            for n, sql in enumerate(self._aggregates)
+        ]
+        kept = [f"{key} AS {name}" for key, name in zip(keys, names, strict=True)]
         text = "CHAR" if self._dialect == "mysql" else "VARCHAR"
         cases = " ".join(f"WHEN {n} THEN CAST({name} AS {text})" for n, name in enumerate(names))
-        pivots = {
-            f"{prefix}{n}": f"MAX(CASE WHEN is_after = {period} THEN m{n} END)"
-            for period, prefix in enumerate("ba")
-            for n in range(len(self._aggregates))
-        }
         n = self._aggregates.index(self._size())
-        size = f"ABS(COALESCE({pivots[f'b{n}']}, 0)) + ABS(COALESCE({pivots[f'a{n}']}, 0))"
-        order = ", ".join([f"{size} DESC", *names])
-        columns = [
-            "dim",
-            f"CASE dim {cases} END AS val" if names else "NULL AS val",
-            f"ROW_NUMBER() OVER (PARTITION BY dim ORDER BY {order}) AS place",
-            *(f"{sql} AS {name}" for name, sql in pivots.items()),
-        ]
+        order = ", ".join([f"ABS(COALESCE(b{n}, 0)) + ABS(COALESCE(a{n}, 0)) DESC", *names])
+        sums = ", ".join(f"{prefix}{n}" for prefix in "ba" for n in range(len(self._aggregates)))
+        positions = ", ".join(str(n + 1) for n in range(len(names) + 1))
         return (
-            f"SELECT dim, val, {', '.join(pivots)} FROM (\nSELECT {', '.join(columns)} FROM (\n"
-            f"{self._grouped(names, self._rows(fields, within))}\n"
-            f") AS sums GROUP BY {', '.join(['dim', *names])}\n"
-            f") AS ranked WHERE place <= {MOST_VALUES} ORDER BY place, dim"
+            f"SELECT dim, val, {sums} FROM (\n"
+            f"SELECT dim, {f'CASE dim {cases} END' if names else 'NULL'} AS val, {sums},\n"
+            f"  ROW_NUMBER() OVER (PARTITION BY dim ORDER BY {order}) AS place FROM (\n"
+            f"SELECT {', '.join(['dim', *kept])},\n  {', '.join(pivots)} FROM (\n"
+            f"{self._grouped(groups, self._rows(list(fields), within))}\n"
+            f") AS sums JOIN ({' UNION ALL '.join(lookup)}) AS dims ON sums.grp = dims.grp\n"
+            f"GROUP BY {positions}\n"
+            f") AS pivoted\n) AS ranked WHERE place <= {MOST_VALUES} ORDER BY place, dim"
         )
 
     def read(self, result: QueryResult, fields: Sequence[Field]) -> Breakdown:
@@ -107,36 +114,57 @@ class Queries:
             after = dict(zip(self._aggregates, cells[width:], strict=True))
             segment = Segment(value, self._sums(before), self._sums(after))
             if (index := int(_number(number))) < 0:
-                total, last_days = segment, (before["MAX(moment)"], after["MAX(moment)"])
+                total, last_days = segment, (before[_LAST], after[_LAST])
             else:
                 dimensions[fields[index].name].append(segment)
         breakdown = Breakdown(total, dimensions, last_days)
         return breakdown.reconciled() if self.measure.kind == "sum" else breakdown
 
-    def _grouped(self, names: Sequence[str], rows: str) -> str:
-        sums = [f"{sql} AS m{n}" for n, sql in enumerate(self._aggregates)]
-        if not names:
-            columns, grouping = ["-1 AS dim"], "GROUP BY is_after"
+    def _groups(self, sizes: Sequence[int | None]) -> list[list[int]]:
+        """The dimensions, by number, that are grouped together.
+
+        Adding a row to its groups' sums is most of the engine's work. So dimensions with few values
+        share a grouping, from which each is rolled up. Only sums can be rolled up.
+        """
+        if not (self.measure.numerator and sizes):
+            return [*([n] for n in range(len(sizes))), []]
+        # The sample may have missed some values, and has not counted NULL.
+        counts = [_MOST_GROUPS if size is None else max(size + 1, 4) for size in sizes]
+        groups: list[list[int]] = []
+        for n in sorted(range(len(counts)), key=counts.__getitem__):
+            if groups and math.prod(counts[each] for each in (*groups[-1], n)) <= _MOST_GROUPS:
+                groups[-1].append(n)
+            else:
+                groups.append([n])
+        return groups
+
+    def _grouped(self, groups: Sequence[Sequence[int]], rows: str) -> str:
+        names = [f"d{n}" for group in groups for n in group]
+        grouping = ", ".join(["is_after", *names])
+        if len(groups) == 1:
+            number = "0 AS grp"
         elif self._dialect == "mysql":
-            # MySQL has no GROUPING SETS. Each row is paired with each dimension's number instead.
-            numbers = " UNION ALL ".join(f"SELECT {n} AS dim" for n in range(-1, len(names)))
+            # MySQL has no GROUPING SETS. Each row is paired with each group's number instead.
+            numbers = " UNION ALL ".join(f"SELECT {at} AS grp" for at in range(len(groups)))
             keys = [
-                f"CASE WHEN dim = {n} THEN r.{name} END AS {name}" for n, name in enumerate(names)
+                f"CASE WHEN grp = {at} THEN r.d{n} END AS d{n}"
+                for at, group in enumerate(groups)
+                for n in group
             ]
             kept = ["is_after", "moment", *(f"c{n}" for n in range(len(self.measure_fields)))]
             rows = (
-                f"SELECT {', '.join(['dim', *keys, *kept])} FROM ({rows}) AS r "
-                f"CROSS JOIN ({numbers}) AS dims"
+                f"SELECT {', '.join(['grp', *keys, *kept])} FROM ({rows}) AS r "
+                f"CROSS JOIN ({numbers}) AS numbers"
             )
-            columns = ["dim", *names]
-            grouping = f"GROUP BY is_after, {', '.join(columns)}"
+            number, grouping = "grp", f"grp, {grouping}"
         else:
-            cases = " ".join(f"WHEN GROUPING({name}) = 0 THEN {n}" for n, name in enumerate(names))
-            columns = [f"CASE {cases} ELSE -1 END AS dim", *names]
-            sets = ", ".join(f"(is_after, {name})" for name in names)
-            grouping = f"GROUP BY GROUPING SETS ((is_after), {sets})"
-        listed = ", ".join([*columns, "is_after", *sums])
-        return f"SELECT {listed} FROM (\n{rows}\n) AS measured {grouping}"
+            cases = (f"WHEN GROUPING(d{g[0]}) = 0 THEN {at}" for at, g in enumerate(groups[:-1]))
+            number = f"CASE {' '.join(cases)} ELSE {len(groups) - 1} END AS grp"
+            sets = (", ".join(["is_after", *(f"d{n}" for n in group)]) for group in groups)
+            grouping = f"GROUPING SETS (({'), ('.join(sets)}))"
+        sums = [f"{sql} AS m{n}" for n, sql in enumerate(self._aggregates)]
+        listed = ", ".join([number, *names, "is_after", *sums])
+        return f"SELECT {listed} FROM (\n{rows}\n) AS measured GROUP BY {grouping}"
 
     def _rows(self, fields: Sequence[Field], within: tuple[Field, Cell] | None) -> str:
         moment = self._column(self._date)
@@ -152,18 +180,17 @@ class Queries:
             conditions.append(self._equals(*within))
             used.append(within[0])
         columns = [
-            f"CASE WHEN {moment} >= DATE '{self._periods[1].start}' THEN 1 ELSE 0 END AS is_after",
+            # A planner knows that a condition has two values, which it cannot know of a CASE.
+            f"({moment} >= DATE '{self._periods[1].start}') AS is_after",
             f"{moment} AS moment",
             *(f"{self._column(field)} AS d{n}" for n, field in enumerate(fields)),
             *(f"{self._summable(field)} AS c{n}" for n, field in enumerate(self.measure_fields)),
         ]
-        where = " AND ".join(conditions)
-        return f"SELECT {', '.join(columns)} FROM {self._from(used)} WHERE {where}"
+        where = "\n  AND ".join(conditions)
+        return f"SELECT {', '.join(columns)}\nFROM {self._from(used)}\nWHERE {where}"
 
     def _from(self, fields: Iterable[Field], rows: str | None = None) -> str:
-        table, prepared = self._source.table, self._source.prepared
-        if prepared and not rows:
-            rows = f"({self._sql(sqlglot.parse_one(prepared.sql, read=self._dialect))})"
+        table = self._source.table
         own = self._sql(exp.to_identifier(table.name, quoted=True))
         parts = [f"{rows or table.label} AS {own}"]
         for field in {field.alias: field for field in fields}.values():

@@ -12,6 +12,7 @@ from tools.analysis.noise import Estimate, Outlier
 from tools.analysis.parts import measured, part_of, whole_change
 from tools.analysis.totals import Breakdown, Segment, Sums
 
+FEW_ROWS = 30
 _FALSE_CAUSE_CHANCE = 0.03  # shared among all the tests of one breakdown
 _WHOLE_LIMIT = 2.4  # standard errors; 5% shared among the three tests of the whole change
 _LEAST_SHARE = 0.2  # of the change, which a cause must explain beyond the common movement
@@ -82,6 +83,8 @@ def rank(breakdown: Breakdown, kind: MeasureKind, length_ratio: float) -> Rankin
     verdict: Verdict = "spread_evenly" if tests.whole_moved else "within_noise"
     if any(each[0].explains for each in ranked.values()):
         verdict = "cause"
+    elif min(total.before.rows, total.after.rows) < FEW_ROWS and change:
+        verdict = "untested"  # Such rows are often totals already, so their noise is not known.
     return Ranking(verdict, kind, total, ranked, next((n for n in ranked if n in paradoxes), None))
 
 

@@ -21,20 +21,6 @@ _CALENDAR_WORDS = frozenset({"date", "day", "week", "month", "quarter", "year", 
 
 
 @dataclass(frozen=True)
-class PreparedRows:
-    """A query whose rows stand in for a table, such as the rows behind a governed metric.
-
-    `sql` comes from code, not from the model. `columns` are its output columns, and
-    `dimensions` names those by which the measure may be split.
-    """
-
-    name: str
-    sql: str
-    columns: tuple[TableColumn, ...]
-    dimensions: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Field:
     """A column of the table, or of a table that one of its foreign keys leads to."""
 
@@ -52,13 +38,8 @@ class Field:
 class RowSource:
     """Resolves the names in the tool's arguments to fields."""
 
-    def __init__(self, table: str | PreparedRows, schema: Schema) -> None:
-        self.prepared = table if isinstance(table, PreparedRows) else None
-        if isinstance(table, PreparedRows):
-            self.table = Table("", table.name, table.name, table.name, "view", None, table.columns)
-        else:
-            self.table = _find_table(table, schema)
-        own = self.table
+    def __init__(self, table: str, schema: Schema) -> None:
+        self.table = own = _find_table(table, schema)
         self.fields = [Field(column.name, own.name, own, column) for column in own.columns]
         links = list(_many_to_one(own, schema))
         uses = Counter([own.name, *(target.name for _, target in links)])
@@ -111,23 +92,15 @@ class RowSource:
         for field in fields:
             if is_private(field.table, field.column):
                 raise ToolException(f"{field.name} is sensitive. Leave it out of `dimensions`.")
-            if self.prepared and field.name not in self.prepared.dimensions:
-                raise ToolException(
-                    f"{self.prepared.name} cannot be split by {field.name}. "
-                    + _suggest(field.name, self.prepared.dimensions)
-                )
         return fields
 
     def suitable_dimensions(self) -> list[Field]:
         """The fields that look like categories, going by their names and types."""
-        if self.prepared:
-            fields = [self.field(name, "dimensions") for name in self.prepared.dimensions]
-        else:
-            fields = [field for field in self.fields if _is_category(field)]
         return [
             field
-            for field in fields
-            if not is_private(field.table, field.column)
+            for field in self.fields
+            if _is_category(field)
+            and not is_private(field.table, field.column)
             and not names_people(field.table, field.column)
         ]
 

@@ -1,82 +1,101 @@
-"""The result table and the waterfall."""
+"""An explanation as people see it: a result's rows, its title and its waterfall chart."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 
-from tools.analysis.findings import MeasureKind, Part, Step
-from tools.analysis.parts import part_of, whole_change
-from tools.analysis.periods import Period
-from tools.analysis.ranking import Ranking
-from tools.results import Column, QueryResult
+from config.messages import Message, translate
+from tools.analysis.findings import Explanation, Part
+from tools.display import ChartSpec, Display, WaterfallBar
+from tools.results import Cell, Column
 
-_SHOWN_VALUES = 8
+_TITLE = Message("{measure}, {before} to {after}")
+_TITLE_BY = Message("{measure} by {dimension}, {before} to {after}")
+_WITHIN = Message("{dimension} within {value}")
+_OUTSIDE = Message("all outside {value}")
+_OTHER, _ALL_OTHERS = Message("other"), Message("all other values")
+_STANDS_OUT = Message("stands out")
+_NOTES = {"new": Message("new"), "vanished": Message("vanished")}
 _EXTRA_COLUMNS = {
     "sum": ("share",),
-    "ratio": ("contribution", "share", "mix", "rate", "weight_before", "weight_after"),
+    "ratio": ("contribution", "mix", "rate", "weight_before", "weight_after"),
 }
+_FRACTIONS = ("share", "weight_before", "weight_after")
 
 
-def shown_parts(ranking: Ranking, dimension: str) -> list[Part]:
-    """The dimension's most surprising values, then "other". They add up to the whole change."""
-    scored, total, kind = ranking.dimensions[dimension], ranking.total, ranking.kind
-    shown = scored[:_SHOWN_VALUES]
-    parts = [each.part for each in shown]
-    if kind not in ("sum", "ratio"):
-        return parts
-    rest = total.without(*(each.segment for each in shown))
-    if rest.before.rows or rest.after.rows:
-        taken = any((part.value or "").casefold() == "other" for part in parts)
-        other = part_of(dimension, rest, total, kind)
-        if other.rate is not None and other.contribution is not None:
-            # Taken as one segment, a change in mix among these values would look like one in rate.
-            hidden = [each.part for each in scored[_SHOWN_VALUES:]]
-            unfetched = total.without(*(each.segment for each in scored))
-            hidden.append(part_of(dimension, unfetched, total, kind))
-            rate = sum((part.rate or Decimal(0) for part in hidden), Decimal(0))
-            other = replace(other, rate=rate, mix=other.contribution - rate)
-        parts.append(replace(other, value="all other values" if taken else "other", status="other"))
-    if kind == "ratio" and (change := whole_change(total, kind)) is not None:
-        # Rounding leaves a difference in the last decimal place, which the largest part takes.
-        left = change - sum(part.contribution or 0 for part in parts)
-        at = max(range(len(parts)), key=lambda n: abs(parts[n].contribution or Decimal(0)))
-        part = parts[at]
-        half = "mix" if abs(part.mix or Decimal(0)) > abs(part.rate or Decimal(0)) else "rate"
-        parts[at] = replace(
-            part,
-            contribution=(part.contribution or 0) + left,
-            **{half: getattr(part, half) + left},
-        )
-    return parts
+def columns_of(found: Explanation) -> tuple[Column, ...]:
+    numbers = (Column(name=name, kind="number") for name in _numbers(found))
+    return Column(name="dimension"), Column(name="value"), *numbers, Column(name="note")
 
 
-def result_table(sql: str, parts: Sequence[Part], kind: MeasureKind) -> QueryResult:
-    numbers = ("before", "after", "change", *_EXTRA_COLUMNS.get(kind, ()))
-    columns = (
-        *(Column(name=name) for name in ("dimension", "value")),
-        *(Column(name=name, kind="number") for name in numbers),
-        Column(name="status"),
+def rows_of(found: Explanation, language: str) -> tuple[tuple[Cell, ...], ...]:
+    """The first dimension, the split of the top cause, and then the other dimensions."""
+    first, *others = found.parts
+    numbers, rows = _numbers(found), []
+    cause = _or_null(first[0].value)
+    for parts in (first, found.inside, *others):
+        for part, value in zip(parts, _values(parts, cause, language), strict=True):
+            name = part.dimension
+            if parts is found.inside:
+                name = _WITHIN(language, dimension=name, value=cause)
+            notes = [_STANDS_OUT if part.stands_out else None, _NOTES.get(part.status or "")]
+            note = ", ".join(each(language) for each in notes if each)
+            rows.append((name, value, *(_cell(getattr(part, n)) for n in numbers), note))
+    return tuple(rows)
+
+
+def display_of(found: Explanation, language: str) -> Display:
+    findings, first = found.findings, found.parts[0]
+    before, after = (period.name(language) for period in found.periods)
+    title = (_TITLE_BY if findings.dimensions else _TITLE)(
+        language,
+        measure=found.name(language) if isinstance(found.name, Message) else found.name,
+        dimension=first[0].dimension.removesuffix(".name").rpartition(".")[2].replace("_", " "),
+        before=before,
+        after=after,
     )
-    rows = tuple(
-        (part.dimension, part.value, *(cell(getattr(part, name)) for name in numbers), part.status)
-        for part in parts
+    bars = []
+    if (
+        findings.before is not None
+        and findings.after is not None
+        and findings.kind in _EXTRA_COLUMNS
+    ):
+        bars = [WaterfallBar(label=before, amount=float(findings.before), is_total=True)]
+        for part, value in zip(first, _values(first, "", language), strict=True):
+            label = translate(language, "no value") if value is None else value
+            bars.append(WaterfallBar(label=label, amount=float(part.contribution or 0)))
+        bars.append(WaterfallBar(label=after, amount=float(findings.after), is_total=True))
+    return Display(
+        title=title[:1].upper() + title[1:],
+        formats={name: "percent" for name in _numbers(found) if name in _FRACTIONS},
+        # Any other chart would set the parts of different dimensions side by side.
+        chart=None if bars else ChartSpec(kind="none"),
+        waterfall=tuple(bars),
+        posted_rows=len(first) + len(found.inside),
     )
-    return QueryResult(sql=sql, columns=columns, rows=rows)
 
 
-def waterfall(
-    parts: Sequence[Part], before: Decimal, after: Decimal, periods: tuple[Period, Period]
-) -> tuple[Step, ...]:
-    changes = [
-        Step(
-            "NULL" if part.value is None else part.value, part.contribution or Decimal(0), "change"
-        )
-        for part in parts
-    ] or [Step("all rows", after - before, "change")]
-    return Step(str(periods[0]), before, "total"), *changes, Step(str(periods[1]), after, "total")
+def _numbers(found: Explanation) -> tuple[str, ...]:
+    extra = _EXTRA_COLUMNS.get(found.findings.kind, ())
+    if found.findings.verdict == "within_noise" or not found.findings.change:
+        # Shares of next to nothing run to thousands of percent.
+        extra = tuple(name for name in extra if name != "share")
+    return "before", "after", "change", *extra
 
 
-def cell(number: Decimal | None) -> str | None:
+def _values(parts: Sequence[Part], cause: str, language: str) -> list[Cell]:
+    other = _OTHER(language)
+    if any((part.value or "").casefold() == other.casefold() for part in parts):
+        other = _ALL_OTHERS(language)
+    made = {"other": other, "outside": _OUTSIDE(language, value=cause)}
+    return [made.get(part.status or "", part.value) for part in parts]
+
+
+def _or_null(value: Cell) -> str:
+    return "NULL" if value is None else value
+
+
+def _cell(number: Decimal | None) -> Cell:
     if number is None:
         return None
-    return f"{number.normalize():f}" if number else "0"
+    text = f"{number:f}" if number else "0"
+    return text.rstrip("0").rstrip(".") if "." in text and len(text.partition(".")[2]) > 2 else text

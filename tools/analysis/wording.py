@@ -4,45 +4,76 @@ import json
 from collections.abc import Iterator
 from decimal import Decimal
 
-from tools.analysis.findings import Cause, Findings, Part
-from tools.analysis.periods import Period
+from config.messages import Message
+from tools.analysis.findings import Cause, Explanation, Findings, Part
 
 _INSTRUCTIONS = (
-    'Answer in a few sentences, with these numbers, and pass on each warning. Say "accounts for", '
-    'never "caused": this shows where the change is, not why it happened.'
+    'Answer in a few sentences. Say "accounts for", never "caused": this shows where the change '
+    "is, not why it happened. People see the table, a chart if it adds up, and each ⚠️ line."
 )
+_VERDICTS = {
+    "cause": "The table's first row stands out, and accounts for much of the change.",
+    "no_data": "A period has no rows with a value. Check the dates and the filter. Name no cause.",
+    "within_noise": "The change lies within the usual noise for this many rows. Name no cause.",
+    "untested": "Chance cannot be ruled out. Say where it moved most, but name no cause.",
+    "spread_evenly": (
+        "The change is spread evenly over the dimensions tried. Say so, and name no cause."
+    ),
+}
 
 
-def describe(
-    findings: Findings, measure: str, periods: tuple[Period, Period], looked_inside: bool
-) -> str:
-    lines = [
-        f"{measure} {movement(findings.before, findings.after)}. "
-        f"The periods are {periods[0]} and {periods[1]}.",
-        *_conclusion(findings, looked_inside),
-        *(f"Also stands out: {_cause(each, shares=False)}" for each in findings.exceptions),
-    ]
-    if findings.mix is not None and findings.rate is not None:
-        lines.append(
-            f"By {findings.dimensions[0]}, the change is {figure(findings.mix)} from mix (the "
-            f"values' weights) and {figure(findings.rate)} from rate (within the values)."
-        )
+def describe(found: Explanation, with_values: bool) -> str:
+    """Without `with_values`, it quotes no figure and no value from the data."""
+    findings = found.findings
+    lines = [f"The periods are {found.periods[0]} and {found.periods[1]}."]
+    lines += _figures(found) if with_values else [_verdict(findings)]
     if findings.simpsons_paradox:
-        whole, within = ("rose", "fell") if (findings.change or 0) > 0 else ("fell", "rose")
         lines.append(
-            f"This is Simpson's paradox: the whole {whole} although the measure {within} within "
-            f"all or nearly all of {findings.simpsons_paradox}, because the mix shifted. Name it."
+            "This is Simpson's paradox: the whole moved one way, and the measure within all or "
+            f"nearly all of {findings.simpsons_paradox} the other, as the mix shifted. Name it."
         )
     if findings.dimensions:
         lines.append(
             f"Dimensions tried: {', '.join(findings.dimensions)}. Each splits the same change, so "
             "never add parts of different dimensions."
         )
-    lines += [f"Warning: {warning.text}" for warning in findings.warnings]
+    lines += [
+        each.text("en") if isinstance(each.text, Message) else f"Warning: {each.text}"
+        for each in findings.warnings
+        if with_values or not each.has_values
+    ]
     return "\n".join([*lines, _INSTRUCTIONS])
 
 
-def label(part: Part) -> str:
+def _figures(found: Explanation) -> Iterator[str]:
+    findings = found.findings
+    yield f"The measure {movement(findings.before, findings.after)}."
+    if cause := findings.cause:
+        yield f"Most surprising: {_cause(cause)}"
+        subject = "the change in its denominator" if cause.effect == "mix" else "its change"
+        if inside := findings.inside:
+            yield f"Inside {_label(cause.part)}, looking at {subject}: {_cause(inside)}"
+        elif found.looked_inside:
+            yield f"Inside {_label(cause.part)}, no single value accounts for {subject}."
+    else:
+        yield _verdict(findings)
+    yield from (f"Also stands out: {_cause(each, shares=False)}" for each in findings.exceptions)
+    if findings.mix is not None and findings.rate is not None:
+        yield (
+            f"By {findings.dimensions[0]}, the change is {figure(findings.mix)} from mix (the "
+            f"values' weights) and {figure(findings.rate)} from rate (within the values)."
+        )
+
+
+def _verdict(findings: Findings) -> str:
+    if findings.verdict in ("spread_evenly", "untested") and not findings.dimensions:
+        return "No column was suitable to split it by. Name no cause, or pass `dimensions`."
+    if findings.verdict == "spread_evenly" and findings.exceptions:
+        return "The change is spread widely, and no single value accounts for it. Name no cause."
+    return _VERDICTS[findings.verdict]
+
+
+def _label(part: Part) -> str:
     """Stored values are quoted, so that none can be taken for part of the text."""
     if part.value is None:
         return f"{part.dimension} = NULL"
@@ -68,34 +99,12 @@ def movement(before: Decimal | None, after: Decimal | None) -> str:
     return f"{'rose' if after > before else 'fell'} {span}, by {figure(size)}{percent}"
 
 
-def _conclusion(findings: Findings, looked_inside: bool) -> Iterator[str]:
-    if cause := findings.cause:
-        yield f"Most surprising: {_cause(cause)}"
-        subject = "the change in its denominator" if cause.effect == "mix" else "its change"
-        if findings.inside:
-            yield f"Inside {label(cause.part)}, looking at {subject}: {_cause(findings.inside)}"
-        elif looked_inside:
-            yield f"Inside {label(cause.part)}, no single value accounts for {subject}."
-    elif findings.verdict == "no_data":
-        yield "A period has no rows with a value. Check the dates and the filter. Name no cause."
-    elif findings.verdict == "within_noise":
-        yield "The change lies within the usual noise for this many rows. Name no cause."
-    elif not findings.dimensions:
-        yield "No column was suitable to split it by. Name no cause, or pass `dimensions`."
-    elif findings.verdict == "untested":
-        yield "The table shows where it moved most, which may be chance. Name no cause."
-    elif findings.exceptions:
-        yield "The change is spread widely, and no single value accounts for it. Name no cause."
-    else:
-        yield "The change is spread evenly over the dimensions tried. Say so, and name no cause."
-
-
 def _cause(cause: Cause, shares: bool = True) -> str:
     part = cause.part
     status = {"new": ", which is new,", "vanished": ", which has vanished,"}.get(
         part.status or "", ""
     )
-    text = f"{label(part)}{status} {movement(part.before, part.after)}."
+    text = f"{_label(part)}{status} {movement(part.before, part.after)}."
     if part.weight_before is not None:
         text += (
             f" Its weight went from {part.weight_before:.1%} to {part.weight_after:.1%}. It "

@@ -67,6 +67,7 @@ def excerpt_of(
     max_columns: int | None = None,
 ) -> Excerpt | None:
     """As much as `fits` accepts; None when that is not even one cell."""
+    max_rows = min(max_rows, result.display.posted_rows or max_rows)
     columns, rows = result.columns[:max_columns], readable_rows(result, language, max_rows)
     if not (columns and rows):
         return None

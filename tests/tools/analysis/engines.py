@@ -1,8 +1,8 @@
-"""Runs `explain_change` on a real engine, through a plain connection."""
+"""Runs an analysis on a real engine, through a plain connection."""
 
 from datetime import date
 
-from tools.analysis.explain import explain_change
+from tools.analysis.explain import Analysis, Change
 from tools.results import Column, QueryResult
 from tools.sql.schema.tables import Table, TableColumn
 
@@ -36,7 +36,12 @@ class Engine:
             truncated=len(rows) > self.most_rows,
         )
 
-    async def explain(self, measure, **changed):
+    sample = first_level = run
+
+    async def inside(self, sql, without_value):
+        return await self.run(sql)
+
+    async def explain(self, measure, today=date(2025, 7, 1), **changed):
         arguments = {"table": "orders", "date_column": "day", "before": MARCH, "after": MAY}
-        arguments |= {"today": date(2025, 7, 1), "run": self.run, "schema": self.schema}
-        return await explain_change(measure=measure, dialect=self.dialect, **arguments | changed)
+        change = Change(measure=measure, **arguments | changed)
+        return await Analysis(change, self.schema, self.dialect, today).run(self)

@@ -11,8 +11,7 @@ import pytest
 from langchain_core.tools import ToolException
 
 from tests.tools.analysis.engines import MARCH, MAY, Engine, table
-from tools.analysis.rows import PreparedRows
-from tools.sql.errors import Costly
+from tools.analysis.wording import describe
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import ForeignKey
 
@@ -99,28 +98,24 @@ async def direct(engine, measure, period):
 
 
 def assert_adds_up(found):
-    names = [column.name for column in found.result.columns]
-    at = names.index("contribution" if found.findings.kind == "ratio" else "change")
     assert found.findings.dimensions
-    for dimension in found.findings.dimensions:
-        parts = [Decimal(row[at]) for row in found.result.rows if row[0] == dimension]
-        assert sum(parts) == found.findings.change
-    assert sum(step.amount for step in found.waterfall[:-1]) == found.waterfall[-1].amount
+    for parts in filter(None, (*found.parts, found.inside)):
+        assert sum(part.contribution for part in parts) == found.findings.change
 
 
-def kinds(found):
-    return {warning.kind for warning in found.findings.warnings}
+def told(found):
+    return describe(found, with_values=True)
 
 
 async def test_it_finds_the_cause_through_a_foreign_key_and_looks_inside(engine):
     found = await engine.explain("sum(paid)")
     assert len(engine.queries) == 3
-    assert found.result.rows[0][:2] == ("customers.country", IVORY)
+    assert (found.parts[0][0].dimension, found.parts[0][0].value) == ("customers.country", IVORY)
     assert found.findings.inside.part.value == "mobile"
     assert set(found.findings.dimensions) == {"customers.country", "device", "coupon"}
     assert found.findings.after == await direct(engine, "sum(paid)", MAY)
-    assert f"accounts for {found.findings.cause.part.share:.1%}" in found.text
-    assert not kinds(found)
+    assert f"accounts for {found.findings.cause.part.share:.1%}" in told(found)
+    assert not found.findings.warnings
     assert_adds_up(found)
 
 
@@ -153,7 +148,7 @@ async def test_the_parts_add_up_to_what_the_engine_computes(engine, measure, kin
 async def test_null_new_and_vanished_values_are_parts(engine):
     where = "coupon IS NULL OR coupon LIKE 'only%' -- a comment"
     found = await engine.explain("count(*)", dimensions=["Coupon"], where=where)
-    statuses = {row[1]: row[-1] for row in found.result.rows}
+    statuses = {part.value: part.status for part in found.parts[0]}
     assert statuses == {None: None, "only3": "vanished", "only5": "new"}
     assert_adds_up(found)
 
@@ -162,7 +157,7 @@ async def test_a_truncated_result_only_makes_other_larger(engine):
     engine.most_rows = 7
     found = await engine.explain("sum(paid)", dimensions=["note", "coupon"])
     assert found.findings.before == await direct(engine, "sum(paid)", MARCH)
-    assert [row[1] for row in found.result.rows].count("other") == 2
+    assert [parts[-1].status for parts in found.parts] == ["other", "other"]
     assert_adds_up(found)
 
 
@@ -170,7 +165,7 @@ async def test_simpsons_paradox_is_named(engine):
     found = await engine.explain("avg(won)", table="trials")
     assert (found.findings.simpsons_paradox, found.findings.cause.effect) == ("plan", "mix")
     assert (found.findings.mix, found.findings.rate) == (Decimal("-0.249"), Decimal("0.035"))
-    assert "Simpson's paradox" in found.text
+    assert "Simpson's paradox" in told(found)
 
 
 async def test_noise_and_an_even_change_name_no_cause(engine):
@@ -187,26 +182,22 @@ async def test_noise_and_an_even_change_name_no_cause(engine):
 async def test_a_measure_that_does_not_add_up_says_so(engine, measure):
     found = await engine.explain(measure)
     assert found.findings.after == await direct(engine, measure, MAY)
-    assert "not_additive" in kinds(found)
-    assert not found.waterfall
+    assert "do not add up" in told(found)
 
 
 async def test_warnings_about_the_periods(engine):
     found = await engine.explain("count(*)", after=["2025-05-01", "2025-07-01"])
-    assert kinds(found) == {"unequal_periods", "data_ends_early"}
-    assert "unfinished_period" in kinds(await engine.explain("count(*)", today=date(2025, 5, 31)))
+    assert "31 days, then 61 days" in told(found)
+    assert "data may be missing" in told(found)
+    assert "unfinished" in told(await engine.explain("count(*)", today=date(2025, 5, 31)))
     for measure in ("sum(paid)", "avg(paid)", "max(paid)"):
         for where in ("day < '2025-04-01'", "paid < 0"):
             assert (await engine.explain(measure, where=where)).findings.verdict == "no_data"
 
 
-async def test_prepared_rows_stand_in_for_a_table(engine):
-    sql = "SELECT o.day, paid, country FROM orders o LEFT JOIN customers c ON c.id = customer_id"
-    columns = table("revenue", "day date, paid decimal, country text").columns
-    rows = PreparedRows("revenue", sql, columns, ("country",))
-    found = await engine.explain("sum(paid)", table=rows)
-    assert found.result.rows[0][:2] == ("country", IVORY)
-    assert len(engine.queries) == 1
+async def test_a_few_totals_are_not_called_noise(engine):
+    found = await engine.explain("sum(paid)", where="id < 20")
+    assert found.findings.verdict == "untested"
 
 
 @pytest.mark.parametrize(
@@ -229,11 +220,3 @@ async def test_prepared_rows_stand_in_for_a_table(engine):
 async def test_a_wrong_argument_says_how_to_mend_it(arguments, message):
     with pytest.raises(ToolException, match=message):
         await Engine(None, "postgres", SCHEMA).explain(**{"measure": "sum(paid)"} | arguments)
-
-
-async def test_a_need_for_approval_is_passed_on():
-    async def run(sql):
-        raise Costly(sql, 1e9)
-
-    with pytest.raises(Costly):
-        await Engine(None, "trino", SCHEMA).explain("sum(paid)", run=run)

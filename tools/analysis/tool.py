@@ -1,0 +1,120 @@
+"""The tool with which the model asks where a change came from."""
+
+import math
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import ArgsSchema
+from pydantic import BaseModel, Field, InstanceOf
+
+from config.messages import Message
+from tools.analysis.table import columns_of, display_of, rows_of
+from tools.analysis.wording import describe
+from tools.async_tool import AsyncTool
+from tools.context import ToolContext
+from tools.results import QueryResult
+from tools.sql.availability import naming_outages
+from tools.sql.errors import Costly
+from tools.sql.result_recorder import ResultRecorder
+from tools.sql.source import DataSource, QueryRun
+from tools.sql.sources import Sources
+
+_SQLGLOT_NAMES = {"PostgreSQL": "postgres", "MariaDB": "mysql"}  # the others are in lower case
+_ONCE_MORE = Message("If one value stands out, this runs once more, on only that value's rows.")
+
+
+class _Arguments(BaseModel):
+    table: str
+    measure: str = Field(description="Such as sum(paid) AS revenue, or a metric's name")
+    date_column: str
+    before: list[str] = Field(description="[first day, first day after]")
+    after: list[str]
+    dimensions: list[str] | None = Field(None, description="Leave out to try all")
+    where: str | None = None
+    source: str | None = None
+
+
+class ExplainChange(AsyncTool):
+    """Splits a change by the table's dimensions, and stores the parts as a result."""
+
+    name: str = "explain_change"
+    description: str = "Find why a number changed between two periods, with a chart."
+    args_schema: ArgsSchema | None = _Arguments
+    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
+
+    sources: InstanceOf[Sources]
+    recorder: InstanceOf[ResultRecorder]
+    time_zone: str
+    approval_cost: float = math.inf
+
+    async def _arun(
+        self, config: RunnableConfig, source: str | None = None, **arguments: Any
+    ) -> tuple[str, dict[str, Any]]:
+        from tools.analysis.explain import Analysis, Change  # sqlglot is slow to import
+
+        context, name = ToolContext.of(config), source or self.sources.default
+        change, today = Change(**arguments), datetime.now(ZoneInfo(self.time_zone)).date()
+        with naming_outages(name):
+            opened = await self.sources.open(name, context)
+            dialect = _SQLGLOT_NAMES.get(opened.dialect.name, opened.dialect.name.lower())
+            runner = _Runner(opened, context, self.approval_cost)
+            found = await Analysis(change, await opened.schema(), dialect, today).run(runner)
+        run, language = runner.first, context.language
+        result = run.result.model_copy(
+            update={
+                "columns": columns_of(found),
+                "rows": rows_of(found, language),
+                "truncated": False,  # What was not fetched is counted under "other".
+                "statements": tuple(runner.statements),
+            }
+        )
+        warnings = (each.text for each in found.findings.warnings)
+        notices = (each(language) for each in warnings if isinstance(each, Message))
+        run = replace(run, result=result, notices=(*run.notices, *notices), repairs=())
+        text = describe(found, self.sources.rights.send_rows_to_model)
+        return await self.recorder.record(run, name, display_of(found, language), context, text)
+
+
+@dataclass
+class _Runner:
+    """Runs each query as the SQL tool would, and keeps what ran."""
+
+    source: DataSource
+    context: ToolContext
+    approval_cost: float
+    statements: list[str] = field(default_factory=list)
+    first: QueryRun = field(init=False)
+
+    async def sample(self, sql: str) -> QueryResult:
+        """A yes does not cover the sample, so that the first level stays as it was shown."""
+        return (await self._run(sql, self.approval_cost, sql)).result
+
+    async def first_level(self, sql: str) -> QueryResult:
+        try:
+            self.first = await self._run(sql, self._max_cost, sql)
+        except Costly as error:
+            raise Costly(f"-- {_ONCE_MORE(self.context.language)}\n{sql}", error.cost) from None
+        return self.first.result
+
+    async def inside(self, sql: str, without_value: str) -> QueryResult:
+        return (await self._run(sql, self._max_cost, without_value)).result
+
+    @property
+    def _max_cost(self) -> float:
+        return math.inf if self.context.approved else self.approval_cost
+
+    async def _run(self, sql: str, max_cost: float, audited: str) -> QueryRun:
+        was_held = False
+        try:
+            run = await self.source.run(sql, max_cost)
+        except Costly:
+            was_held = True
+            raise
+        finally:
+            if not was_held:
+                self.context.on_query(audited)
+        self.statements.append(sql)
+        return run
