@@ -121,5 +121,31 @@ SELECT
 FROM drawn JOIN products ON products.id = product_id
 ORDER BY drawn.id;
 
+-- From March, most visits that came from search on a phone are gone, for "Why did visits fall?".
+CREATE TABLE website_visits (
+    id int PRIMARY KEY,
+    visited_on date NOT NULL,
+    channel text NOT NULL,
+    device text NOT NULL,
+    landing_page text NOT NULL
+);
+COMMENT ON TABLE website_visits IS 'Visits to the coffee shop''s website';
+
+WITH drawn AS (
+    SELECT
+        n + 1 AS id,
+        date '2026-01-01' + n / 50 AS day,
+        (ARRAY['Direct', 'Direct', 'Direct', 'Direct', 'Search', 'Search', 'Search', 'Social',
+               'Social', 'Newsletter'])[1 + get_byte(bytes, 0) % 10] AS channel,
+        CASE WHEN get_byte(bytes, 1) < 180 THEN 'Phone' ELSE 'Desktop' END AS device,
+        (ARRAY['Home', 'Home', 'Beans', 'Equipment'])[1 + get_byte(bytes, 2) % 4] AS landing_page,
+        get_byte(bytes, 3) AS luck
+    FROM generate_series(0, 4499) AS n, sha256(convert_to('visit' || n, 'UTF8')) AS bytes
+)
+INSERT INTO website_visits
+SELECT id, day, channel, device, landing_page
+FROM drawn
+WHERE NOT (day >= date '2026-03-01' AND channel = 'Search' AND device = 'Phone' AND luck < 240);
+
 DROP FUNCTION pg_temp.dice;
-ANALYZE sales_data, customers, products, orders;
+ANALYZE sales_data, customers, products, orders, website_visits;

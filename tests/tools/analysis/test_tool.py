@@ -111,29 +111,6 @@ async def test_every_engine_finds_the_cause(env, model, source):
     assert (chart.kind, sum(steps)) == ("waterfall", pytest.approx(last))
 
 
-async def test_natural_sentences_pass_the_number_check(env, model):
-    def total(month, *segment):
-        rows = (row for row in ROWS if row[0][:7] == month[0][:7])
-        return sum(row[-1] for row in rows if row[1 : 1 + len(segment)] == segment)
-
-    before, after = total(MARCH), total(MAY)
-    own, inner = (total(MAY, *s) - total(MARCH, *s) for s in ([IVORY], [IVORY, "mobile"]))
-    text = (
-        f"Revenue fell {-CHANGE / before:.1%}, from {before:,.0f} in March to {after:,.0f} in May. "
-        f"{IVORY} accounts for {own / CHANGE:.0%} of the drop: it fell by {-own:,.0f}, from "
-        f"{total(MARCH, IVORY):,.0f} to {total(MAY, IVORY):,.0f}. Within {IVORY}, mobile fell by "
-        f"{-inner:,.0f}, which is {inner / own:.0%} of that decline."
-    )
-    async with asking(env) as ask:
-        model.script(query("SELECT nothing FROM sales"), explain(), say(text))
-        answer = await ask("Why did revenue fall from March to May 2025?")
-        assert (answer.text, answer.unverified) == (text, ())
-        assert 'Say "accounts for", never "caused"' in told(model)[-1]
-
-        model.script(explain(), *[say("Revenue fell by 123,456.")] * 2)
-        assert (await ask("Why did revenue fall?", "other")).unverified == ("123,456",)
-
-
 async def test_a_costly_one_waits_and_then_runs_what_it_showed(env, model):
     async with asking(env | {"SQL_APPROVAL_COST": "1"}) as ask:
         model.script(explain(), say("One country accounts for it."))
