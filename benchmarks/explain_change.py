@@ -1,14 +1,17 @@
-"""How often `explain_change` finds a planted cause, and how long its first level takes.
+"""How often `explain_change` finds a planted cause, and how much CPU time it takes.
 
 python -m benchmarks.explain_change causes [--tables 200] [--seed 5000]
-python -m benchmarks.explain_change speed [--rows 10000000]
+python -m benchmarks.explain_change speed [--rows 10000000] [--pairs 3]
 """
 
 import argparse
 import asyncio
+import os
 import time
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
+from statistics import median
 
 import duckdb
 import numpy as np
@@ -99,7 +102,7 @@ async def causes(options):
         random = np.random.default_rng(options.seed + n)
         measure, changed = PLANTED[n % len(PLANTED)]
         found, cause = await trial(random, measure, changed=changed)
-        first = found.result.rows[0][:2] == cause
+        first = (found.parts[0][0].dimension, found.parts[0][0].value) == cause
         for key in (f"{measure}, {changed} changed", "all with a cause"):
             counts.setdefault(key, Counter()).update(
                 tables=1,
@@ -118,40 +121,71 @@ async def causes(options):
             print(f"After {n + 1} tables of each kind:", *lines, sep="\n  ", flush=True)
 
 
-async def time_first_level(cursor, dialect, rows):
-    values = ", ".join(f"'v' || (n * 7919 % 10007 % {size})" for size in SIZES.values())
-    cursor.execute(
-        f"CREATE TABLE orders ({COLUMNS}); INSERT INTO orders SELECT DATE '2025-03-01' + "
-        f"CAST(n % 61 AS int), n % 9973 / 7.0, n % 2, {values} "
-        f"FROM generate_series(CAST(1 AS bigint), {rows}) AS numbers(n); ANALYZE orders"
+class Timed(Engine):
+    """Notes the CPU time of each query, which a busy machine changes less than elapsed time."""
+
+    def __init__(self, cursor, dialect, clock):
+        super().__init__(cursor, dialect, SCHEMA)
+        self.clock, self.seconds = clock, []
+
+    async def run(self, sql):
+        start = self.clock()
+        result = await super().run(sql)
+        self.seconds.append(self.clock() - start)
+        return result
+
+
+async def compare(engine, options):
+    """The dimensions are independent and skewed. One channel's rows are cut in the later period."""
+    values = ", ".join(
+        f"'{name} ' || CAST(floor({size} * power(random(), 2)) AS int)"
+        for name, size in SIZES.items()
     )
-    engine = Engine(cursor, dialect, SCHEMA)
+    engine.cursor.execute(
+        f"SELECT setseed(0.5); CREATE TABLE orders ({COLUMNS}); INSERT INTO orders SELECT DATE "
+        f"'2025-03-02' + CAST(n % 60 AS int), random() * 1000, n % 2, {values} FROM generate_series"
+        f"(1, {options.rows}) AS numbers(n); UPDATE orders SET day = day - 30, paid = paid * 2 "
+        "WHERE day >= '2025-04-16' AND channel = 'channel 1'; ANALYZE orders"
+    )
+    engine.cursor.execute("SELECT count(*) FROM orders")  # The first scan also sets hint bits.
+    periods = {"before": ["2025-03-02", "2025-04-01"], "after": ["2025-04-01", "2025-05-01"]}
     for measure in ("count(*)", "sum(paid)", "avg(paid)"):
-        found = await engine.explain(measure, after=["2025-04-01", "2025-05-01"])
-        sample = next(sql for sql in reversed(engine.queries) if "LIMIT" in sql)
         by_hand = (
             f"SELECT later, {', '.join(SIZES)}, {measure} FROM (SELECT *, day >= '2025-04-01' AS "
-            "later FROM orders WHERE day >= '2025-03-01' AND day < '2025-05-01') AS o GROUP BY "
+            "later FROM orders WHERE day >= '2025-03-02' AND day < '2025-05-01') AS o GROUP BY "
             f"GROUPING SETS ((later), {', '.join(f'(later, {name})' for name in SIZES)})"
         )
-        seconds = {sql: [] for sql in (sample, found.result.sql, by_hand)}
-        for sql in list(seconds) * 3:
-            start = time.perf_counter()
-            await engine.run(sql)
-            seconds[sql].append(time.perf_counter() - start)
-        sampling, ours, theirs = map(min, seconds.values())
+        pairs = []
+        for _ in range(options.pairs):
+            engine.seconds = []
+            await engine.explain(measure, **periods)
+            await engine.run(by_hand)
+            sample, first, inside, theirs = engine.seconds
+            pairs.append((theirs, (sample + first) / theirs, (sample + first + inside) / theirs))
+        theirs, first, whole = map(median, zip(*pairs, strict=True))
         print(
-            f"{dialect} {measure}: sample {sampling:.3f} s + first level {ours:.3f} s, by hand "
-            f"{theirs:.3f} s: {(sampling + ours) / theirs:.2f} times"
+            f"{engine.dialect} {measure}: by hand {theirs:.2f} s; the sample and the first level "
+            f"{first:.2f} times that; with the level inside the cause {whole:.2f} times",
+            flush=True,
         )
 
 
 async def speed(options):
-    await time_first_level(duckdb.connect(), "duckdb", options.rows)
+    """Each engine has one thread. PostgreSQL's clock is read from /proc, so this needs Linux."""
+    with duckdb.connect(config={"threads": 1}) as connection:
+        await compare(Timed(connection, "duckdb", time.process_time), options)
     async with private_postgres() as server:
         with closing(psycopg2.connect(server.create_database())) as connection:
             connection.autocommit = True
-            await time_first_level(connection.cursor(), "postgres", options.rows)
+            stat = Path(f"/proc/{connection.get_backend_pid()}/stat")
+
+            def clock():
+                ticks = stat.read_text().rpartition(")")[2].split()[11:13]
+                return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+            cursor = connection.cursor()
+            cursor.execute("SET max_parallel_workers_per_gather = 0")
+            await compare(Timed(cursor, "postgres", clock), options)
 
 
 if __name__ == "__main__":
@@ -160,5 +194,6 @@ if __name__ == "__main__":
     parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--seed", type=int, default=5000)
     parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--pairs", type=int, default=3)
     options = parser.parse_args()
     asyncio.run({"causes": causes, "speed": speed}[options.part](options))

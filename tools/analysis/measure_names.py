@@ -8,7 +8,7 @@ from config.messages import Message
 from tools.analysis.rows import Field
 
 _COUNT = Message("Number of {table}")
-_OF_A_COLUMN = {
+_OF_A_COLUMN: dict[type[exp.Expr], Message] = {
     exp.Sum: Message("Sum of {column}"),
     exp.Avg: Message("Average {column}"),
     exp.Max: Message("Highest {column}"),

@@ -10,6 +10,7 @@ from tools.analysis.ranking import Scored
 from tools.analysis.totals import Segment
 
 _SHOWN_VALUES = 8
+_ZERO = Decimal(0)
 
 
 def shown_parts(
@@ -33,7 +34,7 @@ def shown_parts(
             # Taken as one segment, a change in mix among these values would look like one in rate.
             hidden = [each.segment for each in scored if each not in shown]
             hidden.append(rest.without(*hidden))
-            rate = sum((part_of(name, s, total, kind).rate or 0 for s in hidden), Decimal(0))
+            rate = sum((part_of(name, s, total, kind).rate or _ZERO for s in hidden), _ZERO)
             other = replace(other, rate=rate, mix=other.contribution - rate)
         parts.append(replace(other, status="other"))
     if within:
@@ -43,7 +44,7 @@ def shown_parts(
         left = change - sum(part.contribution or 0 for part in parts)
         at = max(range(len(parts)), key=lambda n: _size(parts[n]))
         part = parts[at]
-        half = "mix" if abs(part.mix or Decimal(0)) > abs(part.rate or Decimal(0)) else "rate"
+        half = "mix" if abs(part.mix or _ZERO) > abs(part.rate or _ZERO) else "rate"
         parts[at] = replace(
             part,
             contribution=(part.contribution or 0) + left,
@@ -70,4 +71,4 @@ def _chosen(scored: Sequence[Scored]) -> list[Scored]:
 
 
 def _size(part: Part) -> Decimal:
-    return abs(part.contribution or part.change or Decimal(0))
+    return abs(part.contribution or part.change or _ZERO)

@@ -36,7 +36,10 @@ class Engine:
             truncated=len(rows) > self.most_rows,
         )
 
-    sample = first_level = run
+    async def first_level(self, sql):
+        return await self.run(sql)
+
+    sample = first_level
 
     async def inside(self, sql, without_value):
         return await self.run(sql)
