@@ -15,6 +15,7 @@ from tools.documents.tool import QueryKnowledgeBase
 from tools.results import ResultStore
 from tools.sql.across_sources import across
 from tools.sql.availability import Availability
+from tools.sql.dbt.metrics.catalog import MetricCatalog
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
 from tools.sql.result_recorder import ResultRecorder
@@ -82,6 +83,7 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     EXPLAIN_TOOL: lambda r: ExplainChange(
         sources=r.sources,
         recorder=r.recorder,
+        metrics=MetricCatalog(r.sources, r.availability),
         time_zone=r.settings.file.timezone,
         approval_cost=r.settings.sql_approval_cost,
     ),

@@ -54,6 +54,9 @@ class Change:
     after: Sequence[str]
     dimensions: Sequence[str] | None = None
     where: str | None = None
+    # Of a governed metric: its own filter, which applies beside `where`, and its label.
+    metric_where: str | None = None
+    name: str = ""
 
 
 class Analysis:
@@ -68,12 +71,14 @@ class Analysis:
         self._length_ratio = second.days_elapsed(today) / first.days
         self._source = source = RowSource(change.table, schema)
         day = source.date_field(change.date_column)
-        self._queries = Queries(source, change.measure, change.where, day, self._periods, dialect)
+        filters = [each for each in (change.metric_where, change.where) if each and each.strip()]
+        self._queries = Queries(source, change.measure, filters, day, self._periods, dialect)
         self._kind = self._queries.measure.kind
         self._named = source.named_dimensions(change.dimensions or ())
         if len(self._named) > _MOST_DIMENSIONS:
             raise ToolException(f"`dimensions` may name at most {_MOST_DIMENSIONS} columns.")
-        self._name = self._queries.alias.replace("_", " ") or measure_name(
+        name = change.name or self._queries.alias.replace("_", " ")
+        self._name = name or measure_name(
             self._queries.measure.tree, self._queries.measure_fields, source.table.name
         )
         self._warnings: list[Caveat] = []

@@ -30,15 +30,13 @@ class Queries:
         self,
         source: RowSource,
         measure: str,
-        where: str | None,
+        filters: Sequence[str],
         date: Field,
         periods: tuple[Period, Period],
         dialect: str,
     ) -> None:
         self._source, self._date, self._periods, self._dialect = source, date, periods, dialect
-        self._where = None
-        if where and where.strip():
-            self._where = parse_fragment(where, "where", source, dialect)
+        self._filters = [parse_fragment(each, "where", source, dialect) for each in filters]
         parsed = parse_fragment(measure, "measure", source, dialect)
         self.measure_fields = list(parsed.fields.values())
         # The innermost query names the measure's columns c0, c1, and so on.
@@ -173,9 +171,9 @@ class Queries:
             for period in self._periods
         )
         conditions, used = [f"({ranges})"], [self._date, *self.measure_fields, *fields]
-        if self._where:
-            conditions.append(self._sql(self._where.tree))
-            used += self._where.fields.values()
+        for each in self._filters:
+            conditions.append(self._sql(each.tree))
+            used += each.fields.values()
         if within:
             conditions.append(self._equals(*within))
             used.append(within[0])

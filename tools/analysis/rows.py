@@ -74,7 +74,7 @@ class RowSource:
             raise ToolException(f'"{name}" in `{argument}` is ambiguous. Use one of: {choices}.')
         raise ToolException(
             f'"{name}" in `{argument}` is not a column of {self.table.label}, nor of a table that '
-            f"one of its foreign keys leads to. {_suggest(bare, [f.name for f in self.fields])}"
+            f"one of its foreign keys leads to. {suggestion(bare, [f.name for f in self.fields])}"
         )
 
     def date_field(self, name: str) -> Field:
@@ -114,7 +114,7 @@ def _find_table(name: str, schema: Schema) -> Table:
     if found:
         choices = ", ".join(table.full_label for table in found)
         raise ToolException(f'The table "{name}" is ambiguous. Use one of: {choices}.')
-    raise ToolException(f'There is no table "{name}". {_suggest(name, list(schema.by_label))}')
+    raise ToolException(f'There is no table "{name}". {suggestion(name, list(schema.by_label))}')
 
 
 def _many_to_one(table: Table, schema: Schema) -> Iterable[tuple[ForeignKey, Table]]:
@@ -146,7 +146,7 @@ def _is_category(field: Field) -> bool:
     return bool(column.values or _CATEGORY_TYPE.match(column.type))
 
 
-def _suggest(name: str, choices: Sequence[str]) -> str:
+def suggestion(name: str, choices: Sequence[str]) -> str:
     if near := [choice for _, choice in nearest(name, choices, 5)]:
         return f"Nearest: {', '.join(near)}."
     return f"There are: {', '.join(choices[:30]) or 'none'}{', …' * (len(choices) > 30)}."

@@ -1,34 +1,38 @@
 """The tool with which the model asks where a change came from."""
 
 import math
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import ArgsSchema
+from langchain_core.tools import ArgsSchema, ToolException
 from pydantic import BaseModel, Field, InstanceOf
 
 from config.messages import Message
+from tools.analysis.rows import suggestion
 from tools.analysis.table import columns_of, display_of, rows_of
 from tools.analysis.wording import describe
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
 from tools.results import QueryResult
 from tools.sql.availability import naming_outages
-from tools.sql.errors import Costly
+from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
+from tools.sql.errors import Costly, QueryFailed
 from tools.sql.result_recorder import ResultRecorder
 from tools.sql.source import DataSource, QueryRun
 from tools.sql.sources import Sources
 
 _SQLGLOT_NAMES = {"PostgreSQL": "postgres", "MariaDB": "mysql"}  # the others are in lower case
+_METRIC = re.compile(r"\s*([\w:-]+)(?:\s+AS\s.*)?\s*", re.IGNORECASE)
 _ONCE_MORE = Message("If one value stands out, this runs once more, on only that value's rows.")
 
 
 class _Arguments(BaseModel):
     table: str
-    measure: str = Field(description="Such as sum(paid) AS revenue, or a metric's name")
+    measure: str = Field(description="Like sum(paid) AS revenue")
     date_column: str
     before: list[str] = Field(description="[first day, first day after]")
     after: list[str]
@@ -46,9 +50,14 @@ class ExplainChange(AsyncTool):
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
 
     sources: InstanceOf[Sources]
+    metrics: InstanceOf[MetricCatalog]
     recorder: InstanceOf[ResultRecorder]
     time_zone: str
     approval_cost: float = math.inf
+
+    def model_post_init(self, context: Any, /) -> None:
+        if self.metrics:
+            self.description += " `measure` may be a metric's name."
 
     async def _arun(
         self, config: RunnableConfig, source: str | None = None, **arguments: Any
@@ -57,11 +66,27 @@ class ExplainChange(AsyncTool):
 
         context, name = ToolContext.of(config), source or self.sources.default
         change, today = Change(**arguments), datetime.now(ZoneInfo(self.time_zone)).date()
+        if governed := await self._metric(change.measure, source):
+            name, split = governed.source, await governed.layer.split(governed.metric.name)
+            change = replace(
+                change,
+                table=split.table,
+                measure=split.measure,
+                date_column=split.date_column,
+                metric_where=split.where,
+                name=governed.metric.label,
+            )
         with naming_outages(name):
             opened = await self.sources.open(name, context)
             dialect = _SQLGLOT_NAMES.get(opened.dialect.name, opened.dialect.name.lower())
+            analysis = Analysis(change, await opened.schema(), dialect, today)
             runner = _Runner(opened, context, self.approval_cost)
-            found = await Analysis(change, await opened.schema(), dialect, today).run(runner)
+            try:
+                found = await analysis.run(runner)
+            except QueryFailed as error:
+                if governed and not isinstance(error, Costly):
+                    raise governed.layer.screened(error) from None
+                raise
         run, language = runner.first, context.language
         result = run.result.model_copy(
             update={
@@ -75,7 +100,24 @@ class ExplainChange(AsyncTool):
         notices = (each(language) for each in warnings if isinstance(each, Message))
         run = replace(run, result=result, notices=(*run.notices, *notices), repairs=())
         text = describe(found, self.sources.rights.send_rows_to_model)
+        if governed:
+            text = f"This is the governed metric, by {change.table}.{change.date_column}.\n{text}"
         return await self.recorder.record(run, name, display_of(found, language), context, text)
+
+    async def _metric(self, measure: str, source: str | None) -> SourceMetric | None:
+        """The governed metric that `measure` names. SQL is never a bare name, as it aggregates."""
+        if not (self.metrics and (named := _METRIC.fullmatch(measure))):
+            return None
+        metrics = await self.metrics.metrics()
+        found = metrics.get(f"{source}:{named[1]}") or metrics.get(named[1])
+        if not found and metrics:
+            raise ToolException(
+                "`measure` must be an aggregate, such as sum(paid), or a metric's name. "
+                + suggestion(named[1], list(metrics))
+            )
+        if found and source not in (None, "", found.source):
+            raise ToolException(f"The metric {named[1]} is in the source {found.source}.")
+        return found
 
 
 @dataclass
