@@ -28,6 +28,7 @@ from tools.registry import DOCUMENTS_TOOL
 from tools.sql.errors import DatabaseUnavailable
 
 _DOCUMENTS = Path(sample.__file__).parent / "documents"
+_DBT_MANIFEST = Path(sample.__file__).parent / "dbt/manifest.json"
 _LOCAL_TIMEOUT_SECONDS = 600
 _LOCAL_STEPS = 4  # a failed query, a good one, an answer and its correction
 
@@ -92,7 +93,10 @@ async def demo_settings(
     database = await stack.enter_async_context(sample_database(home, report))
     # A Redis and an index of its own, so that the demo never touches a real service's.
     own = {"docmind_home": home / "demo", "redis_url": None, "docmind_index_dir": None}
-    settings = settings.model_copy(update={"database_url": SecretStr(database), **own})
+    file = settings.file.model_copy(update={"dbt_manifest": _DBT_MANIFEST})
+    settings = settings.model_copy(
+        update={"database_url": SecretStr(database), "file": file, **own}
+    )
     if endpoint := settings.endpoint:
         report(f"Answers come from {endpoint.model}.")
         return settings, None

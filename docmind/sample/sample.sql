@@ -147,5 +147,8 @@ SELECT id, day, channel, device, landing_page
 FROM drawn
 WHERE NOT (day >= date '2026-03-01' AND channel = 'Search' AND device = 'Phone' AND luck < 240);
 
+-- The time spine of the dbt project, with which a metric is compared with an earlier month.
+CREATE VIEW calendar AS SELECT date '2023-12-01' + n AS day FROM generate_series(0, 851) AS n;
+
 DROP FUNCTION pg_temp.dice;
 ANALYZE sales_data, customers, products, orders, website_visits;

@@ -19,6 +19,10 @@ _SQL_TOOL = "query_sql_database"  # the registry is too heavy for a gateway to i
 _SEARCHES = ("query_knowledge_base", "search_web")
 
 _NOT_ONE_QUERY = Message("Only an answer that comes from one query of its own can be verified.")
+_GOVERNED = Message(
+    "This answer comes from a governed metric. Saved SQL would not follow a change to its "
+    "definition in dbt, so it cannot be verified."
+)
 _FROM_ELSEWHERE = Message(
     "This answer drew on a file, a document or the web, so its query cannot be saved."
 )
@@ -47,6 +51,8 @@ class NotRepeatable(Exception):
 
 def query_to_verify(answer: Answer) -> Query:
     """The query that gives the answer's rows again in any thread. Raises NotRepeatable."""
+    if any(each.call and each.call.tool == "query_metrics" for each in answer.results):
+        raise NotRepeatable(_GOVERNED)
     other_rows = any(step.rows is not None and step.tool != _SQL_TOOL for step in answer.steps)
     if answer.error or answer.titles or answer.options or other_rows or not answer.results:
         raise NotRepeatable(_NOT_ONE_QUERY)

@@ -12,6 +12,10 @@ from tools.sql.dbt.artifacts import read_artifact, validated
 from tools.sql.schema.tables import Layer
 
 _RELATIONS = ("model", "seed", "snapshot", "source")
+_UNUSED = {
+    *("checksum", "compiled_code", "constraints", "contract", "doc_blocks", "docs", "macro_sql"),
+    *("meta", "metrics", "raw_code", "refs", "sources", "tags", "unrendered_config"),
+}
 _MART = re.compile(r"(marts?|gold)/|(fct|fact|dim|mart|rpt)_")
 _STAGING = re.compile(r"(staging|stg|base|intermediate|int|raw|bronze|silver)/|(stg|int|base)_")
 
@@ -99,7 +103,7 @@ class _Node(BaseModel):
 
 def read_manifest(path: Path) -> Manifest:
     """Raises SetupError."""
-    content = read_artifact(path)
+    content = read_artifact(path, _UNUSED)
     groups = [content.get("nodes"), content.get("sources", {})]
     is_catalog = "/catalog/" in str(content.get("metadata", ""))
     if is_catalog or not all(isinstance(group, dict) for group in groups):

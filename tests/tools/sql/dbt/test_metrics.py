@@ -64,7 +64,8 @@ async def checks(env):
 
 
 async def test_each_kind_of_metric_equals_its_plain_sql(env, model):
-    in_2025 = "metric_time__day >= '2025-01-01' AND {{ TimeDimension('metric_time', 'year') }} < '2026-01-01'"
+    year = "{{ TimeDimension('metric_time', 'year') }}"
+    in_2025 = f"metric_time__day >= '2025-01-01' AND {year} < '2026-01-01'"
     names = ("order_count", "revenue", "return_rate", "lost_revenue")
     model.script(
         use(
@@ -80,7 +81,8 @@ async def test_each_kind_of_metric_equals_its_plain_sql(env, model):
     cities, growth, count = answer["results"]
     expected = rows(
         env,
-        f"""SELECT city, count(*), {REVENUE}, avg((status = 'returned')::int), sum(total) - {REVENUE}
+        f"""SELECT city, count(*), {REVENUE}, avg((status = 'returned')::int),
+            sum(total) - {REVENUE}
         FROM orders JOIN customers c ON c.id = customer_id
         WHERE extract(year FROM ordered_on) = 2025 GROUP BY 1 ORDER BY 3 DESC LIMIT 3""",
     )
@@ -123,8 +125,24 @@ async def test_mistakes_go_back_with_what_mends_them(env, model, tmp_path):
 @given(
     st.lists(
         st.sampled_from(
-            [*"{}%#' ()\n", "{{", "}}", "a", " = ", "'x'", "E'\\x7b'", "--", "/*", "*/", " AND "]
-            + ["{{ Dimension('a') }}", "{{ Dimension('a').b }}", "{{ 7 * 7 }}", "{% raw %}", "||"]
+            [
+                *"{}%#' ()\n",
+                "{{",
+                "}}",
+                "a",
+                " = ",
+                "'x'",
+                "E'\\x7b'",
+                "--",
+                "/*",
+                "*/",
+                " AND ",
+                "{{ Dimension('a') }}",
+                "{{ Dimension('a').b }}",
+                "{{ 7 * 7 }}",
+                "{% raw %}",
+                "||",
+            ]
         ),
         max_size=8,
     )

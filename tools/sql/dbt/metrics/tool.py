@@ -62,6 +62,7 @@ class QueryMetrics(AsyncTool):
         source, layer, _ = chosen[0]
         names = [each.metric.name for each in chosen]
         sql = await layer.sql(names, **request)
+        context.on_query(sql)
         max_cost = math.inf if context.approved else self.approval_cost
         try:
             with naming_outages(source):
