@@ -16,6 +16,7 @@ from tools.results import ResultStore
 from tools.sql.across_sources import across
 from tools.sql.availability import Availability
 from tools.sql.dbt.metrics.catalog import MetricCatalog
+from tools.sql.dbt.metrics.tool import QueryMetrics
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
 from tools.sql.result_recorder import ResultRecorder
@@ -25,11 +26,12 @@ from tools.web_search import SearchWeb
 SQL_TOOL = "query_sql_database"
 DESCRIBE_TOOL = "describe_tables"
 VALUES_TOOL = "find_values"
+METRICS_TOOL = "query_metrics"
 EXPLAIN_TOOL = "explain_change"
 DOCUMENTS_TOOL = "query_knowledge_base"
 WEB_TOOL = "search_web"
 CALCULATOR_TOOL = "calculate"
-QUERY_TOOLS = (SQL_TOOL, EXPLAIN_TOOL)  # They get rows from a source.
+QUERY_TOOLS = (SQL_TOOL, METRICS_TOOL, EXPLAIN_TOOL)  # They get rows from a source.
 # These steer the turn, so graph/control defines them. A profile can turn them off like any other.
 CONTROL_TOOLS = ("ask_user", "cannot_answer", "remember", "report", "schedule", "stay_silent")
 
@@ -51,6 +53,10 @@ class Resources:
     def availability(self) -> Availability:
         return Availability(self.sources)
 
+    @cached_property
+    def metrics(self) -> MetricCatalog:
+        return MetricCatalog(self.sources, self.availability)
+
     @property
     def catalog(self) -> Sources:
         """The sources, under the name by which tools written for version 0.1 read `rights`."""
@@ -62,6 +68,17 @@ def _web_search(resources: Resources) -> BaseTool | None:
     if not (key := settings.serper_api_key):
         return None
     return SearchWeb(url=settings.serper_url, key=key, seconds=settings.serper_timeout_seconds)
+
+
+def _query_metrics(resources: Resources) -> BaseTool | None:
+    if not resources.metrics:
+        return None
+    return QueryMetrics(
+        sources=resources.sources,
+        catalog=resources.metrics,
+        recorder=resources.recorder,
+        approval_cost=resources.settings.sql_approval_cost,
+    )
 
 
 def _look_up(tool: type[DescribeTables | FindValues], resources: Resources) -> BaseTool | None:
@@ -80,10 +97,11 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
     ),
     DESCRIBE_TOOL: lambda r: _look_up(DescribeTables, r),
     VALUES_TOOL: lambda r: _look_up(FindValues, r),
+    METRICS_TOOL: _query_metrics,
     EXPLAIN_TOOL: lambda r: ExplainChange(
         sources=r.sources,
         recorder=r.recorder,
-        metrics=MetricCatalog(r.sources, r.availability),
+        metrics=r.metrics,
         time_zone=r.settings.file.timezone,
         approval_cost=r.settings.sql_approval_cost,
     ),

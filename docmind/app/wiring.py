@@ -108,6 +108,8 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         schedules = Schedules(redis)
         live = live_file(settings, PLATFORMS)
         await stack.enter_async_context(in_background(live.watch()))
+        for project in engines.dbt_projects.values():
+            await stack.enter_async_context(in_background(project.watch()))
         index = SemanticIndex(library.embedder, redis)
         stack.push_async_callback(index.close)
         everything = engines.unrestricted()

@@ -13,13 +13,22 @@ from graph.context.prompts import PromptPrefix, system_prompt, without_possible_
 from graph.context.tool_definitions import tool_definitions
 from graph.knowledge.base import Knowledge
 from graph.model.profile import ModelProfile
-from tools.registry import DESCRIBE_TOOL, DOCUMENTS_TOOL, REGISTRY, SQL_TOOL, WEB_TOOL, Resources
+from tools.registry import (
+    DESCRIBE_TOOL,
+    DOCUMENTS_TOOL,
+    METRICS_TOOL,
+    REGISTRY,
+    SQL_TOOL,
+    WEB_TOOL,
+    Resources,
+)
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
 from tools.sql.sources_prompt import SourcesPrompt
 from tools.sql.thread.prompt_text import describe_files
 
 _SCHEMA_SHARE = 0.48
+_METRICS_SHARE = 0.3  # of the schema's room
 _FILES_SHARE = 0.5  # in bytes for each token, and so a sixth of the budget
 _WITH_KNOWLEDGE_SHARE = 0.62  # the most that the schema and the written knowledge take together
 # A model with less room than this gets fewer tables: it reads slowly, and they are not cached.
@@ -37,6 +46,7 @@ class PromptBuilder:
         self.model_profile = ModelProfile.of(settings)
         self._tools = tool_definitions(tools, self.model_profile.brief)
         self._schema_prompt = SourcesPrompt(resources.sources, resources.availability)
+        self._metrics = resources.metrics
         self.rights = resources.sources.rights
         self._library, self._thread = resources.library, resources.sources.thread
         self._time_zone = settings.file.timezone
@@ -60,6 +70,7 @@ class PromptBuilder:
             schema = SchemaText(f"Say so if the question needs the database: {error}")
         # Without picked tables the whole schema is shown, so there is nothing to look up.
         useful = {DESCRIBE_TOOL: bool(schema.picked) or not all_files, DOCUMENTS_TOOL: documents}
+        useful[METRICS_TOOL] = bool(await self._metric_list(budget))
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
         system = system_prompt(
             self._schema_prompt.dialect,
@@ -90,10 +101,17 @@ class PromptBuilder:
         thread.append(SchemaQuestion(text=without_possible_terms(str(question.text))))
         left = int(budget * _WITH_KNOWLEDGE_SHARE) - tokens(self.knowledge.latest.text)
         room = min(int(budget * _SCHEMA_SHARE), max(left, budget // 4))
+        if metrics := await self._metric_list(budget):
+            room -= tokens(metrics)
         schema = await self._schema_prompt.describe(thread, room, history.subject)
         if schema.picked and self.budget < _SMALL_MODEL_TOKENS:
-            return await self._schema_prompt.describe(thread, room // 2, history.subject)
-        return schema
+            schema = await self._schema_prompt.describe(thread, room // 2, history.subject)
+        return schema._replace(stable=f"{schema.stable}\n\n{metrics}\n") if metrics else schema
+
+    async def _metric_list(self, budget: int) -> str:
+        if METRICS_TOOL not in self._tools:
+            return ""
+        return await self._metrics.describe(int(budget * _SCHEMA_SHARE * _METRICS_SHARE))
 
     def today(self) -> date:
         return datetime.now(ZoneInfo(self._time_zone)).date()
