@@ -20,6 +20,7 @@ from config.access import (
     Written,
     split_source,
 )
+from config.messages import Language
 from config.reloading import Stamp
 from config.sources import Source, SourceName, path_from
 from config.values import TimeZone, time_zone
@@ -66,6 +67,7 @@ class ConfigFile(TomlTable):
     """The whole of docmind.toml."""
 
     timezone: TimeZone = Field(default_factory=_local_time_zone)
+    language: Language | None = None  # left out, the bot follows each question's
     table_style: TableStyle = "native"
     send_rows_to_model: bool = True  # false holds for every profile
     tools: tuple[Written, ...] = ()  # users' own, as module:name

@@ -7,13 +7,18 @@ The English text is written where it is used, and is the key into the gettext ca
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from string import Formatter
+from typing import Any, Literal, get_args
+
+Language = Literal["en", "es", "ja", "zh"]  # each but English has a catalogue
 
 LOCALES = Path(__file__).with_name("locales")
 
 
 def translate(language: str, english: str, /, **fields: object) -> str:
     """The text in that language, or else in English, with its str.format fields filled in."""
-    return _catalogue(language).get(english, english).format(**fields)
+    text = _catalogue(language).get(english)
+    return english.format(**fields) if text is None else _Numbers(language).format(text, **fields)
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,36 @@ class Message:
         return [self(language) for language in languages()]
 
 
-@cache
-def languages() -> tuple[str, ...]:
+def languages() -> tuple[Language, ...]:
     """English, and each language that has a catalogue."""
-    return ("en", *sorted(path.parts[-3] for path in LOCALES.glob("*/LC_MESSAGES/messages.po")))
+    return get_args(Language)
+
+
+def language_for(locales: str) -> Language | None:
+    """The first of the bot's languages in a list such as "pt-BR,es-419;q=0.9"."""
+    codes = (each.strip().partition(";")[0].partition("-")[0] for each in locales.split(","))
+    return next((known for code in codes for known in languages() if known == code.lower()), None)
+
+
+@cache
+def separators(language: str) -> tuple[str, str]:
+    """The marks for thousands and for decimals."""
+    if language == "en":
+        return ",", "."
+    from babel.numbers import get_decimal_symbol, get_group_symbol
+
+    return get_group_symbol(language), get_decimal_symbol(language)
+
+
+class _Numbers(Formatter):
+    """Writes a field such as {count:,} as the tables do, since 1,000 means one in Spanish."""
+
+    def __init__(self, language: str) -> None:
+        self._marks = str.maketrans(dict(zip(",.", separators(language), strict=True)))
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        text = format(value, format_spec)
+        return text.translate(self._marks) if isinstance(value, int | float) else text
 
 
 @cache

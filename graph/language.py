@@ -1,33 +1,120 @@
-"""Which language a question is in."""
+"""Which of the bot's languages a question is in."""
 
 import re
 import unicodedata
-from typing import Literal
+from typing import NamedTuple
 
+from config.messages import Language
+from graph import language_clues as clues
 from tools.text import HAN_CHARACTER
 
-Language = Literal["en", "zh"]
+__all__ = ["Language", "Phrase", "language_of"]
 
-_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_.']*")
-_QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"]*\"|“[^“”]*”", re.DOTALL)
-# Names and values cross languages freely ("How did 华东 do?"); the words of grammar do not.
-_CHINESE_GRAMMAR = re.compile(
-    "[的吗呢吧么哪几谁请了是把给按]|多少|查询|查一|列出|统计|显示|怎样|如何|有没有"
-)
-_ENGLISH_GRAMMAR = re.compile(
-    r"\b(?:the|what|which|who|how|when|why|is|are|was|were|did|does|do|of|for|in|by|and|about"
-    r"|show|list|me|per|from|with|only|now|compare)\b",
-    re.IGNORECASE | re.ASCII,
-)
+_LONGEST = 2000  # characters; more would only take longer
+_QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」|«[^«»]*»", re.DOTALL)
+# Mentions, links, emoji codes, and names such as order_items or sales.csv.
+_NOT_PROSE = re.compile(r"<[^<>\s]+>|https?://\S+|:\w+:|\b[a-z0-9]+(?:[_.@]\w+)+", re.I | re.ASCII)
+_LATIN_WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]+")
+_KANA = re.compile("[ぁ-ゖァ-ヺ]")
+_OTHER_SCRIPT = re.compile("[\u0370-\u1dff\uac00-\ud7a3]{1,8}")  # from Greek to Thai, and Korean
 
 
-def language_of(text: str, otherwise: Language = "en") -> Language:
-    """The language that `text` is written in; `otherwise` when it has no words, as in "2025?"."""
-    text = _QUOTED.sub(" ", text).strip() or text
-    han, words = HAN_CHARACTER.findall(unicodedata.normalize("NFC", text)), _WORD.findall(text)
-    if not (han and words):
-        return "zh" if han else "en" if words else otherwise
-    chinese, english = len(_CHINESE_GRAMMAR.findall(text)), len(_ENGLISH_GRAMMAR.findall(text))
-    if chinese != english:
-        return "zh" if chinese > english else "en"
-    return "zh" if len(han) > 2 * len(words) else "en"
+def language_of(text: str, otherwise: Language | None = None) -> Language:
+    """The language that `text` is written in, or English if the bot does not speak that one.
+
+    `otherwise` is the thread's language, which stays when the text is only names and values.
+    """
+    text = _NOT_PROSE.sub(" ", unicodedata.normalize("NFKC", text[:_LONGEST]))
+    prose = _QUOTED.sub(" ", text)
+    words = _without_names(_LATIN_WORD.findall(prose))
+    latin, latin_score = _latin(words, inverted_marks=len(re.findall("[¿¡]", prose)))
+    if (foreign := len(_OTHER_SCRIPT.findall(prose))) > 1 and 2 * foreign > latin_score:
+        latin, latin_score = "en", 2 * foreign
+    chinese, japanese = len(clues.CHINESE.findall(prose)), len(clues.JAPANESE.findall(prose))
+    han, kana = HAN_CHARACTER.findall(prose), _KANA.findall(prose)
+    mostly_asian = len(han) + len(kana) > 2 * len(words)
+    if (score := 2 * max(chinese, japanese)) and score + mostly_asian > latin_score:
+        if chinese == japanese:
+            return _by_script(prose)
+        return "zh" if chinese > japanese else "ja"
+    if latin_score:
+        return latin
+    if mostly_asian:
+        # Few names are this long, so it is a question in words that are not listed.
+        return otherwise if otherwise and len(han) < 9 else _by_script(prose)
+    if sum(word not in clues.INTERNATIONAL for word in words) > 2:
+        return "en"
+    if not (words or otherwise) and (HAN_CHARACTER.search(text) or _KANA.search(text)):
+        return _by_script(text)
+    return otherwise or "en"
+
+
+def _without_names(words: list[str]) -> list[str]:
+    """In lower case. A capital marks a name, except at the start or where all words have one."""
+    if len(words) > 3 and all(word.isupper() for word in words):
+        return [word.lower() for word in words]
+    first, rest = words[:1], [word for word in words[1:] if word.islower()]
+    if first and not first[0].islower():
+        plain = _unaccented(first[0].lower())
+        is_listed = any(plain in listed for listed in clues.WORD_LISTS)
+        begins_a_name = len(words) > 1 and words[1].istitle() and plain in clues.ARTICLES
+        if begins_a_name or not (is_listed or (rest and clues.SPANISH_SPELLING.search(first[0]))):
+            first = []
+    if len(words) > 2 and all(word[0].isupper() for word in words) and first:
+        rest = words[1:]
+    return [word.lower() for word in (*first, *rest)]
+
+
+def _latin(words: list[str], inverted_marks: int) -> tuple[Language, int]:
+    """Spanish or else English, and how much speaks for it. A word of grammar counts as two."""
+    english = other = shared = unknown = 0
+    spanish = 4 * inverted_marks
+    for word in words:
+        plain = _unaccented(word)
+        if word in clues.INTERNATIONAL:
+            continue
+        if word in clues.ENGLISH_GRAMMAR:
+            english += 2
+        elif word in clues.ENGLISH or word in clues.NOT_SPANISH:
+            english += 1
+        elif clues.OTHER_SPELLING.search(word) or plain in clues.OTHER:
+            other += 2
+        elif plain in clues.SPANISH or clues.SPANISH_SPELLING.search(word):
+            spanish += 2
+        elif plain in clues.SHARED_SPANISH:
+            shared += 1
+        else:
+            unknown += 1
+    if spanish > other and spanish + shared > english + other:
+        return "es", spanish + shared
+    if shared > 1 and not (english or other or unknown):
+        return "es", shared
+    return "en", english + other
+
+
+def _unaccented(word: str) -> str:
+    return unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
+
+
+def _by_script(text: str) -> Language:
+    """Japanese if it has kana, or characters that only Japan's character set holds."""
+    han = HAN_CHARACTER.findall(text)
+    only_japanese = (
+        each.encode("shift_jis", "ignore")
+        and not (each.encode("gb2312", "ignore") or each.encode("big5", "ignore"))
+        for each in han
+    )
+    return "ja" if _KANA.search(text) or any(only_japanese) else "zh"
+
+
+class Phrase(NamedTuple):
+    """Words in English and Chinese, as platforms written for version 0.1 give them.
+
+    It serves wherever a `Message` is only called. Other languages get the English.
+    """
+
+    en: str
+    zh: str
+
+    def __call__(self, language: str, /, **fields: object) -> str:
+        return (self.zh if language == "zh" else self.en).format(**fields)

@@ -111,6 +111,9 @@ class Question(Frozen):
     chosen: bool = False  # `text` is an option that the model offered and the asker pressed
     rerun: Rerun | None = None  # nobody typed it: `text` is the scheduled question's
     notice: AdminNotice | None = None  # it asks nothing: `asker` is the admin who is to be told
+    fixed_language: Language | None = None  # `language` in docmind.toml
+    # That of the thread's last answer, or else of the asker's app. Names and values keep to it.
+    thread_language: Language | None = None
 
     @property
     def typed(self) -> bool:
@@ -133,7 +136,13 @@ class Question(Frozen):
 
     @property
     def language(self) -> Language:
+        """The language of the bot's own words about this question."""
+        if self.fixed_language:
+            return self.fixed_language
         if self.rerun and self.rerun.language:
             return self.rerun.language
+        if self.pressed and self.thread_language:
+            return self.thread_language
         stems = [file.name.rpartition(".")[0] for file in self.files]
-        return language_of(self.text or " ".join([*stems, *(each.text for each in self.quoted)]))
+        text = self.text or " ".join([*stems, *(each.text for each in self.quoted)])
+        return language_of(text, self.thread_language)

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 MOST_PARTS = 5
 
-_ASKED = re.compile(r"\s*(?:report|报告|報告)\s*[:：](.*)", re.IGNORECASE | re.DOTALL)
+_ASKED = re.compile(
+    r"\s*(?:report|报告|報告|レポート|informe)\s*[:：](.*)", re.IGNORECASE | re.DOTALL
+)
 _ITEM = re.compile(r"^\s*(?:[-*•]\s+|[(（]?\d{1,2}(?:[.)](?!\d)|[）、])\s*)(\S.*)", re.MULTILINE)
 _NO_QUESTION = re.compile(r"```|(?:select|with)\s.*\bfrom\b|.*[:：]$", re.IGNORECASE)
 _LONGEST = 300

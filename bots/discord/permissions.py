@@ -2,7 +2,7 @@
 
 import discord
 
-from config.messages import Message
+from config.messages import Message, translate
 from graph.language import Language
 
 CONTENT = "message_content"  # an intent; the others are permissions
@@ -28,4 +28,8 @@ def lacking(granted: discord.Permissions, *wanted: str) -> tuple[str, ...]:
 def listed(rights: tuple[str, ...], language: Language = "en") -> str:
     if language == "en":
         return ", ".join(NAMES[right].english for right in rights)
-    return "、".join(f"{NAMES[right](language)}（{NAMES[right].english}）" for right in rights)
+    names = (NAMES[right] for right in rights)
+    return translate(language, ", ").join(
+        translate(language, "{name} ({english})", name=name(language), english=name.english)
+        for name in names
+    )

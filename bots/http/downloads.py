@@ -12,6 +12,7 @@ from yarl import URL
 from bots import notices
 from bots.http.proxy import ProxyConnector
 from config.messages import Message
+from graph.language import Phrase
 
 MAX_FILES = 10  # read from a thread's history; also both platforms' limit for a message
 _SECONDS = 120
@@ -27,7 +28,7 @@ _FILE_TOO_LARGE = Message("It is over the limit of {size} MB. Send the part that
 class NotDownloaded(Exception):
     """A file could not be fetched. `why` is for the asker, and never holds a signed link."""
 
-    def __init__(self, why: Message) -> None:
+    def __init__(self, why: Message | Phrase) -> None:
         super().__init__(why("en"))
         self.why = why
 

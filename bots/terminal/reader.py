@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import suppress
 
-_LEAVE = {"exit", "quit", "退出"}
+_LEAVE = {"exit", "quit", "退出", "終了", "salir"}
+_YES = {"y", "yes", "是", "好", "はい", "s", "sí", "si"}
 
 
 async def questions(interactive: bool) -> AsyncIterator[str]:
@@ -24,7 +25,7 @@ async def agrees(prompt: str) -> bool:
 
     session: PromptSession[str] = PromptSession(prompt)
     with suppress(EOFError, KeyboardInterrupt):
-        return (await session.prompt_async()).strip().casefold() in ("y", "yes", "是", "好")
+        return (await session.prompt_async()).strip().casefold() in _YES
     return False
 
 

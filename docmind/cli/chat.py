@@ -31,8 +31,9 @@ from graph.answer import Answer, Step
 from graph.question import TERMINAL, Question
 from graph.state import TurnContext
 
-_EMPTY = "The question is empty."
-_TAKEN_OVER = "Another command took over this thread while this one was paused. Ask again."
+_WELCOME = Message("Thread {name}. Ask a question, or type help or exit.")
+_EMPTY = Message("The question is empty.")
+_TAKEN_OVER = Message("Another command took over this thread while this one was paused. Ask again.")
 _NEEDS_YES = Message("To allow it, pass --yes or raise SQL_APPROVAL_COST.")
 _KEEP_IT = Message("Remember it? [y/N] ")
 _NOTE_NEEDS_YES = Message("It was not kept. To keep it, pass --yes.")
@@ -88,7 +89,8 @@ class Conversation:
     async def hold(self) -> int:
         """Answers until the input ends, and returns how many lines there were."""
         if self._interactive:
-            report(f"Thread {self._name}. Ask in English or Chinese, or type help or exit.")
+            language = self._services.responder.settings.file.language or "en"
+            report(_WELCOME(language, name=self._name))
             if self._unsent:
                 await self.ask("")
         lines = 0
@@ -111,10 +113,17 @@ class Conversation:
             profile=self._profile,
         )
         request = Request(platform="terminal", question=question, asked_at=time.time(), address={})
+        with suppress(RedisError):  # answering meets the same fault, and explains it
+            request = await self._services.responder.with_language(request)
+        language = request.question.language
         if not ((command := command_in(question)) and command.erases):
             self._unsent = ()
         is_empty = not (text or question.files)
-        answer = Answer.failure(_EMPTY, "en") if is_empty else await self._waited_for(request)
+        answer = (
+            Answer.failure(_EMPTY(language), language)
+            if is_empty
+            else await self._waited_for(request)
+        )
         while answer.pause:
             answer = await self._decided(request, answer)
         if answer.note:
@@ -132,6 +141,7 @@ class Conversation:
         if not yes and self._interactive:
             await self._view.answer(paused)
             yes = await agrees(_RUN_IT(language))
+        request = request.with_question(thread_language=language)
         answer = await self._waited_for(request.with_decision(paused, TERMINAL, yes))
         if yes or self._interactive:
             return answer
@@ -184,7 +194,8 @@ class Conversation:
                         await responder.prune(attempt)
                         return answer
                     except LeaseLost:
-                        return Answer.failure(_TAKEN_OVER, "en")
+                        language = request.question.language
+                        return Answer.failure(_TAKEN_OVER(language), language)
                     except asyncio.CancelledError:  # Ctrl-C: what has run is still on record
                         with suppress(RedisError, TimeoutError):
                             async with asyncio.timeout(1):

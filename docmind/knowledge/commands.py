@@ -18,12 +18,16 @@ from tools.text import code
 
 _ID = r"\s*`?(\w*)[\s`.!。]*"
 _FORMS = {
-    "list": r"(?:notes|笔记)()[\s`.!?。？]*",
-    "remove": rf"(?:notes? (?:remove|delete)|(?:remove|delete) note\b|笔记 ?删除|删除笔记){_ID}",
-    "accept": rf"(?:notes? accept|笔记 ?接受|接受笔记){_ID}",
-    "reject": rf"(?:notes? reject|笔记 ?拒绝|拒绝笔记){_ID}",
-    "verify": r"(?:save as verified|保存为已验证)\s*(?:[:：]|$)(.*)",
-    "feedback": r"(?:feedback|反馈)\s*[:：](.+)",
+    "list": r"(?:notes|笔记|メモ|notas)()[\s`.!?。？]*",
+    "remove": r"(?:notes? (?:remove|delete)|(?:remove|delete) note\b|笔记 ?删除|删除笔记"
+    rf"|メモ ?削除(?![ぁ-鿿])|notas? eliminar|eliminar nota\b){_ID}",
+    "accept": r"(?:notes? accept|笔记 ?接受|接受笔记"
+    rf"|メモ ?承認(?![ぁ-鿿])|notas? aceptar|aceptar nota\b){_ID}",
+    "reject": r"(?:notes? reject|笔记 ?拒绝|拒绝笔记"
+    rf"|メモ ?却下(?![ぁ-鿿])|notas? rechazar|rechazar nota\b){_ID}",
+    "verify": r"(?:save as verified|保存为已验证|検証済みとして保存|guardar como verificada)"
+    r"\s*(?:[:：]|$)(.*)",
+    "feedback": r"(?:feedback|反馈|フィードバック|comentario)\s*[:：](.+)",
 }
 
 _NO_NOTES = Message(

@@ -75,6 +75,8 @@ class Handler:
             if job.deaths >= _DROP_DEATHS:
                 raise Undeliverable(f"{job.deaths} workers died on it")
             post_log = PostLog(self.redis, question_id, lease.check)
+            asked = await with_retries(partial(self.responder.with_language, job.request))
+            job = replace(job, request=asked)
             if not (ready := await self._with_run(job, lease)):
                 outcome = "skipped"
             elif request := await self._prepare(ready, post_log, lease):

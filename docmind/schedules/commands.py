@@ -13,14 +13,15 @@ from graph.language import Language
 from graph.question import Question
 
 _ACTIONS = {
-    **dict.fromkeys(("remove", "delete", "删除"), "remove"),
-    **dict.fromkeys(("pause", "暂停"), "pause"),
-    **dict.fromkeys(("resume", "恢复"), "resume"),
-    **dict.fromkeys(("run now", "run", "立即运行", "运行"), "run"),
+    **dict.fromkeys(("remove", "delete", "删除", "削除", "eliminar"), "remove"),
+    **dict.fromkeys(("pause", "暂停", "一時停止", "pausar"), "pause"),
+    **dict.fromkeys(("resume", "恢复", "再開", "reanudar"), "resume"),
+    **dict.fromkeys(("run now", "run", "立即运行", "运行", "実行", "ejecutar"), "run"),
 }
 _ACTION = "|".join(_ACTIONS)
 _COMMAND = re.compile(
-    rf"(?:(?:schedules? |定时任务 ?)({_ACTION})|({_ACTION})(?: schedule|定时任务))"
+    rf"(?:(?:schedules? |定时任务 ?|スケジュール ?|programaci(?:ones|[oó]n) )({_ACTION})"
+    rf"|({_ACTION})(?: schedule|定时任务| programaci[oó]n))"
     r" ?`?([a-z0-9]*)`?(?: now)?"
 )
 

@@ -24,12 +24,14 @@ from tools.sql.errors import DatabaseUnavailable, QueryFailed
 Verb = Literal["knowledge", "help", "tables", "new", "forget", "schedules", "console"]
 
 _VERBS: dict[str, Verb] = {
-    **dict.fromkeys(("", "help", "帮助"), "help"),
-    **dict.fromkeys(("tables", "表"), "tables"),
-    **dict.fromkeys(("new", "新对话"), "new"),
-    **dict.fromkeys(("forget", "忘记"), "forget"),
-    **dict.fromkeys(("schedules", "定时任务"), "schedules"),
-    **dict.fromkeys(("console", "控制台"), "console"),
+    **dict.fromkeys(("", "help", "帮助", "幫助", "ヘルプ", "ayuda"), "help"),
+    **dict.fromkeys(("tables", "表", "テーブル", "tablas"), "tables"),
+    **dict.fromkeys(("new", "新对话", "新對話", "新しい会話", "nuevo", "nueva"), "new"),
+    **dict.fromkeys(("forget", "忘记", "忘記", "忘れて", "olvidar"), "forget"),
+    **dict.fromkeys(
+        ("schedules", "定时任务", "定時任務", "スケジュール", "programaciones"), "schedules"
+    ),
+    **dict.fromkeys(("console", "控制台", "コンソール", "consola"), "console"),
 }
 
 _FORGOTTEN = Message(
@@ -57,7 +59,7 @@ def command_in(question: Question) -> Command | None:
     if knowledge_command(question.text):
         return Command("knowledge")
     words_typed = unicodedata.normalize("NFKC", question.text).split()
-    said = " ".join(words_typed).strip(" `.!?。").casefold()
+    said = " ".join(words_typed).strip(" `.!?。¿¡").casefold()
     if question.quoted and not said:  # a bare mention asks about what it came with
         return None
     if change := schedule_command(said):

@@ -78,12 +78,13 @@ class RedisIngress:
     async def press(self, action: Action, question_id: str, user: str) -> Reply:
         given = await self._answers.get(question_id)
         if action == Action.STOP:
+            fixed = self._settings.file.language
             request = None if given else await self._inbox.waiting(question_id)
             if request is None:
-                return _say(_ALREADY_DONE, given.answer.language if given else "en")
-            return await self._stop(request, user)
-        if given is None:  # it has expired, so its language is unknown
-            return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
+                return _say(_ALREADY_DONE, given.answer.language if given else fixed or "en")
+            return await self._stop(await self._answers.with_language(request, fixed), user)
+        if given is None:
+            return self._expired()
         answer, language, teaching = given.answer, given.answer.language, self._teaching
         if (profile := await self._profile_showing(given)) is None:
             return _say(notices.RIGHTS_NARROWED, language)
@@ -119,11 +120,17 @@ class RedisIngress:
 
     async def submit_form(self, action: Action, question_id: str, user: str, text: str) -> Reply:
         if (given := await self._answers.get(question_id)) is None:
-            return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
+            return self._expired()
         if (profile := await self._profile_showing(given)) is None:
             return _say(notices.RIGHTS_NARROWED, given.answer.language)
         take = self._teaching.verify if action == Action.VERIFY else self._teaching.give_reason
         return await take(given, profile, user, text)
+
+    def _expired(self) -> Reply:
+        """The answer's language expired with it."""
+        if language := self._settings.file.language:
+            return _say(notices.EXPIRED, language)
+        return Reply(text="\n".join(notices.EXPIRED.in_every_language()))
 
     async def _profile_showing(self, given: Answered) -> str | None:
         """The place's current profile, or None if that may not see this answer."""

@@ -61,6 +61,10 @@ class Responder:
     budget: Budget
     files: ThreadFiles
 
+    async def with_language(self, request: Request) -> Request:
+        """Call it first, as every word about the request depends on it."""
+        return await self.answers.with_language(request, self.settings.file.language)
+
     def begin(self, request: Request, lease: Lease) -> Attempt:
         """Resolves the request's command and profile. Every other method takes the result."""
         command = command_in(request.question)

@@ -8,6 +8,7 @@ from redis.asyncio.client import Pipeline
 
 from bots.platform import Request
 from config.access import Rights
+from config.messages import Language
 from config.records import Record
 from graph.answer import Answer
 from tools.results import ResultStore
@@ -92,6 +93,14 @@ class AnswerStore:
         """The last answer that the agent gave in the thread."""
         question_id = cast(bytes | None, await self._redis.get(_latest(thread_id)))
         return await self.get(question_id.decode()) if question_id else None
+
+    async def with_language(self, request: Request, fixed: Language | None) -> Request:
+        """The request with what decides its language, besides its own words."""
+        question, stored = request.question, None
+        if not fixed and (latest := await self._redis.get(_latest(question.thread_id))):
+            stored = await self._redis.get(_answer(cast(bytes, latest).decode()))
+        language = Answered.load(stored).answer.language if stored else question.thread_language
+        return request.with_question(fixed_language=fixed, thread_language=language)
 
     async def turns_up_to(self, given: Answered) -> tuple[AskedTurn, ...]:
         """The answer's turn, after the earlier ones of its conversation. None after `new`."""

@@ -11,6 +11,7 @@ from config.messages import Message
 from docmind.service.chat_commands import command_in
 from docmind.web.backend import Backend, Viewer
 from graph.answer import Answer
+from graph.language import language_of
 
 DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL, *OPTIONS)
 
@@ -69,7 +70,8 @@ class Conversation:
             # The answer may have been posted between the two look-ups.
             again = await self._transcripts.turns(self._address)
             posted = next((each.answer for each in again if each.asked.id == asked.id), None)
-            posted = posted or Answer.failure(_LOST("en"), "en")
+            language = self._backend.settings.file.language or language_of(asked.text)
+            posted = posted or Answer.failure(_LOST(language), language)
         if not (posted.steps and (given := await self._backend.answers.get(asked.id))):
             return Exchange(asked, posted, rating, decided, expired=bool(posted.steps))
         if not self._viewer.may_see(given.rights):

@@ -4,14 +4,13 @@ import logging
 from html import escape
 from pathlib import Path
 from string import Template
-from typing import cast
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from bots.web.person import Person
-from config.messages import Message, languages, translate
+from config.messages import Message, language_for, translate
 from docmind.web.backend import Backend
 from docmind.web.guard import COOKIE, SIGN_IN
 from docmind.web.openid import NotSignedIn, OpenId
@@ -29,13 +28,6 @@ _LINK_USED = Message("This link has expired, or has been used already.")
 _NOT_ADMITTED = Message(
     "No access rule admits {id}. Whoever runs DocMind can name you in a profile in docmind.toml."
 )
-
-
-def language_for(preferred: str) -> Language:
-    """The first language with a catalogue in a list such as "zh-CN,en;q=0.9", or else English."""
-    codes = (each.strip().partition(";")[0].partition("-")[0] for each in preferred.split(","))
-    known = (code for code in map(str.lower, codes) if code in languages())
-    return cast(Language, next(known, "en"))
 
 
 class SignInPages:
@@ -62,7 +54,7 @@ class SignInPages:
         if not (token := request.query_params.get("token")):
             return self._page(request)
         # Slack and Discord fetch a link to preview it. So only the form's POST uses the link up.
-        label = escape(translate(_language(request), "Sign in"))
+        label = escape(translate(self._language(request), "Sign in"))
         form = (
             f'<form method="post" action="{SIGN_IN}"><button>{label}</button>'
             f'<input type="hidden" name="token" value="{escape(token)}"></form>'
@@ -116,7 +108,7 @@ class SignInPages:
         return response
 
     def _page(self, request: Request, problem: Message | None = None) -> Response:
-        language = _language(request)
+        language = self._language(request)
         body = f'<p role="alert">{escape(problem(language))}</p>' if problem else ""
         if self._openid:
             label = escape(translate(language, "Sign in with your company account"))
@@ -125,15 +117,15 @@ class SignInPages:
         body += f"<p>{escape(_HOW(language))}</p>"
         return HTMLResponse(self._html(request, body), 403 if problem else 200)
 
+    def _language(self, request: Request) -> Language:
+        preferred = language_for(request.headers.get("accept-language", ""))
+        return self._backend.settings.file.language or preferred or "en"
+
     def _html(self, request: Request, body: str) -> str:
-        language = _language(request)
+        language = self._language(request)
         return self._template.substitute(
             language=language,
             title=escape(translate(language, "Sign in to DocMind")),
             icon=(ASSETS / "icon.svg").read_text("utf-8"),
             body=body,
         )
-
-
-def _language(request: Request) -> str:
-    return language_for(request.headers.get("accept-language", ""))

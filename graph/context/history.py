@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from pydantic import model_validator
 
 from config.access import Rights
+from config.messages import Language
 from config.records import Frozen, Record
 from graph.model.attachments import LEGACY_KEY, Attachments
 from tools.results import Evidence
@@ -141,7 +142,7 @@ class History(Record):
 
     summaries: tuple[str, ...] = ()  # the oldest turns, without their rows
     turns: tuple[Turn, ...] = ()
-    language: Literal["en", "zh"] = "en"
+    language: Language = "en"
     rights: Rights = Rights()  # the rights that are needed to see it
     shown: Shown | None = None
     subject: TableChoice | None = None  # the tables picked for this thread, in a wide schema

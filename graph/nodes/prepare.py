@@ -10,7 +10,6 @@ from graph.answer import Step
 from graph.context.history import History
 from graph.context.prompt_builder import PromptBuilder
 from graph.context.prompts import question_message
-from graph.language import language_of
 from graph.state import State, TurnContext, Update
 from tools.registry import SQL_TOOL
 
@@ -25,13 +24,8 @@ class Prepare:
         started = time.monotonic()
         question = state["question"]
         history = state.get("history", History()).under(self.prompt_builder.rights)
-        language = (
-            question.language
-            if question.rerun
-            else language_of(
-                question.text, history.language if question.text else question.language
-            )
-        )
+        if "history" in state:  # it outlives the stored answers, which gave `thread_language`
+            question = question.model_copy(update={"thread_language": history.language})
         known = await self.prompt_builder.knowledge.relevant(
             question.text,
             with_queries=SQL_TOOL in self.prompt_builder.parameters and not question.rerun,
@@ -42,7 +36,7 @@ class Prepare:
         step = Step(node="prepare", state="analyzing", seconds=time.monotonic() - started)
         return await runtime.context.record(
             step,
-            history=history.model_copy(update={"language": language}),
+            history=history.model_copy(update={"language": question.language}),
             messages=Overwrite([message]),
             steps=Overwrite([step]),
             given_sql=list(question.rerun.to_run) if question.rerun else verified,

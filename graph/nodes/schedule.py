@@ -12,7 +12,9 @@ from graph.control.schedule import CANNOT_POST_HERE, Schedule, ScheduleArguments
 from graph.schedules.plan import ScheduleStore, TooManySchedules
 from graph.state import State, TurnContext, Update
 
-_COMMAND = re.compile(r"\s*`?(?:schedule|定时|定時)\s*[:：](.*)", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(
+    r"\s*`?(?:schedule|定时|定時|スケジュール|programar)\s*[:：](.*)", re.IGNORECASE | re.DOTALL
+)
 _ARGUMENTS = re.compile(
     r"(?P<cron>\S+(?:\s+\S+){4})(?:\s+(?!only\s|if\s)(?P<timezone>\S+))?"
     r"(?:\s+(?:only\s+)?if\s+(?P<only_if>.+))?",

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import cache
 
+from config.messages import separators
 from tools.presentation.formats import NumberFormat
 
 _EXACT = Context(prec=2000, rounding=ROUND_HALF_UP)
@@ -55,7 +55,7 @@ def number_text(value: Decimal, places: int, form: NumberFormat, language: str) 
 
 def with_unit(digits: str, symbol: str, language: str, *, negative: bool = False) -> str:
     """Digits in English style, with the language's own separators and the sign of their unit."""
-    group, point = _separators(language)
+    group, point = separators(language)
     digits = digits.translate({ord(","): group, ord("."): point})
     if symbol and point == ",":
         digits = f"{digits} {symbol}"
@@ -85,12 +85,3 @@ def _rounded(value: Decimal, places: int) -> Decimal:
 
 def _places(value: Decimal) -> int:
     return max(0, -int(value.as_tuple().exponent))
-
-
-@cache
-def _separators(language: str) -> tuple[str, str]:
-    if language == "en":
-        return ",", "."
-    from babel.numbers import get_decimal_symbol, get_group_symbol
-
-    return get_group_symbol(language), get_decimal_symbol(language)

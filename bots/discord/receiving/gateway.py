@@ -73,6 +73,7 @@ class Listener(Client):
     ) -> None:
         intents = discord.Intents(guilds=True, messages=True, message_content=content)
         super().__init__(settings, intents, guild_ready_timeout=0.1)
+        self._language = settings.file.language
         self.connected = False
         self._ingress = ingress
         self._redis = redis
@@ -97,7 +98,7 @@ class Listener(Client):
         events = DiscordEvents(self, self._ingress, self._redis)
         self._session_limit = SessionLimit(self._redis, self.bot_id)
         self._reader = MessageReader(self, self._ingress, events, cursors, self._tasks)
-        self._interactions = Interactions(self, self._ingress, events, self._tasks)
+        self._interactions = Interactions(self, self._ingress, events, self._tasks, self._language)
         self._tasks.start(retry_forever(self._interactions.register))
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:

@@ -17,7 +17,7 @@ from bots.discord.sending.attachments import refusal, uploads
 from bots.discord.sending.layout import Page, lay_out_reply
 from bots.notices import PRESS_FAILED
 from bots.platform import Action, Ingress, Reply
-from config.messages import Message
+from config.messages import Message, language_for
 from graph.language import Language, language_of
 
 _COMMAND_MESSAGE = Message("Ask a question about your data")
@@ -37,31 +37,38 @@ _NAME = "docmind"
 _STORE_SECONDS = 2
 _FORM_SECONDS = 1.5
 _WITH_FORMS = (Action.DOWN, Action.VERIFY)
-_COMMAND: dict[str, Any] = {
-    "name": _NAME,
-    "type": discord.AppCommandType.chat_input.value,
-    "description": _COMMAND_MESSAGE("en"),
-    "description_localizations": {"zh-CN": _COMMAND_MESSAGE("zh")},
-    "contexts": [0, 1],  # servers, and direct messages with the bot
-    "integration_types": [0],  # installed in a server; never carried elsewhere by a user
-    "options": [
-        {
-            "name": "question",
-            "type": discord.AppCommandOptionType.string.value,
-            "description": _COMMAND_OPTION("en"),
-            "description_localizations": {"zh-CN": _COMMAND_OPTION("zh")},
-            "required": False,
-        }
-    ],
-}
+# Discord's locales for the bot's languages. Every other locale gets the plain description.
+_LOCALES = {"zh-CN": "zh", "zh-TW": "zh", "ja": "ja", "es-ES": "es", "es-419": "es"}
+
+
+def _definition(fixed: Language | None) -> dict[str, Any]:
+    def described(words: Message) -> dict[str, Any]:
+        localised = {locale: words(fixed or language) for locale, language in _LOCALES.items()}
+        return {"description": words(fixed or "en"), "description_localizations": localised}
+
+    option = {"name": "question", "type": discord.AppCommandOptionType.string.value}
+    return {
+        "name": _NAME,
+        "type": discord.AppCommandType.chat_input.value,
+        **described(_COMMAND_MESSAGE),
+        "contexts": [0, 1],  # servers, and direct messages with the bot
+        "integration_types": [0],  # installed in a server; never carried elsewhere by a user
+        "options": [{**option, **described(_COMMAND_OPTION), "required": False}],
+    }
 
 
 class Interactions:
     """Registers /docmind, and responds to it and to button presses."""
 
     def __init__(
-        self, client: Client, ingress: Ingress, events: DiscordEvents, tasks: OrderedTasks
+        self,
+        client: Client,
+        ingress: Ingress,
+        events: DiscordEvents,
+        tasks: OrderedTasks,
+        fixed: Language | None = None,
     ) -> None:
+        self._fixed = fixed
         self._client = client
         self._ingress = ingress
         self._events = events
@@ -70,7 +77,9 @@ class Interactions:
     async def register(self) -> None:
         try:
             application = self._client.application_id or 0
-            await self._client.http.bulk_upsert_global_commands(application, [_COMMAND])
+            await self._client.http.bulk_upsert_global_commands(
+                application, [_definition(self._fixed)]
+            )
         except discord.HTTPException as error:
             if not is_permanent(error):
                 raise
@@ -80,7 +89,7 @@ class Interactions:
         data: dict[str, Any] = dict(interaction.data or {})
         try:
             if not self._invited(interaction):
-                refused = _NOT_INVITED(_language(interaction))
+                refused = _NOT_INVITED(self._fixed or _app_language(interaction) or "en")
                 await interaction.response.send_message(refused, ephemeral=True)
             elif interaction.type is discord.InteractionType.application_command:
                 if data["name"] == _NAME:
@@ -100,13 +109,16 @@ class Interactions:
 
     async def _command(self, command: discord.Interaction, text: str) -> None:
         async def store() -> None:
-            await self._ingress.submit(await self._events.from_command(command, text))
+            request = await self._events.from_command(command, text)
+            await self._ingress.submit(
+                request.with_question(thread_language=_app_language(command))
+            )
 
         stored, _ = await asyncio.wait(
             [self._tasks.start(retry_forever(store))], timeout=_STORE_SECONDS
         )
         phrase = _RECEIVED if stored else _NOT_STORED_YET
-        language = language_of(text, otherwise=_language(command))
+        language = self._fixed or language_of(text, _app_language(command))
         await command.response.send_message(phrase(language), ephemeral=True)
 
     async def _reply(self, press: discord.Interaction, action: Action, question_id: str) -> Reply:
@@ -118,7 +130,7 @@ class Interactions:
             return await self._ingress.press(action, question_id, user)
         except Exception as error:  # the presser must not be left with "thinking…"
             log.warning("A Discord button press failed (%s)", type(error).__name__)
-            return Reply(text=PRESS_FAILED(_language(press)))
+            return Reply(text=PRESS_FAILED(self._fixed or _app_language(press) or "en"))
 
     async def _first_response(
         self, press: discord.Interaction, action: Action, question_id: str
@@ -170,5 +182,7 @@ async def _post_ephemeral(press: discord.Interaction, page: Page) -> None:
     )
 
 
-def _language(interaction: discord.Interaction) -> Language:
-    return "zh" if str(interaction.locale).startswith("zh") else "en"
+def _app_language(interaction: discord.Interaction) -> Language | None:
+    """None for English, which many people use whatever language they write in."""
+    language = language_for(str(interaction.locale))
+    return None if language == "en" else language

@@ -37,7 +37,10 @@ async def with_newest_url(redis: Redis, request: Request) -> Request:
 class ButtonPresses:
     """Passes button presses to the ingress, and shows its replies."""
 
-    def __init__(self, api: SlackApi, ingress: Ingress, redis: Redis) -> None:
+    def __init__(
+        self, api: SlackApi, ingress: Ingress, redis: Redis, fixed: Language | None = None
+    ) -> None:
+        self._fixed = fixed
         self._api = api
         self._ingress = ingress
         self._redis = redis
@@ -53,7 +56,7 @@ class ButtonPresses:
                 await self._redis.set(_url_key(presser.channel, user), url, ex=_URL_SECONDS)
             reply = await self._ingress.press(action, origin.question_id, user)
         except Exception:
-            language = language_of(body.get("message", {}).get("text", ""))
+            language = self._fixed or language_of(body.get("message", {}).get("text", ""))
             await presser.tell(PRESS_FAILED(language), language)
             raise
         if reply.form:

@@ -61,7 +61,7 @@ class SlackGateway:
 
     def _app(self, api: SlackApi, me: Identity) -> AsyncApp:
         events = SlackEvents(me, self._ingress, self._redis)
-        presses = ButtonPresses(api, self._ingress, self._redis)
+        presses = ButtonPresses(api, self._ingress, self._redis, self._settings.file.language)
 
         # Bolt's default calls Slack before the first ack, and acks the event if that fails.
         async def authorize() -> AuthorizeResult:

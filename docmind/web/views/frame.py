@@ -8,10 +8,10 @@ import streamlit as st
 from babel import Locale
 
 from bots.web.markup import label
-from config.messages import Message, languages, translate
+from config.messages import Message, language_for, languages, translate
 from docmind.web.guard import COOKIE, SIGN_IN
 from docmind.web.oversight import Oversight
-from docmind.web.sign_in import ASSETS, language_for
+from docmind.web.sign_in import ASSETS
 from docmind.web.views import ask
 from docmind.web.views.oversee import activity, health, knowledge, review, schedules
 from docmind.web.views.visit import SignedOut, Visit, shared_backend, viewer_of
@@ -82,7 +82,8 @@ def on_error(error: Exception) -> bool:
 
 
 def _language(chosen: str = "") -> Language:
-    return language_for(f"{chosen},{st.context.locale or ''}")
+    preferred = language_for(f"{chosen},{st.context.locale or ''}")
+    return shared_backend().settings.file.language or preferred or "en"
 
 
 def _signed_out() -> None:
@@ -110,6 +111,7 @@ def _account(visit: Visit) -> None:
             format_func=lambda code: Locale.parse(code).display_name or code,
             key="language",
             on_change=set_language,
+            disabled=bool(visit.backend.settings.file.language),
         )
         st.button(
             translate(language, "Sign out"),

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from bots.rendering.charts.chart import Chart
 from bots.rendering.charts.drawing import bars, plots, shares
-from bots.rendering.charts.drawing.style import STYLE, Legend, drawable, heading, label
+from bots.rendering.charts.drawing.style import STYLE, Legend, drawable, fonts_for, heading, label
 from bots.rendering.text import display_width
 
 _WIDTH, _HEIGHT, _DPI = 6.4, 4.4, 180
@@ -34,7 +34,7 @@ _LOCK = threading.Lock()
 
 
 def draw(chart: Chart) -> bytes:
-    with _LOCK, style.context(["default", STYLE]):
+    with _LOCK, style.context(["default", STYLE, fonts_for(chart.language)]):
         figure = Figure(figsize=(_WIDTH, _HEIGHT), dpi=_DPI, layout="constrained")
         FigureCanvasAgg(figure)
         _title(figure, drawable(chart.title))

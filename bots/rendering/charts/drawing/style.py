@@ -103,6 +103,11 @@ def label(text: str, columns: int) -> str:
     return head + ELLIPSIS + tail
 
 
+def fonts_for(language: str) -> dict[str, Any]:
+    """Japanese draws many characters, such as 直 and 骨, differently from Chinese."""
+    return {"font.family": ["Noto Sans CJK JP", *_FONTS]} if language == "ja" else {}
+
+
 def drawable(text: str) -> str:
     """With a box for what the fonts lack. matplotlib would warn, and so put data in the log."""
     return "".join(char if ord(char) in _glyphs() else "□" for char in text)
