@@ -1,7 +1,8 @@
-"""Accuracy on public questions with the demo's local model: DocMind, or a plain baseline.
+"""Accuracy on public questions of DocMind, or of a plain baseline.
 
     python -m benchmarks.accuracy product --data FOLDER --results FOLDER
 
+It asks the demo's local model, or with --url and --model another, ten conversations at a time.
 The data folder holds databases/*.sql, glossaries.json and the three files of questions. A second
 run with the same results folder resumes the first, so give changed code a new folder.
 """
@@ -16,8 +17,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from pydantic import SecretStr
-
+from benchmarks.accuracy.harness import AT_ONCE, MODEL_SECONDS, Work, evaluate, load, model_settings
 from benchmarks.accuracy.plain_agent import open_baseline, plain_model
 from benchmarks.accuracy.relay import relay_to
 from config.file import ConfigFile
@@ -30,8 +30,7 @@ from docmind.embedded.postgres import POSTGRES, Postgres
 from docmind.embedded.programs import install
 from docmind.evaluation.cases import Case, read_cases
 from docmind.evaluation.journal import Journal
-from docmind.evaluation.report import print_table, summary
-from docmind.evaluation.run import EvalRun
+from docmind.evaluation.report import print_table
 from docmind.evaluation.subject import behaviour, open_product
 from docmind.storage.redis_store import open_store
 
@@ -77,51 +76,59 @@ async def main(options: argparse.Namespace) -> int:
     parts = {part: selected(options, part) for part in options.part or FILES}
     glossaries = json.loads((options.data / "glossaries.json").read_text("utf-8"))
     name = options.system + ("-rest" if options.rest else "")
+    product = options.system == "product"
     journal = Journal(options.results / f"{name}.jsonl")
     figures: dict[str, Any] = {}
     async with AsyncExitStack() as stack:
-        settings = Settings(file=ConfigFile(timezone="UTC"))
+        settings = model_settings(options.url, options.model) if options.url else Settings()
+        model, relay = options.model, None
         programs = await install(POSTGRES, settings.docmind_home, report)
         server = await stack.enter_async_context(Postgres(programs))
-        local = await stack.enter_async_context(local_model(settings.docmind_home, report))
+        if not options.url:
+            local = await stack.enter_async_context(local_model(settings.docmind_home, report))
+            model, settings = local.name, with_local(settings, local)
+            if not product:
+                settings = settings.model_copy(update={"llm_model": await plain_model(local)})
+            relay = await stack.enter_async_context(relay_to(local, options.replies))
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        settings = with_local(settings, local).model_copy(update={"docmind_home": home})
-        if options.system == "product":
+        settings = settings.model_copy(update={"docmind_home": home})
+        if product:
             store = await stack.enter_async_context(open_store(settings, report))
-        else:
-            settings = settings.model_copy(update={"llm_model": await plain_model(local)})
-        relay = await stack.enter_async_context(relay_to(local, options.replies))
 
-        for part, databases in parts.items():
-            progress = EvalRun(journal, sum(map(len, databases.values())), report)
+        async def prepare(part: str, db: str) -> list[Work]:
             # DocMind's template for SmolLM2 does not show it earlier wording, so none is missed.
-            unseen = options.system == "product" and local.name == SMOLLM.name
-            skip = options.skip_wording and (part == "single" or unseen)
-            for db, cases in databases.items():
-                script = (options.data / "databases" / f"{db}.sql").read_text("utf-8")
-                await asyncio.to_thread(server.execute, f'CREATE DATABASE "{db}"')
-                await asyncio.to_thread(server.execute, f"{script};\nANALYZE", db)
-                file: dict[str, Any] = {"timezone": "UTC"}
-                if options.system == "product" and glossaries.get(db):
-                    file["glossary"] = glossary(glossaries[db])
-                its = settings.model_copy(
-                    update={
-                        "database_url": SecretStr(server.url(db)),
-                        "llm_base_url": f"{relay}/{'skip' if skip else 'word'}",
-                        "llm_timeout_seconds": 3600,  # a busy machine is no reason to lose a case
-                        "file": ConfigFile.model_validate(file),
-                    }
-                )
-                product = options.system == "product"
-                setup = f"{behaviour(its) if product else local.name} {skip} {script}"
-                async with open_product(its, store) if product else open_baseline(its) as subject:
-                    for case in cases:
-                        await progress.evaluate(case, subject, setup)
-            figures[part] = summary(progress.results)
-            print(f"\n{name}, {local.name}, {FILES[part]}")
+            skip = options.skip_wording and (part == "single" or (product and model == SMOLLM.name))
+            script = (options.data / "databases" / f"{db}.sql").read_text("utf-8")
+            file: dict[str, Any] = {"timezone": "UTC"}
+            if product and glossaries.get(db):
+                file["glossary"] = glossary(glossaries[db])
+            its = settings.model_copy(
+                update={
+                    "database_url": await load(server, db, script),
+                    "llm_base_url": options.url or f"{relay}/{'skip' if skip else 'word'}",
+                    "llm_timeout_seconds": MODEL_SECONDS,
+                    "file": ConfigFile.model_validate(file),
+                }
+            )
+            setup = f"{behaviour(its) if product else model} {options.url or skip} {script}"
+            opened = open_product(its, store) if product else open_baseline(its)
+            subject = await stack.enter_async_context(opened)
+            return [(case, subject, setup) for case in parts[part][db]]
+
+        async def measure(part: str) -> None:
+            figures[part] = await evaluate(work[part], journal, slots)
+            print(f"\n{name}, {model}, {FILES[part]}")
             print_table(figures[part])
-            written = {"model": local.name, "skip_wording": options.skip_wording, **figures}
+            written = {"model": model, "skip_wording": options.skip_wording, **figures}
             (options.results / f"{name}.json").write_text(json.dumps(written, indent=1))
+
+        work: dict[str, list[Work]] = {}
+        for part, databases in parts.items():
+            work[part] = [each for db in databases for each in await prepare(part, db)]
+        slots = asyncio.Semaphore(AT_ONCE if options.url else 1)
+        async with asyncio.TaskGroup() as group:
+            for part in parts:
+                group.create_task(measure(part))
     return 3 if any(each["broken"] or each["unfinished"] for each in figures.values()) else 0
 
 
@@ -131,6 +138,8 @@ if __name__ == "__main__":
     add("system", choices=["product", "baseline"])
     add("--data", type=Path, required=True)
     add("--results", type=Path, required=True)
+    add("--url", help="a chat-completions API; any key goes in LLM_API_KEY")
+    add("--model", help="the model's name at that URL")
     add("--replies", type=Path, help="a folder of the model's replies, to reuse across runs")
     add("--rest", action="store_true", help="draw from the cases outside the fixed sample")
     add("--part", action="append", choices=list(FILES), help="only this part; may be repeated")
@@ -138,4 +147,9 @@ if __name__ == "__main__":
     add("--id", action="append", help="only this case; may be repeated")
     add("--per-db", type=int, metavar="N", help="only the first N cases of each database")
     add("--skip-wording", action="store_true", help="end a turn at its result where possible")
-    run(main(parser.parse_args()))
+    given = parser.parse_args()
+    if bool(given.url) != bool(given.model):
+        parser.error("--url and --model go together")
+    if given.url and (given.replies or given.skip_wording):
+        parser.error("--replies and --skip-wording are for the local model; leave them out")
+    run(main(given))

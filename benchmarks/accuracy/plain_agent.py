@@ -128,8 +128,9 @@ async def plain_model(local: LocalModel) -> str:
 async def open_baseline(settings: Settings) -> AsyncIterator[Subject]:
     endpoint = settings.endpoint
     assert endpoint
+    key = endpoint.api_key.get_secret_value() if endpoint.api_key else "unset"
     client = openai.AsyncOpenAI(
-        base_url=endpoint.base_url, api_key="unset", timeout=settings.llm_timeout_seconds
+        base_url=endpoint.base_url, api_key=key, timeout=settings.llm_timeout_seconds
     )
     database = Database(settings)
     try:

@@ -26,7 +26,7 @@ class TurnResult(Frozen):
     question: str
     correct: bool | None  # None: not judged
     why: str
-    sql: str | None  # of the last result
+    sql: str | None  # of the last result that was shown
     gold: list[str]
     answer: str
     error: str | None

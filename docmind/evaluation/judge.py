@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
+from itertools import compress
 from typing import NamedTuple
 
 from docmind.evaluation.compare import matches
 from docmind.evaluation.gold import Gold
 from graph.answer import Answer
+from tools.results import QueryResult
 
 _NUMBER = re.compile(r"(?<![\d.A-Za-z])-?\d+(?:,\d{3})*(?:\.\d+)?")
 
@@ -19,9 +21,15 @@ class Verdict(NamedTuple):
     why: str
 
 
+def judged_result(answer: Answer) -> QueryResult | None:
+    """The last result that people see, which a hidden look-up may have followed."""
+    shown = list(compress(answer.results, answer.shown))
+    return shown[-1] if shown else None
+
+
 def judge(answer: Answer, golds: Sequence[Gold]) -> Verdict:
-    if answer.results:
-        if any(matches(answer.results[-1], *gold) for gold in golds):
+    if result := judged_result(answer):
+        if any(matches(result, *gold) for gold in golds):
             return Verdict(True, "the last result matches")
         return Verdict(False, "the last result differs")
     if answer.error or not answer.recalled:

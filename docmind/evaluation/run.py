@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from docmind.evaluation.cases import Case, CaseTurn
 from docmind.evaluation.gold import BrokenGold, Gold
 from docmind.evaluation.journal import CaseResult, Journal, RecordedCall, TurnResult
-from docmind.evaluation.judge import judge
+from docmind.evaluation.judge import judge, judged_result
 from docmind.evaluation.subject import Subject
 from graph import notices
 from graph.answer import Answer
@@ -136,7 +136,7 @@ def _result(turn: CaseTurn, answer: Answer, golds: list[Gold], seconds: float) -
         question=turn.question,
         correct=correct,
         why=why,
-        sql=answer.results[-1].sql if answer.results else None,
+        sql=result.sql if (result := judged_result(answer)) else None,
         gold=turn.gold,
         answer=answer.text,
         error=answer.error,

@@ -156,3 +156,34 @@ async def test_it_shows_whether_a_change_of_knowledge_helped(evaluate, model, re
     since = (await evaluate(case("a"), case("b")))[1]["since_last_run"]
     assert since["knowledge_changed"] and since["after"]["correct"] == 1
     assert (since["now_right"], since["now_wrong"]) == ([{"id": "a", "turn": 1}], [])
+
+
+async def test_the_last_shown_result_is_judged(evaluate, model, tmp_path):
+    def then_hidden(shown, hidden):
+        look_up = call("query_sql_database", {"query": hidden, "show": False})
+        return query(shown), use(look_up), say("Here it is.")
+
+    model.script(*then_hidden("SELECT 1", "SELECT 2"), *then_hidden("SELECT 2", "SELECT 1"))
+    _, report = await evaluate(case("a"), case("b"))
+    assert [each["id"] for each in report["wrong"]] == ["b"]
+    first = json.loads((tmp_path / "out").read_text().splitlines()[0])
+    assert first["turns"][0]["sql"] == "SELECT 1"
+
+
+async def test_rows_from_the_thread_are_judged_like_the_databases(evaluate, model):
+    rows = (
+        "SELECT n, n / 3.0 AS third, n > 1 AS big, date '2025-01-01' + n AS day, "
+        "timestamptz '2025-01-01 10:00:00.5+00' AS at, n * interval '1 day 90 minutes' AS took, "
+        "ARRAY[n, 2] AS pair FROM generate_series(1, 3) n"
+    )
+    turns = [case("all", rows), case("the last", f"{rows} WHERE n = 3")]
+    turns = [each["turns"][0] for each in turns]
+    for attempts in (["* FROM r1 WHERE n = 3"], ["nope FROM r1", "* FROM r1 WHERE n = 2"]):
+        calls = [{"query": f"SELECT {sql}", "source": "thread"} for sql in attempts]
+        model.script(*answering(rows))
+        model.script(*(use(call("query_sql_database", each)) for each in calls), say("Here."))
+    status, report = await evaluate({"id": "a", "turns": turns}, {"id": "b", "turns": turns})
+    assert (status, report["wrong"]) == (
+        0,
+        [{"id": "b", "turn": 2, "why": "the last result differs"}],
+    )

@@ -1,0 +1,1 @@
+"""A messy company database, to measure what knowledge of its conventions adds."""
