@@ -28,6 +28,7 @@ class Request(Record):
     # The thread is not known until Sender.prepare has run, as for a slash command. Meanwhile
     # question.thread_id names one queue for the whole channel.
     threadless: bool = False
+    traceparent: str = ""  # the gateway's span, when tracing is on
 
     @property
     def needs_thread_history(self) -> bool:

@@ -83,6 +83,7 @@ class Rights(TomlTable):
     hidden_columns: tuple[Annotated[Written, _dotted(2, 3, '"hr.people.salary"')], ...] = ()
     documents: tuple[Annotated[Written, AfterValidator(_within_a_folder)], ...] | None = None
     role: Written | None = None
+    mcp_servers: tuple[Written, ...] = ()
     disabled_tools: tuple[Written, ...] = ()
     send_rows_to_model: bool = True
 
@@ -114,6 +115,7 @@ class Rights(TomlTable):
             and all(_includes(now.tables, then.tables) for now, then in by_source)
             and all(_includes(then.hidden_columns, now.hidden_columns) for now, then in by_source)
             and _includes(self.documents, earlier.documents)
+            and _includes(self.mcp_servers, earlier.mcp_servers)
             and _includes(earlier.disabled_tools, self.disabled_tools)
             and self.role == earlier.role
         )

@@ -20,6 +20,7 @@ from config.access import (
     Written,
     split_source,
 )
+from config.mcp_servers import McpServer, McpServerName
 from config.messages import Language
 from config.reloading import Stamp
 from config.sources import Source, SourceName, path_from
@@ -75,6 +76,7 @@ class ConfigFile(TomlTable):
     glossary: dict[Written, Term] = Field(default_factory=dict)
     dbt_manifest: Path | None = None  # of the main source
     sources: dict[SourceName, Source] = Field(default_factory=dict)
+    mcp_servers: dict[McpServerName, McpServer] = Field(default_factory=dict)
     verified: tuple[Verified, ...] = ()
     access: Access = Access()
     profiles: dict[Written, Profile] = Field(default_factory=dict)
@@ -99,6 +101,15 @@ class ConfigFile(TomlTable):
     def _with_known_sources(self) -> Self:
         if problem := next(self._source_problems(), None):
             raise ValueError(problem)
+        return self
+
+    @model_validator(mode="after")
+    def _with_known_mcp_servers(self) -> Self:
+        for name, profile in self.profiles.items():
+            if unknown := [each for each in profile.mcp_servers if each not in self.mcp_servers]:
+                raise ValueError(
+                    f"profiles.{name}.mcp_servers: there is no [mcp_servers.{unknown[0]}]"
+                )
         return self
 
     def _source_problems(self) -> Iterator[str]:
@@ -144,11 +155,11 @@ class ConfigFile(TomlTable):
     def rights(self, profile: str) -> Rights:
         """The empty name stands for no profile: a place that is not narrowed.
 
-        Once there are profiles, only a profile gives a source other than main.
+        Once there are profiles, only a profile gives an MCP server, or a source other than main.
         """
         given = (self.profiles[profile] if profile else Rights()).model_dump()
         if not self.profiles:
-            given["sources"] = self.source_names
+            given["sources"], given["mcp_servers"] = self.source_names, tuple(self.mcp_servers)
         given["send_rows_to_model"] &= self.send_rows_to_model
         return Rights(**{name: given[name] for name in Rights.model_fields})
 
@@ -164,6 +175,8 @@ class ConfigFile(TomlTable):
             parts["send_rows_to_model"] = False
         if len(everyones := self.rights("").sources) > 1:
             parts["sources"] = sorted(everyones)
+        if servers := self.rights("").mcp_servers:
+            parts["mcp_servers"] = sorted(servers)
         for name, profile in self.profiles.items():
             members = Profile(channels=profile.channels, users=profile.users, groups=profile.groups)
             parts[f"profiles.{name}"] = _normalised(self.rights(name)) | _normalised(members)

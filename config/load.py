@@ -63,9 +63,12 @@ def load_settings(
     file = _read_toml(path, platforms, in_file) if named.strip() or path.exists() else ConfigFile()
     origin = FileOrigin(path.absolute(), stamp, file)
     of_urls = [each.url_env.upper() for each in file.sources.values() if each.url_env]
-    given = _read_dotenv(folder / ".env", [*variables, *of_urls], problems) | dict(environ)
+    of_servers = [name.upper() for each in file.mcp_servers.values() for name in each.variables]
+    wanted = [*variables, *of_urls, *of_servers]
+    given = _read_dotenv(folder / ".env", wanted, problems) | dict(environ)
     values = {name: given[name].strip() for name in variables if given.get(name, "").strip()}
-    file = _with_source_urls(file, given)
+    servers = {name: s.loaded(given, origin.path.parent) for name, s in file.mcp_servers.items()}
+    file = _with_source_urls(file, given).model_copy(update={"mcp_servers": servers})
     problems += in_file
     if "database" in needs:
         problems += _missing_sources(values.keys(), file)

@@ -32,6 +32,9 @@ class Redactor:
 def _secrets(settings: Settings) -> Iterator[str]:
     for source_url in settings.source_urls.values():
         yield from _database_passwords(source_url)
+    for server in settings.file.mcp_servers.values():
+        for secret in server.secrets.values():
+            yield from (secret, secret.rpartition(" ")[2])  # a header's value may name a scheme
     for name, value in settings:
         if not isinstance(value, SecretStr) or name == "database_url":
             continue

@@ -154,6 +154,13 @@ class Settings(Frozen):
     docmind_log_level: LogLevel = "INFO"
     docmind_log_questions: bool = False
 
+    # Plain text, because other programs share these variables and may take other values.
+    otel_exporter_otlp_endpoint: str | None = None
+    otel_exporter_otlp_traces_endpoint: str | None = None
+    otel_exporter_otlp_headers: SecretStr | None = None
+    otel_service_name: str = "docmind"
+    otel_instrumentation_genai_capture_message_content: str = "false"
+
     file: ConfigFile = Field(default_factory=ConfigFile)
     file_origin: FileOrigin | None = Field(None, repr=False)  # for config/live.py
 
@@ -202,6 +209,16 @@ class Settings(Frozen):
             extra_body=self.llm_fallback_extra_body or {},
             provider=self.llm_fallback_provider,
         )
+
+    @property
+    def traces_url(self) -> str | None:
+        base = self.otel_exporter_otlp_endpoint
+        return self.otel_exporter_otlp_traces_endpoint or (base and f"{base.rstrip('/')}/v1/traces")
+
+    @property
+    def traces_have_content(self) -> bool:
+        asked = self.otel_instrumentation_genai_capture_message_content.lower()
+        return asked in ("true", "span_only", "span_and_event")
 
     @property
     def max_file_bytes(self) -> int:

@@ -25,13 +25,14 @@ def _variable_name(name: str) -> str:
 
 
 SourceName = Annotated[str, AfterValidator(_source_name)]
+VariableName = Annotated[Written, AfterValidator(_variable_name)]
 
 
 class Source(TomlTable):
     """A [sources.NAME] table. Once settings are loaded, `url` also holds the value of `url_env`."""
 
     url: SecretStr | None = None
-    url_env: Annotated[Written, AfterValidator(_variable_name)] | None = None
+    url_env: VariableName | None = None
     description: str = ""
     dbt_manifest: Path | None = None
 

@@ -1,7 +1,6 @@
 """The way into the graph: a Question in, an Answer out."""
 
 import asyncio
-import contextvars
 import time
 from functools import cached_property
 from typing import Any, cast
@@ -22,6 +21,7 @@ from graph.context.history import History
 from graph.question import Question
 from graph.state import Graph, State, TurnContext
 from tools.results import ResultStore
+from tools.tracing import context_with_only_the_span
 
 # DOCMIND_MAX_STEPS ends a runaway turn with an answer. LangGraph's own limit would raise instead.
 _RECURSION_LIMIT = 100_000
@@ -92,7 +92,7 @@ class Agent:
             State(question=question), config, context=context, interrupt_before=_ENDINGS
         )
         # Called from a node, it would otherwise count as a subgraph and stop that node's turn.
-        return cast(State, await asyncio.create_task(run, context=contextvars.Context()))
+        return cast(State, await asyncio.create_task(run, context=context_with_only_the_span()))
 
     @cached_property
     def _unsaved(self) -> Graph:

@@ -7,7 +7,7 @@ from graph.grounding.shown_results import chosen_results, shown_results
 from graph.language import Language
 from tools.results import QueryResult, ResultStore
 
-PauseKind = Literal["query", "schedule"]
+PauseKind = Literal["query", "schedule", "tool"]
 
 _CALCULATOR = "calculate"
 

@@ -32,6 +32,7 @@ from graph.nodes.tools import RunTool
 from graph.nodes.verify import Verify
 from graph.schedules.condition import Conditions
 from graph.schedules.plan import ScheduleStore
+from graph.spans import trace_nodes
 from graph.state import Graph, State, Task, TurnContext
 from tools.registry import Resources
 
@@ -72,7 +73,7 @@ def build_graph(
         return graph
 
     part = shared_nodes()
-    part.add_node("agent", AskModel(prompt_builder, model, steps, control={}))
+    part.add_node("agent", AskModel(prompt_builder, model, steps, control={}, may_pause=False))
     part.add_edge(START, "prepare")
     part.add_conditional_edges("prepare", routes.shortcut_or_agent)
     part.add_conditional_edges(
@@ -84,6 +85,9 @@ def build_graph(
         {"agent": "agent", "tools": "tools", "verify": END, "respond": END},
     )
     part.add_conditional_edges("tools", routes.agent_or_respond, {"agent": "agent", "respond": END})
+
+    if settings.traces_url:
+        trace_nodes(part)
 
     graph = shared_nodes()
     graph.add_node("agent", AskModel(prompt_builder, model, steps, control))
@@ -125,4 +129,6 @@ def build_graph(
     graph.add_conditional_edges("propose_schedule", routes.after_proposal)
     graph.add_edge("save_schedule", "respond")
     graph.add_edge("respond", END)
+    if settings.traces_url:
+        trace_nodes(graph)
     return graph.compile(checkpointer)

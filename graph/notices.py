@@ -7,12 +7,12 @@ from config.messages import Message
 from tools.text import code as code
 
 
-def fenced(statements: Iterable[str]) -> str:
+def fenced(statements: Iterable[str], syntax: str = "sql") -> str:
     """Code blocks that no backticks in the SQL can close."""
     blocks = []
     for sql in statements:
         fence = max(["``", *re.findall("`+", sql)], key=len) + "`"
-        blocks.append(f"{fence}sql\n{sql}\n{fence}")
+        blocks.append(f"{fence}{syntax}\n{sql}\n{fence}")
     return "\n".join(blocks)
 
 

@@ -110,6 +110,7 @@ class Question(Frozen):
     decision: Decision | None = None  # it asks nothing new: `text` is the paused question's
     chosen: bool = False  # `text` is an option that the model offered and the asker pressed
     rerun: Rerun | None = None  # nobody typed it: `text` is the scheduled question's
+    from_program: bool = False  # it came over MCP, so no person is there to confirm anything
     notice: AdminNotice | None = None  # it asks nothing: `asker` is the admin who is to be told
     fixed_language: Language | None = None  # `language` in docmind.toml
     # That of the thread's last answer, or else of the asker's app. Names and values keep to it.
@@ -124,6 +125,11 @@ class Question(Frozen):
     def pressed(self) -> bool:
         """Whether it is a button press, which has the address of an earlier, prepared request."""
         return bool(self.decision or self.chosen)
+
+    @property
+    def attended(self) -> bool:
+        """Whether a person is there who could say yes."""
+        return not (self.rerun or self.from_program)
 
     @property
     def has_material(self) -> bool:

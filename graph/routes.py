@@ -100,6 +100,7 @@ def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
         alone=alone,
         ends=ends,
         if_costly=if_costly,
+        may_pause=if_costly == "hold" and state["question"].attended,
         language=history.language,
         results=result_names(history, state["messages"]),
     )

@@ -32,6 +32,8 @@ class Task(TypedDict):
     alone: bool  # it is the only call of its step
     ends: EndsTurn  # whether the turn then ends without another model call
     if_costly: IfCostly
+    may_pause: NotRequired[bool]  # a person is there to approve a call that may change something
+    approval: NotRequired[str]  # such a call's own id, once it is held for approval
     language: NotRequired[str]
     results: NotRequired[dict[str, str]]  # as in ToolContext
     inputs: NotRequired[dict[str, Any]]  # as in ToolContext, with each Query as a dict
@@ -58,7 +60,7 @@ class State(TypedDict, total=False):
     messages: Annotated[list[AnyMessage], operator.add]
     steps: Annotated[list[Step], operator.add]
     given_sql: list[Query]  # those of a verified question or a scheduled run
-    held: Annotated[list[Task], operator.add]  # costly queries that wait for approval
+    held: Annotated[list[Task], operator.add]  # the calls that wait for approval
     plan: Plan  # a schedule that waits for confirmation
     decided: str | None  # the id of the question that brought the latest yes or no
     parts: list[str]  # a report's questions

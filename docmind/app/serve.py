@@ -25,6 +25,7 @@ from docmind.storage.redis_probe import probe
 from docmind.storage.redis_store import Store, connect
 from docmind.telemetry.health import Probe, health_server
 from docmind.telemetry.metrics import Metrics
+from docmind.telemetry.tracer import open_tracer
 
 if TYPE_CHECKING:
     from docmind.app.wiring import Services
@@ -109,7 +110,9 @@ async def _serve(
                 senders,
                 metrics,
                 services.runs,
+                services.tracer,
             )
+            tracer = services.tracer
             rules = RulesCheck(redis, settings)
             worker = Worker(handler, services.leases, rules)
             if answers:
@@ -121,13 +124,15 @@ async def _serve(
             parts.append(partial(services.library.keep_fresh, settings.docs_dir))
             pings = {name: each.source.ping for name, each in services.sources.databases.items()}
             conditions["access_rules"] = rules.require
+        else:
+            tracer = await stack.enter_async_context(open_tracer(settings))
         if role != "worker":
             # A client of its own, so that no acknowledgement queues behind the worker's calls.
             own = await stack.enter_async_context(connect(store.url, patient=True))
             dispatcher = Dispatcher(docket)
             publisher = RulesPublisher(own, settings)
             ingress = RedisIngress(
-                settings, own, Inbox(own, settings, publisher.entry), dispatcher, senders
+                settings, own, Inbox(own, settings, publisher.entry), dispatcher, senders, tracer
             )
             gateways = {name: each.gateway(settings, ingress, own) for name, each in chats.items()}
             parts.append(dispatcher.run)

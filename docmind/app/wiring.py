@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bots.web.sign_ins import SignIns
-from config.access import NOBODY
 from config.errors import SetupError
 from config.live import live_file
 from config.settings import Settings
@@ -23,6 +22,7 @@ from docmind.schedules.runs import ScheduledRuns
 from docmind.service.chat_commands import Commands
 from docmind.service.console_link import ConsoleLinks
 from docmind.service.profile_agent import ProfileAgent
+from docmind.service.profile_choice import local_profile
 from docmind.service.responder import Responder
 from docmind.service.thread_files import ThreadFiles
 from docmind.service.token_budget import Budget
@@ -30,6 +30,7 @@ from docmind.storage.answers import AnswerStore
 from docmind.storage.redis_store import Store, connect
 from docmind.storage.schedules import Schedules
 from docmind.storage.threads import Threads
+from docmind.telemetry.tracer import Tracer, open_tracer
 from graph.agent import Agent
 from graph.build import build_graph
 from graph.checkpoints.choose import open_checkpointer
@@ -40,7 +41,9 @@ from graph.knowledge.verified import VerifiedStore
 from graph.knowledge.visibility import Visibility
 from graph.model.client import ModelClient
 from tools.documents.library import Library
-from tools.registry import REGISTRY, Resources, build_tools, misspelt_tools
+from tools.mcp.server import MountedServer
+from tools.mcp.tool import mounted_tools
+from tools.registry import CONTROL_TOOLS, REGISTRY, Resources, build_tools, misspelt_tools
 from tools.results import ResultStore
 from tools.sql.availability import Availability
 from tools.sql.engines import Engines
@@ -67,21 +70,10 @@ class Services(NamedTuple):
     library: Library
     runs: ScheduledRuns
     teaching: Teaching
+    tracer: Tracer
 
     def local_profile(self, chosen: str | None) -> str:
-        """The profile of a command that the operator runs: --profile, or the default."""
-        file = self.responder.settings.file
-        name = file.access.default or "" if chosen is None else chosen
-        if name in file.profiles or not (name or chosen is not None):
-            return name
-        problem = (
-            f'There is no profile "{name}"'
-            if chosen is not None
-            else f'access.default is "{NOBODY}"'
-        )
-        if not file.profiles:
-            raise SetupError(f"{problem}. Add a [profiles.NAME] to docmind.toml.")
-        raise SetupError(f"{problem}. Give --profile one of: {', '.join(file.profiles)}.")
+        return local_profile(self.responder.settings.file, chosen)
 
 
 @asynccontextmanager
@@ -89,10 +81,16 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
     redis, file = store.redis, settings.file
     seconds = settings.docmind_tool_seconds
     own = [with_time_limit(tool, seconds) for tool in own_tools(settings, taken=REGISTRY)]
+    servers = {name: MountedServer(name, settings, redis) for name in file.mcp_servers}
+    taken = [*REGISTRY, *CONTROL_TOOLS, *(tool.name for tool in own)]
+    mounted = mounted_tools(servers, redis, settings.thread_seconds, taken)
     for name in file.profiles:
-        if problems := misspelt_tools(file.rights(name), own):
+        if problems := misspelt_tools(file.rights(name), [*own, *mounted]):
             raise SetupError(f"profiles.{name}.{problems[0]}")
     async with AsyncExitStack() as stack:
+        tracer = await stack.enter_async_context(open_tracer(settings))
+        for server in servers.values():
+            stack.push_async_callback(server.close)
         engines = Engines(settings)
         stack.push_async_callback(engines.close)
         results = ResultStore(
@@ -119,12 +117,13 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
             rights = file.rights(profile)
             sources = replace(engines.sources(rights), thread=thread_tables)
             resources = Resources(settings, sources, results, library)
-            tools = build_tools(resources, own)
+            allowed = [tool for tool in mounted if tool.server.name in rights.mcp_servers]
+            tools = build_tools(resources, [*own, *allowed])
             visibility = Visibility(sources, resources.availability, everything.databases, whole)
             knowledge = Knowledge(settings, live, redis, profile, visibility, index)
             prompts = PromptBuilder(resources, tools, knowledge)
             graph = build_graph(resources, model, tools, prompts, schedules, checkpointer)
-            return ProfileAgent(rights, Agent(graph, results, rights), prompts, resources)
+            return ProfileAgent(rights, Agent(graph, results, rights), prompts, resources, tools)
 
         for profile in file.profiles:
             if withheld := await VerifiedStore(file, redis, profile).withheld():
@@ -152,4 +151,4 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         await stack.enter_async_context(in_background(leases.keep()))
         await stack.enter_async_context(in_background(thread_tables.files.sweep()))
         runs = ScheduledRuns(responder, schedules, results, engines.duckdb)
-        yield Services(responder, leases, everything, library, runs, teaching)
+        yield Services(responder, leases, everything, library, runs, teaching, tracer)

@@ -159,6 +159,19 @@ def report(
 
 
 @app.command()
+def mcp(
+    profile: ProfileOption = None,
+    allow_costly: Annotated[
+        bool, typer.Option("--allow-costly", help="Run costly queries instead of refusing them.")
+    ] = False,
+) -> None:
+    """Serve the tools to an editor or assistant, over MCP on standard input and output."""
+    from docmind.cli.mcp import run_mcp
+
+    _run(run_mcp(profile, allow_costly), interrupted=0)
+
+
+@app.command()
 def index(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER")],
     remove: Annotated[

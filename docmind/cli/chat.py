@@ -1,6 +1,5 @@
 """The `docmind chat` and `docmind ask` commands."""
 
-import asyncio
 import os
 import sys
 import time
@@ -22,8 +21,8 @@ from config.access import Rights
 from config.messages import Message, translate
 from docmind.app.wiring import Services, open_services
 from docmind.cli.runner import redis_fault, report, start
-from docmind.queue.leases import LeaseLost
 from docmind.service.chat_commands import command_in
+from docmind.service.local_turn import answer_locally
 from docmind.service.thread_files import FileSource
 from docmind.storage.answers import Answered
 from docmind.storage.redis_store import open_store
@@ -33,8 +32,11 @@ from graph.state import TurnContext
 
 _WELCOME = Message("Thread {name}. Ask a question, or type help or exit.")
 _EMPTY = Message("The question is empty.")
-_TAKEN_OVER = Message("Another command took over this thread while this one was paused. Ask again.")
 _NEEDS_YES = Message("To allow it, pass --yes or raise SQL_APPROVAL_COST.")
+_CALL_NEEDS_A_PERSON = Message(
+    "It was not run: a person must read such a call, so --yes does not confirm it. Ask in "
+    "`docmind chat` at a terminal."
+)
 _KEEP_IT = Message("Remember it? [y/N] ")
 _NOTE_NEEDS_YES = Message("It was not kept. To keep it, pass --yes.")
 _NOTE_NEEDS_A_PERSON = Message(
@@ -137,7 +139,8 @@ class Conversation:
         return answer
 
     async def _decided(self, request: Request, paused: Answer) -> Answer:
-        yes, language = self._options.yes, paused.language
+        is_call = bool(paused.pause and paused.pause.kind == "tool")
+        yes, language = self._options.yes and not is_call, paused.language
         if not yes and self._interactive:
             await self._view.answer(paused)
             yes = await agrees(_RUN_IT(language))
@@ -145,7 +148,7 @@ class Conversation:
         answer = await self._waited_for(request.with_decision(paused, TERMINAL, yes))
         if yes or self._interactive:
             return answer
-        why = f"{paused.text}\n{_NEEDS_YES(language)}"
+        why = f"{paused.text}\n{(_CALL_NEEDS_A_PERSON if is_call else _NEEDS_YES)(language)}"
         return answer.model_copy(update={"text": why, "error": why})
 
     async def _with_note_decided(self, request: Request, answer: Answer) -> Answer:
@@ -183,22 +186,5 @@ class Conversation:
             if self._options.trace:
                 self._view.step(step)
 
-        responder, source = self._services.responder, FileSource(self._files.download)
-        while True:
-            # Another command may be in the middle of a turn on the same thread.
-            async with self._services.leases.hold(request.question.thread_id) as lease:
-                if lease:
-                    attempt = responder.begin(request, lease)
-                    try:
-                        answer = await responder.respond(attempt, TurnContext(on_step), source)
-                        await responder.prune(attempt)
-                        return answer
-                    except LeaseLost:
-                        language = request.question.language
-                        return Answer.failure(_TAKEN_OVER(language), language)
-                    except asyncio.CancelledError:  # Ctrl-C: what has run is still on record
-                        with suppress(RedisError, TimeoutError):
-                            async with asyncio.timeout(1):
-                                await responder.record(attempt, Answer(text=""), "stopped")
-                        raise
-            await asyncio.sleep(0.1)
+        source = FileSource(self._files.download)
+        return await answer_locally(self._services, request, TurnContext(on_step), source)

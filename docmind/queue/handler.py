@@ -30,9 +30,11 @@ from docmind.schedules.trials import Trials
 from docmind.service.responder import Attempt, Responder
 from docmind.service.thread_files import FileSource
 from docmind.telemetry.metrics import Metrics
+from docmind.telemetry.tracer import Tracer
 from graph.answer import Answer, Step
 from graph.language import Language
 from graph.state import TurnContext
+from tools.tracing import current_span, span
 
 log = logging.getLogger(__name__)
 
@@ -65,10 +67,15 @@ class Handler:
     senders: Mapping[str, Sender]
     metrics: Metrics
     runs: ScheduledRuns
+    tracer: Tracer
     status_limit: StatusRateLimit = field(default_factory=StatusRateLimit)
 
     async def handle(self, job: Job, lease: Lease) -> None:
         """Every step is safe to repeat, so another worker can start over after any of them."""
+        with self.tracer.trace("process", "CONSUMER", job.request):
+            await self._handle(job, lease)
+
+    async def _handle(self, job: Job, lease: Lease) -> None:
         started = time.monotonic()
         question_id = job.request.question.id
         try:
@@ -96,6 +103,8 @@ class Handler:
             await with_retries(lambda: self.responder.record_undelivered(lost))
         await with_retries(lambda: self.inbox.finish(question_id, lease))
         self.metrics.finished(job.request, outcome)
+        if outcome in ("error", "undeliverable", "given_up"):
+            current_span().fail(outcome)
         seconds = round(time.monotonic() - started, 3)
         log.info("finished", extra={"outcome": outcome, "seconds": seconds})
         await self.responder.audit.names.learn(job.request, self.senders[job.request.platform])
@@ -208,7 +217,8 @@ class Handler:
 
         async def post() -> None:
             await self.inbox.check_rules(question.id)
-            await sender.deliver(request, answer, post_log)
+            with span("post", "CLIENT"):
+                await sender.deliver(request, answer, post_log)
 
         try:
             await with_retries(post)

@@ -19,6 +19,7 @@ from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.storage.answers import Answered, AnswerStore
 from docmind.storage.threads import Threads
 from docmind.telemetry.logs import about
+from docmind.telemetry.tracer import Tracer
 from graph.language import Language
 from graph.notices import NOT_WAITING
 from tools.results import ResultStore
@@ -47,7 +48,9 @@ class RedisIngress:
         inbox: Inbox,
         dispatcher: Dispatcher,
         senders: Mapping[str, Sender],
+        tracer: Tracer,
     ) -> None:
+        self._tracer = tracer
         self._settings = settings
         self._redis = redis
         self._dispatcher = dispatcher
@@ -60,8 +63,13 @@ class RedisIngress:
 
     async def submit(self, request: Request) -> bool:
         question = request.question
-        with self._dispatcher.storing():
-            stored = await self._inbox.submit(request)
+        if not question.decision:  # a yes or no continues the trace of the question that paused
+            request = request.model_copy(update={"traceparent": ""})
+        with self._tracer.trace("receive", "PRODUCER", request) as span, self._dispatcher.storing():
+            traced = request.model_copy(update={"traceparent": span.traceparent})
+            stored = await self._inbox.submit(traced)
+            if not stored.new:
+                span.discard()
         if stored.queue:  # should this process die first, the workers' sweep finds it
             self._dispatcher.enqueue(stored.queue, question.id)
         if stored.new:

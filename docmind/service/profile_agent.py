@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from langchain_core.tools import BaseTool
+
 from config.access import Rights
 from graph.agent import Agent
 from graph.context.prompt_builder import PromptBuilder
@@ -17,6 +19,7 @@ class ProfileAgent:
     agent: Agent
     prompt_builder: PromptBuilder
     resources: Resources
+    tools: list[BaseTool]
 
     async def schemas(self) -> tuple[dict[str, Schema], dict[str, str]]:
         """As Availability.schemas."""

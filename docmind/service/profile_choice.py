@@ -1,6 +1,7 @@
 """Which profile a question is answered under. Who can read the answer decides."""
 
 from config.access import NOBODY
+from config.errors import SetupError
 from config.file import ConfigFile
 from config.messages import Message
 from graph.question import Question
@@ -54,6 +55,19 @@ def profile_of(question: Question, file: ConfigFile) -> str:
     if file.access.default == NOBODY:
         raise AccessDenied(_NOT_NAMED(language, place=place))
     return file.access.default or ""
+
+
+def local_profile(file: ConfigFile, chosen: str | None) -> str:
+    """The profile of a command that the operator runs: --profile, or the default."""
+    name = file.access.default or "" if chosen is None else chosen
+    if name in file.profiles or not (name or chosen is not None):
+        return name
+    problem = (
+        f'There is no profile "{name}"' if chosen is not None else f'access.default is "{NOBODY}"'
+    )
+    if not file.profiles:
+        raise SetupError(f"{problem}. Add a [profiles.NAME] to docmind.toml.")
+    raise SetupError(f"{problem}. Give --profile one of: {', '.join(file.profiles)}.")
 
 
 def _in_a_listed_workspace(question: Question, file: ConfigFile) -> bool:

@@ -27,6 +27,7 @@ from graph.knowledge.verified import can_be_verified
 from graph.question import Question
 from graph.state import TurnContext
 from tools.registry import DOCUMENTS_TOOL, SQL_TOOL
+from tools.tracing import current_span
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +129,7 @@ class Responder:
         # What came before a yes or no is in the record of the question that paused.
         since = max((n for n, step in enumerate(steps) if step.node == "confirm"), default=0)
         seconds = time.monotonic() - attempt.started
+        current_span().set({"docmind.outcome": outcome, "docmind.profile": profile})
         await self.audit.record(
             question, answer, profile=profile, outcome=outcome, seconds=seconds, steps=steps[since:]
         )

@@ -9,10 +9,12 @@ from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool
 
 from graph.context.history import History, tokens
+from graph.context.instructions import BRIEF, FULL
 from graph.context.prompts import PromptPrefix, system_prompt, without_possible_terms
 from graph.context.tool_definitions import tool_definitions
 from graph.knowledge.base import Knowledge
 from graph.model.profile import ModelProfile
+from tools.mcp.tool import MountedTool
 from tools.registry import (
     DESCRIBE_TOOL,
     DOCUMENTS_TOOL,
@@ -44,7 +46,10 @@ class PromptBuilder:
         self.knowledge = knowledge
         settings = resources.settings
         self.model_profile = ModelProfile.of(settings)
-        self._tools = tool_definitions(tools, self.model_profile.brief)
+        # Their definitions come from their servers, so the `agent` node adds them to each request.
+        self.mounted = [tool for tool in tools if isinstance(tool, MountedTool)]
+        fixed = [tool for tool in tools if not isinstance(tool, MountedTool)]
+        self._tools = tool_definitions(fixed, self.model_profile.brief)
         self._schema_prompt = SourcesPrompt(resources.sources, resources.availability)
         self._metrics = resources.metrics
         self.rights = resources.sources.rights
@@ -65,7 +70,7 @@ class PromptBuilder:
             schema = await self.schema(history, question, budget)
         except DatabaseUnavailable as error:
             others = WEB_TOOL in self._tools or self._tools.keys() - REGISTRY.keys()
-            if not (documents or files or others):
+            if not (documents or files or others or self.mounted):
                 raise
             schema = SchemaText(f"Say so if the question needs the database: {error}")
         # Without picked tables the whole schema is shown, so there is nothing to look up.
@@ -112,6 +117,15 @@ class PromptBuilder:
         if METRICS_TOOL not in self._tools:
             return ""
         return await self._metrics.describe(int(budget * _SCHEMA_SHARE * _METRICS_SHARE))
+
+    @property
+    def instructions(self) -> str:
+        """How every prefix starts."""
+        return (BRIEF if self.model_profile.brief else FULL).format(dialect=self.dialect)
+
+    @property
+    def dialect(self) -> str:
+        return self._schema_prompt.dialect
 
     def today(self) -> date:
         return datetime.now(ZoneInfo(self._time_zone)).date()

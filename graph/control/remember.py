@@ -45,7 +45,7 @@ class Remember(ControlTool[_Note]):
         self._knowledge = knowledge
 
     def why_unusable(self, question: Question, context: TurnContext) -> str | None:
-        return "nobody is there to confirm it." if question.rerun else None
+        return None if question.attended else "nobody is there to confirm it."
 
     async def run(self, arguments: _Note, state: State, context: TurnContext) -> Update:
         question, text = state["question"], arguments.note

@@ -19,6 +19,7 @@ from graph import notices
 from graph.context.history import tokens, tokens_of
 from graph.model.connection import EndpointClient
 from graph.model.errors import ModelError, TransientError, classify
+from graph.spans import chat_span, record_reply
 
 log = logging.getLogger(__name__)
 
@@ -90,8 +91,10 @@ class ModelClient:
         name = connection.endpoint.model
         try:
             # A queued request is kept open with blank lines, which reset the SDK's own timeout.
-            async with asyncio.timeout(self._timeout):
-                reply = await connection.ask(messages, tools)
+            with chat_span(connection.endpoint, messages) as span:
+                async with asyncio.timeout(self._timeout):
+                    reply = await connection.ask(messages, tools)
+                record_reply(span, reply)
         except Exception as error:
             log.warning("model %s failed: %s", name, _described(error))
             raise classify(error, connection.rules) from None

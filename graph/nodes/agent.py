@@ -1,5 +1,6 @@
 """Asks the model what to do next: call tools, or answer."""
 
+import asyncio
 import json
 import time
 from collections.abc import Mapping
@@ -52,6 +53,7 @@ class AskModel:
     model: ModelClient
     max_steps: int
     control: Mapping[str, ControlTool[Any]]  # by name
+    may_pause: bool = True  # false in a part of a report
 
     async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
@@ -83,12 +85,15 @@ class AskModel:
         self, state: State, history: History, context: TurnContext
     ) -> tuple[ModelReply, History]:
         profile = self.prompt_builder.model_profile
-        control = [
+        extra = [
             tool.definition
             for tool in (() if profile.brief else self.control.values())
             if not tool.why_unusable(state["question"], context)
         ]
-        budget = self.prompt_builder.budget - (tokens(json.dumps(control)) if control else 0)
+        may_ask = self.may_pause and state["question"].attended
+        mounted = (tool for tool in self.prompt_builder.mounted if may_ask or tool.read_only)
+        extra[:0] = await asyncio.gather(*(tool.definition() for tool in mounted))
+        budget = self.prompt_builder.budget - (tokens(json.dumps(extra)) if extra else 0)
         thread_id, turn = state["question"].thread_id, list(state["messages"])
         prefix = await self.prompt_builder.prefix(thread_id, history, turn[0], budget)
         trimmed = history.trimmed(int(budget * (1 - _TURN_SHARE)) - prefix.tokens)
@@ -109,7 +114,7 @@ class AskModel:
         for _ in range(_OVERFLOW_TRIES):
             messages = with_result_names(prompts.assemble(prefix, history, turn, budget), names)
             try:
-                return await self.model.reply(messages, [*prefix.tools, *control]), history
+                return await self.model.reply(messages, [*prefix.tools, *extra]), history
             except ContextTooLong:
                 budget = min(budget, tokens_of(messages)) * 3 // 5
                 prefix = await self.prompt_builder.prefix(thread_id, history, turn[0], budget)

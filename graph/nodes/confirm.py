@@ -15,6 +15,8 @@ from graph.control.tool import pending_control_call
 from graph.state import State, TurnContext, Update
 
 _NOT_RUN = Message("Cancelled. The costly query did not run.")
+_SAID_NO = "Error: the asker said no, so this call was not made."
+_NOT_CALLED = Message("Cancelled. The call was not made.")
 _NOT_SCHEDULED = Message("Cancelled. Nothing is scheduled.")
 
 
@@ -44,12 +46,15 @@ async def confirm(
     update = await runtime.context.record(step, decided=decision["id"], held=Overwrite([]))
     if not decision["yes"]:
         calls = [*(task["call"] for task in held), pending_control_call(state)]
+        is_call = any("approval" in task for task in held)
+        told = _SAID_NO if is_call else prompts.CANCELLED
         results = [
-            ToolMessage(prompts.CANCELLED, tool_call_id=call["id"], status="error")
+            ToolMessage(told, tool_call_id=call["id"], status="error")
             for call in filter(None, calls)
         ]
-        notice = (_NOT_RUN if held else _NOT_SCHEDULED)(waiting.language)
-        return Command(goto="respond", update=update | {"messages": results, "notice": notice})
+        notice = _NOT_CALLED if is_call else _NOT_RUN if held else _NOT_SCHEDULED
+        changes = {"messages": results, "notice": notice(waiting.language)}
+        return Command(goto="respond", update=update | changes)
     if not held:
         return Command(goto="save_schedule", update=update)
     approved = [Send("tools", task | {"if_costly": "run"}) for task in held]

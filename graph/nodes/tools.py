@@ -7,6 +7,7 @@ ends, so a crash repeats only those that had not.
 import json
 import logging
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from typing import cast
 
@@ -21,8 +22,10 @@ from redis.exceptions import RedisError
 from config.records import well_formed
 from graph.answer import Step
 from graph.context.history import within_tokens
+from graph.spans import record_tool_update, tool_span
 from graph.state import Task, TurnContext, Update
 from tools.context import CONTEXT_KEY, ToolContext
+from tools.mcp.tool import MountedTool, NeedsApproval
 from tools.registry import QUERY_TOOLS, REGISTRY, SQL_TOOL
 from tools.results import MAIN_SOURCE, Call, Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
@@ -41,18 +44,27 @@ class RunTool:
     ) -> None:
         self._redact = redact
         self._names = [tool.name for tool in tools]
+        self._ours = {*REGISTRY, *(tool.name for tool in tools if isinstance(tool, MountedTool))}
         self._sources = sources
         self._direct = {tool.name for tool in tools if tool.return_direct}
         self._node = ToolNode(tools, handle_tool_errors=False)
 
     async def __call__(self, state: Task, runtime: Runtime[TurnContext]) -> Update:
+        call = state["call"]
+        name = call["name"] if call["name"] in self._names else "unknown"  # or it could be any text
+        with tool_span(name, call["id"], call["args"]) as span:
+            update = await self._update(state, runtime)
+            record_tool_update(span, update)
+            return update
+
+    async def _update(self, state: Task, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
         call = state["call"]
         step = Step(
             node="tools",
             state="analyzing",
             tool=call["name"],
-            input=_input(call),
+            input=input_of(call),
             source=self._source_of(call),
         )
         queries: list[str] = []
@@ -62,10 +74,14 @@ class RunTool:
         except Exception as error:
             # The model cannot fix an outage of our Redis, so the turn resumes once it is back.
             # A user's tool may have a Redis of its own, and that error goes to the model.
-            if isinstance(error, RedisError) and call["name"] in REGISTRY:
+            if isinstance(error, RedisError) and call["name"] in self._ours:
                 raise
             if isinstance(error, Costly) and state["if_costly"] == "hold":
                 return await _hold(state, error, step, runtime.context, queries)
+            if isinstance(error, NeedsApproval) and state.get("may_pause"):
+                step = step.model_copy(update={"outcome": "held", "reason": error.reason})
+                held = {**state, "approval": uuid.uuid4().hex}
+                return await runtime.context.record(step, held=[held])
             result = ToolMessage(self._explain(error), tool_call_id=call["id"], status="error")
             facts = _facts(result, error)
         failed = result.status == "error"
@@ -73,7 +89,7 @@ class RunTool:
         ends = state["ends"] == "always" or (direct and not failed)
         facts |= {
             "state": "respond" if ends else "analyzing",
-            "input": "\n\n".join([_input(call), *queries]),
+            "input": "\n\n".join([input_of(call), *queries]),
             "seconds": time.monotonic() - started,
             "preview": within_tokens(str(result.text), 300),
             "failed": failed,
@@ -96,6 +112,7 @@ class RunTool:
             thread_id=config["configurable"]["chat_thread"],
             language=task.get("language", "en"),
             approved=task["if_costly"] == "run",
+            approval=task.get("approval", ""),
             results=task.get("results", {}),
             inputs={name: Query(**each) for name, each in task.get("inputs", {}).items()},
             call=Call(tool=call["name"], arguments=call["args"])
@@ -118,14 +135,14 @@ class RunTool:
         """What a query reads, for the status line."""
         if not (database := self._sources.databases.get(self._source_of(call) or "")):
             return ""
-        tables = database.source.tables_named(_input(call))
+        tables = database.source.tables_named(input_of(call))
         unknown = "" if database.name == MAIN_SOURCE else database.name
         return ", ".join(cited(database.name, table) for table in tables) or unknown
 
     def _storable(self, output: ToolMessage, call: ToolCall) -> ToolMessage:
         """Makes a result safe to store, since a user's own tool may return anything."""
         text, evidence = well_formed(str(output.text)), output.artifact
-        if call["name"] not in REGISTRY and output.status != "error":
+        if call["name"] not in self._ours and output.status != "error":
             text = within_tokens(self._redact(text), _MOST_TOKENS) or "(nothing)"
             evidence = Evidence(sources=(call["name"],)).model_dump(mode="json")
         return ToolMessage(text, tool_call_id=call["id"], status=output.status, artifact=evidence)
@@ -155,13 +172,15 @@ def _facts(result: ToolMessage, error: Exception | None = None) -> dict[str, obj
     """What the audit log keeps of a call. An error's own text may quote a stored value."""
     if result.status != "error":
         return {"outcome": "ok", "rows": (result.artifact or {}).get("rows")}
+    if isinstance(error, NeedsApproval):
+        return {"outcome": "refused", "reason": error.reason}
     if isinstance(error, QueryFailed):
         refused = isinstance(error, Refused | Costly) or error.code == INSUFFICIENT_PRIVILEGE
         return {"outcome": "refused" if refused else "failed", "reason": error.reason}
     return {"outcome": "failed", "reason": type(error).__name__ if error else None}
 
 
-def _input(call: ToolCall) -> str:
+def input_of(call: ToolCall) -> str:
     if call["name"] == SQL_TOOL and isinstance(sql := call["args"].get("query"), str):
         return sql
     match list(call["args"].values()):

@@ -84,8 +84,10 @@ class Refused(QueryFailed):
 class Costly(QueryFailed):
     """The query has not run, and needs someone's approval to."""
 
+    REASON = "its estimated cost"  # how every `reason` starts
+
     def __init__(self, sql: str, cost: float) -> None:
-        reason = f"its estimated cost, {cost:,.0f}, needs approval"
+        reason = f"{self.REASON}, {cost:,.0f}, needs approval"
         super().__init__(f"Not run: {reason}.", hint="Filter it or read less.")
         self.sql, self.cost, self.reason = sql, cost, reason
 

@@ -6,6 +6,7 @@ from config.checks import Check
 from config.secrets import Redactor
 from config.settings import Settings
 from docmind.cli.doctor.database import database_checks
+from docmind.cli.doctor.mcp_servers import mcp_server_checks
 from docmind.cli.doctor.model import model_checks
 from docmind.cli.doctor.redis import redis_checks
 from docmind.cli.doctor.settings import unset_checks
@@ -23,6 +24,7 @@ async def all_checks(settings: Settings) -> list[Check]:
         redis_checks(settings),
         model_checks(settings),
         tool_checks(settings),
+        mcp_server_checks(settings),
         *(platform.check(settings) for platform in platforms.values()),
     )
     checks = [check for group in groups for check in group]

@@ -20,6 +20,7 @@ from tools.sql.common.references import UNDEFINED_COLUMN, column_hint
 from tools.sql.common.rules import mentions
 from tools.sql.common.text_filters import tables_named, text_filters
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
+from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
 from tools.sql.schema.row_sample import SAMPLE_BYTES, RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
@@ -89,7 +90,8 @@ class GuardedSource(DataSource):
         rows = settings.sql_max_rows if max_rows is None else min(max_rows, settings.sql_max_rows)
         limits = Limits(settings.sql_timeout_seconds, rows, settings.sql_max_bytes)
         async with self._running(query):
-            return await self._backend.fetch(query.sql, limits)
+            with query_span(self.dialect, query) as span:
+                return counted(span, await self._backend.fetch(query.sql, limits))
 
     async def sample_values(
         self, table: Table, columns: Sequence[TableColumn], depth: SampleDepth

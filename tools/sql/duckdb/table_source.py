@@ -16,6 +16,7 @@ from tools.sql.duckdb.pool import ChildPool
 from tools.sql.duckdb.sampling import ParquetSample
 from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import Costly, DatabaseUnavailable
+from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
 from tools.sql.schema.row_sample import SAMPLE_BYTES
 from tools.sql.schema.tables import Table, TableColumn, Values
@@ -66,6 +67,10 @@ class TableSource(DataSource):
     async def execute(
         self, query: ValidQuery, max_cost: float = math.inf, max_rows: int | None = None
     ) -> QueryResult:
+        with query_span(self.dialect, query) as span:
+            return counted(span, await self._fetch(query, max_cost, max_rows))
+
+    async def _fetch(self, query: ValidQuery, max_cost: float, max_rows: int | None) -> QueryResult:
         most = self._settings.sql_max_rows
         reply = await self._query(
             query.sql,

@@ -26,6 +26,7 @@ from tools.sql.postgres.parsing.references import references
 from tools.sql.postgres.parsing.tokens import Repair
 from tools.sql.postgres.repairs.dialects import from_other_dialect
 from tools.sql.postgres.repairs.names import REPAIRABLE, repair
+from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
 from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
@@ -74,7 +75,7 @@ class PostgresSource(DataSource):
         self, query: ValidQuery, max_cost: float = math.inf, max_rows: int | None = None
     ) -> QueryResult:
         try:
-            return await self.database.query(query.sql, max_cost, max_rows)
+            return await self._query(query, max_cost, max_rows)
         except QueryFailed as error:
             raise redacted(error, query.sql, self.catalog) from None
 
@@ -126,6 +127,12 @@ class PostgresSource(DataSource):
         encoding = [NO_ENCODING] if not profile and await self.database.lacks_encoding() else []
         return [*encoding, *await row_security_checks(title, await self.schema(), self.database)]
 
+    async def _query(
+        self, query: ValidQuery, max_cost: float, max_rows: int | None = None
+    ) -> QueryResult:
+        with query_span(self.dialect, query) as span:
+            return counted(span, await self.database.query(query.sql, max_cost, max_rows))
+
     async def _run_repaired(
         self, sql: str, max_cost: float
     ) -> tuple[CheckedQuery, QueryResult, list[str]]:
@@ -135,7 +142,8 @@ class PostgresSource(DataSource):
         while True:
             try:
                 checked = await check_query(sql, self.catalog)
-                result = await self.database.query(checked.statement.sql, max_cost)
+                query = ValidQuery(checked.statement.sql, checked.sources)
+                result = await self._query(query, max_cost)
             except Costly as error:
                 raise Costly(sql, error.cost) from None  # as it would be shown with its result
             except QueryFailed as error:

@@ -1,0 +1,1 @@
+"""Serves one profile over the Model Context Protocol."""

@@ -1,0 +1,1 @@
+"""Mounts the tools of other MCP servers."""
