@@ -1,7 +1,7 @@
 """How often `explain_change` finds a planted cause, and how much CPU time it takes.
 
 python -m benchmarks.explain_change causes [--tables 200] [--seed 5000]
-python -m benchmarks.explain_change speed [--rows 10000000] [--pairs 3]
+python -m benchmarks.explain_change speed [--rows 10000000] [--pairs 3] [--only duckdb|postgres]
 """
 
 import argparse
@@ -172,8 +172,11 @@ async def compare(engine, options):
 
 async def speed(options):
     """Each engine has one thread. PostgreSQL's clock is read from /proc, so this needs Linux."""
-    with duckdb.connect(config={"threads": 1}) as connection:
-        await compare(Timed(connection, "duckdb", time.process_time), options)
+    if options.only != "postgres":
+        with duckdb.connect(config={"threads": 1}) as connection:
+            await compare(Timed(connection, "duckdb", time.process_time), options)
+    if options.only == "duckdb":
+        return
     async with private_postgres() as server:
         with closing(psycopg2.connect(server.create_database())) as connection:
             connection.autocommit = True
@@ -195,5 +198,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=5000)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--pairs", type=int, default=3)
+    parser.add_argument("--only", choices=["duckdb", "postgres"])
     options = parser.parse_args()
     asyncio.run({"causes": causes, "speed": speed}[options.part](options))

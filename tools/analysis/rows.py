@@ -16,6 +16,7 @@ _CATEGORY_TYPE = re.compile(r"(n?(var)?char|bpchar|\w*text|string|enum|bool)[^\[
 _INTEGER_TYPE = re.compile(r"u?(tiny|small|medium|big)?int(eger|\d)?\b[^\[]*$", re.I)
 _NOT_A_DATE_TYPE = re.compile(r"interval|year|time(tz)?\b", re.I)
 _ID_WORDS = frozenset({"id", "uuid", "guid", "key", "pk", "fk"})
+_QUANTITY_WORDS = frozenset({"quantity", "qty", "units", "count", "amount", "price", "total"})
 # Such a column only repeats which period a row is in.
 _CALENDAR_WORDS = frozenset({"date", "day", "week", "month", "quarter", "year", "period"})
 
@@ -141,6 +142,8 @@ def _is_category(field: Field) -> bool:
     elif (column.label,) in (table.primary_key, *table.unique_keys):
         return False
     if field.is_integer:
+        if last_word in _QUANTITY_WORDS:
+            return False
         keys = (table.primary_key, *table.unique_keys, *(k.columns for k in table.foreign_keys))
         return not any(column.label in columns for columns in keys)
     return bool(column.values or _CATEGORY_TYPE.match(column.type))

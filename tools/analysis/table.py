@@ -8,8 +8,13 @@ from tools.analysis.findings import Explanation, Part
 from tools.display import ChartSpec, Display, WaterfallBar
 from tools.results import Cell, Column
 
-_TITLE = Message("{measure}, {before} to {after}")
-_TITLE_BY = Message("{measure} by {dimension}, {before} to {after}")
+_TITLE = Message("{measure}, {after} against {before}")
+_TITLE_BY = Message("{measure} by {dimension}, {after} against {before}")
+# A chart is often passed on without the answer's sentences, so its title says when no bar matters.
+_NO_CAUSE = {
+    "within_noise": Message("{title}: within the usual noise"),
+    "spread_evenly": Message("{title}: spread widely"),
+}
 _WITHIN = Message("{dimension} within {value}")
 _OUTSIDE = Message("all outside {value}")
 _OTHER, _ALL_OTHERS = Message("other"), Message("all other values")
@@ -17,9 +22,9 @@ _STANDS_OUT = Message("stands out")
 _NOTES = {"new": Message("new"), "vanished": Message("vanished")}
 _EXTRA_COLUMNS = {
     "sum": ("share",),
-    "ratio": ("contribution", "mix", "rate", "weight_before", "weight_after"),
+    "ratio": ("contribution", "mix", "rate"),
 }
-_FRACTIONS = ("share", "weight_before", "weight_after")
+_WEIGHTS = ("weight_before", "weight_after")
 
 
 def columns_of(found: Explanation) -> tuple[Column, ...]:
@@ -53,6 +58,8 @@ def display_of(found: Explanation, language: str) -> Display:
         before=before,
         after=after,
     )
+    if findings.dimensions and findings.verdict in _NO_CAUSE:
+        title = _NO_CAUSE[findings.verdict](language, title=title)
     bars = []
     if (
         findings.before is not None
@@ -66,7 +73,7 @@ def display_of(found: Explanation, language: str) -> Display:
         bars.append(WaterfallBar(label=after, amount=float(findings.after), is_total=True))
     return Display(
         title=title[:1].upper() + title[1:],
-        formats={name: "percent" for name in _numbers(found) if name in _FRACTIONS},
+        formats={name: "percent" for name in _numbers(found) if name in ("share", *_WEIGHTS)},
         # Any other chart would set the parts of different dimensions side by side.
         chart=None if bars else ChartSpec(kind="none"),
         waterfall=tuple(bars),
@@ -79,6 +86,8 @@ def _numbers(found: Explanation) -> tuple[str, ...]:
     if found.findings.verdict == "within_noise" or not found.findings.change:
         # Shares of next to nothing run to thousands of percent.
         extra = tuple(name for name in extra if name != "share")
+    if found.findings.cause and found.findings.cause.effect == "mix":
+        extra += _WEIGHTS
     return "before", "after", "change", *extra
 
 

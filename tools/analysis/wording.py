@@ -38,7 +38,7 @@ def describe(found: Explanation, with_values: bool) -> str:
             "never add parts of different dimensions."
         )
     lines += [
-        each.text("en") if isinstance(each.text, Message) else f"Warning: {each.text}"
+        each.text("en") if isinstance(each.text, Message) else f"Note: {each.text}"
         for each in findings.warnings
         if with_values or not each.has_values
     ]
@@ -50,14 +50,16 @@ def _figures(found: Explanation) -> Iterator[str]:
     yield f"The measure {movement(findings.before, findings.after)}."
     if cause := findings.cause:
         yield f"Most surprising: {_cause(cause)}"
-        subject = "the change in its denominator" if cause.effect == "mix" else "its change"
+        subject = f"the change in {_label(cause.part)}"
+        if cause.effect == "mix":
+            subject = f"the change in the denominator of {_label(cause.part)}"
         if inside := findings.inside:
-            yield f"Inside {_label(cause.part)}, looking at {subject}: {_cause(inside)}"
+            yield f"Inside {_label(cause.part)}: {_cause(inside, subject)}"
         elif found.looked_inside:
-            yield f"Inside {_label(cause.part)}, no single value accounts for {subject}."
+            yield f"No single value of another dimension accounts for {subject}."
     else:
         yield _verdict(findings)
-    yield from (f"Also stands out: {_cause(each, shares=False)}" for each in findings.exceptions)
+    yield from (f"Also stands out: {_cause(each, None)}" for each in findings.exceptions)
     if findings.mix is not None and findings.rate is not None:
         yield (
             f"By {findings.dimensions[0]}, the change is {figure(findings.mix)} from mix (the "
@@ -99,7 +101,7 @@ def movement(before: Decimal | None, after: Decimal | None) -> str:
     return f"{'rose' if after > before else 'fell'} {span}, by {figure(size)}{percent}"
 
 
-def _cause(cause: Cause, shares: bool = True) -> str:
+def _cause(cause: Cause, subject: str | None = "the change") -> str:
     part = cause.part
     status = {"new": ", which is new,", "vanished": ", which has vanished,"}.get(
         part.status or "", ""
@@ -111,8 +113,8 @@ def _cause(cause: Cause, shares: bool = True) -> str:
             f"contributes {figure(part.contribution)}: {figure(part.mix)} through mix and "
             f"{figure(part.rate)} through rate."
         )
-    if shares and part.share is not None and part.share > 0:
-        text += f" It accounts for {part.share:.1%} of the change"
+    if subject and part.share is not None and part.share > 0:
+        text += f" It accounts for {part.share:.1%} of {subject}"
         text += ", and the rest moved the other way." if part.share > 1 else "."
     if cause.rest_before is not None and cause.rest_after is not None:
         text += f" The rest {movement(cause.rest_before, cause.rest_after)}."

@@ -106,7 +106,7 @@ async def test_every_engine_finds_the_cause(env, model, source):
     assert list(changes.values()) == [CHANGE] * 5
     assert answer.sources == ("shop:sales" if source else "sales",)
     title, _, chart, _ = sections(answer)[-1]
-    assert title == "Sum of paid by country, March 2025 to May 2025"
+    assert title == "Sum of paid by country, May 2025 against March 2025"
     *steps, last = chart.series[0].values
     assert (chart.kind, sum(steps)) == ("waterfall", pytest.approx(last))
 
