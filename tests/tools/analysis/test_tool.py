@@ -5,11 +5,13 @@ import json
 import random
 from collections import Counter
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from bots.buttons import sql_reply
 from bots.rendering.sections import sections
+from docmind import sample
 from graph.question import Decision
 from tests.support.model import call, query, say, use
 from tests.support.service import asking, configured
@@ -26,6 +28,7 @@ COLUMNS = {
     "shelf": "varchar(20)",
     "paid": "decimal(12,2)",
 }
+SAMPLE = Path(sample.__file__).parent
 NAMES = ["dimension", "value", "before", "after", "change"]
 
 
@@ -109,6 +112,55 @@ async def test_every_engine_finds_the_cause(env, model, source):
     assert title == "Sum of paid by country, May 2025 against March 2025"
     *steps, last = chart.series[0].values
     assert (chart.kind, sum(steps)) == ("waterfall", pytest.approx(last))
+
+
+async def test_natural_sentences_pass_the_number_check(env, model):
+    def total(month, *segment):
+        rows = (row for row in ROWS if row[0][:7] == month[0][:7])
+        return sum(row[-1] for row in rows if row[1 : 1 + len(segment)] == segment)
+
+    before, after = total(MARCH), total(MAY)
+    own, inner = (total(MAY, *s) - total(MARCH, *s) for s in ([IVORY], [IVORY, "mobile"]))
+    text = (
+        f"Revenue fell {-CHANGE / before:.1%}, from {before:,.0f} in March to {after:,.0f} in May. "
+        f"{IVORY} accounts for {own / CHANGE:.0%} of the drop: it fell by {-own:,.0f}, from "
+        f"{total(MARCH, IVORY):,.0f} to {total(MAY, IVORY):,.0f}. Within {IVORY}, mobile fell by "
+        f"{-inner:,.0f}, which is {inner / own:.0%} of that decline."
+    )
+    async with asking(env) as ask:
+        model.script(query("SELECT nothing FROM sales"), explain(), say(text))
+        answer = await ask("Why did revenue fall from March to May 2025?")
+        assert (answer.text, answer.unverified) == (text, ())
+        assert 'Say "accounts for", never "caused"' in told(model)[-1]
+
+        model.script(explain(), *[say("Revenue fell by 123,456.")] * 2)
+        assert (await ask("Why did revenue fall?", "other")).unverified == ("123,456",)
+
+
+async def test_the_sample_shop_has_a_cause_and_governed_metrics(env, model, postgres):
+    env |= {"DATABASE_URL": postgres.create_database((SAMPLE / "sample.sql").read_text("utf-8"))}
+    periods = {"before": ["2026-01-01", "2026-02-01"], "after": ["2026-03-01", "2026-04-01"]}
+    visits = {
+        "table": "website_visits",
+        "measure": "count(*) AS visits",
+        "date_column": "visited_on",
+    }
+    manifest = json.dumps(str(SAMPLE / "dbt/manifest.json"))
+    async with asking(configured(env, f"dbt_manifest = {manifest}")) as ask:
+        model.script(
+            explain(**visits | periods),
+            explain(measure="revenue", where="quantity = 1 OR quantity = 2", **periods),
+            query(
+                "SELECT sum(total) FROM orders WHERE status = 'delivered' AND quantity < 3 "
+                "AND ordered_on >= '2026-03-01'"
+            ),
+            say("Search accounts for it."),
+        )
+        fall, revenue, by_hand = (await ask("Why did website visits fall?")).results
+    assert [row[1] for row in fall.rows if row[-1] == "stands out"][:2] == ["Search", "Phone"]
+    assert fall.display.title.startswith("Visits by channel")
+    assert revenue.display.title.startswith("Revenue by")
+    assert revenue.display.waterfall[-1].amount == float(by_hand.rows[0][0])
 
 
 async def test_a_costly_one_waits_and_then_runs_what_it_showed(env, model):
