@@ -140,7 +140,7 @@ WITH drawn AS (
         CASE WHEN get_byte(bytes, 1) < 180 THEN 'Phone' ELSE 'Desktop' END AS device,
         (ARRAY['Home', 'Home', 'Beans', 'Equipment'])[1 + get_byte(bytes, 2) % 4] AS landing_page,
         get_byte(bytes, 3) AS luck
-    FROM generate_series(0, 4499) AS n, sha256(convert_to('visit' || n, 'UTF8')) AS bytes
+    FROM generate_series(0, 4499) AS n, sha256(convert_to('visits' || n, 'UTF8')) AS bytes
 )
 INSERT INTO website_visits
 SELECT id, day, channel, device, landing_page

@@ -168,7 +168,7 @@ class Analysis:
             tuple(ranking.dimensions),
             tuple(self._warnings),
         )
-        whole = part_of(self._source.table.name, total._replace(value="*"), total, kind)
+        whole = replace(part_of(self._source.table.name, total, total, kind), status="all")
         looked_inside = bool(inside and inside.verdict not in ("no_data", "untested"))
         return Explanation(
             findings,

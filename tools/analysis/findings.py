@@ -22,7 +22,7 @@ class Part:
     after: Decimal | None
     contribution: Decimal | None  # to the whole change; None if the measure does not add up
     share: Decimal | None  # the contribution as a fraction of the whole change
-    status: Literal["new", "vanished", "other", "outside"] | None = None
+    status: Literal["new", "vanished", "other", "outside", "all"] | None = None
     stands_out: bool = False
     # Only for a ratio: the contribution's two halves, and the fraction of the denominator.
     mix: Decimal | None = None

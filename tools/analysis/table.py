@@ -18,6 +18,7 @@ _NO_CAUSE = {
 _WITHIN = Message("{dimension} within {value}")
 _OUTSIDE = Message("all outside {value}")
 _OTHER, _ALL_OTHERS = Message("other"), Message("all other values")
+_ALL = Message("all rows")
 _STANDS_OUT = Message("stands out")
 _NOTES = {"new": Message("new"), "vanished": Message("vanished")}
 _EXTRA_COLUMNS = {
@@ -95,7 +96,7 @@ def _values(parts: Sequence[Part], cause: str, language: str) -> list[Cell]:
     other = _OTHER(language)
     if any((part.value or "").casefold() == other.casefold() for part in parts):
         other = _ALL_OTHERS(language)
-    made = {"other": other, "outside": _OUTSIDE(language, value=cause)}
+    made = {"other": other, "outside": _OUTSIDE(language, value=cause), "all": _ALL(language)}
     return [made.get(part.status or "", part.value) for part in parts]
 
 
