@@ -19,6 +19,7 @@ SAMPLE_QUESTIONS = (
     Message("Which product has the most returned orders?"),
     Message("How many customers are in each city?"),
 )
+WHY_QUESTION = Message("Why did website visits fall from January to March 2026?")
 
 
 async def examples_for(backend: Backend, viewer: Viewer, language: str) -> list[str]:
