@@ -4,6 +4,7 @@ Words from the rows go only into data and parameters, never into a field name or
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -129,22 +130,24 @@ def _on_axes(chart: Chart, axes: _Axes) -> Spec:
         ticks = dict(sorted(zip(chart.places, chart.categories, strict=True)))
         options = {"title": None, "grid": False, "labelSeparation": 12}
         axis = axes.labelled(list(ticks), list(ticks.values()), **options)
-        scale = {"zero": False, "nice": False, "padding": 12}
+        scale = {"domain": [min(ticks), max(ticks)], "zero": False, "nice": False, "padding": 12}
         label = {"field": "place", "type": "quantitative", "scale": scale, "axis": axis}
     along, up = ("y", "x") if sideways else ("x", "y")
     params, opacity = _highlight("series")
     colour = _colour("series", [each.name for each in (*chart.series, *chart.y2)])
-    encoding = {along: label, up: amount | {"stack": "zero" if stacked else None}, **_TIP}
+    encoding = {along: label, up: amount | {"stack": None}, **_TIP}
     encoding |= {"color": colour, "opacity": opacity}
+    rows = [*_points(chart, chart.series, chart.unit)]
     if stacked:
-        encoding["order"] = {"field": "order"}
+        _stack(rows)
+        encoding |= {up: encoding[up] | {"field": "end"}, f"{up}2": {"field": "start"}}
     side_by_side = len(chart.series) if is_bar and not stacked else 1
     if side_by_side > 1:
         encoding[f"{along}Offset"] = {"field": "order", "type": "ordinal"}
     marker = {"size": 40 if count <= _MOST_MARKERS else 8}
     marks: dict[str, Spec] = {
         "line": {"type": "line", "point": marker},
-        "area": {"type": "area", "line": True, "fillOpacity": 0.5},
+        "area": {"type": "area", "line": True, "point": {"size": 12}, "fillOpacity": 0.5},
         "scatter": {"type": "circle", "size": 60},
     }
     bar = {"type": "bar", "cornerRadiusEnd": 0 if stacked else 3}
@@ -153,7 +156,7 @@ def _on_axes(chart: Chart, axes: _Axes) -> Spec:
         values = [0, *(v for each in chart.y2 for v in each.values if v is not None)]
         second = axes.amounts("value", values, chart.y2_unit, chart.y2_label, grid=False)
         layers.append(_layer(2, marks["line"], {"x": label, "y": second, "color": colour, **_TIP}))
-    rows = [*_points(chart, chart.series, chart.unit), *_points(chart, chart.y2, chart.y2_unit, 2)]
+    rows += _points(chart, chart.y2, chart.y2_unit, 2)
     spec: Spec = {"data": {"values": rows}, "layer": layers}
     if chart.y2:
         spec["resolve"] = {"scale": {"y": "independent"}}
@@ -161,6 +164,15 @@ def _on_axes(chart: Chart, axes: _Axes) -> Spec:
         legend = 40 * (len(chart.series) > 1)
         spec["height"] = 70 + legend + count * max(_BAR_HEIGHT, 12 * side_by_side)
     return spec
+
+
+def _stack(rows: list[Spec]) -> None:
+    """Vega-Lite's own stacking would take each tooltip for a series."""
+    levels = defaultdict[tuple[int, bool], float](float)
+    for row in rows:
+        pile = (row["index"], (value := row["value"] or 0) < 0)
+        row["start"], row["end"] = levels[pile], levels[pile] + value
+        levels[pile] += value
 
 
 def _layer(axis: int, mark: Spec, encoding: Spec) -> Spec:

@@ -1,16 +1,18 @@
 """Stands in front of Streamlit: nothing but the sign-in is served without a session."""
 
 import asyncio
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from bots.web.sign_ins import SignIns
 
+ASSETS = Path(__file__).with_name("assets")
 COOKIE = "docmind_session"
 SIGN_IN = "/sign-in"
 
@@ -50,17 +52,20 @@ class Guard:
                     headers["Cache-Control"] = "no-store"
             await send(message)
 
-        refusal = await self._refusal(HTTPConnection(scope))
-        if refusal and scope["type"] == "websocket":
-            refusal = WebSocketClose(1008)
-        return await (refusal or self._app)(scope, receive, send_with_headers)
+        reply = await self._own_reply(HTTPConnection(scope))
+        if reply and scope["type"] == "websocket":
+            reply = WebSocketClose(1008)
+        return await (reply or self._app)(scope, receive, send_with_headers)
 
-    async def _refusal(self, request: HTTPConnection) -> ASGIApp | None:
+    async def _own_reply(self, request: HTTPConnection) -> ASGIApp | None:
+        """None lets the request through."""
         # Browsers send a cookie to every port of a host, so SameSite alone would let in any other
         # page on this machine.
         origin = request.headers.get("origin")
         if origin and origin.partition("://")[2] not in (request.headers.get("host"), self._host):
             return PlainTextResponse("This request comes from another site.", 403)
+        if request.scope["path"] == "/favicon.png":  # Streamlit 1.59 fails to compress an image
+            return FileResponse(ASSETS / "icon.svg")
         if request.scope["path"].startswith(_PUBLIC):
             return None
         try:

@@ -1,6 +1,7 @@
 """Serves the Streamlit app on the event loop of the services that it calls."""
 
 import asyncio
+import logging
 import math
 import secrets
 import socket
@@ -40,6 +41,10 @@ async def serve_page(
 ) -> None:
     """Runs until cancelled. `url` is the address at which people open the page."""
     load_config_options(_options(backend.settings, url))
+    for name in ("uvicorn", "uvicorn.error"):  # Streamlit has just silenced them with its own log
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [], True
+        logger.setLevel(logging.WARNING)
     shared_backend(backend)
     app = st.App(
         _SCRIPT,

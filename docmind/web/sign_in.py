@@ -2,7 +2,6 @@
 
 import logging
 from html import escape
-from pathlib import Path
 from string import Template
 
 from starlette.requests import Request
@@ -12,13 +11,11 @@ from starlette.routing import Route
 from bots.web.person import Person
 from config.messages import Message, language_for, translate
 from docmind.web.backend import Backend
-from docmind.web.guard import COOKIE, SIGN_IN
+from docmind.web.guard import ASSETS, COOKIE, SIGN_IN
 from docmind.web.openid import NotSignedIn, OpenId
 from graph.language import Language
 
 log = logging.getLogger(__name__)
-
-ASSETS = Path(__file__).with_name("assets")
 
 _HOW = Message(
     "For a sign-in link, send the word “console” to DocMind in a direct message. If you run "

@@ -9,9 +9,8 @@ from babel import Locale
 
 from bots.web.markup import label
 from config.messages import Message, language_for, languages, translate
-from docmind.web.guard import COOKIE, SIGN_IN
+from docmind.web.guard import ASSETS, COOKIE, SIGN_IN
 from docmind.web.oversight import Oversight
-from docmind.web.sign_in import ASSETS
 from docmind.web.views import ask
 from docmind.web.views.oversee import activity, health, knowledge, review, schedules
 from docmind.web.views.visit import SignedOut, Visit, shared_backend, viewer_of

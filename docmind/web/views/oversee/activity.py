@@ -25,6 +25,8 @@ _PERIODS = {
     90: Message("90 days"),
     0: Message("All"),
 }
+_MEDIAN = Message("The time is the median, and 95% of answers took at most {seconds:.1f} s")
+_UNPRICED = Message("Records left out of the cost, for want of a price (see LLM_PRICES): {count:,}")
 _COLOURS = {"answered": BLUE, "unanswerable": AMBER, "error": RED, "refused": VIOLET}
 
 
@@ -97,29 +99,21 @@ def _filtered(visit: Visit, table: Table, names: dict[str, str]) -> tuple[Table,
 
 def _figures(table: Table, language: str) -> None:
     sums = usage.totals(table)
-    slowest = translate(language, "The median. 95% took under {seconds:.1f} s.", seconds=sums.slow)
-    unpriced = translate(
-        language,
-        "{count:,} records have no known price, and are left out. LLM_PRICES sets one.",
-        count=sums.unpriced,
-    )
-    figures = [
-        (translate(language, "Questions"), f"{sums.questions:,}", None),
-        (translate(language, "People"), f"{sums.people:,}", None),
-        (
-            translate(language, "Answered"),
-            "-" if sums.answered is None else f"{sums.answered:.0%}",
-            translate(language, "The rest were errors, refusals, or beyond the data."),
-        ),
-        (translate(language, "Time to answer"), f"{sums.seconds:.1f} s", slowest),
-        (translate(language, "Tokens"), usage.short(sums.tokens, language), None),
-        (translate(language, "Cost"), dollars(sums.cost), None),
-    ]
+    figures = {
+        translate(language, "Questions"): f"{sums.questions:,}",
+        translate(language, "People"): f"{sums.people:,}",
+        translate(language, "Answered"): "-" if sums.answered is None else f"{sums.answered:.0%}",
+        translate(language, "Time to answer"): f"{sums.seconds:.1f} s" if sums.answered else "-",
+        translate(language, "Tokens"): usage.short(sums.tokens, language),
+        translate(language, "Cost"): dollars(sums.cost),
+    }
     with st.container(horizontal=True, key="figures"):
-        for name, value, about in figures:
-            st.metric(name, value, help=about, border=True)
-    if sums.unpriced:
-        text.small(unpriced)
+        for name, value in figures.items():
+            st.metric(name, value, border=True)
+    text.small(
+        _MEDIAN(language, seconds=sums.slow) if sums.answered else None,
+        _UNPRICED(language, count=sums.unpriced) if sums.unpriced else None,
+    )
 
 
 def _charts(visit: Visit, table: Table, since: float) -> None:
