@@ -26,6 +26,9 @@ def vega_spec(chart: Chart, colours: Sequence[str] = ()) -> Spec:
     spec = draw.get(chart.kind, _on_axes)(chart, axes)
     if colours:
         spec["config"] = {"range": {"category": list(colours)}}
+    # The menu's "Open in Vega Editor" would send the rows to another site.
+    actions = {"export": True, "editor": False, "source": False, "compiled": False}
+    spec["usermeta"] = {"embedOptions": {"actions": actions}}
     return {"height": _HEIGHT, **spec, "params": [*axes.params, *spec.get("params", [])]}
 
 
@@ -57,7 +60,11 @@ class _Axes:
     def categories(self, chart: Chart, **axis: Any) -> Spec:
         """By position, so that their order is kept."""
         labelled = self.labelled(range(len(chart.categories)), chart.categories, **axis)
-        return {"field": "index", "type": "ordinal", "axis": {"title": None, **labelled}}
+        return {
+            "field": "index",
+            "type": "ordinal",
+            "axis": {"title": None, "labelFlush": False, **labelled},
+        }
 
 
 def _round_steps(values: Sequence[float]) -> list[float]:

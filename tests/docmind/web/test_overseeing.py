@@ -49,8 +49,7 @@ async def test_an_admin_oversees_everyone_and_reads_only_under_their_own_rights(
         await sign_in("seller", then=controllers_thread)
         await sees("You have no conversation at this address.")
         await expect(page.get_by_role("link", name="Activity")).to_have_count(0)
-        cannot = next(name for name in ("cannot_answer",))
-        model.script(use(call(cannot, {"reply": "The data has no territories."})))
+        model.script(use(call("cannot_answer", {"reply": "The data has no territories."})))
         await ask(page, "How many territories are there?")
         await sees("The data has no territories.")
         model.script(use(call("remember", {"note": "A territory is a region."})), say("Noted."))
@@ -108,7 +107,7 @@ async def test_an_admin_oversees_everyone_and_reads_only_under_their_own_rights(
         calls = len(model.requests)
         await page.get_by_role("link", name="Ask").click()
         await ask(page, "How many territories are there?")
-        await expect(page.get_by_role("columnheader", name="regions")).to_be_attached()
+        await expect(page.locator("th", has_text="regions")).to_be_attached()
         assert len(model.requests) == calls
         await go_to(page, "Schedules and alerts")
         await sees("(posted)")

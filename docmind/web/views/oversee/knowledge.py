@@ -82,7 +82,7 @@ def _notes(visit: Visit, oversight: Oversight, profile: str, words: str) -> None
 
     for note in notes[:_MOST_LISTED]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            with st.container(gap=None):
+            with st.container(key=f"about {note.id}", gap=None):
                 text.plain(note.text)
                 text.small(names.get(note.by, note.by), f"{visit.time(note.at):%Y-%m-%d}", note.id)
             with st.popover(translate(language, "Edit"), key=f"edit {note.id}"):

@@ -112,7 +112,7 @@ def _proposal(visit: Visit, oversight: Oversight, profile: str, note: Note, by: 
         st.toast(label(outcome(language).replace("`", "")))
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
+        with st.container(key=f"about {profile} {note.id}", gap=None):
             text.plain(note.text)
             text.small(by, f"{visit.time(note.at):%Y-%m-%d %H:%M}", profile)
             notes = oversight.knowledge(profile).notes

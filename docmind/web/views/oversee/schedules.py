@@ -43,7 +43,7 @@ def _card(
         return f"{visit.time(at):%Y-%m-%d %H:%M %Z}"
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
+        with st.container(key=f"about {id}", gap="xxsmall"):
             # The model wrote the title and the condition after it had read the rows.
             if visit.call(oversight.covers(schedule.request)):
                 text.plain(plan.question, "title")
