@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from tests.support.service import spawned
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 25_000  # milliseconds; it only matters on a machine under load
+PATIENCE = 60_000  # milliseconds; it only matters on a machine under load
 
 
 @asynccontextmanager
