@@ -1,149 +1,160 @@
-"""How many wrong numbers the check catches: python -m benchmarks.number_check [SEED] [--show]
+"""Measures the number check on written answers: python -m benchmarks.number_check [FILE...]
 
-The answers are generated from the gold results of the public questions. --show prints each miss
-and false alarm. The exit status is 1 if a target is missed.
+A line of a FILE has a question, its results and a right answer (`says`). `number` is a replacement
+that corrupts one number, and `swap` has replacements, applied at once, that change a label, a
+period, a direction or an extreme. --show prints each miss and false alarm. The exit status is 1 if
+a target is missed.
 """
 
-import asyncio
+import argparse
 import json
 import random
+import re
 import statistics
 import sys
 import time
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 
-from benchmarks.number_answers import CORRUPTIONS, Writer, corrupt, written
-from config.access import Rights
-from config.settings import Settings
-from graph.grounding.numbers.check import NumberEvidence, untraced
-from tests.support.shared import shared_path
+from graph.grounding.numbers.check import untraced
+from graph.grounding.numbers.evidence import NumberEvidence
 from tools.results import Column, QueryResult
-from tools.sql.postgres.connection.database import Database
-from tools.sql.postgres.source import PostgresSource
-from tools.sql.schema.prompt_text import SchemaPrompt
 
-LEAST_CAUGHT, MOST_FALSE_ALARMS = 0.95, 0.02
-FILES = ("questions", "followups_en", "followups_zh")
-SETTINGS = {  # earlier turns, and whether the schema prompt is among the texts
-    "one result": (0, False),
-    "four earlier turns": (4, False),
-    "four earlier turns and the schema": (4, True),
-}
+TUNING = Path(__file__).parent / "data" / "answers_tuning.jsonl"
+WRITTEN_ON = date(2026, 12, 26)
+MOST_FALSE_ALARMS, LEAST_NUMBERS, LEAST_SWAPS = 0.01, 0.95, 0.85
 
 
-async def gold_results(postgres):
-    """For each database, its schema prompt and its questions with their results."""
-    turns = {}
-    for name in FILES:
-        for line in shared_path(f"data/sql/{name}.jsonl").read_text("utf-8").splitlines():
-            conversation = json.loads(line)
-            turns.setdefault(conversation["db"], []).extend(conversation["turns"])
-    found = []
-    for name, asked in turns.items():
-        sql = shared_path(f"data/sql/databases/{name}.sql").read_text("utf-8")
-        database = Database(Settings(database_url=postgres.create_database(sql)))
-        try:
-            schema = (
-                await SchemaPrompt(PostgresSource(database, Rights())).describe([], 10_000)
-            ).text
-            results = [(each["question"], await database.query(each["gold"][0])) for each in asked]
-        finally:
-            await database.close()
-        found.append((schema, [each for each in results if each[1].rows]))
-    return found
+def result_of(written):
+    """A result as the database would give it, from columns such as "month date" and JSON rows."""
+    columns = []
+    for column in written["columns"]:
+        name, _, type_name = column.partition(" ")
+        is_number = re.match(
+            r"numeric|decimal|(big|small)?int(?!erval)|double|real|float", type_name
+        )
+        is_time = re.match(r"date|timestamp", type_name)
+        columns.append(
+            Column(name=name, kind="number" if is_number else "time" if is_time else "text")
+        )
+    rows = [[_cell(value) for value in row] for row in written["rows"]]
+    return QueryResult(sql=written.get("sql", "SELECT * FROM t"), columns=columns, rows=rows)
+
+
+def _cell(value):
+    if isinstance(value, bool):
+        return "t" if value else "f"
+    return None if value is None else str(value)
+
+
+def corrupted(text, old, new):
+    """The text with one number replaced, and where the replacement is."""
+    alone = re.search(rf"(?<![\d.,]){re.escape(old)}(?![.,]?\d)", text)
+    start = alone.start() if alone else text.index(old)
+    return text[:start] + new + text[start + len(old) :], start, start + len(new)
+
+
+def swapped(text, pairs):
+    new = dict(pairs)
+    return re.sub(
+        "|".join(map(re.escape, sorted(new, key=len, reverse=True))), lambda m: new[m[0]], text
+    )
 
 
 @dataclass
 class Score:
-    right: int = 0
-    alarms: list = field(default_factory=list)
-    wrong: Counter = field(default_factory=Counter)
-    caught: Counter = field(default_factory=Counter)
-    misses: list = field(default_factory=list)
+    """How many answers of each kind were checked, and how many of them were flagged."""
+
+    checked: Counter = field(default_factory=Counter)
+    flagged: Counter = field(default_factory=Counter)
+    errors: list = field(default_factory=list)
     seconds: list = field(default_factory=list)
 
-    @property
-    def false_alarms(self):
-        return len(self.alarms) / self.right
+    def count(self, flagged, *kinds):
+        self.checked.update(kinds)
+        self.flagged.update(kinds * flagged)
 
-    def catch_rate(self, group="all"):
-        return self.caught[group] / self.wrong[group]
+    def rate(self, kind):
+        return self.flagged[kind] / max(1, self.checked[kind])
 
 
-def measure(gold, seed, rounds, earlier, with_schema):
-    rng, score = random.Random(seed), Score()
-    cases = [(schema, turns, turn) for schema, turns in gold for turn in turns]
-    for schema, turns, turn in cases * rounds:
-        thread = [turn, *rng.sample([each for each in turns if each is not turn], earlier)]
-        texts = [question for question, _ in thread] + [schema] * with_schema
-        evidence = ([result for _, result in thread], texts, date.today(), 1)
-        language = rng.choice(("en", "zh"))
-        parts = Writer(turn[1], language, rng).answer()
-        started = time.process_time()
-        found = untraced(written(parts), NumberEvidence(*evidence))
-        score.seconds.append(time.process_time() - started)
-        score.right += 1
-        if found:
-            score.alarms.append(([each.written for each in found], written(parts)))
-        for how in CORRUPTIONS:
-            if case := corrupt(parts, how, rng):
-                text, number, span = case
-                found = untraced(text, NumberEvidence(*evidence))
-                caught = any(each.start < span.stop and span.start < each.end for each in found)
-                small = number.value < 10 and number.value.as_tuple().exponent == 0
-                groups = ("all", language, how, number.kind, "one digit" if small else "longer")
-                score.wrong.update(groups)
-                score.caught.update(groups * caught)
-                if not caught:
-                    score.misses.append((number.kind, str(number), text))
+def cases_in(paths):
+    lines = (line for path in paths for line in path.read_text("utf-8").split("\n"))
+    return [json.loads(line) for line in lines if line.strip()]
+
+
+def measure(cases):
+    score = Score()
+    for case in cases:
+        results = [result_of(each) for each in reversed(case["results"])]
+
+        def check(text, case=case, results=results):
+            started = time.process_time()
+            evidence = NumberEvidence(results, [case["question"]], WRITTEN_ON, len(results))
+            found = untraced(text, evidence)
+            score.seconds.append(time.process_time() - started)
+            return found
+
+        alarms = check(case["says"])
+        score.count(bool(alarms), "right answers")
+        if alarms:
+            said = [(each.written, each.reason) for each in alarms]
+            score.errors.append(f"false alarm {case['id']}: {case['says']!r} {said}")
+        if case.get("number"):
+            text, start, end = corrupted(case["says"], *case["number"])
+            caught = any(each.start < end and start < each.end for each in check(text))
+            score.count(caught, "corrupted numbers")
+            if not caught:
+                score.errors.append(f"missed number {case['id']}: {text!r} {case['number']}")
+        if case.get("swap"):
+            text = swapped(case["says"], case["swap"])
+            # What is flagged in the right answer as well is no catch.
+            caught = bool({e.written for e in check(text)} - {e.written for e in alarms})
+            score.count(caught, "swaps", f"swaps of {case.get('swap_kind', 'other')}")
+            if not caught:
+                score.errors.append(f"missed swap {case['id']}: {text!r} {case['swap']}")
     return score
 
 
-def time_extremes():
+def time_large_inputs():
     rng = random.Random(0)
     columns = (Column(name="name"), *(Column(name=f"m{n}", kind="number") for n in range(5)))
     rows = [(f"c{n}", *(f"{rng.uniform(0, 1e6):.2f}" for _ in range(5))) for n in range(10_000)]
     result = QueryResult(sql="SELECT * FROM t", columns=columns, rows=rows)
-    long = "".join(f"c{n % 30} is up {rng.uniform(0, 1e6):,.2f} in total. " for n in range(3200))
+    long = "".join(f"c{n % 30} is up {rng.uniform(0, 1e6):,.2f} in total. " for n in range(100))
     for name, text in (
         ("a right number", f"It is {rows[0][1]}."),
         ("a wrong number", "It is 123,456.789."),
-        (f"{len(long) // 1000} kB of wrong numbers", long),
+        ("100 wrong numbers", long),
     ):
         started = time.process_time()
-        untraced(text, NumberEvidence([result], [], date.today()))
-        print(f"10,000 rows, {name}: {(time.process_time() - started) * 1000:.1f} ms")
+        untraced(text, NumberEvidence([result], [], WRITTEN_ON))
+        print(f"10,000 rows, {name}: {time.process_time() - started:.2f} s")
 
 
-def report(gold, seed, show):
-    failed = False
-    for name, setting in SETTINGS.items():
-        score = measure(gold, seed, 3 if setting[0] else 8, *setting)
-        print(
-            f"{name}: caught {score.catch_rate():.1%} of {score.wrong['all']:,}, "
-            f"false alarms {score.false_alarms:.1%} of {score.right:,}, "
-            f"median {statistics.median(score.seconds) * 1000:.2f} ms"
-        )
-        print(
-            "  " + ", ".join(f"{each} {score.catch_rate(each):.1%}" for each in sorted(score.wrong))
-        )
-        for each in score.alarms + score.misses if show else ():
-            print("   ", each)
-        failed |= score.catch_rate() < LEAST_CAUGHT or score.false_alarms > MOST_FALSE_ALARMS
-    time_extremes()
-    return failed
-
-
-async def main():
-    from tests.support.servers import private_postgres
-
-    async with private_postgres() as server:
-        gold = await gold_results(server)
-    seed = next((int(each) for each in sys.argv[1:] if each.isdigit()), 2718)
-    return report(gold, seed, "--show" in sys.argv)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, default=[TUNING])
+    parser.add_argument("--large", action="store_true", help="also time very large inputs")
+    parser.add_argument("--show", action="store_true")
+    arguments = parser.parse_args()
+    score = measure(cases_in(arguments.files))
+    for error in sorted(score.errors) if arguments.show else ():
+        print(error)
+    for kind in sorted(score.checked):
+        name = "false alarms, per right answer" if kind == "right answers" else f"{kind} caught"
+        print(f"{name}: {score.flagged[kind]} of {score.checked[kind]}, {score.rate(kind):.1%}")
+    print(f"median CPU time: {statistics.median(score.seconds) * 1000:.1f} ms")
+    if arguments.large:
+        time_large_inputs()
+    return (
+        score.rate("right answers") >= MOST_FALSE_ALARMS
+        or score.rate("corrupted numbers") < LEAST_NUMBERS
+        or score.rate("swaps") < LEAST_SWAPS
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    sys.exit(main())

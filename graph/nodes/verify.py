@@ -4,28 +4,39 @@ import asyncio
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import HumanMessage, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from graph.answer import Step
-from graph.context import prompts
 from graph.context.history import Entry, History
 from graph.context.prompt_builder import PromptBuilder
 from graph.grounding.citations import cited_in
 from graph.grounding.links import may_have_links
-from graph.grounding.numbers.check import NumberEvidence, Untraced, marked, untraced
+from graph.grounding.numbers.check import Untraced, has_claims, untraced
+from graph.grounding.numbers.correction import correction_note, marked, without_marks
+from graph.grounding.numbers.evidence import NumberEvidence
 from graph.state import Marked, State, TurnContext
+from tools.registry import CALCULATOR_TOOL
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.result_text import MAX_ROWS
 from tools.sql.schema.facts import without_rough_figures
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
 _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
+_TABLE_LINE = re.compile(r"^\|.*", re.MULTILINE)
+
+
+@dataclass
+class _Read:
+    """What the model read, sorted as `NumberEvidence` takes it."""
+
+    results: list[QueryResult] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    calculations: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -58,32 +69,28 @@ class Verify:
         checked = Marked(text=text, numbers=numbers, sources=list(sources))
         update = await runtime.context.record(step, marked=checked)
         if again:
-            of_a_part = any((step.rows or 0) > MAX_ROWS for step in state["steps"])
-            correction = prompts.correction(found, of_a_part)
-            note = HumanMessage(correction, additional_kwargs={"correction": True})
+            note = HumanMessage(correction_note(found), additional_kwargs={"correction": True})
             return Command(goto="agent", update=update | {"messages": [note]})
+        if not found and any(isinstance(each, ToolMessage) for each in state["messages"]):
+            update |= {"history": without_marks(history)}  # The model has looked again.
         return Command(goto="respond", update=update)
 
     async def _untraced(self, text: str, state: State, history: History) -> list[Untraced]:
-        if not any(character.isdigit() for character in text):
+        if not has_claims(text):
             return []
-        # Neither the model's own words nor our correction of them count as evidence.
-        turn = [
-            Entry.of(message)
-            for message in state["messages"]
-            if not isinstance(message, AIMessage) and "correction" not in message.additional_kwargs
-        ]
+        turn = [Entry.of(e) for e in state["messages"] if "correction" not in e.additional_kwargs]
         fresh = sum(bool(entry.evidence and entry.evidence.result_id) for entry in turn)
-        results, texts = await self._read(turn, fresh)
+        read = _Read()
+        await self._read(turn, fresh, read)
         # Most answers rest on their own turn, so the rest is read only when that falls short.
-        if not await self._check(text, results, texts, fresh):
+        if not await self._check(text, read, fresh):
             return []
-        earlier = [e for past in history.turns for e in past.entries if e.role != "assistant"]
-        older, said = await self._read(earlier, fresh + _MOST_EARLIER_RESULTS - len(results))
-        known = [_SQL_LINE.sub("", summary) for summary in history.summaries]
+        earlier = [entry for past in history.turns for entry in past.entries]
+        await self._read(earlier, fresh + _MOST_EARLIER_RESULTS, read)
+        read.texts += [_SQL_LINE.sub("", summary) for summary in history.summaries]
         schema = without_rough_figures(await self._schema(state, history))
-        known += [schema, self.prompt_builder.knowledge.latest.text]
-        return await self._check(text, results + older, known + texts + said, fresh)
+        read.texts += [schema, self.prompt_builder.knowledge.latest.text]
+        return await self._check(text, read, fresh)
 
     async def _schema(self, state: State, history: History) -> str:
         """What the prompt said of the database."""
@@ -94,23 +101,34 @@ class Verify:
             return shown.text
         return ""
 
-    async def _read(self, entries: list[Entry], most: int) -> tuple[list[QueryResult], list[str]]:
-        """The newest results in full, and the text of the other entries."""
-        results, texts = list[QueryResult](), []
-        for entry in reversed(entries):
+    async def _read(self, entries: list[Entry], most_results: int, read: _Read) -> None:
+        """Adds the newest results in full, and the text of the other entries."""
+        expressions = {
+            call["id"]: str(call["args"].get("expression"))
+            for entry in entries
+            for call in entry.calls
+            if call["name"] == CALCULATOR_TOOL
+        }
+        # The model's own words are not evidence, and an error may only be quoting them.
+        for entry in reversed([e for e in entries if e.role != "assistant" and not e.failed]):
             result_id = entry.evidence and entry.evidence.result_id
-            # A correction quotes the nearest value, so rows that the model may not see stay out.
-            room = len(results) < most and self.prompt_builder.rights.send_rows_to_model
+            # A correction quotes from the rows, so rows that the model may not see stay out.
+            room = (
+                len(read.results) < most_results and self.prompt_builder.rights.send_rows_to_model
+            )
             if result_id and room and (stored := await self.results.get([result_id])):
-                results += stored
-            elif not entry.failed:  # an error may only be quoting the model
-                texts.append(entry.text)
-        return results, texts
+                read.results += stored
+                if not (stored[0].truncated or stored[0].lineage.cut_off):
+                    read.calculations.append(("", _TABLE_LINE.sub("", entry.text)))
+            elif entry.call_id in expressions:
+                read.calculations.insert(0, (expressions[entry.call_id], entry.text))
+            else:
+                read.texts.append(entry.text)
 
-    async def _check(
-        self, text: str, results: list[QueryResult], texts: list[str], fresh: int
-    ) -> list[Untraced]:
-        evidence = NumberEvidence(results, texts, self.prompt_builder.today(), fresh)
-        if len(text) < 2000 and sum(len(result.rows) for result in results) < 200:
+    async def _check(self, text: str, read: _Read, fresh: int) -> list[Untraced]:
+        def check() -> list[Untraced]:
+            today = self.prompt_builder.today()
+            evidence = NumberEvidence(read.results, read.texts, today, fresh, read.calculations)
             return untraced(text, evidence)
-        return await asyncio.to_thread(untraced, text, evidence)
+
+        return await asyncio.to_thread(check)

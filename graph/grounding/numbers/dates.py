@@ -1,4 +1,4 @@
-"""Dates and times, read and checked whole: 5 March is not a 5 and a 3."""
+"""Reads dates and times, and checks each as a whole: "5 March" is not the numbers 5 and 3."""
 
 import re
 from calendar import monthrange
@@ -11,10 +11,26 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),
     *("september", "october", "november", "december"),
 )
-_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
-_MONTH = "(?:" + "|".join(f"{name.title()}|{name[:3].title()}" for name in MONTHS) + r"|Sept)\b\.?"
+_OTHER_MONTHS = (
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+)
+# Each way to write a month, with the capitals that it has inside a sentence.
+MONTH_NUMBERS = {"Sept": 9} | {
+    written: number
+    for names in (
+        [name.title() for name in MONTHS],
+        [name[:3].title() for name in MONTHS],
+        *map(str.split, _OTHER_MONTHS),
+    )
+    for number, name in enumerate(names, 1)
+    for written in (name, name.title())
+}
+MONTH_NAME = "(?:" + "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True)) + r")\b"
+_MONTH = rf"{MONTH_NAME}(?:(?<=\b[A-Z][a-z][a-z])(?<!May)\.)?"
 _YEAR, _M, _D = r"(?:1[5-9]|2[01])\d\d", r"(?:1[0-2]|0?[1-9])", r"(?:3[01]|[12]\d|0?[1-9])"
-_TH = "(?:st|nd|rd|th)?"
+_TH = "(?:st|nd|rd|th|er)?"
 _END = r"(?![\d%]|[.,]\d|[kKMB]\b| ?[万亿])"
 _FORMS = (
     rf"(?P<y>{_YEAR})[-/.](?P<m>{_M})[-/.](?P<d>{_D})(?!\d)",
@@ -22,11 +38,11 @@ _FORMS = (
     rf"(?: ?[-–至到~] ?(?P<e>{_D}) ?[日号])?)?",
     rf"(?P<y>{_YEAR})[-/](?P<m>1[0-2]|0[1-9])(?![\d-])",
     rf"(?P<a>{_D})[/.-](?P<b>{_D})[/.-](?P<y>{_YEAR})(?!\d)",
-    rf"(?P<d>{_D}){_TH}(?: ?[-–] ?(?P<e>{_D}){_TH})?(?: of |[ -])(?P<m>{_MONTH})"
-    rf"(?:,?[ -](?P<y>{_YEAR}){_END})?",
+    rf"(?P<d>{_D}){_TH}(?: ?[-–] ?(?P<e>{_D}){_TH})?(?: of | de |\. |[ -])(?P<m>{_MONTH})"
+    rf"(?:(?:,| de)?[ -](?P<y>{_YEAR}){_END})?",
     rf"(?P<m>{_MONTH}) (?P<d>{_D}){_TH}(?: ?[-–] ?(?P<e>{_D}){_TH})?{_END}"
     rf"(?:,? (?P<y>{_YEAR}){_END})?",
-    rf"(?P<m>{_MONTH})(?: of|,)? (?P<y>{_YEAR}){_END}",
+    rf"(?P<m>{_MONTH})(?: of| de|,)? (?P<y>{_YEAR}){_END}",
     r"(?P<h>2[0-4]|[01]?\d)[:：](?P<n>[0-5]\d)(?::[0-5]\d(?:\.\d+)?(?:[+-]\d\d(?::\d\d)?)?)?(?!\d)"
     r"(?: ?(?P<p>[AaPp])\.?[Mm]\b)?",
     r"(?P<h>1[0-2]|0?[1-9]) ?(?P<p>[AaPp])\.?[Mm]\b",
@@ -34,7 +50,7 @@ _FORMS = (
     r"(?<=[午上晨晚])(?P<h>2[0-4]|[01]?\d) ?[点时]",
 )
 _WHEN = re.compile(
-    r"(?=[\dJFMASOND])(?<!\d)(?<!\d[.,])(?:"
+    r"(?=[\dJFMASONDEjfmasonde])(?<!\d)(?<!\d[.,])(?:"
     + "|".join(re.sub(r"<(\w)>", rf"<\g<1>{index}>", form) for index, form in enumerate(_FORMS))
     + ")",
     re.ASCII,
@@ -43,10 +59,33 @@ _A_YEAR = re.compile(rf"(?<![\d.]){_YEAR}(?!\d|\.\d)", re.ASCII)
 _RELATIVE = re.compile(r"current_(?:date|timestamp)|now\(\)", re.IGNORECASE)
 _SPAN = re.compile(r"(\d{1,4})[ '-]*(day|week|month|year|天|周|个月)|current_date ?- ?(\d{1,4})")
 
+_SHORT_DATE = re.compile(r"(?<![\d.,:/-])(\d\d?)[/-](\d\d?)(?![\d/:%-])", re.ASCII)
+_SECONDS = {
+    "d": 86400,
+    "天": 86400,
+    "日": 86400,
+    "h": 3600,
+    "小": 3600,
+    "時": 3600,
+    "m": 60,
+    "分": 60,
+}
+_DURATION_PART = (
+    r"(\d[\d,]{0,6}(?:\.\d{1,6})?) ?((?:days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|[dhms])\b"
+    r"|[天日]|小时|時間|分钟?|秒)"
+)
+_DURATION = re.compile(
+    rf"(?<![\d.,:])(?:(?P<clock>\d{{1,3}}:\d\d(?::\d\d)?)(?![\d:])"
+    rf"|(?:{_DURATION_PART}(?:,? (?:and )?(?=\d))?){{2,4}})",
+    re.ASCII,
+)
+
 Day = tuple[int | None, int, int | None]
 
 
 class Moment(NamedTuple):
+    """A date or a time of day, and where it stands in the text."""
+
     start: int
     end: int
     days: tuple[Day, ...] = ()  # its readings: 3/4/2024 has two
@@ -71,9 +110,32 @@ def moments(text: str) -> Iterator[Moment]:
             a, b = int(part["a"]), int(part["b"])
             yield Moment(start, end, tuple((year, m, d) for m, d in ((a, b), (b, a)) if m <= 12))
         else:
-            month = _NUMBERS.get(part["m"][:3].lower()) or int(part["m"])
+            month = MONTH_NUMBERS.get(part["m"].rstrip(".")) or int(part["m"])
             for day in (part.get("d"), *([part["e"]] if "e" in part else ())):
                 yield Moment(start, end, ((year, month, int(day) if day else None),))
+
+
+def short_dates(text: str) -> Iterator[Moment]:
+    """Each run such as "4/22", which may be a date but may also be a fraction or a range."""
+    for match in _SHORT_DATE.finditer(text):
+        a, b = int(match[1]), int(match[2])
+        yield Moment(
+            *match.span(),
+            tuple((None, m, d) for m, d in ((a, b), (b, a)) if 0 < m <= 12 and 0 < d < 32),
+        )
+
+
+def durations(text: str) -> Iterator[tuple[int, int, float, float]]:
+    """The place of each run such as "5 min 44 s" or "5:44", its seconds, and its precision."""
+    for match in _DURATION.finditer(text):
+        parts = [
+            (float(count.replace(",", "")), _SECONDS.get(unit[0], 1))
+            for count, unit in re.findall(_DURATION_PART, match[0], re.ASCII)
+        ]
+        if match["clock"]:
+            counts = match[0].split(":")
+            parts = list(zip(map(float, counts), (3600, 60, 1)[-len(counts) :], strict=True))
+        yield *match.span(), sum(count * unit for count, unit in parts), parts[-1][1]
 
 
 class Calendar:
@@ -105,19 +167,6 @@ class Calendar:
         return any(each in self._minutes for each in moment.minutes) or any(
             self._knows(*day) for day in moment.days
         )
-
-    def nearest(self, moment: Moment) -> str | None:
-        for minutes in moment.minutes[-1:] if self._minutes else ():
-            near = min(self._minutes, key=lambda each: abs(each - minutes))
-            return f"{near // 60:02}:{near % 60:02}"
-        for year, month, day in moment.days[:1]:
-            _, y, m, d = min(
-                (abs((y - (year or y)) * 372 + (m - month) * 31 + d - (day or d)), y, m, d)
-                for y, m, d in self._days
-                if y and d
-            )
-            return f"{y}-{m:02}-{d:02}"
-        return None
 
     def _knows(self, year: int | None, month: int, day: int | None) -> bool:
         if (year, month, day) in self._days or (year is None and day is None):

@@ -1,80 +1,102 @@
-"""All that an answer's numbers may rest on."""
+"""The evidence for an answer's numbers: the thread's results, questions and tool outputs."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
+from itertools import permutations
 
 from graph.grounding.numbers.dates import Calendar
-from graph.grounding.numbers.figures import Figure, narrow, values
-from graph.grounding.numbers.partial import split_notes
-from graph.grounding.numbers.tables import IndexedResult, topics
+from graph.grounding.numbers.figures import in_words, narrow, values, with_decimal_points
+from graph.grounding.numbers.tables import IndexedResult
 from tools.results import QueryResult
+from tools.text import HAN
 
-# varchar(100) is no fact about the data.
-_TYPE_SIZE = re.compile(
-    r"(?:char|character|varying|numeric|decimal|time|timestamp|interval|bit|vector)\([\d, ]+\)",
+# The sizes of types, as in varchar(100), and the parts of timestamps are not facts about the data.
+_NOT_A_VALUE = re.compile(
+    r"(?:char|character|varying|numeric|decimal|time|timestamp|interval|bit|vector)\([\d, ]+\)"
+    r"|(?<=\d{4})-\d\d-\d\d|\d\d:\d\d(?::\d\d)?",
     re.IGNORECASE,
 )
-_STAMP = re.compile(r"(?<=\d{4})-\d\d-\d\d|\d\d:\d\d(?::\d\d)?")
-# What a query filters or cuts by is fine to repeat. What it merely selects is not a finding.
+# An answer may repeat what a query filters or divides by, but not what it merely selects.
 _CONDITION = re.compile(
-    r"(?:[<>=]|[*/](?!\s*(?:100|1)(?:\.0*)?\b)|\b(?:limit|offset|first|interval|like|ilike|ntile|percentile_\w+)\b|_date\s*-)"
+    r"(?:[<>=]|[*/](?!\s*(?:100|1)(?:\.0*)?\b)|_date\s*-"
+    r"|\b(?:limit|offset|first|interval|like|ilike|ntile|percentile_\w+)\b)"
     r"[\s(]*(?:'[^']{0,80}'|-?[\d.]+)|\bbetween\s+\S+\s+and\s+\S+|\bin\s*\([^()a-z]{0,400}\)"
     r"|\b(?:then|else)\s+'[^']{0,80}'",
     re.IGNORECASE,
 )
-_ENGLISH = (
-    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen twenty"
+# How the SQL tool says that the model sees only part of a result.
+_PART_NOTE = re.compile(
+    r"(?:Showing the first (\d+)(?: and the last (\d+))? of|The query returned) "
+    r"(?:more than ([\d,]+) rows?)?"
 )
-_SPELLED = {word: value for value, word in enumerate(_ENGLISH.split(), 2)} | {
-    "one": 1,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "sixty": 60,
-    "ninety": 90,
-    "hundred": 100,
-    "thousand": 1000,
-    "million": 10**6,
-    "twice": 2,
-    "dozen": 12,
-}
-_HAN_DIGITS = dict(zip("一二三四五六七八九两", (*range(1, 10), 2), strict=True))
-_HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
-_IN_WORDS = re.compile(
-    rf"\b(?:{'|'.join(_SPELLED)})\b|(?!一[^十百千万亿])[一二三四五六七八九两十][一二三四五六七八九两零十百千万亿]{{0,12}}"
-)
-_CLAUSE = re.compile(r"[\n。]|\. ")
 _QUESTION_CHARS = 600
 
 
-class NumberEvidence:
-    """`results` come newest first. `texts` are whatever else the model read, but no answers.
+def topics(text: str) -> set[str]:
+    """The words that show what a text or a query is about."""
+    words = {
+        word.removesuffix("s") for word in re.findall(f"[a-z]{{4,}}|[{HAN}]{{2}}", text.lower())
+    }
+    return words - {"select", "from", "where", "group", "order", "with", "count", "total"}
 
-    `fresh` is how many of the results this turn found. Given any, a small number is traced to an
-    earlier turn's result only where the answer points back to it.
+
+class NumberEvidence:
+    """What the model read in a thread.
+
+    `results` come newest first, and the first `fresh` of them are from this turn. `texts` are
+    whatever else the model read, but not its own answers. `calculations` are what the tools
+    worked out, oldest first: the calculator's expressions with their outputs, and with no
+    expression, what a tool said about its rows.
     """
 
     def __init__(
-        self, results: Sequence[QueryResult], texts: Sequence[str], today: date, fresh: int = 0
+        self,
+        results: Sequence[QueryResult],
+        texts: Sequence[str],
+        today: date,
+        fresh: int = 0,
+        calculations: Sequence[tuple[str, str]] = (),
     ) -> None:
-        self.tables = [IndexedResult(result) for result in results]
-        self.earlier = self.tables[fresh:] if fresh else []
-        self.fresh = fresh
-        noted = [split_notes(text) for text in texts]
-        self._texts = [text for text, _ in noted]
-        # How many rows were fetched of a result that was cut off, or were shown of a long one.
-        self.partial_counts = {count for _, counts in noted for count in counts}
-        self.partial_counts |= {table.size for table in self.tables if table.cut_off}
-        self.partial_counts |= {len(t.shown) for t in self.tables if len(t.shown) < t.size}
-        self._today = today
+        self.tables = [IndexedResult(result, today) for result in results]
+        for table, other in permutations(self.tables[:3], 2):
+            table.join(other)
+        self.fresh, self._today = fresh, today
+        self._texts = [narrow(_PART_NOTE.sub("", text)) for text in texts]
+        self.questions = "\n".join(t for t in self._texts if len(t) <= _QUESTION_CHARS)[:2000]
+        # Numbers that are true of only part of a result, such as how many rows were fetched.
+        notes = (count for text in texts for note in _PART_NOTE.findall(text) for count in note)
+        self.partial = {float(count.replace(",", "")) for count in notes if count}
+        self.partial |= {table.size for table in self.tables if table.cut_off}
+        self.partial |= {table.shown for table in self.tables if table.is_partly_seen}
+        self.partial |= {value for table in self.tables for value in table.of_a_part}
+        self.calculated: set[float] = set()
+        for expression, output in calculations:
+            operands, found = (
+                [*values(narrow(expression))],
+                [*values(_NOT_A_VALUE.sub(" ", _PART_NOTE.sub("", output)))],
+            )
+            if self._is_of_a_part(expression, operands):
+                self.partial.update(found)
+            elif found != operands:  # A number that was only typed in is not a finding.
+                self.calculated.update(found)
 
-    @cached_property
-    def prose(self) -> str:
-        return narrow("\n".join(self._texts))
+    def _is_of_a_part(self, expression: str, operands: list[float]) -> bool:
+        """Whether a calculation counts or adds up the rows of a result that is not all there."""
+        whole = [table for table in self.tables if not table.is_partly_seen]
+        read = {value for table in whole for each in table.columns for value in each.values}
+        if any(
+            each in self.partial - read and (each > 30 or len(operands) == 1) for each in operands
+        ):
+            return True
+        return bool(re.search(r"\+|sum|mean|avg|median", expression)) and any(
+            sum(each in cells for each in operands) > 2
+            for table in self.tables
+            if table.is_partly_seen
+            for column in table.measures
+            for cells in [set(map(abs, column.each(frozenset(table.seen)))) - read]
+        )
 
     @cached_property
     def cell_text(self) -> str:
@@ -83,76 +105,33 @@ class NumberEvidence:
     @cached_property
     def calendar(self) -> Calendar:
         data = [table.words for table in self.tables]
-        labels = (each for table in self.tables for each in table.series if not each.is_id)
-        data += [f"{value:g}" for each in labels for value in each.present]
-        asked = [self.prose, *(table.result.sql for table in self.tables)]
+        for table in self.tables:
+            data += [labels.get(row, "") for labels in table.labels.values() for row in table.seen]
+            data += [each.name.replace("_", " ") for each in table.result.columns]
+            data += re.findall(r"(?<=_)\d{4}\b", table.result.sql)
+        asked = [*self._texts, *(table.result.sql for table in self.tables)]
         return Calendar("\n".join(data), "\n".join(asked), self._today)
 
     @cached_property
-    def hidden_calendar(self) -> Calendar:
-        """Of the newest result's other rows: only its range, which an answer may well give."""
-        cells = [cell for table in self.tables[:1] for cell in table.hidden_text()]
-        stamps = [cell for cell in cells if _STAMP.match(cell, 4)]
-        return Calendar(f"{min(stamps)}\n{max(stamps)}" if stamps else "", "", self._today)
+    def asked(self) -> set[float]:
+        """The numbers in the questions, in the queries' conditions and in the columns' names."""
+        texts = [text for text in self._texts if len(text) <= _QUESTION_CHARS]
+        found = {value for text in texts for value in in_words(text)}
+        texts += [with_decimal_points(text) for text in texts]
+        for table in self.tables:
+            texts += _CONDITION.findall(table.result.sql)
+            texts += [re.sub(r"(?<=\D)(?=\d)", " ", each.name) for each in table.result.columns]
+        return {*found, *values(_NOT_A_VALUE.sub(" ", " ; ".join(texts)))}
 
     @cached_property
-    def stated(self) -> list[float]:
-        """The numbers in the texts, in order of size."""
-        found = set(values(_STAMP.sub(" ", _TYPE_SIZE.sub(" ", self.prose))))
-        for text in self._texts:
-            if len(text) <= _QUESTION_CHARS:  # "top five" is answered with "top 5"
-                found.update(_spelled(word) for word in _IN_WORDS.findall(text.lower()))
-        return sorted(found)
-
-    def states_in_context(self, value: float, sentence: str) -> bool:
-        """Whether a short text has the value, or a line on the same subject in a long one."""
-        short, lines = self._stated_where
-        return value in short or any(topic in sentence for topic in lines.get(value, ()))
-
-    @cached_property
-    def _stated_where(self) -> tuple[set[float], dict[float, set[str]]]:
-        short: set[float] = set()
-        lines: dict[float, set[str]] = {}
-        for text in map(narrow, self._texts):
-            if len(text) <= _QUESTION_CHARS:
-                short.update(values(text), map(_spelled, _IN_WORDS.findall(text.lower())))
-                continue
-            for line in _CLAUSE.split(text):
-                found = set(values(line[:2000]))
-                words = topics(line[:2000]) if found else set()
-                for value in found:
-                    lines.setdefault(value, set()).update(words)
-        return short, lines
-
-    @cached_property
-    def conditions(self) -> list[float]:
-        """The queries' thresholds and limits, and the numbers in their columns' names."""
-        parts = [part for table in self.tables for part in _CONDITION.findall(table.result.sql)]
-        parts += [column.name for table in self.tables for column in table.result.columns]
-        return sorted(set(values(_STAMP.sub(" ", " ; ".join(parts)))))
-
-    @cached_property
-    def in_cells(self) -> list[float]:
-        """The numbers inside text cells."""
-        return sorted(set(values(_STAMP.sub(" ", self.cell_text))))
-
-
-def among(ordered: Sequence[float], figure: Figure, factor: float = 1) -> float | None:
-    """A value, times `factor`, that the figure can stand for."""
-    at = bisect_left(ordered, figure.low / factor)
-    fits = at < len(ordered) and figure.fits(ordered[at] * factor)
-    return ordered[at] * factor if fits else None
-
-
-def _spelled(word: str) -> int:
-    if word in _SPELLED:
-        return _SPELLED[word]
-    total = digit = 0
-    for character in word:
-        unit = _HAN_UNITS.get(character)
-        if unit is None:
-            digit = _HAN_DIGITS.get(character, 0)
-        else:
-            total = (total + digit) * unit if unit >= 10**4 else total + (digit or 1) * unit
-            digit = 0
-    return total + digit
+    def stated(self) -> dict[float, set[str]]:
+        """The numbers in the longer texts and in text cells, with the topics of their sentences."""
+        found: dict[float, set[str]] = {}
+        texts = [text for text in self._texts if len(text) > _QUESTION_CHARS]
+        texts += [line for line in self.cell_text.splitlines() if len(line) > 40]
+        for line in re.split(r"[\n。]|\. ", _NOT_A_VALUE.sub(" ", "\n".join(texts))):
+            numbers = set(values(line))
+            words = topics(line[:2000]) if numbers else set()
+            for value in numbers:
+                found.setdefault(value, set()).update(words)
+        return found

@@ -1,4 +1,4 @@
-"""Reads the numbers in prose, each with the range of values that it can honestly stand for."""
+"""Reads the numbers in prose, each with the range of values that would be rounded to it."""
 
 import re
 from collections.abc import Iterator
@@ -6,61 +6,98 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from tools.text import HAN
+
 Kind = Literal["plain", "percent", "times"]
 
 _NARROW = str.maketrans("０１２３４５６７８９％．−\u00a0\u202f\u2009‑", "0123456789%.-   -")
 _WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９]{3}(?![０-９]))")
 
 _SCALES = {
-    **dict.fromkeys(("k", "thousand", "千"), 1e3),
+    **dict.fromkeys(("k", "thousand", "千", "tsd", "tausend", "mille"), 1e3),
     **dict.fromkeys(("w", "万", "萬"), 1e4),
     **dict.fromkeys(("m", "mm", "mn", "mil", "million", "百万"), 1e6),
     **dict.fromkeys(("b", "bn", "billion", "十亿"), 1e9),
     **dict.fromkeys(("t", "tn", "trillion", "万亿"), 1e12),
+    **dict.fromkeys(("mio", "millionen", "millions", "millones", "millón"), 1e6),
+    **dict.fromkeys(("milhões", "milhão", "milioni", "milione"), 1e6),
+    **dict.fromkeys(("mrd", "milliarde", "milliarden", "milliard", "milliards"), 1e9),
+    "mil millones": 1e9,
+    "兆": 1e12,
     "千万": 1e7,
     "亿": 1e8,
     "億": 1e8,
     "百亿": 1e10,
     "千亿": 1e11,
 }
+# These are also metres, tonnes, watts and so on, and Spanish "mil" is a thousand.
+_OTHER_SCALE = {"m": 1, "mm": 1, "t": 1, "w": 1, "b": 1, "mil": 1e3}
+_LATIN_SCALES = "|".join(
+    re.escape(name) for name in sorted(_SCALES, key=len, reverse=True) if name[0].isascii()
+)
+_GROUP = r"(?:\d,\d{3}|\d{1,4})"
 _FIGURE = re.compile(
-    r"""(?=[\d.])(?:(?P<compound>\d{1,4}[亿万]\d{1,4}(?:千万|万|千)(?:\d{1,4}(?![\d.]))?
-                   |\d{1,4}万\d{4}(?![\d.年]))
+    rf"""(?=[\d.])(?:(?P<compound>(?:{_GROUP}[兆亿億万](?=\d)){{1,3}}{_GROUP}
+        (?:千万|[亿億万千]|(?![\d年月%]|[.,]\d)))"""
+    r"""
     |(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.)%])\.\d+)
     (?:e(?P<power>[+-]?\d\d?)\b)?
     (?P<more>[多余](?=[万亿千]))?
-    (?:\ ?(?P<scale>万亿|[十百千]亿|[百千]万|[万萬亿億]|千(?![克米瓦卡焦字])
-        |(?:thousand|million|billion|trillion|bn|mn|tn|mil|mm|[kmbtw])(?![a-z\d]))
-    |[ -]?(?P<percent>%|‰|per\ ?cent(?:age[ -]points?)?|pct\b|pp\b|个?百分点|bps\b|basis\ points)
-    |[ -]?(?P<times>×(?!\ ?\d)|x(?![a-z\d])|倍|fold\b))?)""",
+    (?:\ ?(?P<scale>万亿|[十百千]亿|[百千]万|[万萬亿億兆]|千(?![克米瓦卡焦字])"""
+    rf"|(?:{_LATIN_SCALES})(?![a-zà-ÿ\d²³]))"
+    r"""
+    |[ -]?(?P<percent>%|‰|per\ ?cent(?:age[ -]points?)?|pct\b|pp\b|个?百分点|bps\b|basis\ points
+        |prozent(?:punkte?n?)?|por\ ciento|puntos\ porcentuales|pour\ cent)
+    |[ -]?(?P<times>×(?!\ ?\d)|x(?![a-z\d])|倍|fold\b
+        |times(?=\ (?:as|the|that|[a-z]+er|more)\b)))?)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _LEAD = r"[\s*_]*(?:[A-Z]{0,3}[$€£¥￥]|USD|EUR|RMB|CNY|人民币)?[\s*_+-]*$"
 _HEDGE = re.compile(
     r"(?:(?P<over>\b(?:over|more than|above|at least|exceed\w*|upwards of|north of)|超过?了?|逾"
-    r"|高于|大于|多于|至少|突破了?|[>≥])"
+    r"|高于|大于|多于|至少|突破了?|[>≥]|\b(?:más de|mehr als|über|gut|plus de))"
     r"|(?P<under>\b(?:under|less than|fewer than|below|nearly|almost|shy of)|(?<!最)近|不到|不足"
-    r"|低于|少于|小于|[<≤])"
+    r"|低于|少于|小于|[<≤]|\b(?:casi|menos de|knapp|fast|unter|weniger als|près de|presque))"
     r"|(?P<about>\b(?:about|around|roughly|approx\w*\.?|some|close to|circa|near|estimated"
-    r"|rounde?d?s? to)|(?:约|大概|大致|差不多)[\u4e00-\u9fff]{0,3}|[~～≈]))" + _LEAD,
+    r"|rounde?d?s? to|un[oa]s|cerca de|alrededor de|aproximadamente|rund|etwa|ca\.|environ)"
+    rf"|(?:[约約]|大概|大致|差不多|およそ|ほぼ)[{HAN}]{{0,3}}|[~～≈]))" + _LEAD,
     re.IGNORECASE,
 )
 _HEDGE_AFTER = re.compile(
-    r"[*_]*(?:(?P<over>\+| ?[多余](?!少)| ?[\u4e00-\u9fff]{0,2}(?:以上|出头)| or more|-plus)"
-    r"|(?P<about> ?[\u4e00-\u9fff]{0,2}(?:左右|上下)| or so|-?ish))"
+    rf"[*_]*(?:(?P<over>\+| ?[多余](?!少)| ?[{HAN}]{{0,2}}(?:以上|出头|超(?![过出])|強)"
+    r"| or more|-plus)"
+    rf"|(?P<about> ?[{HAN}]{{0,2}}(?:左右|上下|前後|ほど|程度|弱|近く)| or so|-?ish))"
 )
 _RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?[$€£¥￥]?")
 _CURRENCY_CODE = re.compile(r"(?:USD|EUR|GBP|RMB|CNY|JPY)$")
 _NAME_BEFORE = re.compile(r"(?:[A-Za-z]|[A-Za-z\d]_|[A-Z]-|\d\.)$")
-_NAME_AFTER = re.compile(r"[A-Z](?![A-Z]{2}\b|B\b)|[A-Za-z]+\d|_\w|\.\d|(?:st|nd|rd|th)\b")
+_NAME_AFTER = re.compile(r"[A-Z](?![A-Z]{2}\b|B\b|Wh?)|[A-Za-z]+\d|_\w|\.\d|(?:st|nd|rd|th)\b")
+_COMMA_STYLE = re.compile(
+    r"(?<!\d)(?<!\d[.,])(?:[1-9]\d{0,2}(?:[.' ]\d{3})+(?:,\d+)?|\d+,\d+)(?![.,]?\d)", re.ASCII
+)
+_SIGN = re.compile(r"(?:^|[^\w\s%*)+-]|[^\x00-\x7f]|[^\d%\s] )\**([+-])[$€£¥￥]?$")
+_CLEARLY_COMMAS = re.compile(r"\d,\d\d?(?![\d,])|\d[ ']\d{3}(?!\d)|\d\.\d{3}\.\d{3}")
+_CLEARLY_POINTS = re.compile(rf"\b(?:the|is|are|and|of|with|at|has|were)\b|[ぁ-ヿ{HAN}]")
+_SPELLED = {
+    word: value
+    for words in (
+        "one two three four five six seven eight nine ten eleven twelve",
+        "一 二 三 四 五 六 七 八 九 十 十一 十二",
+        "- 两",
+    )
+    for value, word in enumerate(words.split(), 1)
+    if value > 1
+} | {"fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "hundred": 100, "二十": 20, "三十": 30}
 _MOST_DIGITS = 40
 
 
 @dataclass(frozen=True, slots=True)
 class Figure:
+    """A number in an answer. It fits any value from `low` to `high`."""
+
     start: int
     end: int
-    value: float  # without its sign: "fell by 5" and "-5" say the same
+    value: float  # without its sign, since "fell by 5" and "-5" say the same
     low: float
     high: float
     kind: Kind
@@ -68,6 +105,13 @@ class Figure:
     digits: int  # how many are significant
     whole: bool  # a bare integer, as a count or an id is written
     named: bool  # part of a name or an ordinal: Q1, B2B, 3rd
+    sign: int = 0  # 1 or -1 where a plus or a minus is written
+    other_scale: float | None = None  # "62 m" may also be 62 metres
+
+    @property
+    def width(self) -> float:
+        """The size of its range, relative to its value."""
+        return (self.high - self.low) / (self.value or 1)
 
     @property
     def coarse(self) -> bool:
@@ -77,13 +121,40 @@ class Figure:
     def fits(self, value: float) -> bool:
         return self.low <= abs(value) <= self.high
 
+    def other_readings(self) -> Iterator["Figure"]:
+        if self.other_scale:
+            by = self.other_scale / self.scale
+            yield replace(self, value=self.value * by, low=self.low * by, high=self.high * by)
+
 
 def narrow(text: str) -> str:
     """The text with ASCII digits, every character staying in its place."""
     return text if text.isascii() else _WIDE_COMMA.sub(",", text).translate(_NARROW)
 
 
+def with_decimal_points(text: str) -> str:
+    """The text with "1.234,5" and "1 234,5" rewritten as "1,234.5", at the same length."""
+    swap = str.maketrans(".,' ", ",.,,")
+    return _COMMA_STYLE.sub(lambda match: match[0].translate(swap), text)
+
+
+def spellings(text: str) -> list[str]:
+    """The text under each convention for separators that it may follow, the likelier first."""
+    rewritten = with_decimal_points(text)
+    has_commas = _CLEARLY_COMMAS.search(text)
+    if rewritten == text or (_CLEARLY_POINTS.search(text) and not has_commas):
+        return [text]
+    return [rewritten, text] if has_commas else [text, rewritten]
+
+
+def in_words(text: str) -> list[int]:
+    """The small numbers that a text spells out, such as "five" or "三十"."""
+    found = re.findall("[a-z]+|[一二三四五六七八九十两]+", text.lower())
+    return [_SPELLED[word] for word in found if word in _SPELLED]
+
+
 def figures(text: str) -> list[Figure]:
+    """The numbers in a text that uses decimal points, in order."""
     found = list(_figures(text))
     for index, (first, second) in enumerate(pairwise(found)):
         # In "10-20%" and "1.2 to 1.5 million", the unit belongs to both.
@@ -150,7 +221,12 @@ def _figures(text: str) -> Iterator[Figure]:
         named = bool(_NAME_BEFORE.search(before[-2:]) and not _CURRENCY_CODE.search(before))
         named |= bool(_NAME_AFTER.match(text, end, end + 12))
         digits = len(written) - zeros
-        yield Figure(start, end, value, low, high, kind, scale, digits, whole, named)
+        signed = _SIGN.search(before)
+        sign = int(f"{signed[1]}1") if signed else 0
+        other = _OTHER_SCALE.get((match["scale"] or "").lower())
+        if other == 1 and (before.endswith(tuple("$€£¥￥")) or match[0][-1] == "M"):
+            other = None
+        yield Figure(start, end, value, low, high, kind, scale, digits, whole, named, sign, other)
 
 
 def _range(
@@ -178,5 +254,6 @@ def _scale(match: re.Match[str]) -> float:
 
 def _compound(text: str) -> tuple[float, float]:
     """The value of "1亿2000万", and of its last digit."""
+    text = text.replace(",", "")
     parts = [(int(n), _SCALES.get(unit, 1)) for n, unit in re.findall(r"(\d+)(\D*)", text)]
     return sum(n * scale for n, scale in parts), parts[-1][1]

@@ -1,6 +1,7 @@
-"""Tells the numbers that claim something from those that are only part of the writing."""
+"""Reads the words around a number: its sentence, its clause, and whether it claims anything."""
 
 import re
+from typing import NamedTuple, Protocol
 
 from graph.grounding.numbers.figures import Figure
 
@@ -24,14 +25,18 @@ _NOT_PROSE = re.compile(
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
-_SCALE = re.compile(r"(?:out of|scale of|\bper|\bevery|每|满分为?|\d ?/) ?$")
-_SCALE_AFTER = re.compile(r"-(?:point|star) scale| ?分制")
+_SCALE_BEFORE = re.compile(
+    r"(?:\.\d+\** ?(?:stars? )?(?:out of |/ ?)|\b(?:per|every|each|pro|por|cada|je|scale of) "
+    r"|每 ?|满分为? ?|[^\W\d]/|× ?)[$€£¥]?$"
+)
+_SCALE_AFTER = re.compile(r"-(?:point|star) scale| ?分制|\w{1,3}[あ当]たり|(?<=\b1) in \d")
 _PERIOD_BEFORE = re.compile(r"(?:last|past|previous|prior|trailing|next|过去的?|近|未来) ?$")
 _PERIOD = re.compile(
     r"(?:7|14|30|90|365)[ -]?(?:day|天|日)|24[ -]?(?:hour|小时)|(?:3|6|12)[ -]?(?:month|个月)"
 )
 _SELECTION = re.compile(
-    r"(?:\b(?:top|bottom|first|last|latest|other|remaining|next)|[前后]|其余的?|其他|另外|剩[下余]的?)"
+    r"(?:\b(?:top|bottom|first|last|latest|other|remaining|next)|[前后]|其余的?|其他|另外"
+    r"|剩[下余]的?)"
     r"[ *-]*$",
     re.IGNORECASE,
 )
@@ -52,18 +57,55 @@ _SUMMARY = re.compile(
     r"[为是有 *$¥]*$"
 )
 _PICKS_A_ROW = re.compile(r"[a-z]{2}est\b|most|least|top|lead|max|min|each|from|[最各每从]|第一")
-_OTHER_ROWS = re.compile(
-    r"follow|after|then|other|than|\bvs|versus|next|ahead|behind|rest\b|compar|against|while|whereas|but\b"
-    r"|from|\bof\W*$|runner|second|everyone|except|[a-z]{2}est\b|其[他余次]|[比从而除最]|第二"
-)
 _BOUND = re.compile(
-    r"(?:than|above|below|over|under|least|most|exceed\w*|(?:limit|target|threshold)\D*|[<>≥≤于过到])"
+    r"(?:than|above|below|over|under|least|most|exceed\w*|past|clears?|(?:limit|target"
+    r"|threshold)\D*|[<>≥≤于过到])"
     r"[ =*$¥]*$"
 )
-_CLAUSE_START = re.compile(r"[;；]|,\s(?=\D*\b(?:and|with)\b)")
-_CLAUSE_END = re.compile(r"[*_]*(?:\s*$|[\n.,;)。，；）])")
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
-_REACH = 240
+_PART_BEFORE = re.compile(
+    r"(?:\b(?:than|over|above|exceed\w*|at least|up to|beyond|last|latest"
+    r"|(?:cut|capp?|truncat|stopp?|limit)\w*(?: off| short)? (?:at|to|of|after|is)"
+    r"|show\w*|list\w*|display\w*|fetch\w*|here are|sample of)(?: only| the| just)*"
+    r"|[>≥]|超[过出]了?|至少|不少于|[多大]于|上限[为是]?|(?:显示|列出|展示|读取"
+    r"|获取)了?)[ *_$€£¥]*$"
+    r"|(?:\b(?:first|top|these|those|shown)\b|[前这])(?:[^,;，]|,\d)*$",
+    re.IGNORECASE,
+)
+_PART_AFTER = re.compile(
+    r"[*_]*(?:\+|(?: \w+){0,2} or more|[ -]rows? (?:limit|cap)"
+    r"|(?: \w+){0,3} (?:shown|listed|fetched)| ?[多余]| ?\w{0,3}(?:以上|上限))",
+    re.IGNORECASE,
+)
+_WHOLE = re.compile(r"in total|in all\b|altogether|a total of|总共|一共|共有|共计|总数", re.I)
+_CLAUSE_BREAK = re.compile(
+    r"[;；，、—]|,(?!\d)| [–-] |\b(?:and|but|yet|while|whereas|though|although|y|pero"
+    r"|mientras|und|aber"
+    r"|während|et|mais)\b|[而但]"
+)
+_SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\bca)(?<!\bMio)[.!?][*_]*(?=\s)|[。！？\n]")
+_REACH = 300
+
+
+class Located(Protocol):
+    """Anything that has a place in the answer's text."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+class Span(NamedTuple):
+    """A stretch of the answer's text."""
+
+    start: int
+    end: int
+
+    def holds(self, part: Located) -> bool:
+        return self.start <= part.start < self.end
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
 
 
 def only_prose(text: str) -> str:
@@ -74,11 +116,11 @@ def only_prose(text: str) -> str:
 def is_convention(text: str, figure: Figure) -> bool:
     """As in "out of 5", "per 1,000" and "the last 30 days"."""
     before = _before(text, figure)
-    if figure.value in (5, 10, 100, 1e3, 1e4, 1e5) and figure.kind == "plain":
-        rating = re.search(r"\.\d+\** ?(?:stars? )?(?:out of |/ ?)$|per $|每 ?$|满分为? ?$", before)
-        if (rating and _SCALE.search(before)) or _SCALE_AFTER.match(text, figure.end):
-            return True
-    if figure.value == 100 and re.search(r"[×*] ?$", before) and "**" not in before[-2:]:
+    if (
+        figure.value in (1, 5, 10, 100, 1e3, 1e4, 1e5)
+        and figure.kind == "plain"
+        and (_SCALE_BEFORE.search(before) or _SCALE_AFTER.match(text, figure.end))
+    ):
         return True
     return bool(_PERIOD.match(text, figure.start) and _PERIOD_BEFORE.search(before))
 
@@ -103,27 +145,49 @@ def sums_up(text: str, figure: Figure) -> bool:
     return bool(said) and not _PICKS_A_ROW.search(text[slice(*sentence(text, figure))].lower())
 
 
-def subject(text: str, figure: Figure) -> str:
-    """The words that lead up to the figure, unless they may be turning to another row."""
-    lead = _CLAUSE_START.split(text[sentence(text, figure)[0] : figure.start].lower())[-1]
-    return "" if _OTHER_ROWS.search(lead) else lead
-
-
 def is_bound(text: str, figure: Figure) -> bool:
     """As in "above 500", which repeats a threshold."""
-    return bool(_BOUND.search(_before(text, figure).lower()))
+    after = re.match(r"\w{0,3}以[上下内]| or (?:more|less|higher|lower)", text[figure.end :][:12])
+    return bool(after or _BOUND.search(_before(text, figure).lower()))
 
 
-def ends_clause(text: str, figure: Figure) -> bool:
-    return bool(_CLAUSE_END.match(text, figure.end))
+def is_said_of_a_part(text: str, figure: Figure) -> bool:
+    """As in "the first 30", "more than 10,000" and "cut off at 10,000 rows"."""
+    before = text[max(sentence(text, figure).start, figure.start - 60) : figure.start]
+    return bool(_PART_BEFORE.search(before) or _PART_AFTER.match(text, figure.end))
 
 
-def sentence(text: str, figure: Figure) -> tuple[int, int]:
-    start, end = max(0, figure.start - _REACH), min(len(text), figure.end + _REACH)
-    for match in _SENTENCE_END.finditer(text, start, figure.start):
-        start = match.end()
-    stop = _SENTENCE_END.search(text, figure.end, end)
-    return start, stop.start() if stop else end
+def is_said_of_the_whole(text: str, figure: Figure) -> bool:
+    """As in "100 customers in total". "100 rows in total" speaks of the result itself."""
+    is_whole = _WHOLE.search(sentence(text, figure).of(text)) and not is_said_of_a_part(
+        text, figure
+    )
+    return (
+        bool(is_whole)
+        and is_counted(text, figure)
+        and not re.match(
+            r"\W*(?:rows|results|records|[条个行](?:记录|结果))", text[figure.end :][:12]
+        )
+    )
+
+
+def sentence(text: str, part: Located) -> Span:
+    """The sentence, line or table row that holds `part`."""
+    around = Span(max(0, part.start - _REACH), min(len(text), part.end + _REACH))
+    return _between(_SENTENCE_END, text, part, around)
+
+
+def clause(text: str, part: Located) -> Span:
+    """The stretch of its sentence that holds `part`, between commas or words such as "and"."""
+    return _between(_CLAUSE_BREAK, text, part, sentence(text, part))
+
+
+def _between(breaks: re.Pattern[str], text: str, part: Located, around: Span) -> Span:
+    start = around.start
+    for match in breaks.finditer(text, start, part.start + 1):
+        start = match.end() if match.end() <= part.start else start
+    stop = breaks.search(text, part.end, around.end)
+    return Span(start, stop.start() if stop else around.end)
 
 
 def _before(text: str, figure: Figure) -> str:

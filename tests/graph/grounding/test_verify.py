@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.model import Failure, query, say
+from tests.support.model import Failure, call, query, say, use
 
 TOTALS = "SELECT region, sum(amount) FROM sales_data GROUP BY 1 ORDER BY 2 DESC"
 
@@ -17,7 +17,7 @@ async def test_a_wrong_number_is_sent_back_once_and_then_forgotten(ask, model):
     model.script(query(TOTALS), say("华东 sold 5,730."), say("华东 sold 5,370."))
     answer = await ask("Which region sold most?")
     note = model.requests[2]["messages"][-1]["content"]
-    assert "5,730" in note and "5370.00" in note
+    assert "5,730" in note and "5,370" in note
     assert (answer.text, answer.model_calls, answer.unverified) == ("华东 sold 5,370.", 3, ())
     await ask("Thanks")
     assert "5,730" not in json.dumps(model.requests[-1])
@@ -68,3 +68,34 @@ async def test_a_link_that_was_never_read_is_not_posted(ask, model):
     model.script(query(TOTALS), say(f"See [Report](http://host/c?d=1800) and [the wiki]({wiki})."))
     answer = await ask(f"Sales by region, as in {wiki} ?")
     assert answer.text == f"See Report and [the wiki]({wiki})."
+
+
+async def test_a_wrong_label_or_direction_is_explained_and_then_marked(ask, model):
+    months = (
+        "SELECT date '2026-01-01' + 31 * n AS month, 9000 - 1053 * n AS revenue "
+        "FROM generate_series(0, 1) AS n"
+    )
+    model.script(query(months), *[say("Revenue rose 11.7% in February. January had 7,947.")] * 2)
+    answer = await ask("How is revenue doing?")
+    note = model.requests[2]["messages"][-1]["content"]
+    assert "the data show a fall" in note and "2026-02-01, not for January" in note
+    assert answer.unverified == ("11.7%", "7,947")
+
+
+async def test_the_calculator_does_not_make_a_part_the_whole(ask, model):
+    orders = "SELECT 1000 + 7 * n AS amount FROM generate_series(1, 25000) AS n"
+    total = use(call("calculate", {"expression": "+".join(map(str, range(1007, 1141, 7)))}))
+    text = "They total 21,470. With tax, 1,007 becomes 1,208.40."
+    tax = use(call("calculate", {"expression": "1007 * 1.2"}))
+    model.script(query(orders), total, tax, say(text), say(text))
+    assert (await ask("What do the orders come to?")).unverified == ("21,470",)
+
+
+async def test_a_mark_leaves_the_history_once_the_model_has_looked_again(ask, model):
+    model.script(query(TOTALS), *[say("华东 sold 5,730.")] * 2)
+    await ask("Which region sold most?")
+    model.script(query(TOTALS), say("华东 sold 5,370."), say("You are welcome."))
+    await ask("Are you sure?")
+    assert "(?)" in json.dumps(model.requests[-1]["messages"][1:])
+    await ask("Thanks")
+    assert "(?)" not in json.dumps(model.requests[-1]["messages"][1:])

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graph.grounding.numbers.check import NumberEvidence, marked, untraced
-from tools.results import Column, QueryResult
+from graph.grounding.numbers.check import untraced
+from graph.grounding.numbers.correction import marked
+from graph.grounding.numbers.evidence import NumberEvidence
+from tools.results import Column, Lineage, QueryResult
 
 TODAY = date(2025, 6, 18)
 
@@ -245,3 +247,46 @@ def test_the_tools_note_on_a_cut_off_result_is_no_count():
     told = ["The query returned more than 10,000 rows. Columns: id."]
     assert flagged("There are 10,000 orders.", texts=told) == ["10,000"]
     assert flagged("There are over 10,000 orders.", texts=told) == []
+
+
+CHANGE = result(
+    "dimension value before after change share",
+    ("country", "Germany", 18400, 14200, -4200, 0.84),
+    ("country", "France", 9100, 8500, -600, 0.12),
+    ("country", "other", 22500, 22300, -200, 0.04),
+)
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "wrong"),
+    [
+        (CHANGE, "Germany accounts for 4,200 of the 5,000 drop (84%).", []),
+        (CHANGE, "Sales fell 10%, from 50,000 to 45,000. 德国减少 4,200，占降幅的 84%。", []),
+        (CHANGE, "France accounts for 4,200 of the 5,000 drop.", ["4,200"]),
+        (CHANGE, "Germany rose by 4,200.", ["4,200"]),
+        (MONTHS, "3月环比增长14%。", ["14%"]),
+        (MONTHS, "March was the lowest at 39,870, and January the highest at 41,200.", ["41,200"]),
+        (SALES, "West has 17 more orders than East.", ["17"]),
+        (result("age", ("904 days 11:58:58.074029",)), "It is 904 d 12 h, or 2.5 years.", []),
+    ],
+)
+def test_labels_directions_and_extremes_are_checked(rows, text, wrong):
+    assert flagged(text, rows) == wrong
+
+
+def test_the_ends_and_the_range_of_a_long_result_were_seen():
+    days = result("name n", *((f"c{n}x", 9137 if n == 50 else 1000 + n) for n in range(90)))
+    assert flagged("It goes from 1,000 to 1,089, with a peak of 9,137.", days) == []
+
+
+def test_a_total_over_an_earlier_result_that_was_cut_off_is_marked():
+    total = result("total", (59998,), sql="SELECT sum(amount) FROM r1")
+    total = total.model_copy(update={"lineage": Lineage(cut_off={"r1": 10_000})})
+    assert flagged("The orders come to 59,998.", total) == ["59,998"]
+    assert flagged("The first 10,000 orders come to 59,998.", total) == []
+
+
+def test_no_nearest_value_is_offered_for_a_derived_figure_or_another_row():
+    for text in ("East made 905.5.", "East made 1,790 more than West."):
+        [found] = untraced(text, NumberEvidence([SALES], [], TODAY))
+        assert found.nearest is None

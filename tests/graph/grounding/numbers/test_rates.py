@@ -1,10 +1,25 @@
-"""A short run of benchmarks/number_check.py."""
+"""Answers that a model wrote freely. benchmarks/number_check.py measures the whole set."""
 
-from benchmarks.number_check import LEAST_CAUGHT, MOST_FALSE_ALARMS, gold_results, measure
+import json
+from pathlib import Path
+
+import pytest
+
+from benchmarks.number_check import TUNING, WRITTEN_ON, cases_in, measure, result_of
+from graph.grounding.numbers.check import untraced
+from graph.grounding.numbers.evidence import NumberEvidence
+
+CASES = Path(__file__).parents[3] / "data" / "numbers" / "cases.jsonl"
 
 
-async def test_generated_answers_are_told_from_their_corrupted_twins(postgres):
-    score = measure(await gold_results(postgres), seed=1, rounds=3, earlier=0, with_schema=False)
-    assert score.right > 900
-    assert score.false_alarms <= MOST_FALSE_ALARMS, score.alarms
-    assert score.catch_rate() >= LEAST_CAUGHT, score.misses
+@pytest.mark.parametrize("case", map(json.loads, CASES.read_text("utf-8").splitlines()))
+def test_a_sentence_is_flagged_only_if_it_is_wrong(case):
+    evidence = NumberEvidence([result_of(case)], [case["question"]], WRITTEN_ON, 1)
+    assert bool(untraced(case["says"], evidence)) != case["right"], case["says"]
+
+
+def test_the_rates_on_a_sample_do_not_fall_back():
+    score = measure(cases_in([TUNING])[::4])
+    assert score.flagged["right answers"] <= 2, score.errors
+    assert score.rate("corrupted numbers") >= 0.75, score.errors
+    assert score.rate("swaps") >= 0.55, score.errors

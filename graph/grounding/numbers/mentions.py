@@ -1,0 +1,207 @@
+"""Finds where an answer names a result's rows and columns.
+
+People do not copy labels exactly. They write "contractors" for `Contracter`, "March" for
+`2026-03-01` and "日本" for `JP`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+
+from graph.grounding.numbers.cells import Period
+from graph.grounding.numbers.dates import MONTH_NAME, MONTH_NUMBERS, moments
+from graph.grounding.numbers.series import Rows
+from graph.grounding.numbers.tables import IndexedResult, grouped
+
+_LANGUAGES = ("en", "zh", "ja", "es", "de", "fr")
+_WORD = re.compile(r"[a-zà-ÿ]+|[^\W\d_a-zà-ÿ]+", re.IGNORECASE)
+_LETTER = "[0-9A-Za-zÀ-ÿ]"
+# These labels are also everyday words, so seeing one does not show that its row is meant.
+_EVERYDAY = re.compile(
+    r"a|i|t|f|no|yes|true|false|all|total|others?|none|new|high|low|top|average|first|last|over"
+    r"|up|down|on|off|in|out|and|the|for|of|合计|总计|其他|[^\x00-\x7f]",
+    re.IGNORECASE,
+)
+_ORDINALS = ("first|1st|primer|erste", "second|2nd|segundo|zweite", "third|3rd|tercer|dritte")
+_QUARTERS = [
+    rf"\bQ{n}(?!\d)|(?:{words})[nms]?[ -](?:quarter|trimestre|quartal)"
+    rf"|(?<![上下前这每同])[{n}{han}] ?(?:季度|四半期)"
+    for n, han, words in zip(
+        "1234", "一二三四", (*_ORDINALS, "fourth|4th|cuarto|vierte"), strict=True
+    )
+]
+_HAN_MONTHS = ("一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
+_MONTH = re.compile(
+    rf"\b(?P<name>{MONTH_NAME})|(?<!\d)(?P<number>1[0-2]|0?[1-9]) ?月|(?P<han>十[一二]?"
+    r"|[一二三四五六七八九])月",
+    re.ASCII,
+)
+_ALSO = {"GB": ("UK", "Britain"), "US": ("USA", "U.S.")}
+_MOST_PER_LABEL = 50
+
+
+class Mention(NamedTuple):
+    """Words in the answer that name some rows of a result."""
+
+    start: int
+    end: int
+    dimension: tuple[int, str]  # the column and, for a date, its part; rivals share a dimension
+    rows: Rows
+    sure: bool  # An unsure mention can support a number, but never counts against one.
+
+
+def mentions_of(table: IndexedResult, text: str) -> list[Mention]:
+    """Every mention of the rows that the model saw, in the order of the text."""
+    found: list[Mention] = []
+    written = set(re.findall(r"[a-z]\w{3,}", text[:5000].lower()))
+    for index, labels in table.labels.items():
+        if index in table.periods:
+            found += _of_periods(index, table.periods[index], text)
+        else:
+            rows = grouped(labels.items())
+            # The model may have read elsewhere of a row that it was not shown here.
+            known = {k: v for k, v in rows.items() if v & table.seen or k.lower() in written}
+            found += _of_labels(index, known, text)
+    # In "New York", the label "York" is not mentioned.
+    found.sort(key=lambda each: (each.start, -each.end))
+    kept: list[Mention] = []
+    longest: dict[tuple[int, str], Mention] = {}
+    for each in found:
+        last = longest.get(each.dimension)
+        if last is None or each.end > last.end or each[:2] == last[:2]:
+            kept.append(each)
+            longest[each.dimension] = each
+    return kept
+
+
+def rows_named(mentions: Iterable[Mention]) -> Rows:
+    """The rows that fit the most of the mentions: "East in March" names one row, not many."""
+    fits = Counter(
+        row for row, _ in {(row, each.dimension) for each in mentions for row in each.rows}
+    )
+    most = max(fits.values(), default=0)
+    return frozenset(row for row, count in fits.items() if count == most)
+
+
+def names_column(name: str, text: str) -> bool:
+    """Whether lower-case text has a word of a column's name, or the start of a long one."""
+    words = re.findall(r"[a-z]{3,}|q[1-4]|\d{4}|[^\x00-\x7f]{2}", name.lower())
+    return any(
+        word[: max(4, len(word) - 3)] in text for word in words if word not in ("avg", "sum")
+    )
+
+
+def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention]:
+    uses = Counter(word for label in rows for word in set(_WORD.findall(label.lower())))
+    lower = text.lower()
+    written = set(_WORD.findall(lower[:5000])) - set(uses)
+    for label, its_rows in rows.items():
+        for form, sure in _forms(label, list(rows), uses, written).items():
+            if re.split(r"[\W_]|(?<=\d)(?=\D)", form.lower())[0] not in lower:
+                continue
+            for match in list(_pattern(form).finditer(text))[:_MOST_PER_LABEL]:
+                yield Mention(*match.span(), (index, ""), its_rows, sure)
+
+
+def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str]) -> dict[str, bool]:
+    """The ways to write a label, each with whether it surely means that label."""
+    if not any(character.isalnum() for character in label):
+        return {}
+    forms = {label: not (_EVERYDAY.fullmatch(label) or (label.isdigit() and len(label) < 3))}
+    forms |= dict.fromkeys(_standard_names(label, labels), True)
+    if hour := re.fullmatch(r"(\d\d?):00", label):
+        clock = f"{(int(hour[1]) - 1) % 12 + 1} {'am' if int(hour[1]) < 12 else 'pm'}"
+        forms |= dict.fromkeys((clock, f"{hour[1]}点", f"{hour[1]}時"), True)
+    words = _WORD.findall(label)
+    for word in words:
+        if uses[word.lower()] > 1 or _EVERYDAY.fullmatch(word):
+            continue
+        if not word[0].isascii():
+            forms.setdefault(word, True)
+            if len(word) > 2:  # "朝阳" for "朝阳店"
+                forms.setdefault(word[:-1], sum(each[-1:] == word[-1] for each in labels) > 1)
+        elif len(word) > 2:
+            forms.setdefault(
+                word, word.isupper() or len(words) == 1 or (label.istitle() and word == words[0])
+            )
+        if len(word) > 5:
+            alike = [each for each in written if each[0] == word[0].lower()]
+            for close in get_close_matches(word.lower(), alike, 2, 0.82):
+                forms.setdefault(label.lower().replace(word.lower(), close), True)
+    return forms
+
+
+def _pattern(form: str) -> re.Pattern[str]:
+    parts = re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+|[^\w\s-]", form)
+    body = "[ _–-]{0,3}".join(map(re.escape, parts))
+    ending = "(?:s|es|en|ern)?" if len(form) > 2 else ""
+    if form.endswith("s") and len(form) > 4:
+        body += "?"
+    before = rf"(?<!{_LETTER})(?<!\w['’])(?<!\d[.,])" if re.match(_LETTER, form) else ""
+    after = rf"(?!{_LETTER}|[.,]\d|%)" if re.match(_LETTER, form[-1]) else ""
+    is_code = len(form) <= 3 and form.isupper()  # "IT" and "US" are not "it" and "us".
+    return re.compile(before + body + ending + after, 0 if is_code else re.IGNORECASE)
+
+
+def _standard_names(label: str, labels: list[str]) -> tuple[str, ...]:
+    """Other names for a weekday, a country or a currency, if most of the column is of that kind."""
+    for names in _name_lists():
+        if label in names and 2 * sum(each in names for each in labels) > len(labels):
+            return names[label]
+    return ()
+
+
+@cache
+def _name_lists() -> list[dict[str, tuple[str, ...]]]:
+    from babel import Locale
+
+    locales = [Locale(language) for language in _LANGUAGES]
+    days = [
+        (
+            *(each.days["format"]["wide"][day] for each in locales),
+            *(each.days["format"]["abbreviated"][day] for each in locales[:2]),
+        )
+        for day in range(7)
+    ]
+    countries = [
+        (code, *(each.territories.get(code, name) for each in locales), *_ALSO.get(code, ()))
+        for code, name in locales[0].territories.items()
+        if code.isalpha()
+    ]
+    currencies = [
+        (code, locales[0].currencies[code].split()[-1], locales[1].currencies[code])
+        for code in ("EUR", "GBP", "JPY", "CNY", "CHF", "INR")
+    ]
+    return [
+        {name: names for names in group for name in names}
+        for group in (days, countries, currencies)
+    ]
+
+
+def _of_periods(index: int, periods: dict[int, Period], text: str) -> Iterator[Mention]:
+    def mention(span: tuple[int, int], part: str, value: int, month: int = 0) -> Iterator[Mention]:
+        rows = frozenset(
+            row
+            for row, each in periods.items()
+            if getattr(each, part) == value and month in (0, each.month)
+        )
+        if rows:
+            yield Mention(*span, (index, part), rows, True)
+
+    for match in re.finditer(r"(?<![\d.,$])\d{4}(?![\d%]|[.,]\d)", text):
+        yield from mention(match.span(), "year", int(match[0]))
+    for quarter, pattern in enumerate(_QUARTERS, 1):
+        for match in re.finditer(pattern, text, re.IGNORECASE | re.ASCII):
+            yield from mention(match.span(), "quarter", quarter)
+    for match in _MONTH.finditer(text):
+        month = _HAN_MONTHS.index(match["han"]) + 1 if match["han"] else int(match["number"] or 0)
+        yield from mention(match.span(), "month", month or MONTH_NUMBERS[match["name"]])
+    for moment in moments(text):
+        for _, month, day in moment.days:
+            if not _MONTH.search(text, moment.start, moment.end):
+                yield from mention(moment[:2], "month", month)
+            if day:
+                yield from mention(moment[:2], "day", day, month)
