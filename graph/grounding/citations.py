@@ -44,7 +44,7 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
     searched = any(step.tool in (DOCUMENTS_TOOL, WEB_TOOL) for step in state["steps"])
     seen = "\n".join([*(_SQL_LINE.sub("", each) for each in history.summaries), *read, schema])
     links = LinkCheck([each.source for each in passages if re.match(URL, each.source)], seen)
-    check = _Check(passages, seen, searched or bool(passages))
+    check = _ReferenceCheck(passages, seen, searched or bool(passages))
     cleaned = file_references.without_gone(
         check.marked(links.marked(text)),
         translate(history.language, "[unconfirmed source removed]"),
@@ -54,7 +54,7 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
     question = state["question"].text
     rows = "\n".join(each.text for each in turn if each.evidence and not each.evidence.quoted)
     sources = [*check.cited, *links.cited]
-    for group in check.loosely.values():
+    for group in check.by_file_only.values():
         if not any(each.source in check.cited for each in group):
             named = [each._replace(fresh=True) for each in group]
             sources += rested_on(cleaned, named, question, "")
@@ -63,14 +63,13 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
     )
 
 
-class _Check:
+class _ReferenceCheck:
     """Checks references to files. `seen` is all that the model read, such as names in a row."""
 
     def __init__(self, passages: Sequence[RetrievedPassage], seen: str, searched: bool) -> None:
         self.cited: dict[str, None] = {}
-        self.loosely: dict[
-            str, list[RetrievedPassage]
-        ] = {}  # files named with no place that was retrieved
+        # The passages of each file that is cited without a page or heading that was retrieved.
+        self.by_file_only: dict[str, list[RetrievedPassage]] = {}
         self._seen, self._searched = seen, searched
         self._seen_files = file_references.file_keys(seen)
         self._files: dict[str, list[RetrievedPassage]] = {}
@@ -80,7 +79,7 @@ class _Check:
             path = file_references.file_and_place(each.source)[0].lower()
             for name in {path, path.rpartition("/")[2]}:
                 self._files.setdefault(name, []).append(each)
-        # Those copied exactly come first, since a real name may hold any character.
+        # Exact copies of a source are matched first, since a file name may hold any character.
         exact = sorted((re.escape(f"[{each.source}]") for each in passages), key=len, reverse=True)
         self._parts = re.compile(
             f"(?P<exact>(?-i:{'|'.join(exact) or '(?!)'}))|{_PARTS}", re.DOTALL | re.IGNORECASE
@@ -114,7 +113,7 @@ class _Check:
             self.cited.update(dict.fromkeys(meant))
             if meant:
                 return file.start, file.end, whole
-            self.loosely[file.name.lower()] = passages
+            self.by_file_only[file.name.lower()] = passages
         elif file_references.file_key(file.name) not in self._seen_files:
             invented = file.cites or (self._searched and not file.suggested)
             return file.start, file.end, GONE if invented else whole

@@ -9,10 +9,10 @@ from tools.results import Evidence
 
 
 def drawn_on(text: str, findings: Sequence[Entry], quoted: str, surely: bool) -> list[Evidence]:
-    """The fewest results that hold the values which `text` names; the newer of two equals.
+    """The fewest results that hold the values which `text` names. A tie goes to the newer one.
 
-    A number that is also in the `quoted` passages is no sign of a result.
-    `surely` means that its numbers can have come from nowhere else.
+    A number that is also in the `quoted` passages may have come from them, so it is ignored.
+    `surely` means that the answer had no other source, so weaker matches count.
     """
     folded = text.casefold()
     numbers = numbers_of(text) - numbers_of(quoted)

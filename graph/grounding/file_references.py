@@ -105,7 +105,7 @@ def _name(before: str) -> str:
 
 
 def file_key(name: str) -> str:
-    """As much of a name as is sure to belong to it, whatever words came before."""
+    """The end of a file name. Its start is left out, as it can run into the words before it."""
     stem, _, extension = name.lower().rpartition(".")
     latin = re.search(r"[a-z0-9_.-]*\Z", stem[-60:])
     sure = latin[0] if latin and latin[0] else re.split(r"\W", stem[-3:])[-1]
@@ -125,7 +125,7 @@ def file_and_place(citation: str) -> tuple[str, str]:
 
 
 def at_place(claimed: str, places: Mapping[str, str]) -> list[str]:
-    """Those of a file's passages that are at the claimed place; none unless all of it is there."""
+    """The file's passages at the cited pages or heading, or none if any was not retrieved."""
     claimed = claimed.strip(",，:： ()（）").casefold()
     if not (spans := _spans(claimed)):
         return [name for name, place in places.items() if claimed in place.casefold()][:1]
@@ -151,9 +151,9 @@ def _spans(place: str) -> list[tuple[int, int]]:
 
 
 def without_gone(text: str, notice: str, footnotes: Callable[[str], bool]) -> str:
-    """Closes each gap: with the brackets or the line that held it, else with `notice`.
+    """Removes each GONE along with the brackets or line around it, or puts `notice` in its place.
 
-    A mark such as [1] goes too, if `footnotes` says that it is one and no line explains it.
+    A mark such as [1] is removed too, if `footnotes` says that it is one and no line explains it.
     """
     lines = [_closed(line) if GONE in line else line for line in text.split("\n")]
     closed = "\n".join(line for line in lines if line is not None)
@@ -175,7 +175,7 @@ def _closed(line: str) -> str | None:
 
 
 def _only_gone(text: str) -> bool:
-    """Nothing but lead-ins, list marks and gaps. A figure after the list mark is prose."""
+    """Whether only list marks, removed references and words such as "see" are left in it."""
     rest = re.sub(r"\A\W{0,4}\d\d?[.)\]]", "", text)
     return not re.search(r"\w", re.sub(_LEAD_IN, "", rest, flags=re.IGNORECASE))
 

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from markdown_it import MarkdownIt
 
 from graph.grounding.file_references import GONE, URL_REST
+from tools.text import HAN, HAN_CHARACTER
 
 _HOST = r"(?<![A-Za-z0-9_@./-])(?:[A-Za-z0-9-]{1,63}\.)"
 _COMMON_DOMAIN = r"(?:com|net|org|io|co|cn|ai|app|dev|xyz|info|me|ru|uk|de|example)"
@@ -26,8 +27,7 @@ _LINK = re.compile(
     rf"|(?P<address>{_ADDRESS})",
     re.IGNORECASE,
 )
-_HAN = re.compile("[\u3400-\u9fff]")
-_PROSE_AFTER_LINK = re.compile(f"(?<=[A-Za-z0-9]){_HAN.pattern}")
+_PROSE_AFTER_LINK = re.compile(f"(?<=[A-Za-z0-9])[{HAN}]")
 _CODE_BLOCK = re.compile(r"(^```[^`\n]*\n.*?^``` *$)", re.DOTALL | re.MULTILINE)
 
 
@@ -43,7 +43,7 @@ class LinkCheck:
         self._read = read
 
     def marked(self, text: str) -> str:
-        """The text with the label of each unread link in its place, or GONE if it has none."""
+        """Replaces each link that the model did not read with its label, or else with GONE."""
         pieces = _CODE_BLOCK.split(text)
         checked = "".join(
             self._in_block(piece) if index % 2 else self._in_prose(piece)
@@ -87,11 +87,11 @@ class LinkCheck:
         return address if address in self._read else retrieved
 
     def _without_prose(self, address: str) -> str:
-        """Chinese goes on after a link without a space, and may also be part of it."""
+        """The address without the Chinese words that follow it, as no space separates them."""
         if _page(address) in self._retrieved or address in self._read:
             return address
         whole = [link for link in self._retrieved.values() if address.startswith(link)]
-        if whole and _HAN.match(address, len(longest := max(whole, key=len))):
+        if whole and HAN_CHARACTER.match(address, len(longest := max(whole, key=len))):
             return longest
         prose = _PROSE_AFTER_LINK.search(address)
         return address[: prose.start()] if prose else address

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from graph.context.history import Entry
 from graph.context.question_matching import numbers_of, words_of
 
-_MOST = 3
-_CLEARLY = 3  # shared words; a number of two digits or more is worth as much
+_MOST_SOURCES = 3
+# So many shared words show that a passage was used. One number of two or more digits does too.
+_ENOUGH_WORDS = 3
 _COMMON = frozenset(
     words_of("i you your it its s t that this they be been has have can will not no at as from if")
 )
@@ -53,14 +54,14 @@ def rested_on(
     terms = {each.source: _terms(each.text) for each in passages}
     fresh = [each.source for each in passages if each.fresh]
     if fresh and not _FOUND_NOTHING.search(text):
-        # With nothing in common, as across languages, the search's own best stays first.
+        # If no words are shared, as across languages, this picks the search's first result.
         best = max(fresh, key=lambda name: (_weight(terms[name] & left), len(terms[name] & said)))
         if terms[best] & said or not rows:
             chosen.append(best)
             left -= terms.pop(best)
-    while terms and len(chosen) < _MOST:
+    while terms and len(chosen) < _MOST_SOURCES:
         best = max(terms, key=lambda name: _weight(terms[name] & left))
-        if _weight(terms[best] & left) < _CLEARLY + bool(chosen or rows or fresh):
+        if _weight(terms[best] & left) < _ENOUGH_WORDS + bool(chosen or rows or fresh):
             break
         chosen.append(best)
         left -= terms.pop(best)
@@ -72,4 +73,6 @@ def _terms(text: str) -> set[str]:
 
 
 def _weight(terms: set[str]) -> int:
-    return sum((_CLEARLY if len(term) > 1 else 2) if term[0].isdigit() else 1 for term in terms)
+    return sum(
+        (_ENOUGH_WORDS if len(term) > 1 else 2) if term[0].isdigit() else 1 for term in terms
+    )
