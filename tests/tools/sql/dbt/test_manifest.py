@@ -5,8 +5,9 @@ import json
 import pytest
 
 from config import reloading
+from docmind.cli.doctor.database import database_checks
 from tests.support.model import call, say, use
-from tests.support.service import asking, configured, run
+from tests.support.service import asking, configured, settings_from
 
 WAREHOUSE = """
 CREATE SCHEMA raw; CREATE SCHEMA analytics; CREATE SCHEMA analytics_finance;
@@ -202,5 +203,12 @@ async def test_a_change_applies_and_a_broken_file_keeps_the_last(
 
 
 async def test_doctor_names_the_models_that_the_database_lacks(env, path):
-    [line] = [each for each in (await run(env, "doctor")).out.splitlines() if " dbt" in each]
-    assert line == "warn  dbt: the database lacks 1 of 5 models: shop (dbt_dev.shop)"
+    async def check():
+        [found] = [e for e in await database_checks(settings_from(env)) if e.name == "dbt"]
+        return found
+
+    assert (await check()).found == "the database lacks 1 of 5 models: shop (dbt_dev.shop)"
+    path.write_text(path.read_text().replace('"analytics', '"dev'))
+    assert "another target" in (await check()).fix
+    path.write_text("{")
+    assert "not valid JSON" in (broken := await check()).found and not broken.warning

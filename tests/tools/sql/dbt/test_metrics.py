@@ -1,5 +1,6 @@
 """The sample's governed metrics, from the model's call to the answer."""
 
+import asyncio
 import json
 import sys
 from contextlib import closing
@@ -14,8 +15,11 @@ from config import reloading
 from docmind.cli.doctor.database import database_checks
 from graph.knowledge.verified import NotRepeatable, query_to_verify
 from graph.question import Decision
+from tests.docmind.schedules.test_schedules import Scene, schedule
 from tests.support.model import call, say, use
-from tests.support.service import asking, configured, run, settings_from
+from tests.support.service import asking, configured, run, serving, settings_from
+from tests.support.slack import SlackStandIn
+from tests.support.slack_rules import shown
 from tools.sql.dbt.metrics.filters import rewritten
 from tools.sql.engines import Engines
 from tools.sql.errors import QueryFailed
@@ -119,6 +123,35 @@ async def test_mistakes_go_back_with_what_mends_them(env, model, tmp_path):
     for expected, reply in zip(mistakes, told(model), strict=True):
         assert reply.startswith("Error: ") and expected in reply
     assert "every query that I tried failed" in answer.error and not (tmp_path / "x").exists()
+
+
+async def test_a_filter_that_finds_nothing_hears_of_the_stored_spelling(env, model):
+    where = "{{ Dimension('customer__city') }} = 'beijing'"
+    model.script(use(metrics("revenue", where=where)), say("None."))
+    async with asking(env) as ask:
+        await ask("Revenue in beijing?")
+    assert "nearest to 'beijing': 'Beijing'." in told(model)[0]
+
+
+async def test_a_schedule_follows_the_definition(env, model, target, redis):
+    path = target.folder / "semantic_manifest.json"
+    [(cancelled,)] = rows(env, "SELECT sum(total) FROM orders WHERE status = 'cancelled'")
+    async with SlackStandIn() as slack:
+        scene = Scene(
+            env := env | slack.env | {"DOCMIND_TAKEOVER_SECONDS": "3"}, slack, model, redis
+        )
+        async with serving(env):
+            name = await scene.confirm(
+                await scene.propose(use(metrics("revenue")), schedule("0 9 * * *"))
+            )
+            path.write_text(path.read_text().replace("= 'delivered'", "= 'cancelled'"))
+            await asyncio.sleep(1.1)  # the files are looked at once a second
+            assert f"{cancelled:,}" in await scene.run(name)
+            [details] = slack.answers("C1", slack.answers("C1")[-1]["ts"])
+            assert "Governed metric" in shown(details)
+            path.write_text(path.read_text().replace('"revenue"', '"sales"'))
+            await asyncio.sleep(1.1)
+            assert "no metric named revenue" in await scene.run(name)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -126,7 +126,8 @@ class Compiler:
 def _reason(error: Exception) -> str:
     """MetricFlow's messages, without its suggestions and its account of the query."""
     messages = re.findall(
-        r"Message:\s*(.*?)(?=Suggestions:|Query Input:|\Z)", str(error), re.DOTALL
+        r"Message:\s*(.*?)(?=Suggestions:|Query Input:|Issue Location:|\Z)", str(error), re.DOTALL
     )
     text = " ".join(" ".join(dict.fromkeys(messages or [str(error)])).split())
+    text = re.sub(r": \(Pydantic.*\)", "", text)  # its own objects, as Python prints them
     return text[:_MOST_MESSAGE_CHARS] or type(error).__name__

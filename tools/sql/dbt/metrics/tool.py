@@ -1,6 +1,7 @@
 """The tool with which the model asks for governed metrics."""
 
 import math
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -22,12 +23,13 @@ from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
 from tools.sql.empty_results import found_nothing
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.result_recorder import ResultRecorder
+from tools.sql.schema.tables import quoted
+from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
 
 _GOVERNED = Message("📐 Governed metric, as defined in dbt: {names}")
-_NOTHING = (
-    "If this is unexpected, group by the filtered dimension to see how its values are spelled."
-)
+_TEXT = re.compile(r"\{\{.*?\}\}|'((?:[^']|'')*)'")  # in quotes, and not in a Jinja call
+_MOST_TEXTS = 4
 
 _Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
 
@@ -76,8 +78,27 @@ class QueryMetrics(AsyncTool):
         display = Display(title=title, formats=_formats(chosen, run.result))
         # The cautions are advice on writing SQL, which the model cannot act on here.
         run = replace(run, notices=(*run.notices, notice), cautions=(), repairs=())
-        hint = _NOTHING if request.get("where") and found_nothing(run.result) else ""
+        where = request.get("where")
+        hint = (
+            await self._why_nothing(source, run, where)
+            if where and found_nothing(run.result)
+            else ""
+        )
         return await self.recorder.record(run, source, display, context, hint)
+
+    async def _why_nothing(self, source: str, run: QueryRun, where: str) -> str:
+        """Names stored values that resemble the filter's texts. The result stands without that."""
+        database, lines = self.sources.database(source), []
+        texts = [t.replace("''", "'") for t in _TEXT.findall(where) if any(map(str.isalpha, t))]
+        with suppress(DatabaseUnavailable, QueryFailed):
+            known = (await database.source.schema(max_age=math.inf)).by_source
+            tables = [known[each] for each in run.tables if each in known]
+            for text in texts[:_MOST_TEXTS] if self.sources.rights.send_rows_to_model else ():
+                near = [e.value for e in (await database.prompt.values.near(text, tables)).matches]
+                if near and text not in near:
+                    listed = ", ".join(map(quoted, dict.fromkeys(near)))
+                    lines.append(f"The stored values nearest to {quoted(text)}: {listed}.")
+        return "\n".join(lines)
 
     async def _chosen(self, names: list[str]) -> list[SourceMetric]:
         from tools.sql.dbt.metrics.layer import refuse_name  # which imports sqlglot
