@@ -69,7 +69,7 @@ async def checks(env):
 
 async def test_each_kind_of_metric_equals_its_plain_sql(env, model):
     year = "{{ TimeDimension('metric_time', 'year') }}"
-    in_2025 = f"metric_time__day >= '2025-01-01' AND {year} < '2026-01-01'"
+    in_2025 = f"metric_time__day >= DATE '2025-01-01' AND {year} < '2026-01-01'"
     names = ("order_count", "revenue", "return_rate", "lost_revenue")
     model.script(
         use(

@@ -35,7 +35,7 @@ _SYNONYMS = {
 }
 _FORM = (
     "`where` must be one SQL condition on dimensions, with no subquery, such as "
-    "order__status = 'paid' AND metric_time__day >= '2025-01-01'."
+    "order__status = 'paid' AND metric_time__day >= DATE '2025-01-01'."
 )
 
 

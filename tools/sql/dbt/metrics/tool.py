@@ -38,7 +38,7 @@ class _Arguments(BaseModel):
     metrics: _Names
     group_by: _Names = Field([], description="Such as metric_time__month, order__status")
     where: str | None = Field(
-        None, description="SQL on those names: metric_time__day >= '2025-01-01'"
+        None, description="SQL on those names: metric_time__day >= DATE '2025-01-01'"
     )
     order_by: _Names = Field([], description="-name for descending")
     limit: int | None = Field(None, ge=1)
