@@ -3,12 +3,14 @@
 import json
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from config.errors import SetupError
 
 # Raise it, with a migration, whenever an older DocMind could misread what this one stores.
-FORMAT = 1
+# Format 2 added sources, alerts and notes. Format 1 loads as it is, since the new fields have
+# defaults; History, Timing and the checkpoint codec convert the rest.
+FORMAT = 2
 
 
 class NewerFormatError(SetupError):
@@ -42,7 +44,8 @@ class Frozen(BaseModel):
 class Record(Frozen):
     """A value that is stored as JSON, with its format version."""
 
-    format: int = FORMAT
+    # A loaded record may gain new fields and be stored again, so it never keeps an older number.
+    format: Annotated[int, AfterValidator(lambda found: max(found, FORMAT))] = FORMAT
 
     def dump(self) -> str:
         return self.model_dump_json()

@@ -38,7 +38,7 @@ async def run_audit(filters: Filters, options: AuditOptions) -> int:
     settings = start()
     zone = ZoneInfo(settings.file.timezone)
     since, until = period(options.since, options.until, datetime.now(UTC), zone)
-    async with open_store(settings, report) as store:
+    async with open_store(settings, report, upgrade=False) as store:
         records = _matching(AuditLog(store.redis, settings).read(since, until), filters, options)
         if options.summary:
             await _summary(records, zone, options.as_json)

@@ -87,7 +87,7 @@ async def run_eval(options: EvalOptions) -> int:
 
 async def run_export() -> int:
     settings = start()
-    async with open_store(settings, report) as store:
+    async with open_store(settings, report, upgrade=False) as store:
         seconds = settings.result_seconds
         answers = AnswerStore(store.redis, ResultStore(store.redis, seconds), seconds)
         found = await answers.disliked()

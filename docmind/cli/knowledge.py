@@ -11,7 +11,7 @@ from docmind.storage.redis_store import open_store
 
 async def run_export(path: Path | None) -> int:
     settings = start()
-    async with open_store(settings, report) as store:
+    async with open_store(settings, report, upgrade=False) as store:
         text = await export_text(settings.file, store.redis)
     if path is None:
         print(text, end="")

@@ -14,7 +14,7 @@ from graph.checkpoints.choose import open_checkpointer
 
 async def redis_checks(settings: Settings) -> list[Check]:
     try:
-        async with open_store(settings, report) as store:
+        async with open_store(settings, report, upgrade=False) as store:
             await probe(store.redis)
             await open_checkpointer(store.redis, settings.thread_seconds)
             found = "reachable" if settings.redis_url else f"embedded, in {settings.docmind_home}"

@@ -21,7 +21,7 @@ async def verified_checks(settings: Settings) -> list[Check]:
         return []
     engines = Engines(settings)
     try:
-        async with open_store(settings, lambda _: None) as store:
+        async with open_store(settings, lambda _: None, upgrade=False) as store:
             plans = await _plans(settings, store.redis, engines)
             unused = await knowledge_checks(settings.file, store.redis, engines)
             return [*plans, *await withheld_checks(settings, store.redis), *unused]
