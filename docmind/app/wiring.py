@@ -108,7 +108,7 @@ async def open_services(settings: Settings, store: Store) -> AsyncIterator[Servi
         await stack.enter_async_context(in_background(live.watch()))
         for project in engines.dbt_projects.values():
             await stack.enter_async_context(in_background(project.watch()))
-        index = SemanticIndex(library.embedder, redis)
+        index = SemanticIndex(library, redis)
         stack.push_async_callback(index.close)
         everything = engines.unrestricted()
         whole = Availability(everything)

@@ -10,6 +10,7 @@ from redis.asyncio import Redis
 from config.file import ConfigFile
 from config.reloading import Reloading
 from config.settings import Settings
+from graph.context.history import tokens
 from graph.context.question_matching import wording_of, words_of
 from graph.knowledge.notes import Note, NoteStore
 from graph.knowledge.search import SemanticIndex, keyword_scores
@@ -60,6 +61,7 @@ class Knowledge:
         self.visibility = visibility
         self._redis = redis
         self._index = index if settings.docmind_embeddings else None
+        self._embeddings_set_up = bool(settings.embeddings_model or settings.docs_dir)
         self._room = int(settings.llm_context_tokens * _SHARE)
         self._made_from: object = None
         self.latest = Standing()  # what `standing` last returned
@@ -96,7 +98,7 @@ class Knowledge:
         known = await self.standing()
         named = [each.line for each in known.terms_in(question)]
         # A query that runs needs no model, so it does not wait for embeddings.
-        index = None if runs else self._index
+        index = None if runs else await self._index_for(known, list(verified.values()))
         found = [each for each in await _best(question, known.rest, index) if each not in named]
         examples = await self._examples(question, list(verified.values()), index)
         return Relevant(
@@ -115,10 +117,23 @@ class Knowledge:
 
     async def prepare(self) -> None:
         """Embeds what a question would need, so that the first one need not wait for it."""
-        if self._index:
-            texts = [text for each in (await self.standing()).rest for text in _texts(each)]
-            verified = await (await self.verified()).all()
-            await self._index.prepare([*texts, *(each.question for each in verified.values())])
+        if not self._index:
+            return
+        known, verified = await self.standing(), [*(await (await self.verified()).all()).values()]
+        if index := await self._index_for(known, verified):
+            texts = [text for each in known.rest for text in _texts(each)]
+            await index.prepare([*texts, *(each.question for each in verified)])
+
+    async def _index_for(
+        self, known: Standing, verified: Sequence[VerifiedQuery]
+    ) -> SemanticIndex | None:
+        """None where words will do. A few verified queries are not worth downloading a model."""
+        if not (self._index and (known.rest or verified)):
+            return None
+        size = sum(tokens(each.question + each.sql) for each in verified)
+        if known.rest or size > self._room or self._embeddings_set_up:
+            return self._index
+        return self._index if await self._index.serves_documents() else None
 
     async def _examples(
         self, question: str, verified: list[VerifiedQuery], index: SemanticIndex | None

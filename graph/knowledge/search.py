@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
@@ -14,9 +14,9 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from graph.context.question_matching import words_of
+from tools.documents.library import Library
 
-if TYPE_CHECKING:  # they bring in numpy, which a profile with little knowledge never needs
-    from tools.documents.embeddings.embedder import Embedder
+if TYPE_CHECKING:  # it brings in numpy, which a profile with little knowledge never needs
     from tools.documents.embeddings.model import Vectors
 
 log = logging.getLogger(__name__)
@@ -49,12 +49,17 @@ class SemanticIndex:
     A caller learns only of the texts that it passes, so all profiles can share one.
     """
 
-    def __init__(self, embedder: Callable[[], Awaitable["Embedder"]], redis: Redis) -> None:
-        self._embedder = embedder
+    def __init__(self, library: Library, redis: Redis) -> None:
+        self._library = library
+        self._embedder = library.embedder
         self._redis = redis
         self._vectors: dict[str, Vectors] = {}
         self._task: asyncio.Task[None] | None = None
         self._started = self._retry_at = 0.0
+
+    async def serves_documents(self) -> bool:
+        """Whether indexed documents need the embedding model in any case."""
+        return await self._library.has_documents(None)
 
     async def closeness(self, question: str, texts: Sequence[str]) -> list[float] | None:
         """For each text, from about 0 (unrelated) to 1. None while there are no embeddings."""

@@ -3,6 +3,7 @@
 import json
 import tomllib
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -14,6 +15,8 @@ from graph.knowledge.verified import NotRepeatable, VerifiedStore, query_to_veri
 from tests.support.model import call, query, question_of, say, use
 from tests.support.service import asking, configured, settings_from, until
 from tests.tools.documents.support import EmbeddingsApi
+from tools.documents.embeddings.embedder import Embedder
+from tools.documents.embeddings.model import EmbeddingsUnavailable
 from tools.results import Query
 from tools.sql.engines import Engines
 
@@ -111,6 +114,18 @@ sql = "SELECT 41 + 1"
                 await ask("holiday", "later")
             assert "days of vacation" in question_of(model.requests[-1])
             assert api.saw("some figure") == 600
+
+
+@pytest.mark.parametrize(("queries", "loads"), [(2, False), (400, True)])
+async def test_a_few_verified_queries_do_not_load_the_local_model(
+    env, model, monkeypatch, queries, loads
+):
+    loaded = AsyncMock(side_effect=EmbeddingsUnavailable("It is not downloaded."))
+    monkeypatch.setattr(Embedder, "space", loaded)
+    entry = '[[verified]]\nquestion = "Sales of shop{0} by region"\nsql = "SELECT 41 + {0}"\n'
+    async with asking(configured(env, "".join(map(entry.format, range(queries))))) as ask:
+        await ask("Sales of shop1 by month")
+    assert loaded.called == loads and "41 + 1\n" in question_of(model.requests[-1])
 
 
 async def test_an_edit_applies_with_no_restart_and_a_broken_one_is_reported(env, model, caplog):
