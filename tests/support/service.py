@@ -84,9 +84,9 @@ async def asking(env, profile=None):
         yield ask
 
 
-async def _start(env, arguments, cwd=NOWHERE, **streams):
+async def _start(env, arguments, cwd=NOWHERE, python=sys.executable, **streams):
     inherited = {name: value for name, value in os.environ.items() if name not in VARIABLES}
-    command = [sys.executable, "-m", "docmind", *arguments]
+    command = [python, "-m", "docmind", *arguments]
     return await asyncio.create_subprocess_exec(
         *command, env=inherited | _PYTHON | env, cwd=cwd, **streams
     )
@@ -120,9 +120,9 @@ class Ran(NamedTuple):
         return [json.loads(line) for line in self.out.split("\n")[:-1]]
 
 
-async def run(env, *arguments, input="", cwd=NOWHERE):
+async def run(env, *arguments, input="", cwd=NOWHERE, python=sys.executable):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-    process = await _start(env, arguments, cwd, **pipes)
+    process = await _start(env, arguments, cwd, python, **pipes)
     try:
         out, err = await process.communicate(input.encode() if isinstance(input, str) else input)
     finally:

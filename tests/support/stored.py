@@ -9,23 +9,34 @@ import gzip
 import json
 import shutil
 import tempfile
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from bots.web.person import Person
+from bots.web.sign_ins import SignIns
 from config.records import FORMAT
 from docmind.app.serve import serve
 from docmind.concurrency import in_background
+from docmind.queue.inbox import Inbox
 from docmind.storage.redis_store import open_store
-from tests.support.model import ScriptedModel, query, say
+from docmind.storage.schedules import Schedules
+from tests.support.model import ScriptedModel, call, query, say, use
 from tests.support.servers import GUARD_DATA, private_postgres, private_redis
 from tests.support.service import configured, settings_from, until
 from tests.support.slack import SlackStandIn
+from tests.support.slack_rules import buttons_of
 from tests.tools.documents.support import EmbeddingsApi
 from tools.documents.library import Library
 
 DATA = Path(__file__).parents[1] / "data"
-RULES = 'timezone = "UTC"\n[access]\nadmins = ["slack:U1"]'
-SETTINGS = {"SQL_APPROVAL_COST": "500", "DOCMIND_AUDIT_DAYS": "100000"}
+RULES = 'timezone = "UTC"\n[access]\nadmins = ["slack:U1", "web:ann@example.com"]'
+SOURCES = '\n[sources.copy]\nurl_env = "COPY_URL"'  # since format 2
+# Some records hold their own time of expiry, and a sample must outlive it.
+SETTINGS = {"SQL_APPROVAL_COST": "500"} | {
+    f"DOCMIND_{kind}_DAYS": "20000" for kind in ("AUDIT", "RESULT", "THREAD")
+}
+ANN = Person(id="web:ann@example.com", name="Ann")
 # So that threads also hold what their tables were picked for.
 _WIDE = "".join(f"CREATE TABLE misc_{n} (n int, remark text);" for n in range(200))
 _BEST = "SELECT product_name, amount FROM sales_data ORDER BY amount DESC LIMIT 2"
@@ -33,7 +44,7 @@ _COSTLY = "SELECT count(*) FROM generate_series(1, 300) a, generate_series(1, 30
 
 
 async def restore(folder, checkpointer, redis, home):
-    """Loads a sample, and returns the Slack messages whose buttons can be pressed."""
+    """Loads a sample, and returns the Slack messages that have buttons, and a web session."""
     sample = json.loads(gzip.decompress((folder / f"redis-{checkpointer}.json.gz").read_bytes()))
     for command, key, *values in sample["commands"]:
         await redis.execute_command(command, key, *map(base64.b64decode, values))
@@ -61,13 +72,56 @@ async def _command(redis, key):
     return [command, key.decode(), *(base64.b64encode(value).decode() for value in values)]
 
 
-async def _converse(env, slack, model):
-    async def said(text, channel):
-        before = len(slack.answers(channel))
-        await slack.say(text, channel=channel)
-        return (await until(lambda: slack.answers(channel)[before:]))[0]
+def over_thread(sql):
+    return use(call("query_sql_database", {"query": sql, "source": "thread"}))
 
-    model.script(query(_BEST), say("The best sale is 1800.00."), query(_COSTLY))
+
+async def _said(slack, text, channel, **fields):
+    before = len(slack.answers(channel))
+    await slack.say(text, channel=channel, **fields)
+    return (await until(lambda: slack.answers(channel)[before:]))[0]
+
+
+async def _since_format_2(settings, redis, slack, model):
+    """Stores a thread's table, a chain, a paused alert, notes, a reason and a web conversation."""
+    said = partial(_said, slack)
+    model.script(over_thread("SELECT count(*) FROM deals"), say("Some deals."))
+    await said("Count these", "D5", files=[slack.file("deals.csv", b"deal,paid\na,40\nb,2\n")])
+
+    model.script(use(call("query_sql_database", {"query": _BEST, "source": "copy"})), say("Two."))
+    model.script(over_thread("SELECT max(amount) * 10 AS tenfold FROM r1"), say("More."))
+    for text in ("The copy's best", "Tenfold", "save as verified: Ten best", "feedback: Too high"):
+        await said(text, "D6")
+    await slack.press(await said("schedule: 0 9 * * * if tenfold > 1", "D6"), "confirm")
+    schedules = Schedules(redis)
+    [alert] = await until(lambda: schedules.listed("slack:D6"))
+    await schedules.pause(alert.id)
+    await schedules.run_now(alert, Inbox(redis, settings), "first")
+
+    for user, channel, note in (("U1", "D7", "Prices are in yuan."), ("U2", "D9", "Skip tests.")):
+        model.script(use(call("remember", {"note": note})), say("Noted."))
+        await slack.press(await said("Remember that", channel, user=user), "confirm", user=user)
+    proposal = await until(lambda: [m for m in slack.answers("D1") if "accept" in buttons_of(m)])
+    model.script(use(call("ask_user", {"question": "Which?", "options": ["North", "South"]})))
+    options = await said("Sales there", "D8")
+
+    session = await SignIns(redis, settings).start(ANN)
+    model.script(query(_BEST), say("On the page."))
+    await Inbox(redis, settings).submit(ANN.request("first", "1", "The page's best"))
+    await idle(redis)
+    return {"proposal": proposal[0], "options": options, "session": session}
+
+
+async def idle(redis):
+    async def is_idle():
+        return not await redis.zcard("docmind:waiting")
+
+    await until(is_idle)
+
+
+async def _converse(env, slack, model):
+    said = partial(_said, slack)
+    model.script(query(_BEST), say("The best sale is 1800.00."))
     # The sample's pause must still be waiting in a century.
     settings = settings_from(env).model_copy(update={"docmind_approval_minutes": 6e7})
     async with open_store(settings, print) as store:
@@ -77,6 +131,8 @@ async def _converse(env, slack, model):
             await slack.press(answer, "down")
             await slack.press(await said("schedule: 0 9 * * 1", "D1"), "confirm")
             await until(lambda: len(slack.answers("D1")) == 3)
+            newer = await _since_format_2(settings, store.redis, slack, model)
+            model.script(query(_COSTLY))
             paused = await said("How many pairs?", "D2")
         async with in_background(serve(settings, store, "gateway")):
             await slack.say("A question that waited", channel="D3")
@@ -84,7 +140,7 @@ async def _converse(env, slack, model):
         # Less pydocket's wake-up calls, which the sweep makes again.
         keys = [key for key in sorted(await store.redis.keys()) if b"docmind:docket" not in key]
         commands = [await _command(store.redis, key) for key in keys]
-    return {"commands": commands, "messages": {"answer": answer, "paused": paused}}
+    return {"commands": commands, "messages": {"answer": answer, "paused": paused, **newer}}
 
 
 async def _write(folder, scratch):
@@ -100,7 +156,8 @@ async def _write(folder, scratch):
             ):
                 env = {"DATABASE_URL": database, "REDIS_URL": redis.url, "LLM_MODEL": "scripted"}
                 env |= {"LLM_BASE_URL": model.url, "DOCMIND_HOME": str(scratch / "home")}
-                env = configured(env | slack.env | SETTINGS | {"LLM_CONTEXT_TOKENS": "3000"}, RULES)
+                env |= {"COPY_URL": database, "LLM_CONTEXT_TOKENS": "6000"}
+                env = configured(env | slack.env | SETTINGS, RULES + SOURCES)
                 sample = json.dumps(await _converse(env, slack, model), indent=1)
                 (folder / f"redis-{name}.json.gz").write_bytes(gzip.compress(sample.encode()))
     async with EmbeddingsApi() as embeddings:

@@ -1,0 +1,53 @@
+"""Both versions on one Redis: nothing may be lost, doubled or answered from a misread record."""
+
+import asyncio
+
+from benchmarks.upgrade.world import NEW
+from tests.support.service import until
+from tests.support.slack_rules import shown
+
+_REFUSAL = "written by a newer DocMind"
+
+
+async def rolling_upgrade(world):
+    """The order that the manual gives: first the gateway, then the workers."""
+    slack = world.slack
+    world.script.go_on.set()
+    async with world.serving(world.old, "worker") as old_worker:
+        async with world.serving(world.old, "gateway"):
+            answer = await world.ask("The best sales")
+        async with world.serving(NEW, "gateway"):
+            thread = answer["thread_ts"]
+            await slack.mention("Now tenfold", thread=thread)
+            await until(lambda: _REFUSAL in old_worker.log())
+            await asyncio.sleep(10)  # long enough to give the question up, if it counted as a crash
+            left = len(slack.answers("C1", thread)) == 1
+            world.check("an old worker leaves a new gateway's question, and says why", left)
+            world.expect(
+                "the new gateway serves old buttons", await world.press(answer, "sql"), "SELECT"
+            )
+            async with world.serving(NEW, "worker"):
+                _, second = await world.answers(thread, 2)
+                world.expect("a new worker then answers it", shown(second), "18,000.00")
+                threads = [await slack.mention(f"Number {n}") for n in range(20)]
+                for each in threads:
+                    await world.answers(each)
+                await world.idle()
+                counts = {len(slack.answers("C1", each)) for each in threads}
+                world.check("with both workers up, 20 questions get one answer each", counts == {1})
+    ran = await world.run(world.old, "serve")
+    world.check("the old version refuses to start", ran.code == 2 and _REFUSAL in ran.err, ran)
+
+
+async def old_gateway(world):
+    """The wrong order: a new worker behind an old gateway."""
+    slack = world.slack
+    world.script.go_on.set()
+    async with world.serving(world.old, "gateway") as gateway, world.serving(NEW, "worker"):
+        answer = await world.ask("The best sales")
+        world.expect("a new worker answers an old gateway's question", shown(answer), "1,800.00")
+        await slack.press(answer, "sql")
+        await until(lambda: "NewerFormatError" in gateway.log())
+        world.check(
+            "the old gateway does not read the new answer", "SELECT" not in str(slack.ephemerals)
+        )
