@@ -15,7 +15,7 @@ class Term(NamedTuple):
 
     factor: Decimal
     value: exp.Expr
-    is_count: bool = False  # the value is 1, or else 0 or NULL
+    is_count: bool = False  # the value is 1 or NULL
 
 
 Terms = tuple[Term, ...]

@@ -225,8 +225,8 @@ class Queries:
         return self._sum(x[0]) if self.measure.kind == "sum" else "COUNT(*)"
 
     def _sum(self, term: Term) -> str:
-        if term.is_count and isinstance(term.value, exp.Literal):
-            return "COUNT(*)"
+        if term.is_count:
+            return f"COUNT({'*' if isinstance(term.value, exp.Literal) else self._sql(term.value)})"
         # PostgreSQL would add up single-precision numbers in single precision.
         types = (self.measure_fields[int(c.name[1:])] for c in term.value.find_all(exp.Column))
         if any(re.fullmatch("real|float4?", field.column.type, re.I) for field in types):

@@ -17,7 +17,8 @@ _VERDICTS = {
     "within_noise": "The change lies within the usual noise for this many rows. Name no cause.",
     "untested": "Chance cannot be ruled out. Say where it moved most, but name no cause.",
     "spread_evenly": (
-        "The change is spread evenly over the dimensions tried. Say so, and name no cause."
+        "The change is spread evenly: no value differs from the rest by more than chance allows. "
+        "Say so, and name no cause."
     ),
 }
 
