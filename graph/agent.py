@@ -19,6 +19,7 @@ from graph.checkpoints.codec import decode_checkpoint
 from graph.checkpoints.turn import Fence, TurnSaver
 from graph.context.history import History
 from graph.question import Question
+from graph.spans import agent_span
 from graph.state import Graph, State, TurnContext
 from tools.results import ResultStore
 from tools.tracing import context_with_only_the_span
@@ -73,7 +74,8 @@ class Agent:
             return Answer.failure(notices.NOT_WAITING(question.language), question.language)
         config["configurable"][CONFIG_KEY_CHECKPOINTER] = TurnSaver(self._saver, saved, fence)
         context = context or TurnContext()
-        after = await self.graph.ainvoke(given, config, context=context, durability="sync")
+        with agent_span(question.thread_id):
+            after = await self.graph.ainvoke(given, config, context=context, durability="sync")
         if prune:
             await self.prune(question.thread_id)
         answer = await cast(State, after)["answer"].with_rows(self._results)

@@ -25,6 +25,19 @@ _PROVIDERS = {
 }
 
 
+@contextmanager
+def agent_span(thread_id: str) -> Iterator[None]:
+    with span("invoke_agent DocMind") as agent:
+        agent.set(
+            {
+                "gen_ai.operation.name": "invoke_agent",
+                "gen_ai.agent.name": "DocMind",
+                "gen_ai.conversation.id": thread_id,
+            }
+        )
+        yield
+
+
 def trace_nodes(graph: StateGraph[Any, Any, Any, Any]) -> None:
     """Gives every node a span. LangGraph has read their signatures by now, so none is lost."""
     for name, node in graph.nodes.items():

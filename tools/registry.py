@@ -126,9 +126,11 @@ def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[Base
     return [tool for tool in [*tools, *own] if tool.name not in off]
 
 
-def misspelt_tools(rights: Rights, own: Sequence[BaseTool]) -> list[str]:
+def misspelt_tools(
+    rights: Rights, own: Sequence[BaseTool], others: Sequence[str] = ()
+) -> list[str]:
     """Finds unknown tool names, since a misspelt one would leave the tool on."""
-    known = [*REGISTRY, *CONTROL_TOOLS, *(tool.name for tool in own)]
+    known = [*REGISTRY, *CONTROL_TOOLS, *(tool.name for tool in own), *others]
     return [
         f"disabled_tools: there is no tool {name}; choose from {', '.join(known)}."
         for name in rights.disabled_tools

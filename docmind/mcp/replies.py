@@ -8,6 +8,9 @@ from graph import notices
 from graph.answer import Answer
 from tools.display import Display
 from tools.sql.result_text import rows_shown, to_markdown, without_rows
+from tools.text import shorten
+
+_MOST_CELL_CHARS = 4000
 
 
 def text_reply(text: str, failed: bool = False) -> types.CallToolResult:
@@ -21,7 +24,9 @@ def answer_reply(
     parts = [answer.text, "\n".join(f"- {option}" for option in answer.options)]
     results: list[dict[str, Any]] = []
     for result, shown in zip(answer.results, answer.shown, strict=True):
-        rows = [result.rows[at] for at in rows_shown(result)] if sends_rows else []
+        # Only the first rows, since a list could not show the gap before the last ones.
+        first = sum(at == row for at, row in enumerate(rows_shown(result))) if sends_rows else 0
+        rows = [[c and shorten(c, _MOST_CELL_CHARS) for c in row] for row in result.rows[:first]]
         results.append(
             {
                 "sql": result.sql,

@@ -128,7 +128,8 @@ class Session:
             self._results[f"r{self._result_count}"] = result_id
             self._results.pop(f"r{self._result_count - _MOST_RESULTS}", None)
         [named] = with_result_names([result], self._results)
-        notes = list(Evidence.model_validate(result.artifact or {}).notices)
+        notices = Evidence.model_validate(result.artifact or {}).notices
+        notes = [each for each in notices if each not in result.text]
         if (step.reason or "").startswith(Costly.REASON):
             notes.append(_NEEDS_FLAG)
         return "\n\n".join([named.text, *notes]), step

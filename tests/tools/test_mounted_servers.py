@@ -11,10 +11,11 @@ import pytest
 
 from config.errors import SetupError
 from docmind.cli.doctor.mcp_servers import mcp_server_checks
-from graph.question import Decision
+from graph.question import Decision, Rerun
 from tests.support.model import call, query, say, use
 from tests.support.service import asking, configured, run, serving, settings_from, until
 from tests.support.slack import SlackStandIn
+from tools.results import Call, Query
 
 SCRIPT = Path(__file__).parents[1] / "support" / "mcp_tickets.py"
 KEY = "tickets-key-0123456789"
@@ -119,6 +120,10 @@ async def test_it_is_not_repeated_after_a_crash_nor_run_where_nobody_can_say_yes
         assert len(refusals) == 2 and "tickets_create" not in offered(refusals[0])
         assert not (await ask("Open one", "program", from_program=True)).pause
         assert "nobody can give one" in results(model)[0]
+
+        saved = Query(sql="", call=Call(tool="tickets_create", arguments={"title": "x"}))
+        scheduled = await ask("Open one", "schedule", rerun=Rerun(schedule="s", queries=(saved,)))
+        assert "nobody can give one" in scheduled.error
 
         model.script(create("hang"))
         paused = await ask("Open one")

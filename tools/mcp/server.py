@@ -7,7 +7,7 @@ import importlib
 import json
 import logging
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import anyio
 from redis.asyncio import Redis
@@ -97,7 +97,7 @@ class MountedServer:
 
     def _replace(self, broken: "Connection | None") -> None:
         """Begins a new attempt now, unless one is under way or has already succeeded."""
-        if self._connection is broken and self._settled.is_set():
+        if self._connection in (broken, None) and self._settled.is_set():
             self._connection = None
             self._settled.clear()
             self._reconnect.set()
@@ -139,10 +139,17 @@ class MountedServer:
             await self._reconnect.wait()
 
     async def _remember(self, tools: dict[str, Definition]) -> None:
-        if tools != self._definitions:
-            self._definitions = well_formed(tools)
+        if (tools := self._redacted(well_formed(tools))) != self._definitions:
+            self._definitions = tools
             if self._redis:
                 await self._redis.set(self._key, json.dumps(tools), ex=_REMEMBER_SECONDS)
+
+    def _redacted(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._redacted(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._redacted(each) for each in value]
+        return self.redact(value) if isinstance(value, str) else value
 
     def _keep_stderr(self, data: bytes) -> None:
         self._stderr = (self._stderr + data)[-_STDERR_BYTES:]

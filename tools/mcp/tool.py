@@ -69,7 +69,7 @@ class MountedTool(AsyncTool):
     async def definition(self) -> Definition:
         known = (await self.server.definitions()).get(self.remote_name)
         known = known or {"description": _DOWN, "parameters": {"type": "object", "properties": {}}}
-        text = shorten(self.server.redact(known["description"]), _MOST_DESCRIPTION_CHARS)
+        text = shorten(known["description"], _MOST_DESCRIPTION_CHARS)
         if not self.read_only:
             text += "\nThe asker is shown the call and must confirm it, so do not ask first."
         return {"type": "function", "function": known | {"name": self.name, "description": text}}

@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from config.access import EVERY_SOURCE, MAIN_SOURCE, NOBODY, split_source
 from config.checks import Check
 from config.errors import SetupError
+from config.mcp_servers import mounted_name
 from config.settings import Settings
 from tools.documents.index.folder_listing import shown, walk
 from tools.documents.search.globs import glob_pattern
@@ -56,7 +57,9 @@ async def _profile(
 ) -> list[Check]:
     rights, title = settings.file.rights(name), f"Profile {name}"
     databases = engines.sources(rights).databases
-    problems = [] if own is None else misspelt_tools(rights, own)
+    servers = settings.file.mcp_servers.items()
+    mounted = [mounted_name(server, tool) for server, each in servers for tool in each.tools]
+    problems = [] if own is None else misspelt_tools(rights, own, mounted)
     problems += (
         f'"{pattern}" in tables is for the source {source}, which the profile does not have.'
         for pattern in rights.tables or ()

@@ -166,5 +166,6 @@ async def test_standard_output_is_protocol_alone_and_a_signal_ends_it(env, tmp_p
     assert [each["id"] for each in replies] == [1, 2, 3]
     assert "ask" not in [each["name"] for each in replies[1]["result"]["tools"]]  # no model is set
 
+    assert (await run(env, "mcp"))[:2] == (0, "")  # so does the end of its input
     ran = await run(env, "mcp", "--profile", "nobody")
     assert (ran.code, ran.out) == (2, "") and "staff, blind" in ran.err

@@ -75,12 +75,12 @@ async def test_a_question_is_one_trace_across_processes_with_no_text(
         await until(lambda: len(collector.named("process")) == 2)
     assert len({each.trace_id for each in collector.spans}) == 2
 
-    start = ["receive", "process"]
+    start = ["receive", "process", "invoke_agent DocMind"]
     refused, chat, *_ = collector.named("chat scripted")
     failed, worked = collector.named("SELECT sales_data")
     assert collector.path(chat) == [*start, "node agent", "chat scripted"]
     assert collector.path(worked)[:-1] == [*start, "node tools", "execute_tool query_sql_database"]
-    assert collector.path(collector.named("post")[0]) == [*start, "post"]
+    assert collector.path(collector.named("post")[0]) == ["receive", "process", "post"]
     assert refused.status.code == failed.status.code == 2 and not chat.status.code
     assert facts(chat)["gen_ai.usage.input_tokens"] == 100
     assert facts(chat)["gen_ai.operation.name"] == "chat"
