@@ -59,6 +59,11 @@ def separators(language: str) -> tuple[str, str]:
     return get_group_symbol(language), get_decimal_symbol(language)
 
 
+def count_text(language: str, count: float) -> str:
+    """A whole number with the language's separator of thousands."""
+    return _Numbers(language).format("{:,.0f}", count)
+
+
 class _Numbers(Formatter):
     """Writes a field such as {count:,} as the tables do, since 1,000 means one in Spanish."""
 

@@ -27,7 +27,7 @@ def language_of(text: str, otherwise: Language | None = None) -> Language:
     text = _NOT_PROSE.sub(" ", unicodedata.normalize("NFKC", text[:_LONGEST]))
     prose = _QUOTED.sub(" ", text)
     words = _without_names(_LATIN_WORD.findall(prose))
-    latin, latin_score = _latin(words, inverted_marks=len(re.findall("[¿¡]", prose)))
+    latin, latin_score = _latin(words, len(re.findall("[¿¡]", prose)), otherwise)
     if (foreign := len(_OTHER_SCRIPT.findall(prose))) > 1 and 2 * foreign > latin_score:
         latin, latin_score = "en", 2 * foreign
     chinese, japanese = len(clues.CHINESE.findall(prose)), len(clues.JAPANESE.findall(prose))
@@ -65,7 +65,7 @@ def _without_names(words: list[str]) -> list[str]:
     return [word.lower() for word in (*first, *rest)]
 
 
-def _latin(words: list[str], inverted_marks: int) -> tuple[Language, int]:
+def _latin(words: list[str], inverted_marks: int, thread: Language | None) -> tuple[Language, int]:
     """Spanish or else English, and how much speaks for it. A word of grammar counts as two."""
     english = other = shared = unknown = 0
     spanish = 4 * inverted_marks
@@ -87,8 +87,11 @@ def _latin(words: list[str], inverted_marks: int) -> tuple[Language, int]:
             unknown += 1
     if spanish > other and spanish + shared > english + other:
         return "es", spanish + shared
-    if shared > 1 and not (english or other or unknown):
-        return "es", shared
+    if shared and not (english or other):
+        neighbours = (clues.NOT_PORTUGUESE, clues.NOT_ITALIAN_OR_FRENCH)
+        ruled_out = all(any(map(sign.search, words)) for sign in neighbours)
+        if thread == "es" or (shared > 1 and (ruled_out or not unknown)):
+            return "es", shared
     return "en", english + other
 
 
@@ -97,14 +100,11 @@ def _unaccented(word: str) -> str:
 
 
 def _by_script(text: str) -> Language:
-    """Japanese if it has kana, or characters that only Japan's character set holds."""
-    han = HAN_CHARACTER.findall(text)
-    only_japanese = (
-        each.encode("shift_jis", "ignore")
-        and not (each.encode("gb2312", "ignore") or each.encode("big5", "ignore"))
-        for each in han
-    )
-    return "ja" if _KANA.search(text) or any(only_japanese) else "zh"
+    """Japanese if it has kana, or if only Japan's character set holds all its characters."""
+    han = "".join(HAN_CHARACTER.findall(text))
+    sets = ("shift_jis", "gb2312", "big5")
+    holding = [name for name in sets if han.encode(name, "ignore").decode(name) == han]
+    return "ja" if _KANA.search(text) or holding == ["shift_jis"] else "zh"
 
 
 class Phrase(NamedTuple):

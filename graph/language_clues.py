@@ -21,29 +21,38 @@ ENGLISH = _words(
     """help tables new forget schedules notes yes sales revenue customer customers order orders
     product products month months monthly year years yearly week weekly day days daily quarter last
     latest first next today yesterday average count sum number rows users price chart trend highest
-    lowest best worst more less sort group amount employees country growth share explain"""
+    lowest best worst more less sort group amount employees country growth share explain
+    invoice invoices active overdue refunds signups subscriptions exclude include profit costs"""
 )
 # These are also words of other languages, which rules out Spanish and nothing more.
 NOT_SPANISH = _words("in per do as an or i")
 
 # None of these is an everyday word of English, Portuguese, Italian or French.
 SPANISH = _words(
-    """el los las unos unas y hay fue fueron cual cuales cuanto cuanta cuantos cuantas quien quienes
-    cuando donde muestra muestrame muestralo muestralos muestre dame dime quiero necesito puedes
-    puede tiene tienen tenemos tuvo tuvimos hubo hace haz hazme hizo hicimos estan ahora hoy ayer
-    ventas venta vendio vendimos vendieron ingresos ingreso ganancia ganancias productos producto
-    precio precios promedio cantidad empleados empleado tienda tiendas ciudad ciudades
-    regiones sucursal sucursales proveedor proveedores tabla tablas datos mejor mejores peor
-    peores mayor mayores mismo misma otro otra otros otras nuevo nueva nuevos nuevas pasado pasada
-    primer primeros primeras hasta segun muy tambien pero nuestro nuestra nuestros nuestras
-    gracias hola ayuda consola olvidar olvida informe reporte mensual mensuales desglose desglosa
-    cuenta cuentas nombres importe porcentaje ordenes deuda sueldo sueldos ellos ellas eso esto esos
-    esas estos enero febrero mayo junio julio septiembre octubre noviembre
-    diciembre lunes martes miercoles jueves viernes avisame resumen ninguna ningun llevamos"""
+    """el los las unos unas y hay fue fueron cual cuales cuanto cuanta cuantos cuantas quien
+    quienes cuando donde muestra muestrame muestralo muestralos muestre dame dime quiero
+    necesito puedes puede tiene tienen tenemos tuvo tuvimos hubo hace haz hazme hizo hicimos
+    estan ahora hoy ayer ventas venta vendio vendimos vendieron ingresos ingreso ganancia
+    ganancias productos producto precio precios promedio cantidad empleados empleado tienda
+    tiendas ciudad ciudades regiones sucursal sucursales proveedor proveedores tabla tablas
+    datos mejor mejores peor peores mayor mayores mismo misma otro otra otros otras nuevo nueva
+    nuevos nuevas pasado pasada primer primeros primeras hasta segun muy tambien pero nuestro
+    nuestra nuestros nuestras gracias hola ayuda consola olvidar olvida informe reporte mensual
+    mensuales desglose desglosa cuenta cuentas importe porcentaje deuda sueldo sueldos
+    ellos ellas eso esto esos esas estos enero febrero mayo junio julio septiembre octubre
+    noviembre diciembre lunes martes miercoles jueves viernes avisame resumen ninguna ningun
+    llevamos sin facturacion facturamos pendiente pendientes tiempo viaje viajes articulo
+    articulos linea lineas tasa tasas cobros cobrar presupuesto ahorro ingresaron anade ponlo
+    excluye incluye ensena ensename vuelve cayo cayeron bajo bajaron subio subieron crecio
+    compraron pagaron hicieron entonces despues luego siguiente cuatro siete ocho nueve veinte
+    cien millones bajos baja bajas equipo equipos trabajadores jefe almacen almacenes
+    existencias impuestos descuento descuentos quejas llamadas correo edad bueno buenas
+    perfecto listo cualquier alguno algun algunos algunas ninguno mucho muchos muchas poco pocos
+    tengo eres estuvo hacer"""
 )
 # Spanish shares these with a neighbour, so they count only when no word is foreign to it.
 SHARED_SPANISH = _words(
-    """a al de del en la lo le un una o e es son no si se su sus mi me con sin por para que como
+    """a al de del en la lo le un una o e es son no si se su sus mi me con por para que como
     mas menos cada entre sobre desde este esta estas ese esa todo toda todos todas solo ha han ya
     mes meses ano anos dia dias semana semanas trimestre hora horas fecha ultimo ultima ultimos
     ultimas anterior cliente clientes pedido pedidos usuario usuarios pais paises categoria
@@ -55,7 +64,15 @@ SHARED_SPANISH = _words(
 )
 # These are used as they are in many languages, and say nothing.
 INTERNATIONAL = _words("top total ok okay vs region plan ticket ranking stock csv excel sql id")
-SPANISH_SPELLING = re.compile(r"ñ|[csgx]ión$|ciones$|cion$|idad$|mientos?$|^(?:qué|cómo|más|sí)$")
+SPANISH_SPELLING = re.compile(
+    r"[csgx]ión$|ciones$|cion$|idad$|mientos?$|í[ao]s?$|[áéíú].+[aei]l[oa]s?$|^(?:qué|cómo|más|sí|años?)$"
+)
+# Neither shows Spanish alone, but together they do: the first rules out Portuguese, and the second
+# Italian and French.
+NOT_PORTUGUESE = re.compile(
+    r"^(?:la|en|una?|con|del|al|lo|es|sus?|facturas?)$|ñ|ll|(?<![qg])ue|ie[^nd]"
+)
+NOT_ITALIAN_OR_FRENCH = re.compile(r"^(?:por|para|cada|desde)$|[áíóú]|.[ai]d[ao]s$|..os$")
 
 # Portuguese, Italian, French, Catalan, German and Dutch, where they differ from Spanish.
 OTHER = _words(
@@ -65,18 +82,20 @@ OTHER = _words(
     il gli di dei della delle degli nel nella che chi quale quali quanti quante sono piu vendite
     prodotti clienti mese anno fatturato ordini grazie mostrami ieri oggi
     les des du au aux et est sont quel quelle quels quelles combien qui pour par dans avec nous
-    ventes produits mois merci montre moi ce cette
+    ventes produits mai mois merci montre moi ce cette
     els amb quants quantes quin quina vendes
-    der die den dem und ist sind wie viele welche welcher wer nach im mit von zeige wir umsatz
+    der die den dem und ist sind gibt wie viele welche welcher wer nach im mit von zeige wir umsatz
     het een van hoeveel welke"""
 )
 OTHER_SPELLING = re.compile(r"[^\W\d_a-záéíóúüñ]|^(?:é|há|só|já|até)$|zion[ei]$")
 
 CHINESE = re.compile(
     "[吗嗎呢吧么麼哪谁请了是把给按这這们們呀]|(?<![目标標])的|[几幾][个個条條次家月天]|多少|有[没沒]有"
-    "|查[询詢一看]|列出|统计|显示|顯示|怎[样樣]|如何|每[个個]|各[个個]|一下|只看|只要|[换換改]成|还有|還有"
+    "|查[询詢一看]|列出|统计|显示|顯示|怎[样樣]|如何|各[个個]|一下|只看|只要|[换換改]成|还有|還有"
     "|[销銷]售[额額量]|[销銷]量|[订訂][单單][数數量]|[趋趨][势勢]|排名|排序|[对對]比|[占佔]比|同比|[环環]比"
     "|[总總][数數额額計计]|[状狀线線饼餅][图圖]|告[诉訴]|[谢謝]{2}|你好|[继繼][续續]|[请請][问問]"
+    "|每|[帮幫]我|季度"
+    "|用[户戶][数數量]|[几幾]行|[前后後][一两三五十\\d ]+[名个個条條]|去掉|[导導]出|[画畫][个個成]"
     "|[帮幫]助|新[对對][话話]|忘[记記]|定[时時]|控制台|[笔筆][记記]|报告|反馈"
 )
 # A word in katakana is most often a name, so only these few count.

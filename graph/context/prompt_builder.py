@@ -9,7 +9,7 @@ from langchain_core.messages import AnyMessage
 from langchain_core.tools import BaseTool
 
 from graph.context.history import History, tokens
-from graph.context.instructions import BRIEF, FULL
+from graph.context.instructions import BRIEF, FULL, in_language
 from graph.context.prompts import PromptPrefix, system_prompt, without_possible_terms
 from graph.context.tool_definitions import tool_definitions
 from graph.knowledge.base import Knowledge
@@ -54,7 +54,7 @@ class PromptBuilder:
         self._metrics = resources.metrics
         self.rights = resources.sources.rights
         self._library, self._thread = resources.library, resources.sources.thread
-        self._time_zone = settings.file.timezone
+        self._time_zone, self._language = settings.file.timezone, settings.file.language
         self.parameters = {tool.name: list(tool.args) for tool in tools}
         # The tokens that are left for messages after the tools' descriptions.
         self.budget = settings.llm_context_tokens - tokens(json.dumps([*self._tools.values()]))
@@ -85,7 +85,7 @@ class PromptBuilder:
             self._time_zone,
             self.model_profile.brief,
         )
-        system = "\n\n".join(filter(None, [system, files]))
+        system = "\n\n".join(filter(None, [in_language(system, self._language), files]))
         return PromptPrefix(system, offered, schema.added, schema.subject)
 
     async def files(self, thread_id: str, budget: int) -> tuple[str, bool]:

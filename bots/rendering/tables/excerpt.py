@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bots.rendering.text import most, one_line
-from config.messages import Message, translate
+from config.messages import Message, count_text, translate
 from graph.language import Language
 from tools.presentation.cells import readable_rows
 from tools.results import Cell, QueryResult
@@ -102,7 +102,11 @@ def left_out(
     if not fetched:
         return (_TOO_LARGE if result.truncated else _NO_ROWS)(language), True
     if not result.columns:
-        total = _MORE_THAN(language, count=fetched) if result.truncated else f"{fetched:,}"
+        total = (
+            _MORE_THAN(language, count=fetched)
+            if result.truncated
+            else count_text(language, fetched)
+        )
         return _NO_COLUMNS(language, total=total), True
     if shown is None:
         return translate(language, "The result is too large to show here."), False
@@ -110,7 +114,7 @@ def left_out(
     if result.truncated:
         notes.append(_ROWS_OF_MORE(language, shown=len(shown.rows), total=fetched))
     elif len(shown.rows) < fetched:
-        notes.append(_ROWS_OF(language, shown=len(shown.rows), total=f"{fetched:,}"))
+        notes.append(_ROWS_OF(language, shown=len(shown.rows), total=count_text(language, fetched)))
     if len(shown.header) < len(result.columns):
         notes.append(_COLUMNS_OF(language, shown=len(shown.header), total=len(result.columns)))
     if shown.shortened:

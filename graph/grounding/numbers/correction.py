@@ -31,7 +31,7 @@ def correction_note(found: Sequence[Untraced]) -> str:
         + "\n".join(list(lines)[:_MOST_LISTED])
         + "\nCompare each with the rows and correct what is wrong. If you worked a figure out "
         "yourself, get it from SQL or the calculator. Then give the whole answer again, in the "
-        "language of the question, without mentioning this note."
+        "same language, without mentioning this note."
     )
 
 

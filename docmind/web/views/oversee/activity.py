@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from bots.web.vega import vega_spec
-from config.messages import Message, translate
+from config.messages import Message, count_text, translate
 from docmind.audit.cost import dollars
 from docmind.web import usage
 from docmind.web.activity import MOST_RECORDS, Table
@@ -100,8 +100,8 @@ def _filtered(visit: Visit, table: Table, names: dict[str, str]) -> tuple[Table,
 def _figures(table: Table, language: str) -> None:
     sums = usage.totals(table)
     figures = {
-        translate(language, "Questions"): f"{sums.questions:,}",
-        translate(language, "People"): f"{sums.people:,}",
+        translate(language, "Questions"): count_text(language, sums.questions),
+        translate(language, "People"): count_text(language, sums.people),
         translate(language, "Answered"): "-" if sums.answered is None else f"{sums.answered:.0%}",
         translate(language, "Time to answer"): f"{sums.seconds:.1f} s" if sums.answered else "-",
         translate(language, "Tokens"): usage.short(sums.tokens, language),

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from config.checks import Check
-from config.messages import translate
+from config.messages import count_text, translate
 from docmind.cli.doctor.command import all_checks
 from docmind.queue.processes import live_processes
 from docmind.web.oversight import Oversight
@@ -47,8 +47,16 @@ def _now(visit: Visit) -> None:
     workers, reachable = sum(each.worker for each in processes), sum(sources.values())
     with st.container(horizontal=True, key="figures"):
         st.metric(translate(language, "Workers"), workers, border=True)
-        st.metric(translate(language, "Questions in the queue"), f"{waiting:,}", border=True)
-        st.metric(translate(language, "Longest wait"), f"{oldest:,.0f} s", border=True)
+        st.metric(
+            translate(language, "Questions in the queue"),
+            count_text(language, waiting),
+            border=True,
+        )
+        st.metric(
+            translate(language, "Longest wait"),
+            translate(language, "{count} s", count=count_text(language, oldest)),
+            border=True,
+        )
         st.metric(
             translate(language, "Sources reachable"), f"{reachable} / {len(sources)}", border=True
         )
