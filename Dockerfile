@@ -4,7 +4,7 @@ WORKDIR /src
 # The dependencies first, so that a change to the code does not install them again.
 COPY pyproject.toml constraints.txt ./
 RUN pip install --no-cache-dir -c constraints.txt uv
-RUN uv venv /opt/docmind && uv pip install -r pyproject.toml -c constraints.txt
+RUN uv venv /opt/docmind && uv pip install -r pyproject.toml --extra web -c constraints.txt
 COPY . .
 RUN uv pip install --no-deps --build-constraints constraints.txt .
 
@@ -15,11 +15,12 @@ ENV PATH=/opt/docmind/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     DOCMIND_HOME=/data \
     XDG_CACHE_HOME=/data/cache \
+    DOCMIND_WEB_ADDRESS=0.0.0.0:8501 \
     SLACK_HTTP_ADDRESS=0.0.0.0:3000 \
     DOCMIND_HEALTH_ADDRESS=0.0.0.0:8080
 USER 10001
 WORKDIR /app
-EXPOSE 3000 8080
+EXPOSE 3000 8080 8501
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
     CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/healthz', timeout=4)"]
 ENTRYPOINT ["docmind"]

@@ -19,6 +19,7 @@ x-docmind: &docmind
     DOCMIND_HOME: /data
     DOCMIND_HEALTH_ADDRESS: 0.0.0.0:8080
     SLACK_HTTP_ADDRESS: 0.0.0.0:3000
+    DOCMIND_WEB_ADDRESS: 0.0.0.0:8501
   volumes:
     - home:/data  # the document index and the embedding model, shared by all workers
     # - ./documents:/documents:ro  # with DOCS_DIR=/documents
@@ -55,6 +56,13 @@ services:
   worker:
     <<: *docmind
     command: [serve, --role, worker]
+
+  web:
+    <<: *docmind
+    # `docker compose exec web docmind web --link` prints a link that signs you in.
+    command: [web]
+    # For other machines, put your TLS proxy in front and set DOCMIND_WEB_URL.
+    ports: ["127.0.0.1:8501:8501"]
 
   redis:
     image: redis:8

@@ -9,7 +9,7 @@ from redis.asyncio import Redis
 from bots.platform import Request
 from bots.web.person import WebAddress
 from config.records import Record, Text
-from graph.answer import Answer
+from graph.answer import Answer, Step
 from tools.text import shorten
 
 _MOST_TITLE = 100
@@ -35,7 +35,10 @@ class Asked(Record):
 
 
 class Posted(Record):
-    """An answer without its rows, which expire sooner than the conversation."""
+    """An answer's text. Its rows and steps are in the answer store, and expire sooner.
+
+    One empty step stays if there were any, which tells the agent's answer from a command's.
+    """
 
     answer: Answer
 
@@ -78,7 +81,8 @@ class Transcripts:
             await pipe.execute()
 
     async def add_answer(self, request: Request, answer: Answer) -> None:
-        posted = Posted(answer=answer.without_rows()).dump()
+        steps = tuple(Step(node=step.node, state=step.state) for step in answer.steps[:1])
+        posted = Posted(answer=answer.without_rows().model_copy(update={"steps": steps})).dump()
         keys = [_conversation(WebAddress.of(request))]
         await self._add_to_turn(keys, ["answer", request.question.id, posted, "HSETNX"])
 

@@ -190,7 +190,8 @@ class Responder:
         if answer.steps:
             attempt.to_prune.add(question.thread_id)
         savable = answer.verified or (not question.rerun and can_be_verified(answer))
-        offer = savable and bool(self.settings.file.access.admins)
+        access = self.settings.file.access
+        offer = savable and (bool(access.admins) or access.is_admin(question.asker))
         return answer.model_copy(update={"offer_to_verify": offer})
 
 

@@ -7,12 +7,16 @@ names (answers, rows, SQL, notes) is given only where the admin's own rights inc
 import time
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from bots.platform import Request
+from config.access import OPERATOR
+from config.checks import Check
 from config.messages import Message
 from config.secrets import Redactor
 from docmind.audit.entry import AuditRecord
+from docmind.cli.doctor.command import all_checks
 from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.web.backend import Backend, Viewer
 from graph.answer import Answer, Step
@@ -22,10 +26,11 @@ from graph.knowledge.notes import Note, note_id
 from graph.question import Question
 from tools.registry import DOCUMENTS_TOOL, SQL_TOOL
 from tools.results import Query, QueryResult
-from tools.sql.errors import Refused
+from tools.sql.errors import DatabaseUnavailable, Refused
 
 if TYPE_CHECKING:
     from tools.documents.index.store import IndexEntry
+    from tools.sql.dbt.metrics.catalog import SourceMetric
 
 _REVIEWED = "docmind:reviewed"  # sorted set: question id → when an admin dealt with it
 
@@ -35,6 +40,8 @@ _NOT_COVERED = Message(
 _HAS_FILES = Message(
     "Its answer and SQL are not shown, because they may come from files that its asker attached."
 )
+_FAULT = Message("needs attention")
+_ASK_THE_OPERATOR = Message("Whoever runs DocMind can see the details with “docmind doctor”.")
 
 
 class Case(NamedTuple):
@@ -61,6 +68,7 @@ class Oversight:
         # The profiles whose data this admin could read anyway, their own first.
         covered = [name for name, each in self._agents.items() if viewer.may_see(each.rights)]
         self.profiles = sorted(covered, key=lambda name: name != viewer.profile)
+        self.covers_all = len(covered) == len(self._agents)
 
     async def records(self, ids: Sequence[str]) -> list[AuditRecord]:
         """Without the tool calls and the raters' reasons, where this admin may not read those."""
@@ -105,12 +113,27 @@ class Oversight:
     async def covers(self, request: Request) -> bool:
         """Whether the admin's rights include those of the request's place, as they are now."""
         if (sender := self._backend.senders.get(request.platform)) is None:
-            return len(self.profiles) == len(self._agents)  # its profile could be any
+            return self.covers_all  # its profile could be any
         question = request.with_question(audience=await sender.audience(request)).question
         try:
             return profile_of(question, self._backend.settings.file) in self.profiles
         except AccessDenied:
-            return len(self.profiles) == len(self._agents)
+            return self.covers_all
+
+    async def checks(self, language: str) -> list[Check]:
+        """The doctor's. A fault's details may name what a profile hides, so not all get them."""
+        checks = await all_checks(self._backend.settings)
+        if self.covers_all or self._admin == OPERATOR:  # who could run the doctor anyway
+            return checks
+        unseen = {"found": _FAULT(language), "fix": _ASK_THE_OPERATOR(language)}
+        return [each.model_copy(update=unseen) if each.fix else each for each in checks]
+
+    async def metrics(self, profile: str) -> "dict[str, SourceMetric]":
+        """None while their sources cannot be reached."""
+        self._require(profile)
+        with suppress(DatabaseUnavailable):
+            return await self._agents[profile].resources.metrics.metrics()
+        return {}
 
     async def documents(self, profile: str) -> list["IndexEntry"]:
         self._require(profile)

@@ -178,6 +178,7 @@ class Workspace:
         if user in self.outsiders:
             team, organisation = "T9", organisation and "E9"
         facts = {"id": user, "team_id": team, "is_restricted": user in self.guests}
+        facts["real_name"] = f"Person {user}"
         if organisation:
             facts["enterprise_user"] = {"enterprise_id": organisation, "teams": [team]}
         return {"user": facts}

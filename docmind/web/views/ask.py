@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from functools import partial
 from typing import Literal
 
@@ -20,6 +21,7 @@ from docmind.web.views.visit import Visit
 _THREAD = "thread"  # the URL's parameter
 _KEY = re.compile(r"[0-9a-f]{24}")
 _POLL_SECONDS = 0.5
+_UNTAKEN_SECONDS = 5  # a worker would have posted a status line by then
 _TURNS, _THREADS = 10, 15  # shown at first; a button shows more
 
 
@@ -43,7 +45,7 @@ def show(visit: Visit) -> None:
             _said(exchange.asked, language)
             with st.container(key=f"turn {exchange.asked.id}"):
                 if exchange.answer is None:
-                    _progress(visit, conversation, exchange.asked.id)
+                    _progress(visit, conversation, exchange.asked)
                 else:
                     _answer(visit, conversation, exchange, is_last=exchange is exchanges[-1])
     st.chat_input(
@@ -120,9 +122,12 @@ def _said(asked: Asked, language: str) -> None:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _progress(visit: Visit, conversation: Conversation, question_id: str) -> None:
+def _progress(visit: Visit, conversation: Conversation, asked: Asked) -> None:
+    question_id = asked.id
     if (status := visit.call(conversation.progress(question_id))) is None:
         st.rerun()
+    if not status and time.time() - asked.at > _UNTAKEN_SECONDS:
+        status = translate(visit.language, "Waiting for its turn…")
 
     def stop() -> None:
         visit.call(conversation.press(Action.STOP, question_id))

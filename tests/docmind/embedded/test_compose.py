@@ -39,9 +39,12 @@ def settings_of(service):
     return load_settings(["database"], service["environment"], Path("/nonexistent"))
 
 
-def test_every_service_is_checked_and_none_is_published(compose):
+def test_every_service_is_checked_and_only_the_page_is_published(compose):
     services = compose()
-    assert services.keys() == {"gateway", "worker", "redis", "postgres"}
+    assert services.keys() == {"gateway", "worker", "web", "redis", "postgres"}
+    [port] = services["web"].pop("ports")
+    assert port["host_ip"] == "127.0.0.1"
+    assert settings_of(services["web"]).docmind_web_address == ("0.0.0.0", port["target"])
     for service in services.values():
         assert service["healthcheck"]["test"]
         assert service["stop_grace_period"] == "30s"

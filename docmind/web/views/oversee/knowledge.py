@@ -47,6 +47,7 @@ def show(visit: Visit, oversight: Oversight) -> None:
         translate(language, "Notes"): _notes,
         translate(language, "Verified queries"): _verified,
         translate(language, "Glossary"): _glossary,
+        translate(language, "Metrics"): _metrics,
         translate(language, "Documents"): _documents,
     }
     for tab, part in zip(
@@ -106,8 +107,9 @@ def _verified(visit: Visit, oversight: Oversight, profile: str, words: str) -> N
     names = visit.call(visit.backend.audit.names.of(each.by for each in found))
     own = oversight.knowledge(visit.viewer.profile or "").visibility
     for each in sorted(found, key=lambda each: each.question)[:_MOST_LISTED]:
-        # docmind.toml's go to every profile, and may name what this admin's own rights hide.
-        if not each.by and own.narrows and not visit.call(own.would_run(each.query)):
+        # One that goes to every profile may name what this admin's own rights hide.
+        shared = each.for_everyone or not each.by
+        if shared and own.narrows and not visit.call(own.would_run(each.query)):
             continue
         with st.expander(label(shorten(each.question, 200))):
             day = f"{visit.time(each.at):%Y-%m-%d}" if each.at else None
@@ -140,6 +142,23 @@ def _glossary(visit: Visit, oversight: Oversight, profile: str, words: str) -> N
             text.plain(" · ".join(term.names), "title")
             text.plain(term.text)
     _rest(len(terms), language)
+
+
+def _metrics(visit: Visit, oversight: Oversight, profile: str, words: str) -> None:
+    language = visit.language
+    st.caption(translate(language, "These come from your dbt project. Edit them there."))
+    every = {name: each.metric for name, each in visit.call(oversight.metrics(profile)).items()}
+    found = [
+        name for name, each in every.items() if _has(words, name, each.label, each.description)
+    ]
+    for name in found[:_MOST_LISTED]:
+        metric = every[name]
+        with st.container(key=f"row {name}", gap=None):
+            text.plain(metric.label or name, "title")
+            text.plain(metric.description)
+            by = translate(language, "by {names}", names=shorten(", ".join(metric.group_by), 400))
+            text.small(name, metric.kind, by if metric.group_by else None)
+    _rest(len(found), language)
 
 
 def _documents(visit: Visit, oversight: Oversight, profile: str, words: str) -> None:
