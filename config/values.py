@@ -18,6 +18,9 @@ class HostPort(NamedTuple):
     port: int
 
 
+Address = HostPort  # its name in version 0.1
+
+
 class TokenPrices(NamedTuple):
     """What a model costs, in US dollars for a million tokens."""
 

@@ -11,9 +11,11 @@ from bots.web.spec import WEB
 if TYPE_CHECKING:  # `docmind --help` imports this module, and must stay quick
     from redis.asyncio import Redis
 
-    from bots.platform import Gateway, Ingress, Sender
+    from bots.platform import Gateway, Ingress, Request, Sender
+    from bots.post_log import PostLog
     from config.checks import Check
     from config.settings import Settings
+    from graph.answer import Answer
 
 PLATFORMS: list[PlatformSpec] = [SLACK, DISCORD, WEB]
 
@@ -42,8 +44,15 @@ class Platform(NamedTuple):
 class _CourierAsSender:
     """Passes every call on to a courier, whose name for `in_new_thread` is `afresh`."""
 
-    def __init__(self, courier: object) -> None:
+    def __init__(self, courier: Any) -> None:
         self._courier = courier
+
+    async def deliver(self, request: "Request", answer: "Answer", post_log: "PostLog") -> None:
+        """A courier has no buttons for a question's options, so they are listed under it."""
+        if answer.options:
+            text = "\n".join([answer.text, "", *(f"- {each}" for each in answer.options)])
+            answer = answer.model_copy(update={"text": text, "options": ()})
+        await self._courier.deliver(request, answer, post_log)
 
     def __getattr__(self, name: str) -> Any:
         renamed = name == "in_new_thread" and hasattr(self._courier, "afresh")

@@ -62,6 +62,9 @@ def build_graph(
     ]
     # An operator's own tool keeps its name.
     left_out = {*resources.sources.rights.disabled_tools, *(tool.name for tool in tools)}
+    if named := settings.docmind_tools:
+        # In version 0.1, DOCMIND_TOOLS did not stop people from scheduling in plain words.
+        left_out |= {tool.name for tool in control_tools} - {*named, schedule.name}
     control = {tool.name: tool for tool in control_tools if tool.name not in left_out}
 
     def shared_nodes() -> StateGraph[State, TurnContext, State, State]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.upgrade import stored, surface
+from benchmarks.upgrade.own_platform import own_platform
 from benchmarks.upgrade.release import install
 from benchmarks.upgrade.side_by_side import old_gateway, rolling_upgrade
 from benchmarks.upgrade.world import NEW, open_world
@@ -41,7 +42,10 @@ async def public_names(world):
     world.check(f"{len(before)} flags, JSON keys and metrics are still there", not lost, lost)
 
 
-PARTS = {each.__name__: each for each in (stored_data, public_names, rolling_upgrade, old_gateway)}
+PARTS = {
+    each.__name__: each
+    for each in (stored_data, public_names, own_platform, rolling_upgrade, old_gateway)
+}
 
 
 async def main(release, parts, kinds):

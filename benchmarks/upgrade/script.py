@@ -26,6 +26,9 @@ _CALLS = {
     "sales and leave": [_sql(BEST), _search(STALLED_SEARCH)],
     "leave": [_search("假期")],  # in Chinese, so that only the stored vectors can find it
     "codename": [_search("codename")],
+    "somewhere": [("ask_user", {"question": "Where?", "options": ["North", "South"]})],
+    "a bar": [_sql(BEST, chart={"kind": "bar", "x": "product_name", "y": ["amount"]})],
+    "a funnel": [_sql(BEST, chart={"kind": "funnel", "x": "product_name", "y": ["amount"]})],
     "euro": [("exchange_rate", {"currency": "EUR"})],
     "tenfold": [_sql("SELECT max(amount) * 10 AS tenfold FROM r1", source="thread")],
 }

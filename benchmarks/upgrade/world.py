@@ -29,6 +29,7 @@ _SETTINGS = {
 class World:
     old: Path  # the earlier release's Python
     folder: Path  # holds .env and docmind.toml, the same for both versions
+    env: dict  # what .env holds
     slack: SlackStandIn
     model: object
     script: Script
@@ -103,6 +104,6 @@ async def open_world(release, old, modules):
         del env["PYTHONSAFEPATH"]
         write_set_up(release, folder, env)
         try:
-            yield World(old, folder, slack, servers.model, script, redis)
+            yield World(old, folder, env, slack, servers.model, script, redis)
         finally:
             script.go_on.set()

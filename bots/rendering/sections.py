@@ -1,6 +1,6 @@
 """What is shown under an answer's sentences: each table, with its title, chart and file."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 from bots.rendering.charts.chart import Chart
 from bots.rendering.charts.choice import requested_chart, suitable_chart
@@ -25,7 +25,33 @@ class Section(NamedTuple):
     has_table: bool = True  # False where only its chart or its file is wanted
 
 
-def sections(answer: Answer) -> list[Section]:
+class _FirstSection(NamedTuple):
+    """A Section as platforms written for version 0.1 expect it."""
+
+    title: str
+    result: QueryResult | None  # None where only the chart is wanted
+    chart: Chart | None
+
+    @classmethod
+    def of(cls, section: Section) -> "_FirstSection":
+        """A chart that such a platform would draw wrongly gives way to its table."""
+        title, result, chart, has_table = section
+        if chart and chart.kind in ("bar", "line", "pie") and not (chart.stacked or chart.y2):
+            return cls(title, result if has_table else None, chart)
+        return cls(title, result, None)
+
+
+@overload
+def sections(answer: Answer, /) -> list[Section]: ...
+@overload
+def sections(question_text: str, answer: Answer, /) -> list[_FirstSection]: ...
+def sections(*given: Any) -> list[Section] | list[_FirstSection]:
+    """What to show of an answer. Version 0.1 also passed the question, which is no longer read."""
+    found = _sections(given[-1])
+    return found if len(given) == 1 else [_FirstSection.of(each) for each in found]
+
+
+def _sections(answer: Answer) -> list[Section]:
     """In order. A chart that nobody asked for goes to each part of a report, or else the last."""
     # Once some rows have expired, a report's titles can no longer be matched to the results.
     is_report = bool(answer.titles) and len(answer.titles) == len(answer.results)
@@ -45,8 +71,14 @@ def sections(answer: Answer) -> list[Section]:
     return found or _hidden_until_now(answer)
 
 
-def no_chart_note(answer: Answer, shown: list[Section]) -> str | None:
+@overload
+def no_chart_note(answer: Answer, shown: list[Section], /) -> str | None: ...
+@overload
+def no_chart_note(text: str, answer: Answer, shown: list[_FirstSection], /) -> str | None: ...
+def no_chart_note(*given: Any) -> str | None:
     """A note that a chart is missing, unless there is an error or there are no rows."""
+    answer: Answer = given[-2]
+    shown = [each for each in given[-1] if each.result]
     specs = (each.result.display.chart for each in shown if each.result.rows and not each.chart)
     missed = any(spec and spec.kind != "none" for spec in specs)
     return _NO_CHART(answer.language) if missed and answer.error is None else None

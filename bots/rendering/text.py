@@ -7,6 +7,10 @@ from collections.abc import Callable
 
 from wcwidth import width
 
+# Platforms written for version 0.1 import these from here.
+from tools.text import ELLIPSIS as ELLIPSIS
+from tools.text import shorten as shorten
+
 Measure = Callable[[str], int]
 
 _BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")

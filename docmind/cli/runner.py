@@ -39,9 +39,10 @@ def start(*needs: Need, structured_logs: bool = False) -> Settings:
 
 
 def _tool_names() -> list[str]:
-    from tools.registry import REGISTRY  # takes seconds, and most commands need no tool
+    # It takes seconds, and most commands need no tool.
+    from tools.registry import CONTROL_TOOLS, REGISTRY
 
-    return list(REGISTRY)
+    return [*REGISTRY, *CONTROL_TOOLS]
 
 
 def run(

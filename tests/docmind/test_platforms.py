@@ -88,6 +88,14 @@ def test_the_command_line_starts_without_a_platforms_libraries():
         ("bots.platform", "Attachment Reply"),
         ("bots.ledger", "Ledger Post RateLimited Undeliverable waiting_out"),
         ("bots.downloads", "NotDownloaded Denied download too_large"),
+        ("bots.words", "BUTTONS SCHEDULED PRESS_FAILED"),
+        ("bots.listening", "listening"),
+        ("bots.lookups", "Lookups"),
+        ("bots.rendering.tables", "Table Grid fit markdown_table monospace_table"),
+        ("bots.rendering.csv_file", "csv_file"),
+        ("bots.rendering.chart", "Chart"),
+        ("bots.rendering.png", "draw_png"),
+        ("bots.rendering.text", "shorten ELLIPSIS"),
         ("graph.answer", "Answer"),
         ("graph.question", "Audience Question SharedFile"),
         ("tools.async_tool", "AsyncTool"),
@@ -102,7 +110,10 @@ def test_the_names_of_version_0_1_still_import(module, names):
 
 async def test_a_courier_of_version_0_1_serves_as_a_sender():
     from bots.platform import Courier, Request
+    from bots.rendering.sections import no_chart_note, sections
+    from graph.answer import Answer
     from graph.question import Question
+    from tools.results import Column, QueryResult
 
     class OldCourier(Courier):
         def __init__(self, settings, redis):
@@ -114,8 +125,19 @@ async def test_a_courier_of_version_0_1_serves_as_a_sender():
         async def prepare(self, request, ledger):
             return request.but(text=f"listens in: {request.listens_in}")
 
+        async def deliver(self, request, answer, ledger):
+            ledger.append(answer.text)
+            shown = sections(request.question.text, answer)
+            ledger += [result.rows for _, result, _ in shown]
+            assert no_chart_note(request.question.text, answer, shown) is None
+
     question = Question(id="old:1", thread_id="old:t", asker="old:u", place="old:c", text="Hi")
     request = Request(platform="old", question=question, asked_at=0, address={})
     sender = Platform(gateway=object, courier=OldCourier, check=check).sender(None, None)
     assert sender.in_new_thread(request).question.thread_id == "old:new"
     assert (await sender.prepare(request, None)).question.text == "listens in: False"
+
+    result, posted = QueryResult(sql="", columns=(Column(name="n"),), rows=(("1",),)), []
+    answer = Answer(text="Which?", language="en", options=("North", "South"), results=(result,))
+    await sender.deliver(request, answer, posted)
+    assert posted == ["Which?\n\n- North\n- South", (("1",),)]
