@@ -113,6 +113,11 @@ REGISTRY: dict[str, Callable[[Resources], BaseTool | None]] = {
 }
 
 
+def reserved_names() -> set[str]:
+    """The names that an operator's tool may not have. It replaces a tool newer than version 0.1."""
+    return REGISTRY.keys() - {METRICS_TOOL, EXPLAIN_TOOL}
+
+
 def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[BaseTool]:
     """The built-in tools that are turned on, followed by the operator's own."""
     rights = resources.sources.rights
@@ -121,7 +126,9 @@ def build_tools(resources: Resources, own: Sequence[BaseTool] = ()) -> list[Base
         off |= {DESCRIBE_TOOL, VALUES_TOOL, *QUERY_TOOLS}
     if not rights.send_rows_to_model:
         off.add(VALUES_TOOL)
-    names = dict.fromkeys(resources.settings.docmind_tools or REGISTRY)
+    others = {*CONTROL_TOOLS, *(tool.name for tool in own)}
+    named = dict.fromkeys(resources.settings.docmind_tools or REGISTRY)
+    names = [name for name in named if name not in others]
     tools = [tool for name in names if (tool := REGISTRY[name](resources))]
     return [tool for tool in [*tools, *own] if tool.name not in off]
 

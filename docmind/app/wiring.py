@@ -43,7 +43,14 @@ from graph.model.client import ModelClient
 from tools.documents.library import Library
 from tools.mcp.server import MountedServer
 from tools.mcp.tool import mounted_tools
-from tools.registry import CONTROL_TOOLS, REGISTRY, Resources, build_tools, misspelt_tools
+from tools.registry import (
+    CONTROL_TOOLS,
+    REGISTRY,
+    Resources,
+    build_tools,
+    misspelt_tools,
+    reserved_names,
+)
 from tools.results import ResultStore
 from tools.sql.availability import Availability
 from tools.sql.engines import Engines
@@ -80,7 +87,7 @@ class Services(NamedTuple):
 async def open_services(settings: Settings, store: Store) -> AsyncIterator[Services]:
     redis, file = store.redis, settings.file
     seconds = settings.docmind_tool_seconds
-    own = [with_time_limit(tool, seconds) for tool in own_tools(settings, taken=REGISTRY)]
+    own = [with_time_limit(tool, seconds) for tool in own_tools(settings, taken=reserved_names())]
     servers = {name: MountedServer(name, settings, redis) for name in file.mcp_servers}
     taken = [*REGISTRY, *CONTROL_TOOLS, *(tool.name for tool in own)]
     mounted = mounted_tools(servers, redis, settings.thread_seconds, taken)

@@ -75,7 +75,8 @@ class PromptBuilder:
             schema = SchemaText(f"Say so if the question needs the database: {error}")
         # Without picked tables the whole schema is shown, so there is nothing to look up.
         useful = {DESCRIBE_TOOL: bool(schema.picked) or not all_files, DOCUMENTS_TOOL: documents}
-        useful[METRICS_TOOL] = bool(await self._metric_list(budget))
+        if self._metrics:  # else a tool of that name is the operator's own
+            useful[METRICS_TOOL] = bool(await self._metric_list(budget))
         offered = [tool for name, tool in self._tools.items() if useful.get(name, True)]
         system = system_prompt(
             self._schema_prompt.dialect,

@@ -72,6 +72,26 @@ async def test_the_manuals_example(configured, model):
     assert (answer.sources, answer.unverified, answer.model_calls) == (("exchange_rate",), (), 3)
 
 
+async def test_a_set_up_for_version_0_1_keeps_its_own_names_and_its_list(configured, env, model):
+    def offered():
+        return [each["function"]["name"] for each in model.requests[-1]["tools"]]
+
+    names = ["query_metrics", "explain_change", "report"]
+    source = "from langchain_core.tools import tool\n" + "".join(
+        f'@tool\ndef {name}() -> str:\n    "Ours."\n    return "our {name}"\n' for name in names
+    )
+    config = f"tools = {[f'clashing:{name}' for name in names]}"
+    model.script(use(*(call(name, {}) for name in names)), say("Done."))
+    async with configured("clashing", source, config) as ask:
+        await ask("Use them")
+    assert all(f"our {name}" in str(model.requests[-1]) for name in names)
+    assert [offered().count(name) for name in names] == [1, 1, 1]
+
+    async with asking(env | {"DOCMIND_TOOLS": "calculate,ask_user"}) as ask:
+        await ask("Hello")
+    assert offered() == ["calculate", "ask_user"]
+
+
 async def test_a_tool_may_run_a_graph_of_its_own(configured, model):
     source = """
 from langchain_core.tools import tool

@@ -13,7 +13,7 @@ from config.mcp_servers import mounted_name
 from config.settings import Settings
 from tools.documents.index.folder_listing import shown, walk
 from tools.documents.search.globs import glob_pattern
-from tools.registry import REGISTRY, SQL_TOOL, misspelt_tools
+from tools.registry import SQL_TOOL, misspelt_tools, reserved_names
 from tools.sql.engines import Engines
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.sources import NamedSource
@@ -36,7 +36,7 @@ async def access_checks(
     fix = 'Set access.default to a profile, or to "none": see docs/access.md.'
     narrowed = file.access.default or not file.profiles
     try:
-        own = own_tools(settings, taken=REGISTRY)
+        own = own_tools(settings, taken=reserved_names())
     except SetupError:  # the check of user tools reports this
         own = None
     profiles = [await _profile(name, settings, engines, own, down) for name in file.profiles]

@@ -8,7 +8,7 @@ from config.errors import SetupError
 from config.settings import Settings
 from tools.documents.index.folder_listing import walk
 from tools.documents.library import Library
-from tools.registry import REGISTRY
+from tools.registry import reserved_names
 from tools.user_tools.loading import own_tools
 
 
@@ -69,7 +69,7 @@ async def _embeddings(settings: Settings) -> Check:
 
 def _own_tools(settings: Settings) -> list[Check]:
     try:
-        names = ", ".join(tool.name for tool in own_tools(settings, taken=REGISTRY))
+        names = ", ".join(tool.name for tool in own_tools(settings, taken=reserved_names()))
     except SetupError as error:
         return [Check(name="Your tools", found="cannot be loaded", fix=str(error))]
     return [Check(name="Your tools", found=names)] if names else []
