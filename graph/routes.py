@@ -11,7 +11,7 @@ from graph.control.tool import completed_control_call, control_call, pending_con
 from graph.nodes.part import Part
 from graph.nodes.schedule import is_schedule_command
 from graph.report import topic_of
-from graph.state import EndsTurn, IfCostly, State, Task, lacks_evidence
+from graph.state import EndsTurn, IfCostly, State, Task
 
 
 async def first(state: State) -> Literal["prepare", "abandon"]:
@@ -58,7 +58,7 @@ async def after_agent(state: State, if_costly: IfCostly) -> str | list[Send]:
         return _calls(state, if_costly, ends="no") or await after_gather(state)
     if state["phase"] == "analyzing":
         return "agent"
-    return "respond" if state["error"] or lacks_evidence(state) else "verify"
+    return "respond" if state["error"] else "verify"
 
 
 async def agent_or_respond(state: State) -> Literal["agent", "respond"]:

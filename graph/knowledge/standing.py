@@ -9,6 +9,7 @@ from config.file import ConfigFile, Term
 from graph.context.history import tokens
 from graph.context.question_matching import wording_of, words_of
 from graph.knowledge.notes import Note
+from tools.registry import SQL_TOOL
 from tools.sql.hidden_names import HiddenNames
 
 _INSTRUCTIONS = "This company's instructions:"
@@ -79,20 +80,24 @@ def standing(
         else:
             rules.append(fact)
 
+    # Definitions often name columns. A profile that may not query gets only those that it asks of.
+    listed = [] if SQL_TOOL in file.rights(profile).disabled_tools else terms
     room = max(room - tokens(instructions), room // 2)
     # A note often holds for every question, so no search would find it. Notes therefore come
     # before a large glossary. The oldest stay, so that a new one does not move the start.
-    glossary = _size(terms)
+    glossary = _size(listed)
     left = room - (glossary if glossary <= room // 2 else 0)
     kept = sum(total <= left for total in accumulate(_size([each]) for each in rules))
     whole = glossary + _size(rules[:kept]) <= room
     sections = {
         _INSTRUCTIONS: instructions,
-        _GLOSSARY: "\n".join(each.line for each in terms) if whole else "",
+        _GLOSSARY: "\n".join(each.line for each in listed) if whole else "",
         _NOTES: "\n".join(each.line for each in rules[:kept]),
     }
     text = "\n\n".join(f"{heading}\n{body}" for heading, body in sections.items() if body)
-    return Standing(text, tuple(terms), (*rules[kept:], *([] if whole else terms)), tuple(withheld))
+    return Standing(
+        text, tuple(terms), (*rules[kept:], *([] if whole else listed)), tuple(withheld)
+    )
 
 
 def _size(facts: Sequence[Fact]) -> int:

@@ -86,6 +86,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     names = {each: name for name, each in result_names(history, work).items()}
     control = completed_control_call(state)
     ended_by = control["name"] if control else None
+    asks = ended_by == AskUser.name and state["marked"]  # else its question is not posted
     if note and ended_by == StaySilent.name:  # the offer is posted all the same, and alone
         paragraphs = paragraphs[-1:]
     answer = said.model_copy(
@@ -98,7 +99,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
             "result_ids": _result_ids(found),
             "result_names": tuple(names[each] for each in _result_ids(found)),
             "titles": titles,
-            "options": tuple(state["options"]) if ended_by == AskUser.name else (),
+            "options": tuple(state["options"]) if asks else (),
             "silent": ended_by == StaySilent.name and not note,
             "unanswerable": ended_by == CannotAnswer.name,
             "note": note,
@@ -176,8 +177,9 @@ def _answer_text(state: State, language: Language) -> Answer:
             return Answer(text=_VERIFIED(language), language=language, verified=True)
         return Answer(text=str(last.text), language=language)  # from a return_direct tool
     text = checked["text"] if checked else str(last.text)
-    if lacks_evidence(state):  # whatever the model claims, it has nothing to go on
-        return Answer.failure(_QUERIES_FAILED(language, reason=failed[-1].error_line), language)
+    if lacks_evidence(state):  # `verify` has kept the model's reply only if it claims nothing
+        why = _QUERIES_FAILED(language, reason=failed[-1].error_line)
+        return Answer.failure(f"{text}\n\n{why}" if checked else why, language)
     if failed:
         text = f"{text}\n\n{_QUERIES_FAILED_TOO(language)}"
     return Answer(

@@ -14,12 +14,15 @@ from langgraph.types import Command
 from graph.answer import Step
 from graph.context.history import Entry, History
 from graph.context.prompt_builder import PromptBuilder
+from graph.control.replies import AskUser
+from graph.control.tool import completed_control_call
 from graph.grounding.citations import cited_in
 from graph.grounding.links import may_have_links
 from graph.grounding.numbers.check import Untraced, has_claims, untraced
 from graph.grounding.numbers.correction import correction_note, marked, without_marks
 from graph.grounding.numbers.evidence import NumberEvidence
-from graph.state import Marked, State, TurnContext
+from graph.grounding.without_data import questions_in, states_data, without_proposed_numbers
+from graph.state import Marked, State, TurnContext, failed_queries, lacks_evidence
 from tools.registry import CALCULATOR_TOOL
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
@@ -55,7 +58,13 @@ class Verify:
         draft = str(state["messages"][-1].text)
         schema = await self._schema(state, history) if may_have_links(draft) else ""
         text, sources = cited_in(draft, state, history, schema)
-        found = await self._untraced(text, state, history)
+        if lacks_evidence(state):
+            step = Step(node="verify", state="respond")
+            reply = await self._if_it_claims_nothing(text, state, history)
+            return Command(goto="respond", update=await runtime.context.record(step, marked=reply))
+        call = completed_control_call(state)
+        claims = without_proposed_numbers(text) if call and call["name"] == AskUser.name else text
+        found = await self._untraced(claims, state, history)
         numbers = list(dict.fromkeys(each.written for each in found))
         calls = sum(step.node == "agent" and not step.part for step in state["steps"])
         again = bool(found) and not state["marked"] and calls < self.max_steps
@@ -75,6 +84,18 @@ class Verify:
             update |= {"history": without_marks(history)}  # The model has looked again.
         return Command(goto="respond", update=update)
 
+    async def _if_it_claims_nothing(
+        self, text: str, state: State, history: History
+    ) -> Marked | None:
+        """The reply after every query failed. One that speaks of the data has nothing to go on."""
+        errors = [step.error_line for step in failed_queries(state)]
+        known = "\n".join([state["question"].text, *errors])
+        if states_data(text, await self._schema(state, history), known):
+            return None
+        if await self._untraced(without_proposed_numbers(questions_in(text)), state, history):
+            return None
+        return Marked(text=text, numbers=[], sources=[])
+
     async def _untraced(self, text: str, state: State, history: History) -> list[Untraced]:
         if not has_claims(text):
             return []
@@ -89,7 +110,9 @@ class Verify:
         await self._read(earlier, fresh + _MOST_EARLIER_RESULTS, read)
         read.texts += [_SQL_LINE.sub("", summary) for summary in history.summaries]
         schema = without_rough_figures(await self._schema(state, history))
-        read.texts += [schema, self.prompt_builder.knowledge.latest.text]
+        builder = self.prompt_builder
+        files, _ = await builder.files(state["question"].thread_id, builder.budget)
+        read.texts += [schema, files, builder.knowledge.latest.text]
         return await self._check(text, read, fresh)
 
     async def _schema(self, state: State, history: History) -> str:

@@ -28,6 +28,16 @@ async def test_a_question_to_the_person_takes_one_call_and_the_reply_goes_on(ask
     assert "Best by what?" in str(model.requests[-1]["messages"])
 
 
+async def test_a_question_may_propose_a_period_but_not_state_a_figure(ask, model):
+    def asks(text):
+        return use(call("ask_user", {"question": text, "options": ["Yes"]}))
+
+    model.script(asks("The last 90 days, or all of 2019?"))
+    assert (await ask("Recent sales?")).model_calls == 1
+    model.script(*(asks("Sales were 98,765. By region?") for _ in range(2)))
+    assert (await ask("Sales?")).unverified == ("98,765",)
+
+
 @pytest.mark.parametrize(
     ("calls", "told"),
     [

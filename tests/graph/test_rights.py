@@ -12,6 +12,7 @@ from graph.state import TurnContext
 from tests.support.model import call, query, say, use
 from tests.support.service import asking, configured, run, settings_from
 from tools.documents.library import Library
+from tools.registry import CONTROL_TOOLS
 
 COMPANY = """
 CREATE TYPE grade AS ENUM ('zebra', 'okapi');
@@ -146,7 +147,8 @@ async def test_a_tool_that_is_off_is_neither_offered_nor_run(env, model):
     model.script(query("SELECT name FROM people"), say("I cannot."))
     async with asking(env, "offline") as ask:
         answer = await ask("Size of each crew")
-    assert [tool["function"]["name"] for tool in model.requests[0]["tools"]] == ["calculate"]
+    offered = {tool["function"]["name"] for tool in model.requests[0]["tools"]}
+    assert offered - set(CONTROL_TOOLS) == {"calculate"}
     assert "salary" not in sent(model) and "Quill" not in sent(model) and not answer.results
     assert [step.outcome for step in answer.steps if step.tool] == ["refused"]
 

@@ -154,6 +154,22 @@ async def test_when_every_query_failed_the_answer_says_so(ask, model, question, 
     assert "4,200" not in json.dumps(model.requests[-1])
 
 
+async def test_after_failures_a_reply_is_kept_only_if_it_claims_nothing(ask, model):
+    kept = {
+        "That timed out. Shall I limit it to a week?": True,
+        "I could not get 2025. Shall I try the last 30 days, or only 华东?": True,
+        "查询超时了。要只看最近7天吗？": True,
+        "华东 is the one. Anything else?": False,
+        "Alice sold the most.": False,
+        "It failed. Is 4,200 what you expected?": False,
+    }
+    for reply, expected in kept.items():
+        model.script(query("SELECT * FROM nope"), say(reply))
+        answer = await ask("Sales in 2025?", reply)
+        assert (reply in answer.text, answer.model_calls) == (expected, 2), reply
+        assert "nope" in answer.text and answer.error
+
+
 async def test_a_small_models_written_query_runs_unless_it_only_quotes_one(env, model):
     quoting = "There are 10, by\n```sql\nSELECT count(id) FROM sales_data\n```"
     model.script(query(f"{COUNT} WHERE false"), say(f"```sql\n{COUNT}\n```"), say(quoting))
