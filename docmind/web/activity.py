@@ -5,10 +5,13 @@ import io
 import json
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 from pyarrow import json as arrow_json
 
 from config.records import FORMAT
@@ -69,13 +72,13 @@ class ActivityIndex:
                 # Records were imported or erased, or a worker's clock is far off.
                 ids = await audit.latest_ids(oldest, MOST_RECORDS)
                 self._unreadable &= set(ids)
-                table = table[table.index.isin(ids)]
+                table = table[among(table.index, ids)]
                 table = await self._with(self._missing(table, ids), table, oldest)
             self._table = table
             return table
 
     def _missing(self, table: Table, ids: list[str]) -> list[str]:
-        known = pd.Index(ids, dtype="str").isin(table.index)
+        known = among(ids, table.index)
         return [
             id for id, has in zip(ids, known, strict=True) if not (has or id in self._unreadable)
         ]
@@ -90,15 +93,24 @@ class ActivityIndex:
         return await asyncio.to_thread(_merged, table, parts, oldest)
 
 
+def among(ids: Any, others: Any) -> Any:
+    """For each id, whether `others` has it. pandas' own `isin` takes a second for 100,000."""
+    texts = partial(pa.array, type=pa.large_string())
+    return np.asarray(compute.is_in(texts(ids), value_set=texts(others)), dtype=bool)
+
+
 def _parse(stored: Sequence[tuple[str, bytes, bytes | None]]) -> Table:
     lines = io.BytesIO(b"\n".join(unpacked(entry) for _, entry, _ in stored))
     options = arrow_json.ParseOptions(_SCHEMA, unexpected_field_behavior="ignore")
     read = arrow_json.read_json(lines, parse_options=options) if stored else _SCHEMA.empty_table()
     table = read.to_pandas().fillna(dict.fromkeys((*_COUNTS, "seconds"), 0))
     table.index = pd.Index([id for id, _, _ in stored], dtype="str")
-    counts = [_count_marks(marks) if marks else (0, 0, 0) for _, _, marks in stored]
-    marks = pd.DataFrame(counts, table.index, ["up", "down", "undelivered"], dtype="int32")
-    return pd.concat([table, marks], axis="columns")[table["format"] <= FORMAT]
+    counts = np.zeros((len(stored), 3), "int32")
+    for row, (_, _, marks) in enumerate(stored):
+        if marks:
+            counts[row] = _count_marks(marks)
+    table[["up", "down", "undelivered"]] = counts
+    return table[table["format"] <= FORMAT]
 
 
 def _count_marks(stored: bytes) -> tuple[int, int, int]:
@@ -110,6 +122,6 @@ def _count_marks(stored: bytes) -> tuple[int, int, int]:
 def _merged(table: Table, parts: list[Table], oldest: float) -> Table:
     if parts:
         new = pd.concat(parts)
-        table = pd.concat([new, table[~table.index.isin(new.index)]])
+        table = pd.concat([new, table[~among(table.index, new.index)]])
         table = table.sort_values("at", ascending=False, kind="stable").iloc[:MOST_RECORDS]
     return table[table["at"] >= oldest] if len(table) and table["at"].iloc[-1] < oldest else table

@@ -50,11 +50,17 @@ def show(visit: Visit, oversight: Oversight) -> None:
         return
     _figures(table, language)
     _charts(visit, table, since)
-    latest, people = st.tabs([translate(language, "Questions"), translate(language, "People")])
-    with latest:
-        questions.listed(visit, oversight, table, "activity page")
-    with people:
-        _people(visit, table, names)
+    latest, people = st.tabs(
+        [translate(language, "Questions"), translate(language, "People")],
+        key="list",
+        on_change="rerun",
+    )
+    if people.open:
+        with people:
+            _people(visit, table, names)
+    else:
+        with latest:
+            questions.listed(visit, oversight, table, "activity page")
 
 
 def _filtered(visit: Visit, table: Table, names: dict[str, str]) -> tuple[Table, float]:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from bots.web.markup import label
 from config.messages import Message, translate
+from docmind.web.activity import among
 from docmind.web.oversight import Case, Oversight
 from docmind.web.views import text
 from docmind.web.views.oversee import editors, questions
@@ -32,7 +33,7 @@ def show(visit: Visit, oversight: Oversight) -> None:
     st.caption(translate(language, "Questions that went wrong. Open one to teach DocMind."))
     _proposals(visit, oversight)
     table = visit.call(visit.backend.activity.table())
-    is_done = table.index.isin(visit.call(oversight.reviewed()))
+    is_done = among(table.index, visit.call(oversight.reviewed()))
     faults = {
         "down": table["down"] > 0,
         "error": (table["outcome"] == "error") | (table["undelivered"] > 0),
