@@ -4,7 +4,6 @@ import streamlit as st
 
 from config.checks import Check
 from config.messages import count_text, translate
-from docmind.cli.doctor.command import all_checks
 from docmind.queue.processes import live_processes
 from docmind.web.oversight import Oversight
 from docmind.web.views import text
@@ -29,7 +28,7 @@ def show(visit: Visit, oversight: Oversight) -> None:
     # They call the model and every platform, so they do not run again on each click.
     if again or "checks" not in st.session_state:
         with st.spinner(translate(language, "Running the checks of docmind doctor…")):
-            checks = visit.call(all_checks(visit.backend.settings), _CHECK_SECONDS)
+            checks = visit.call(oversight.checks(language), _CHECK_SECONDS)
             st.session_state["checks"] = checks
     ranked = sorted(
         st.session_state["checks"], key=lambda each: 2 if not each.fix else each.warning
