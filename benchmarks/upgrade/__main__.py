@@ -10,9 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.upgrade import stored, surface
+from benchmarks.upgrade.in_discord import in_discord
 from benchmarks.upgrade.own_platform import own_platform
 from benchmarks.upgrade.release import install
-from benchmarks.upgrade.side_by_side import old_gateway, rolling_upgrade
+from benchmarks.upgrade.side_by_side import old_gateway, rollback, rolling_upgrade
 from benchmarks.upgrade.world import NEW, open_world
 
 FIRST_RELEASE = "3bd6f16"
@@ -44,7 +45,15 @@ async def public_names(world):
 
 PARTS = {
     each.__name__: each
-    for each in (stored_data, public_names, own_platform, rolling_upgrade, old_gateway)
+    for each in (
+        stored_data,
+        in_discord,
+        public_names,
+        own_platform,
+        rolling_upgrade,
+        old_gateway,
+        rollback,
+    )
 }
 
 

@@ -1,6 +1,7 @@
 """Both versions on one Redis: nothing may be lost, doubled or answered from a misread record."""
 
 import asyncio
+import shutil
 
 from benchmarks.upgrade.world import NEW
 from tests.support.service import until
@@ -51,3 +52,25 @@ async def old_gateway(world):
         world.check(
             "the old gateway does not read the new answer", "SELECT" not in str(slack.ephemerals)
         )
+
+
+async def rollback(world):
+    """The manual's steps, on the embedded Redis. Only Redis is restored, and not the index."""
+    world.script.go_on.set()
+    settings, data = world.folder / ".env", world.folder / "redis"
+    settings.write_text(settings.read_text().replace("REDIS_URL=", "#"))
+
+    async def ask(python, question):
+        ran = await world.run(python, "ask", question, "--thread", "mine", "--json")
+        return ran.out + ran.err
+
+    await world.run(world.old, "index", "docs")
+    await ask(world.old, "The best sales")
+    backup = shutil.copytree(data, world.folder / "backup")
+    world.expect("an embedded Redis is upgraded", await ask(NEW, "Now tenfold"), "18000.00")
+    await world.run(NEW, "index", "docs")
+    world.expect("the old version then refuses it", await ask(world.old, "Hello"), _REFUSAL)
+    shutil.rmtree(data)
+    backup.rename(data)
+    world.expect("with the backup it answers again", await ask(world.old, "Any leave?"), "25 days")
+    world.expect("and remembers the thread", world.model.requests[-1], "The best sales")

@@ -28,6 +28,7 @@ async def store(world):
             await world.press(kept.answer, action)
         await world.decide(await world.ask("Post this every Monday at 9", kept.answer), "confirm")
         kept.report = await world.ask("report: topic-done")
+        await world.decide(await world.ask("Post this every Friday at 9", kept.report), "confirm")
         kept.approval = await world.ask("How many pairs?")
         kept.half = await world.ask("Run both queries")
         kept.approved = await world.ask("How many pairs, again?")
@@ -43,6 +44,7 @@ async def store(world):
         await slack.mention("Now tenfold", thread=kept.under_way["The best sales (after)"])
         await slack.acknowledged()
         await asyncio.sleep(2)  # for the calls beside the stalled ones to be checkpointed
+        await _stall_a_scheduled_run(world)
     world.script.go_on.set()
     async with world.serving(world.old, "gateway"):
         kept.queued = await slack.mention("A question that waited")
@@ -52,6 +54,15 @@ async def store(world):
         await world.press(kept.approved, "run")
         await slack.acknowledged()
     return kept
+
+
+async def _stall_a_scheduled_run(world):
+    """The report's schedule fires and starts its thread. The next post is held up."""
+    saved = await world.redis.hgetall("docmind:schedules")
+    [report] = [name for name, each in saved.items() if b"topic-done" in each]
+    world.slack.fail("chat.postMessage", None, lambda: world.script.stall("post"))
+    await world.redis.zadd("docmind:schedules:due", {report: 1})
+    await until(lambda: "post" in world.script.stalled)
 
 
 async def use(world, kept):
@@ -65,6 +76,8 @@ async def use(world, kept):
         world.check("no error is logged", not errors, errors)
     counts = [len(world.slack.answers("C1", each)) for each in kept.under_way.values()]
     world.check("each resumed turn is answered once", counts == [1, 2, 1, 1, 1], counts)
+    runs = [len(world.slack.answers("C1", each["ts"])) for each in world.slack.answers("C1")]
+    world.check("so is each scheduled run, with one follow-up", sorted(runs) == [1, 1, 2], runs)
     ran = await world.run(NEW, "ask", "Now tenfold", "--thread", "mine", "--json")
     world.expect("a terminal's thread goes on", ran.out + ran.err, "18000.00")
 
@@ -77,6 +90,9 @@ async def _waiting_work(world, kept):
     world.expect("the question behind it reads its rows", shown(behind), "18,000.00")
     world.expect("a queued question", await world.answers(kept.queued), "A question that waited")
     world.expect("a queued file", await world.answers(kept.upload), "Bluebird")
+    [kept.run] = world.slack.answers("C1")
+    posted = shown((await world.answers(kept.run["ts"]))[0])
+    world.expect("a scheduled run that was killed as it posted", posted, "800.00", "count of sales")
     approved = await world.answers(kept.approved["thread_ts"], 2)
     world.expect("a queued approval", shown(approved[1]), "90,000")
 
@@ -116,10 +132,12 @@ async def _schedules(world, kept):
     saved = shown(await world.decide(kept.proposal, "confirm"))
     world.expect("Confirm on a paused schedule", saved, "weekday at 18:30", "New_York", "rows")
     listed = shown(await world.ask("schedules"))
-    world.expect("both are listed", listed, "Monday at 09:00 (Asia/Shanghai)", "weekday at 18:30")
+    world.expect(
+        "schedules are listed", listed, "Monday at 09:00 (Asia/Shanghai)", "weekday at 18:30"
+    )
     due = await world.redis.zrange("docmind:schedules:due", 0, -1)
     await world.redis.zadd("docmind:schedules:due", dict.fromkeys(due, 1))  # their time has come
-    await until(lambda: len(world.slack.answers("C1")) == 2)
+    await until(lambda: len(world.slack.answers("C1")) == 3)
     [run] = [each for each in world.slack.answers("C1") if "best sales" in shown(each)]
     world.expect("a schedule runs", shown((await world.answers(run["ts"]))[0]), "1,800.00")
     world.expect("its thread goes on", shown(await world.ask("Now tenfold", run)), "18,000.00")
