@@ -117,7 +117,7 @@ class Conversation:
         request = Request(platform="terminal", question=question, asked_at=time.time(), address={})
         with suppress(RedisError):  # answering meets the same fault, and explains it
             request = await self._services.responder.with_language(request)
-        language = request.question.language
+        language = request.question.fixed_language or "en"  # for an empty line, which has none
         if not ((command := command_in(question)) and command.erases):
             self._unsent = ()
         is_empty = not (text or question.files)
