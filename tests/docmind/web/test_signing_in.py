@@ -11,8 +11,14 @@ import aiohttp
 import pytest
 from joserfc.jwk import ECKey
 
+from bots.web.person import WebAddress
+from bots.web.sign_ins import SignIns
+from bots.web.transcripts import Transcripts
+from docmind.audit.log import AuditLog
+from docmind.queue.inbox import Inbox
+from docmind.web.guard import COOKIE
 from tests.support.browser import web_page
-from tests.support.service import configured, run, serving, until
+from tests.support.service import configured, run, serving, settings_from, until
 from tests.support.slack import SlackStandIn
 from tests.support.slack_rules import shown
 
@@ -24,7 +30,7 @@ workspaces = ["web:example.com"]
 [profiles.staff]
 [profiles.guests]
 users = ["web:guest@other.org"]
-groups = ["web:partners"]
+groups = ["web:partners", "slack:S1"]
 """
 
 
@@ -48,10 +54,11 @@ async def follow(session, link):
 
 async def test_links_and_the_provider_admit_only_whom_the_rules_name(env, provider, redis):
     async with SlackStandIn() as slack:
+        slack.groups = {"S1": ["U1"]}
         env = configured(env, RULES) | provider.env | slack.env
         async with web_page(env, "web", "--no-worker") as web, serving(env):
             await check_the_operators_link(web, env, redis)
-            await check_console(web, slack, redis)
+            await check_console(web, slack, redis, env)
             await check_the_provider(web, provider)
             assert web.link[-20:] not in web.log() and '"error"' not in web.log()
 
@@ -83,7 +90,7 @@ async def check_the_operators_link(web, env, redis):
         assert await is_in(operator, web)
 
 
-async def check_console(web, slack, redis):
+async def check_console(web, slack, redis, env):
     thread = await slack.mention("console")
     [refusal] = await until(lambda: slack.answers("C1", thread))
     assert "in a direct message" in shown(refusal) and "token" not in str(refusal)
@@ -97,6 +104,21 @@ async def check_console(web, slack, redis):
         await follow(person, link)
         await follow(other, link)
         assert (await is_in(person, web), await is_in(other, web)) == (True, False)
+        session = next(each.value for each in person.cookie_jar if each.key == COOKIE)
+
+    # What they ask on the page is answered by `serve`, under the rights of their Slack groups.
+    settings = settings_from(env)
+    signed_in = await SignIns(redis, settings).person(session)
+    request = signed_in.request("conversation", "1", "Who am I?")
+    await Inbox(redis, settings).submit(request)
+
+    async def answer():
+        turns = await Transcripts(redis, 60).turns(WebAddress.of(request))
+        return turns and turns[0].answer
+
+    assert "Who am I?" in (await until(answer)).text
+    [(_, entry, _)] = await AuditLog(redis, settings).get([request.question.id])
+    assert (entry.user, entry.profile) == ("slack:U1", "guests")
 
 
 async def check_the_provider(web, provider):
