@@ -19,13 +19,15 @@ def definition_of(tool: BaseTool | type[BaseModel], **overrides: str) -> Definit
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    """Leaves out that an optional argument may be null, and defaults that are empty."""
-    schema = dict(schema)
+    """Leaves out that an optional argument may be null, empty defaults, and repeated names."""
+    schema = {key: value for key, value in schema.items() if key not in ("title", "minLength")}
     if len(kinds := [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]) == 1:
         del schema["anyOf"]
-        schema = kinds[0] | schema
+        schema = _plain(kinds[0]) | schema
     if schema.get("default", "") in (None, "", [], (), {}):
         schema.pop("default", None)
     if "properties" in schema:
         schema["properties"] = {name: _plain(each) for name, each in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = _plain(schema["items"])
     return schema

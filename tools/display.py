@@ -17,7 +17,7 @@ _Names = Annotated[
 
 
 class ChartSpec(Frozen):
-    """A chart, by the names of a result's columns."""
+    """By column names. series splits y into groups (a heatmap's rows); y2 has its own axis."""
 
     kind: ChartKind
     x: str | None = None

@@ -29,4 +29,4 @@ def json_line(answer: Answer) -> str:
         "model_calls": answer.model_calls,
         "error": answer.error,
     }
-    return json_text(fields)
+    return json_text(fields | ({"options": answer.options} if answer.options else {}))
