@@ -17,7 +17,7 @@ from config.messages import Message
 from config.secrets import Redactor
 from docmind.audit.entry import AuditRecord
 from docmind.cli.doctor.command import all_checks
-from docmind.service.profile_choice import AccessDenied, profile_of
+from docmind.service.profile_choice import profile_of
 from docmind.web.backend import Backend, Viewer
 from graph.answer import Answer, Step
 from graph.context.question_matching import wording_of
@@ -112,13 +112,13 @@ class Oversight:
 
     async def covers(self, request: Request) -> bool:
         """Whether the admin's rights include those of the request's place, as they are now."""
-        if (sender := self._backend.senders.get(request.platform)) is None:
-            return self.covers_all  # its profile could be any
-        question = request.with_question(audience=await sender.audience(request)).question
-        try:
-            return profile_of(question, self._backend.settings.file) in self.profiles
-        except AccessDenied:
+        if self.covers_all or not (sender := self._backend.senders.get(request.platform)):
             return self.covers_all
+        try:
+            question = request.with_question(audience=await sender.audience(request)).question
+            return profile_of(question, self._backend.settings.file) in self.profiles
+        except Exception:  # the place has no access now, or its platform does not answer
+            return False
 
     async def checks(self, language: str) -> list[Check]:
         """The doctor's. A fault's details may name what a profile hides, so not all get them."""

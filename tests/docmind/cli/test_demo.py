@@ -51,7 +51,7 @@ async def test_it_serves_slack_too_and_leaves_no_process(env, model):
     async with SlackStandIn() as slack, spawned(env | slack.env, "demo", "--json", **pipes) as demo:
         thread = await slack.mention("How much did 华东 sell?")
         [answer] = await until(lambda: slack.answers("C1", thread), 120)
-        assert "5370.00" in shown(answer)
+        assert "5,370.00" in shown(answer)
         demo.stdin.write(b"tables\n")
         assert "orders" in json.loads(await demo.stdout.readline())["answer"]
         started = descendants(demo.pid)
