@@ -16,14 +16,14 @@ from config.access import Rights
 from config.settings import Settings
 from tests.support.servers import private_postgres
 from tests.support.shared import SHARED
-from tools.sql.availability import Availability
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.parsing.parser import parse_one
 from tools.sql.postgres.parsing.references import references
 from tools.sql.postgres.source import PostgresSource
 from tools.sql.schema.prompt_text import SchemaQuestion
 from tools.sql.sources import NamedSource, Sources, cited
-from tools.sql.sources_prompt import SourcesPrompt
+from tools.sql.sources.availability import Availability
+from tools.sql.sources.prompt_text import SourcesPrompt
 
 DATA = SHARED / "data" / "sql"
 TARGET = 0.95

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from tools.analysis.unusual import check_unusual
+from tools.analysis.anomalies.unusual import check_unusual
 from tools.results import Column, QueryResult
 
 WEEK = (1.1, 1.15, 1.1, 1.05, 1.0, 0.6, 0.5)

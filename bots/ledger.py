@@ -1,7 +1,8 @@
 """The names under which version 0.1 offered `bots.post_log`. Platforms written for it use them."""
 
-from bots.post_log import Post, RateLimited, Undeliverable
+from bots.post_log import Post, Undeliverable
 from bots.post_log import PostLog as Ledger
-from bots.post_log import retry_rate_limited as waiting_out
+from bots.retries import RateLimited
+from bots.retries import retry_rate_limited as waiting_out
 
 __all__ = ["Ledger", "Post", "RateLimited", "Undeliverable", "waiting_out"]

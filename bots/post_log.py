@@ -1,19 +1,13 @@
 """Makes a post safe to repeat, by writing down each attempt before it is made."""
 
 import hashlib
-import logging
-import math
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from redis.asyncio import Redis
-from tenacity import RetryCallState, retry, retry_if_exception
 
-T = TypeVar("T")
+from bots.retries import retry_rate_limited
 
-log = logging.getLogger(__name__)
-
-_LONG_WAIT_SECONDS = 30
 # Long enough that a worker which was suspended while posting can still find its duplicate.
 _KEEP_SECONDS = 3 * 24 * 60 * 60
 
@@ -31,35 +25,6 @@ return {{'', tries}}"""
 
 class Undeliverable(Exception):
     """The thread is gone or closed to the bot; trying again cannot help."""
-
-
-class RateLimited(Exception):
-    """The platform refused the call for now, so nothing was posted."""
-
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"rate limited for {seconds} s")
-        self.seconds = seconds
-
-
-async def retry_rate_limited(call: Callable[[], Awaitable[T]], longest: float = math.inf) -> T:
-    """Make the call again after each rate limit of up to `longest` seconds."""
-
-    def worth_waiting(error: BaseException) -> bool:
-        return isinstance(error, RateLimited) and error.seconds <= longest
-
-    @retry(retry=retry_if_exception(worth_waiting), wait=_seconds_asked_for)
-    async def attempt() -> T:
-        return await call()
-
-    return await attempt()
-
-
-def _seconds_asked_for(state: RetryCallState) -> float:
-    limit = state.outcome and state.outcome.exception()
-    assert isinstance(limit, RateLimited)
-    if limit.seconds > _LONG_WAIT_SECONDS:
-        log.warning("a call to the chat platform is %s", limit)
-    return limit.seconds
 
 
 class Post(NamedTuple):

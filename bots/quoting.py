@@ -40,7 +40,7 @@ def pipe_table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * width, *body))
 
 
-class PipeTable(NamedTuple):
+class QuotedTable(NamedTuple):
     """A table within a text."""
 
     start: int
@@ -49,7 +49,7 @@ class PipeTable(NamedTuple):
     whole: bool  # False if the text was cut within it, or right after it
 
 
-def pipe_tables_in(text: str) -> Iterator[PipeTable]:
+def pipe_tables_in(text: str) -> Iterator[QuotedTable]:
     """Reads back what `pipe_table` wrote."""
     for found in _PIPE_TABLE.finditer(text):
         header, _, *body = found[0].split("\n")
@@ -57,7 +57,7 @@ def pipe_tables_in(text: str) -> Iterator[PipeTable]:
             [cell.replace("\\|", "|").replace("<br>", "\n") for cell in line[2:-2].split(" | ")]
             for line in (header, *body)
         ]
-        yield PipeTable(*found.span(), rows, not text.startswith(f"\n{_CUT}", found.end()))
+        yield QuotedTable(*found.span(), rows, not text.startswith(f"\n{_CUT}", found.end()))
 
 
 def joined(parts: Iterable[str | None], separator: str = "\n") -> str:

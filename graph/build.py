@@ -14,7 +14,7 @@ from graph.context.prompt_builder import PromptBuilder
 from graph.control.remember import Remember
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
 from graph.control.report import Report
-from graph.control.schedule import Schedule
+from graph.control.schedule import ScheduleTool
 from graph.control.tool import ControlTool
 from graph.model.client import ModelClient
 from graph.nodes.abandon import abandon
@@ -51,7 +51,7 @@ def build_graph(
 
     assert resources.sources.thread
     conditions = Conditions(resources.sources.thread.duckdb, resources.sources.rights)
-    schedule = Schedule(results, conditions, settings.file.timezone, wait)
+    schedule = ScheduleTool(results, conditions, settings.file.timezone, wait)
     control_tools: list[ControlTool[Any]] = [
         AskUser(),
         CannotAnswer(),

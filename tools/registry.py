@@ -13,14 +13,14 @@ from tools.calculator import Calculate
 from tools.documents.library import Library
 from tools.documents.tool import QueryKnowledgeBase
 from tools.results import ResultStore
-from tools.sql.across_sources import across
-from tools.sql.availability import Availability
 from tools.sql.dbt.metrics.catalog import MetricCatalog
 from tools.sql.dbt.metrics.tool import QueryMetrics
 from tools.sql.lookup_tools import DescribeTables, FindValues
 from tools.sql.query_tool import QuerySqlDatabase
-from tools.sql.result_recorder import ResultRecorder
+from tools.sql.results.recorder import ResultRecorder
 from tools.sql.sources import NamedSource, Sources
+from tools.sql.sources.availability import Availability
+from tools.sql.sources.search import across
 from tools.web_search import SearchWeb
 
 SQL_TOOL = "query_sql_database"

@@ -13,7 +13,7 @@ from discord.http import Route
 from yarl import URL
 
 from bots.http.proxy import ProxyConnector
-from bots.post_log import RateLimited, retry_rate_limited
+from bots.retries import RateLimited, retry_rate_limited
 from config.errors import SetupError
 from config.settings import Settings
 

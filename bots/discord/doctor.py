@@ -17,7 +17,7 @@ from bots.discord.client import (
 )
 from bots.discord.setup import invite_link
 from bots.http.proxy import ProxyError
-from bots.post_log import RateLimited
+from bots.retries import RateLimited
 from config.checks import Check
 from config.settings import Settings
 

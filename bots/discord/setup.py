@@ -5,7 +5,7 @@ import discord
 
 from bots.discord import permissions
 from bots.discord.client import COMMAND_WAIT_SECONDS, PORTAL, BadDiscordToken, RestClient
-from bots.post_log import RateLimited
+from bots.retries import RateLimited
 from config.settings import Settings
 
 

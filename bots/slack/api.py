@@ -11,7 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from bots.post_log import RateLimited, Undeliverable, retry_rate_limited
+from bots.post_log import Undeliverable
+from bots.retries import RateLimited, retry_rate_limited
 from bots.slack import notices
 from config.errors import SetupError
 from config.settings import Settings

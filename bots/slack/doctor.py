@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Iterator
 
-from bots.post_log import RateLimited
+from bots.retries import RateLimited
 from bots.slack import notices
 from bots.slack.api import BadSlackToken, SlackApi, SlackRefusal, SlackUnavailable, attempt
 from bots.slack.receiving.transport import PATH

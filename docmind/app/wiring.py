@@ -52,9 +52,9 @@ from tools.registry import (
     reserved_names,
 )
 from tools.results import ResultStore
-from tools.sql.availability import Availability
 from tools.sql.engines import Engines
 from tools.sql.sources import Sources
+from tools.sql.sources.availability import Availability
 from tools.sql.thread.file_tables import FileTables
 from tools.sql.thread.source import ThreadTables
 from tools.user_tools.loading import own_tools

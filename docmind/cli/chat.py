@@ -60,18 +60,18 @@ class ChatOptions(NamedTuple):
 async def run_chat(options: ChatOptions) -> int:
     settings = start("database", "model")
     async with open_store(settings, report) as store, open_services(settings, store) as services:
-        await Conversation(services, options).hold()
+        await TerminalChat(services, options).hold()
     return 0
 
 
 async def run_ask(text: str, options: ChatOptions) -> int:
     settings = start("database", "model")
     async with open_store(settings, report) as store, open_services(settings, store) as services:
-        answer = await Conversation(services, options).ask(text.strip())
+        answer = await TerminalChat(services, options).ask(text.strip())
     return 1 if answer.error else 0
 
 
-class Conversation:
+class TerminalChat:
     """One thread in the terminal. It calls the Responder directly, with no inbox."""
 
     def __init__(self, services: Services, options: ChatOptions) -> None:

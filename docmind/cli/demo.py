@@ -12,7 +12,7 @@ from config.settings import Endpoint, Settings
 from docmind import sample
 from docmind.app.serve import Role, serve
 from docmind.app.wiring import Services, open_services
-from docmind.cli.chat import ChatOptions, Conversation
+from docmind.cli.chat import ChatOptions, TerminalChat
 from docmind.cli.runner import report, start
 from docmind.cli.web import WebOptions, listen, require_extra, serve_web
 from docmind.concurrency import in_background
@@ -42,7 +42,7 @@ async def run_demo(options: ChatOptions) -> int:
             report("Also serving the platforms whose tokens are set.")
             service = await stack.enter_async_context(in_background(_serve(settings, store)))
 
-        if not await Conversation(engine, options).hold() and service and not options.as_json:
+        if not await TerminalChat(engine, options).hold() and service and not options.as_json:
             if not service.done():
                 report("Still serving. Ctrl-C stops.")
             await service  # it returns only if serving failed

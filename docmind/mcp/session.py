@@ -43,7 +43,7 @@ _NO_MODEL = "ask needs a model, and none is set. Use the other tools, or set LLM
 _MOST_RESULTS = 50
 
 
-class Session:
+class McpSession:
     """The results of its direct calls are the tables r1, r2, … of the source `thread`."""
 
     def __init__(self, services: Services, profile: str, allow_costly: bool) -> None:

@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 from tools.daemon_threads import DaemonThreads
 
 if TYPE_CHECKING:
-    from docmind.mcp.session import Session
+    from docmind.mcp.session import McpSession
 
 T = TypeVar("T")
 
@@ -36,13 +36,13 @@ _SCHEMA = types.Resource(
 
 
 async def serve_stdio(
-    open_session: Callable[["asyncio.Future[Session]"], Coroutine[Any, Any, None]],
+    open_session: Callable[["asyncio.Future[McpSession]"], Coroutine[Any, Any, None]],
 ) -> None:
     """Runs until the input ends. `open_session` sets the future, and runs until cancelled."""
-    ready: asyncio.Future[Session] = asyncio.get_running_loop().create_future()
+    ready: asyncio.Future[McpSession] = asyncio.get_running_loop().create_future()
     calls: set[asyncio.Task[Any]] = set()
 
-    async def with_session(work: Callable[["Session"], Awaitable[T]]) -> T:
+    async def with_session(work: Callable[["McpSession"], Awaitable[T]]) -> T:
         # The SDK cancels a handler again at every await. In a task of its own, a cancelled call
         # can still stop its query and write its audit record.
         task = asyncio.ensure_future(work(await asyncio.shield(ready)))

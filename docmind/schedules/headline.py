@@ -9,8 +9,8 @@ from config.messages import Message
 from docmind.schedules.figures import Figures, plain
 from graph import notices
 from graph.language import Language
-from graph.schedules.condition import Verdict
-from tools.analysis.unusual import Assessment
+from graph.schedules.condition import ConditionResult
+from tools.analysis.anomalies.unusual import Assessment
 from tools.presentation.formats import NumberFormat
 from tools.presentation.numbers import number_text, places_for
 from tools.text import shorten
@@ -46,7 +46,7 @@ class Headline:
     def digest(self) -> str:
         return self._text("⚠️ " * bool(self.failure), self._failure())
 
-    def alert(self, condition: str, verdict: Verdict, held: bool | None) -> str:
+    def alert(self, condition: str, verdict: ConditionResult, held: bool | None) -> str:
         """`held` is what the last check that worked found."""
         language, condition = self.language, notices.code(shorten(condition, 200))
         if verdict.holds is None:

@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import ToolException
 from redis.exceptions import RedisError
 
 from bots import notices
 from bots.platform import Request
 from bots.rendering.text import printable, utf16_length
 from config.messages import Message
+from docmind.schedules import alerts
 from docmind.schedules.figures import Figures
 from docmind.schedules.headline import MOST_CHARS, Headline
 from docmind.service.profile_agent import ProfileAgent
@@ -27,8 +27,8 @@ from docmind.service.responder import Attempt, Responder
 from docmind.storage.schedules import Baseline, LastRun, RunOutcome, Schedule, Schedules
 from graph.answer import Answer, Step
 from graph.context.result_names import result_id_of
-from graph.question import Found, Question, Remark, Rerun
-from graph.schedules.condition import Conditions, Verdict
+from graph.question import Found, Question, Remark
+from graph.schedules.condition import Conditions
 from graph.schedules.found import FOLLOW_UP, found_in
 from graph.state import TurnContext
 from tools.results import QueryResult, ResultStore
@@ -141,11 +141,12 @@ class ScheduledRuns:
         holds = before.holds if before else None
         outcome: RunOutcome
         if rerun.only_if:
-            verdict = await self._verdict(rerun, question, agent, fetched)
-            outcome = "failed" if verdict.holds is None else "holds" if verdict.holds else "clear"
-            # Before its first run an alert counts as clear, so one that holds at once posts.
-            is_news = outcome != (before.outcome if before else "clear")
-            text = headline.alert(rerun.only_if, verdict, holds) if is_news else ""
+            conditions = Conditions(self.duckdb, agent.rights)
+            last = fetched.results.get(len(rerun.to_run) - 1)
+            verdict = await alerts.judge(conditions, rerun, last, fetched.failure, language)
+            outcome = alerts.outcome_of(verdict)
+            posts = alerts.should_post(outcome, before)
+            text = headline.alert(rerun.only_if, verdict, holds) if posts else ""
             holds = holds if verdict.holds is None else verdict.holds
         else:
             empty = rerun.only_with_rows and not any(r.rows for r in fetched.results.values())
@@ -173,19 +174,6 @@ class ScheduledRuns:
         return LastRun(
             id=question.id, at=now, outcome=outcome, holds=holds, baseline=baseline, found=found
         )
-
-    async def _verdict(
-        self, rerun: Rerun, question: Question, agent: ProfileAgent, fetched: Fetched
-    ) -> Verdict:
-        if (result := fetched.results.get(len(rerun.to_run) - 1)) is None:
-            return Verdict(None, fetched.failure)
-        if rerun.clear_without_rows and not result.rows:
-            return Verdict(False)
-        try:
-            conditions = Conditions(self.duckdb, agent.rights)
-            return await conditions.judge(rerun.only_if or "", result, question.language)
-        except ToolException as error:
-            return Verdict(None, str(error))
 
     async def _comment(
         self, question: Question, agent: ProfileAgent, found: Found, context: TurnContext

@@ -8,8 +8,8 @@ from bots.rendering.text import one_line
 from config.messages import Message, translate
 from graph.language import Language
 from tools.sql.schema import Schema
-from tools.sql.schema.sensitive_columns import is_private
 from tools.sql.schema.tables import Table
+from tools.sql.schema.values.sensitive_columns import is_private
 from tools.sql.sources import Sources
 from tools.text import shorten
 

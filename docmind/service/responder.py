@@ -18,7 +18,7 @@ from docmind.queue.leases import Lease, LeaseLost
 from docmind.service.chat_commands import Command, Commands, command_in
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.profile_choice import AccessDenied, profile_of
-from docmind.service.thread_files import FileSource, Reader, Reading, ThreadFiles
+from docmind.service.thread_files import FileSource, FilesRead, Reader, ThreadFiles
 from docmind.service.token_budget import Budget
 from docmind.storage.answers import AnswerStore
 from docmind.storage.schedules import side_thread_id
@@ -150,7 +150,7 @@ class Responder:
         self, attempt: Attempt, context: TurnContext, source: FileSource | None
     ) -> Answer:
         """Reads the question's files first, and puts what went wrong ahead of the answer."""
-        question, reading = attempt.request.question, Reading()
+        question, reading = attempt.request.question, FilesRead()
         language, command, profile_agent = question.language, attempt.command, self._agent(attempt)
         rights, offered = profile_agent.rights, profile_agent.prompt_builder.parameters
         reader = Reader(rights, tables=SQL_TOOL in offered, documents=DOCUMENTS_TOOL in offered)

@@ -70,7 +70,7 @@ class Reader(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class FilesRead:
     """What came of reading a question's files."""
 
     read: tuple[SharedFile, ...] = ()  # under the names by which they are cited
@@ -95,7 +95,7 @@ class ThreadFiles:
 
     async def read(
         self, question: Question, source: FileSource, lease: Lease, reader: Reader
-    ) -> Reading:
+    ) -> FilesRead:
         """Safe to repeat. A file that fails becomes a notice, and the others are still read."""
         language, read, notices = question.language, [], []
         loader = TableLoader(self._tables, question.thread_id, reader.rights, lease.check)
@@ -124,7 +124,7 @@ class ThreadFiles:
                 notices.append(f"{WARNING} {_ABOUT_FILE(language, name=name, why=why)}")
         if source.progress:
             source.progress.thinking()
-        return Reading(tuple(read), tuple(dict.fromkeys(notices)))
+        return FilesRead(tuple(read), tuple(dict.fromkeys(notices)))
 
     async def read_pasted(self, question: Question, lease: Lease, reader: Reader) -> Question:
         """Safe to repeat. The question that it returns names the tables."""

@@ -26,7 +26,7 @@ from tools.registry import (
 )
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
-from tools.sql.sources_prompt import SourcesPrompt
+from tools.sql.sources.prompt_text import SourcesPrompt
 from tools.sql.thread.prompt_text import describe_files
 
 _SCHEMA_SHARE = 0.48

@@ -14,10 +14,10 @@ from graph.control.tool import ControlTool
 from graph.language import Language
 from graph.nodes.confirm import pause
 from graph.question import Question, Rerun
-from graph.schedules.condition import Conditions, Verdict
+from graph.schedules.condition import ConditionResult, Conditions
 from graph.schedules.fixed_dates import fixed_dates
 from graph.schedules.plan import Plan, Trial
-from graph.schedules.queries import Subject, subject_of, to_repeat
+from graph.schedules.queries import ResultsToRepeat, results_to_repeat, to_repeat
 from graph.schedules.timing import BadTiming, Timing
 from graph.state import State, TurnContext, Update
 from tools.results import QueryResult, ResultStore
@@ -72,7 +72,7 @@ class ScheduleArguments(BaseModel):
 
 
 @dataclass(frozen=True)
-class Schedule(ControlTool[ScheduleArguments]):
+class ScheduleTool(ControlTool[ScheduleArguments]):
     """Shows the schedule, and pauses. The `save_schedule` node saves it after a yes."""
 
     name = "schedule"
@@ -96,7 +96,7 @@ class Schedule(ControlTool[ScheduleArguments]):
         """A doubt goes back to the model once. If it stays, the confirmation points it out."""
         history, language = state["history"], state["history"].language
         timing = self._timing(arguments, language)
-        subject = await subject_of(state, self.results, alert=bool(arguments.only_if))
+        subject = await results_to_repeat(state, self.results, alert=bool(arguments.only_if))
         plan, verdict, trial = await self._plan(arguments, timing, subject, state, context)
         doubts = _doubts(plan, verdict, language)
         mend = _MEND.format(doubts=" ".join(doubts))
@@ -121,10 +121,10 @@ class Schedule(ControlTool[ScheduleArguments]):
         self,
         arguments: ScheduleArguments,
         timing: Timing,
-        subject: Subject,
+        subject: ResultsToRepeat,
         state: State,
         context: TurnContext,
-    ) -> tuple[Plan, Verdict | None, Trial]:
+    ) -> tuple[Plan, ConditionResult | None, Trial]:
         language, condition = state["history"].language, arguments.only_if or None
         # A model that may not see the rows has nothing to say about them.
         sees_rows = self.conditions.rights.send_rows_to_model
@@ -144,7 +144,10 @@ class Schedule(ControlTool[ScheduleArguments]):
             trial = await context.trial_run(run, arguments.channel or None, language)
         verdict = await self._judge(condition, trial.results[-1], language) if condition else None
         if verdict and verdict.holds is None and not trial.results[-1].rows:
-            run, verdict = run.model_copy(update={"clear_without_rows": True}), Verdict(False)
+            run, verdict = (
+                run.model_copy(update={"clear_without_rows": True}),
+                ConditionResult(False),
+            )
         plan = Plan(
             question=shorten(" ".join(arguments.title.split()), _MOST_TITLE_CHARS),
             timing=timing,
@@ -163,7 +166,9 @@ class Schedule(ControlTool[ScheduleArguments]):
             raise ToolException(_TOO_OFTEN(language))
         return timing
 
-    async def _judge(self, condition: str, result: QueryResult, language: Language) -> Verdict:
+    async def _judge(
+        self, condition: str, result: QueryResult, language: Language
+    ) -> ConditionResult:
         try:
             return await self.conditions.judge(condition, result, language)
         except ToolException as error:
@@ -175,7 +180,7 @@ def _statements(plan: Plan) -> list[str]:
     return list(dict.fromkeys(step.sql for query in plan.run.to_run for step in query.chain()))
 
 
-def _doubts(plan: Plan, verdict: Verdict | None, language: Language) -> list[str]:
+def _doubts(plan: Plan, verdict: ConditionResult | None, language: Language) -> list[str]:
     """Why the schedule may not do what was meant."""
     doubts = []
     if dates := fixed_dates("\n".join([*_statements(plan), plan.run.only_if or ""])):
@@ -185,7 +190,9 @@ def _doubts(plan: Plan, verdict: Verdict | None, language: Language) -> list[str
     return doubts
 
 
-def _proposal(plan: Plan, verdict: Verdict | None, doubts: list[str], language: Language) -> str:
+def _proposal(
+    plan: Plan, verdict: ConditionResult | None, doubts: list[str], language: Language
+) -> str:
     title, when = notices.code(plan.question), plan.describe(language)
     opening = [(_ALERT if verdict else _DIGEST)(language, title=title, when=when)]
     if verdict and verdict.holds is not None:

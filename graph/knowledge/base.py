@@ -14,7 +14,7 @@ from graph.context.history import tokens
 from graph.context.question_matching import wording_of, words_of
 from graph.knowledge.notes import Note, NoteStore
 from graph.knowledge.search import SemanticIndex, keyword_scores
-from graph.knowledge.standing import Fact, Standing, standing
+from graph.knowledge.standing import KnowledgeEntry, Standing, standing
 from graph.knowledge.verified import VerifiedQuery, VerifiedStore
 from graph.knowledge.visibility import Visibility
 
@@ -154,7 +154,9 @@ class Knowledge:
         ]
 
 
-async def _best(question: str, facts: Sequence[Fact], index: SemanticIndex | None) -> list[str]:
+async def _best(
+    question: str, facts: Sequence[KnowledgeEntry], index: SemanticIndex | None
+) -> list[str]:
     if not (facts and question.strip()):
         return []
     by_words = keyword_scores(question, [each.line for each in facts])
@@ -171,7 +173,7 @@ async def _best(question: str, facts: Sequence[Fact], index: SemanticIndex | Non
     return sorted(scores, key=lambda line: -scores[line])[:_MOST_FOUND]
 
 
-def _texts(fact: Fact) -> list[str]:
+def _texts(fact: KnowledgeEntry) -> list[str]:
     """A question may paraphrase a term's name as well as its definition."""
     return [*fact.names, fact.line]
 

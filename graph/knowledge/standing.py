@@ -21,7 +21,7 @@ _UNKNOWN = (
 )
 
 
-class Fact(NamedTuple):
+class KnowledgeEntry(NamedTuple):
     """A glossary term or a note."""
 
     line: str  # as the model reads it
@@ -29,12 +29,12 @@ class Fact(NamedTuple):
     names: tuple[str, ...] = ()  # a term and its synonyms
 
     @classmethod
-    def of_term(cls, name: str, term: Term) -> "Fact":
+    def of_term(cls, name: str, term: Term) -> "KnowledgeEntry":
         also = f" (also: {', '.join(term.also)})" if term.also else ""
         return cls(" ".join(f"{name}{also}: {term.means}".split()), term.means, (name, *term.also))
 
     @classmethod
-    def of_note(cls, note: Note) -> "Fact":
+    def of_note(cls, note: Note) -> "KnowledgeEntry":
         return cls(" ".join(f"Note {note.id}: {note.text}".split()), note.text)
 
 
@@ -42,13 +42,13 @@ class Standing(NamedTuple):
     """One profile's written knowledge, less what it may not be told."""
 
     text: str = ""  # for the prompt's stable start
-    terms: tuple[Fact, ...] = ()  # the whole glossary
-    rest: tuple[Fact, ...] = ()  # the terms and notes that `text` has no room for
+    terms: tuple[KnowledgeEntry, ...] = ()  # the whole glossary
+    rest: tuple[KnowledgeEntry, ...] = ()  # the terms and notes that `text` has no room for
     withheld: tuple[str, ...] = ()  # for the operator only: what names something hidden
 
-    def terms_in(self, question: str) -> list[Fact]:
+    def terms_in(self, question: str) -> list[KnowledgeEntry]:
         """The terms that the question names, and those that their definitions name."""
-        found: dict[Fact, None] = {}
+        found: dict[KnowledgeEntry, None] = {}
         texts = [question]
         for text in texts:
             said, folded = set(words_of(text)), wording_of(text)
@@ -67,14 +67,14 @@ def standing(
     if hidden is None:
         return Standing(_UNKNOWN if written or file.glossary or notes else "")
     instructions, withheld = hidden.without(written)
-    terms, rules = list[Fact](), list[Fact]()
+    terms, rules = list[KnowledgeEntry](), list[KnowledgeEntry]()
     for name, term in file.glossary.items():
-        fact = Fact.of_term(name, term)
+        fact = KnowledgeEntry.of_term(name, term)
         if hidden.in_definition(fact.text) or any(map(hidden.in_prose, fact.names)):
             withheld.append(fact.line)
         else:
             terms.append(fact)
-    for fact in map(Fact.of_note, notes):
+    for fact in map(KnowledgeEntry.of_note, notes):
         if hidden.in_prose(fact.text):
             withheld.append(fact.line)
         else:
@@ -100,7 +100,7 @@ def standing(
     )
 
 
-def _size(facts: Sequence[Fact]) -> int:
+def _size(facts: Sequence[KnowledgeEntry]) -> int:
     return sum(tokens(each.line) - tokens("") + 1 for each in facts)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from config.access import THREAD_SOURCE
 from tools.results import Query
-from tools.sql.availability import Availability
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.hidden_names import HiddenNames, compare
+from tools.sql.plan_check import PlanCheck
 from tools.sql.schema import Schema
 from tools.sql.sources import Sources
-from tools.sql.stored_sql import PlanCheck
+from tools.sql.sources.availability import Availability
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from graph.context.prompts import without_possible_terms
 from graph.context.result_names import result_names
 from graph.control.remember import offer_text
 from graph.control.replies import AskUser, CannotAnswer, StaySilent
-from graph.control.schedule import Schedule
+from graph.control.schedule import ScheduleTool
 from graph.control.tool import completed_control_call
 from graph.grounding.citations import Cited, cited_in
 from graph.grounding.earlier_results import drawn_on
@@ -115,7 +115,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     last = AIMessage(answer.text, additional_kwargs=reasoning)
     kept = without_refused([*work, last], steps) if question.rerun else [*work, last]
     turn = Turn.of(kept, question.text, trusted=not answer.unverified)
-    if answer.result_ids and ended_by != Schedule.name:  # that tool has chosen among them
+    if answer.result_ids and ended_by != ScheduleTool.name:  # that tool has chosen among them
         shown = Shown(question=question.text, result_ids=answer.result_ids, titles=answer.titles)
         history = history.model_copy(update={"shown": shown})
     return await runtime.context.record(

@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 
 from config.messages import Message
 from graph.answer import Step
-from graph.control.schedule import CANNOT_POST_HERE, Schedule, ScheduleArguments
+from graph.control.schedule import CANNOT_POST_HERE, ScheduleArguments, ScheduleTool
 from graph.schedules.plan import ScheduleStore, TooManySchedules
 from graph.state import State, TurnContext, Update
 
@@ -45,7 +45,7 @@ def is_schedule_command(text: str) -> bool:
 class ProposeSchedule:
     """The `propose_schedule` node. It calls the tool for `schedule: CRON`, with no model call."""
 
-    tool: Schedule
+    tool: ScheduleTool
     turned_off: bool
 
     async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:

@@ -26,7 +26,7 @@ from graph.state import Marked, State, TurnContext, failed_queries, lacks_eviden
 from tools.registry import CALCULATOR_TOOL
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.schema.facts import without_rough_figures
+from tools.sql.schema.values.facts import without_rough_figures
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
 _SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)

@@ -15,7 +15,7 @@ from config.access import Rights
 from config.messages import Message
 from graph import notices
 from graph.language import Language
-from tools.analysis.unusual import Assessment, check_unusual
+from tools.analysis.anomalies.unusual import Assessment, check_unusual
 from tools.results import Column, QueryResult
 from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import UnreadableFile
@@ -34,7 +34,7 @@ _TOO_SHORT = Message("The series has too little history to tell what is usual.")
 _NO_LATEST = Message("The series has no value for its latest complete period.")
 
 
-class Verdict(NamedTuple):
+class ConditionResult(NamedTuple):
     """Whether a condition holds. `holds` is None if that cannot be told, and `why` says why."""
 
     holds: bool | None
@@ -50,13 +50,15 @@ class Conditions:
     duckdb: DuckDB
     rights: Rights
 
-    async def judge(self, condition: str, result: QueryResult, language: Language) -> Verdict:
+    async def judge(
+        self, condition: str, result: QueryResult, language: Language
+    ) -> ConditionResult:
         """A condition holds if it is true for any row, or as an aggregate of all the rows.
 
         Raises ToolException if the condition does not fit the result's columns.
         """
         if cut_off := result.lineage.cut_off:  # it was computed from only a part of some rows
-            return Verdict(None, _CUT_OFF(language, rows=min(cut_off.values())))
+            return ConditionResult(None, _CUT_OFF(language, rows=min(cut_off.values())))
         is_column = any(each.name.lower() == condition.lower() for each in result.columns)
         if not is_column and (unusual := _UNUSUAL.fullmatch(condition)):
             return self._unusual(result, unusual[1], language)
@@ -66,14 +68,14 @@ class Conditions:
         truths = [_TRUTH[row[0]] for row in answers.rows]
         by_row = len(answers.columns) > 1
         if by_row and (true := [row for row in answers.rows if _TRUTH[row[0]]]):
-            return Verdict(True, rows=tuple(sorted(int(row[-1] or 0) for row in true)))
+            return ConditionResult(True, rows=tuple(sorted(int(row[-1] or 0) for row in true)))
         if result.truncated or answers.truncated:
-            return Verdict(None, _CUT_OFF(language, rows=len(result.rows)))
+            return ConditionResult(None, _CUT_OFF(language, rows=len(result.rows)))
         if any(truths):
-            return Verdict(True)
+            return ConditionResult(True)
         if not truths or None in truths:
-            return Verdict(None, (_NULL if result.rows else _NO_ROWS)(language))
-        return Verdict(False)
+            return ConditionResult(None, (_NULL if result.rows else _NO_ROWS)(language))
+        return ConditionResult(False)
 
     async def _evaluate(self, condition: str, result: QueryResult) -> QueryResult:
         """Each row's truth value and number, or the one truth value of an aggregate."""
@@ -96,7 +98,9 @@ class Conditions:
                 await source.validate(f"SELECT ({condition}\n) FROM result")
             )
 
-    def _unusual(self, result: QueryResult, name: str | None, language: Language) -> Verdict:
+    def _unusual(
+        self, result: QueryResult, name: str | None, language: Language
+    ) -> ConditionResult:
         if name:
             numbers = {n: each for n, each in enumerate(result.columns) if each.kind == "number"}
             others = {n for n, each in numbers.items() if each.name.lower() != name.lower()}
@@ -112,6 +116,6 @@ class Conditions:
         now = datetime.now(ZoneInfo(self.duckdb.settings.file.timezone))
         found = check_unusual(result, now)
         if found.outcome in ("usual", "unusual"):
-            return Verdict(found.outcome == "unusual", assessment=found)
+            return ConditionResult(found.outcome == "unusual", assessment=found)
         why = _NO_LATEST if found.outcome == "no_recent_data" else _TOO_SHORT
-        return Verdict(None, why(language))
+        return ConditionResult(None, why(language))

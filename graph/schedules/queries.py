@@ -18,7 +18,7 @@ _NOTHING = Message(
 )
 
 
-class Subject(NamedTuple):
+class ResultsToRepeat(NamedTuple):
     """The "this" of "post this every Monday"."""
 
     results: tuple[QueryResult, ...]
@@ -27,7 +27,7 @@ class Subject(NamedTuple):
     fresh: bool  # the results are from this turn
 
 
-async def subject_of(state: State, store: ResultStore, alert: bool) -> Subject:
+async def results_to_repeat(state: State, store: ResultStore, alert: bool) -> ResultsToRepeat:
     """This turn's results, or else those of the latest answer. Raises ToolException.
 
     Look-ups that people were not shown are left out, unless an alert's condition is on one.
@@ -52,7 +52,7 @@ async def subject_of(state: State, store: ResultStore, alert: bool) -> Subject:
                     raise ToolException(why(history.language))
             named = tuple(titles[n] for n in kept) if titles and all(titles) else ()
             chosen = tuple(results[n] for n in kept)
-            return Subject(chosen, tuple(ids[n] for n in kept), named, fresh=number == 0)
+            return ResultsToRepeat(chosen, tuple(ids[n] for n in kept), named, fresh=number == 0)
     raise ToolException(_NOTHING(history.language))
 
 

@@ -5,7 +5,8 @@ from itertools import count
 
 import pytest
 
-from bots.post_log import Post, PostLog, RateLimited
+from bots.post_log import Post, PostLog
+from bots.retries import RateLimited
 
 
 class Channel:

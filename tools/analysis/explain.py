@@ -10,20 +10,20 @@ from typing import Protocol
 
 from langchain_core.tools import ToolException
 
-from tools.analysis.caveats import caveats
+from tools.analysis.attribution.contributions import measured, part_of, whole_change
+from tools.analysis.attribution.ranking import Ranking, rank
+from tools.analysis.attribution.shown_parts import shown_parts
+from tools.analysis.fetching.periods import parse_periods
+from tools.analysis.fetching.queries import Queries, Sizes
+from tools.analysis.fetching.rows import RowSource, SourceColumn
+from tools.analysis.fetching.totals import Breakdown
 from tools.analysis.findings import Caveat, Explanation, Findings
-from tools.analysis.measure_names import measure_name
-from tools.analysis.parts import measured, part_of, whole_change
-from tools.analysis.periods import parse_periods
-from tools.analysis.queries import Queries, Sizes
-from tools.analysis.ranking import Ranking, rank
-from tools.analysis.rows import Field, RowSource
-from tools.analysis.shown_parts import shown_parts
-from tools.analysis.totals import Breakdown
+from tools.analysis.reporting.caveats import caveats
+from tools.analysis.reporting.measure_names import measure_name
 from tools.results import QueryResult
 from tools.sql.errors import QueryFailed
 from tools.sql.schema import Schema
-from tools.sql.schema.sensitive_columns import without_private
+from tools.sql.schema.values.sensitive_columns import without_private
 
 _MOST_DIMENSIONS = 24
 _MOST_SAMPLED = 100
@@ -111,7 +111,7 @@ class Analysis:
         fields = self._named or sorted(suitable, key=lambda field: field.is_integer)
         sampled, unsampled = fields[:_MOST_SAMPLED], fields[_MOST_SAMPLED:]
         # Without a sample, an integer code cannot be told from a quantity.
-        sizes: dict[Field, int | None] = {
+        sizes: dict[SourceColumn, int | None] = {
             f: None for f in sampled if self._named or not f.is_integer
         }
         if len(sampled) > bool(self._named):
@@ -180,7 +180,7 @@ class Analysis:
         )
 
 
-def _is_short(field: Field, rows: int, values: int) -> bool:
+def _is_short(field: SourceColumn, rows: int, values: int) -> bool:
     """Whether the sample shows a short list of values, and not a quantity or free text."""
     most = _MOST_INTEGER_VALUES if field.is_integer else _MOST_TEXT_VALUES
     return values <= most and (values <= 20 or values <= rows / 2)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal
 
 from config.messages import Message
-from tools.analysis.periods import Period
+from tools.analysis.fetching.periods import Period
 
 MeasureKind = Literal["sum", "ratio", "distinct", "other"]
 # "untested" is for too few rows, or a measure such as a median, whose noise sums do not tell.
@@ -13,7 +13,7 @@ Verdict = Literal["cause", "spread_evenly", "within_noise", "untested", "no_data
 
 
 @dataclass(frozen=True)
-class Part:
+class Contribution:
     """One value of one dimension, or all of its other values together."""
 
     dimension: str
@@ -39,7 +39,7 @@ class Part:
 class Cause:
     """A part that moved differently from the rest, by more than chance allows."""
 
-    part: Part
+    part: Contribution
     effect: Literal["amount", "mix", "rate"]
     surprise: float  # in standard errors
     rest_before: Decimal | None  # the measure over all the other values
@@ -81,6 +81,6 @@ class Explanation:
     periods: tuple[Period, Period]
     name: Message | str  # of the measure, for people
     # A list for each dimension, the likeliest first. Each adds up, if the measure does.
-    parts: tuple[list[Part], ...]
-    inside: list[Part]  # the top cause split once more, and then all that is outside it
+    parts: tuple[list[Contribution], ...]
+    inside: list[Contribution]  # the top cause split once more, and then all that is outside it
     looked_inside: bool

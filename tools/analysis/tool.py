@@ -12,18 +12,18 @@ from langchain_core.tools import ArgsSchema, ToolException
 from pydantic import BaseModel, Field, InstanceOf
 
 from config.messages import Message
-from tools.analysis.rows import suggestion
-from tools.analysis.table import columns_of, display_of, rows_of
-from tools.analysis.wording import describe
+from tools.analysis.fetching.rows import suggestion
+from tools.analysis.reporting.table import columns_of, display_of, rows_of
+from tools.analysis.reporting.wording import describe
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
 from tools.results import QueryResult
-from tools.sql.availability import naming_outages
 from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
 from tools.sql.errors import Costly, QueryFailed
-from tools.sql.result_recorder import ResultRecorder
+from tools.sql.results.recorder import ResultRecorder
 from tools.sql.source import DataSource, QueryRun
 from tools.sql.sources import Sources
+from tools.sql.sources.availability import naming_outages
 
 _SQLGLOT_NAMES = {"PostgreSQL": "postgres", "MariaDB": "mysql"}  # the others are in lower case
 _METRIC = re.compile(r"\s*([\w:-]+)(?:\s+AS\s.*)?\s*", re.IGNORECASE)

@@ -27,14 +27,14 @@ class ChartPlan(NamedTuple):
     y2: tuple[int, ...] = ()
 
 
-class Measure(NamedTuple):
+class PlottedValues(NamedTuple):
     """A column's values. None is a gap."""
 
     values: tuple[float | None, ...]
     is_duration: bool  # then they are seconds
 
 
-def measure_of(result: QueryResult, index: int) -> Measure | None:
+def measure_of(result: QueryResult, index: int) -> PlottedValues | None:
     """None unless the column holds numbers or durations. MySQL's durations come as text."""
     column, cells = result.columns[index], cells_of(result, index)
     known = {cell for cell in cells if cell is not None}
@@ -49,7 +49,7 @@ def measure_of(result: QueryResult, index: int) -> Measure | None:
     if not column.is_amount and len(values) < len(known):
         return None
     values = {cell: value for cell, value in values.items() if abs(value) < 1e100}
-    return Measure(tuple(map(values.get, cells)), is_duration) if values else None
+    return PlottedValues(tuple(map(values.get, cells)), is_duration) if values else None
 
 
 def lacks_its_chart(result: QueryResult) -> bool:
@@ -155,13 +155,13 @@ def _is_amount(result: QueryResult, index: int) -> bool:
     return column.type == "interval"
 
 
-def _measure(result: QueryResult, index: int) -> Measure:
+def _measure(result: QueryResult, index: int) -> PlottedValues:
     if measure := measure_of(result, index):
         return measure
     raise Unusable(f'"{result.columns[index].name}" holds no numbers or durations to draw')
 
 
-def _check_units(result: QueryResult, axis: dict[int, Measure]) -> None:
+def _check_units(result: QueryResult, axis: dict[int, PlottedValues]) -> None:
     formats = formats_of(result)
     units = {(formats[x].style, formats[x].currency) for x in axis if x in formats}
     if len(units) > 1 or len({each.is_duration for each in axis.values()}) > 1:

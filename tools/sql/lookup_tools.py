@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from tools.async_tool import AsyncTool
 from tools.sql.schema import Schema
 from tools.sql.schema.prompt_text import describe_within, size
-from tools.sql.schema.stored_values import StoredValues
 from tools.sql.schema.table_picking import ranked
 from tools.sql.schema.tables import Table, quoted
 from tools.sql.schema.terms import nearest
+from tools.sql.schema.values.stored_values import StoredValues
 from tools.sql.source import DataSource
 
 _MOST_TABLES = 6

@@ -12,13 +12,13 @@ from pydantic import BaseModel, Field, InstanceOf
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
 from tools.display import ChartSpec, Display, FileKind
-from tools.sql.across_sources import with_source_argument
-from tools.sql.availability import naming_outages
-from tools.sql.empty_results import found_nothing, missed_filters
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.result_recorder import ResultRecorder
+from tools.sql.results.empty import found_nothing, missed_filters
+from tools.sql.results.recorder import ResultRecorder
 from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
+from tools.sql.sources.availability import naming_outages
+from tools.sql.sources.search import with_source_argument
 
 _FENCED = re.compile(
     r"```(?:(?:postgres(?:ql)?|(?:p?g?|my)sql)\b)?(.*)```", re.DOTALL | re.IGNORECASE

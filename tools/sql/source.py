@@ -13,8 +13,8 @@ from config.checks import Check
 from tools.results import QueryResult
 from tools.sql.errors import Costly
 from tools.sql.schema import Schema
-from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.values.row_sample import RowSample
 
 
 @dataclass(frozen=True)

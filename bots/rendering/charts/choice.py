@@ -8,7 +8,7 @@ from bots.rendering.charts.building import build_chart, given_waterfall, in_orde
 from bots.rendering.charts.chart import Chart
 from bots.rendering.charts.columns import Labels, joined, labels_of, names_a_period, without_total
 from graph.language import Language
-from tools.presentation.chart_plan import ChartPlan, Measure, measure_of, plan_chart
+from tools.presentation.chart_plan import ChartPlan, PlottedValues, measure_of, plan_chart
 from tools.presentation.columns import ID, Unusable
 from tools.presentation.formats import formats_of
 from tools.results import QueryResult
@@ -61,7 +61,7 @@ def suitable_chart(
 
 def _roles(
     result: QueryResult, language: Language
-) -> tuple[list[tuple[int, Labels]], dict[int, Measure]]:
+) -> tuple[list[tuple[int, Labels]], dict[int, PlottedValues]]:
     """The columns that tell the rows apart, the finest time first, and those that measure."""
     named, measures = [], {}
     for index, column in enumerate(result.columns):
@@ -102,7 +102,9 @@ def _is_grid(axis: Labels, group: Labels) -> bool:
     return _unique(pairs) and across < len(pairs) >= across * len(set(group.texts)) / 2
 
 
-def _comparable(result: QueryResult, measures: dict[int, Measure], first: int) -> tuple[int, ...]:
+def _comparable(
+    result: QueryResult, measures: dict[int, PlottedValues], first: int
+) -> tuple[int, ...]:
     """`first`, and the measures of its unit and scale."""
     size, formats = size_of(measures[first].values), formats_of(result)
     alike = (

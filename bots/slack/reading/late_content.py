@@ -12,8 +12,8 @@ import time
 from redis.asyncio import Redis
 
 from bots.platform import Request
-from bots.post_log import RateLimited
 from bots.quoting import MessageExtras
+from bots.retries import RateLimited
 from bots.slack.address import SlackAddress
 from bots.slack.api import SlackApi, SlackRefusal, SlackUnavailable, attempt
 from bots.slack.reading.content import extras_of

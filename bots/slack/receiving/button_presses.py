@@ -9,7 +9,7 @@ from redis.asyncio import Redis
 
 from bots.notices import PRESS_FAILED
 from bots.platform import OPTIONS, Action, Attachment, Ingress, Reply, Request
-from bots.post_log import RateLimited, retry_rate_limited
+from bots.retries import RateLimited, retry_rate_limited
 from bots.slack import notices
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, attempt, call

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 
 from bots.platform import Request
-from bots.post_log import PostLog, RateLimited
+from bots.post_log import PostLog
+from bots.retries import RateLimited
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, attempt
 from bots.slack.sending import layout

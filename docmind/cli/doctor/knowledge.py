@@ -7,8 +7,8 @@ from config.file import ConfigFile
 from graph.knowledge.notes import NoteStore
 from graph.knowledge.standing import standing
 from graph.knowledge.visibility import Visibility
-from tools.sql.availability import Availability
 from tools.sql.engines import Engines
+from tools.sql.sources.availability import Availability
 
 _NAME = "Knowledge"
 

@@ -11,7 +11,7 @@ import pytest
 from langchain_core.tools import ToolException
 
 from tests.tools.analysis.engines import MARCH, MAY, Engine, table
-from tools.analysis.wording import describe
+from tools.analysis.reporting.wording import describe
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import ForeignKey
 

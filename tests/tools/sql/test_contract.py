@@ -10,8 +10,8 @@ import pytest
 from config.access import Rights
 from config.settings import Settings
 from tests.support.engines import ADAPTERS
-from tools.sql.empty_results import missed_filters
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, Refused
+from tools.sql.results.empty import missed_filters
 from tools.sql.schema.prompt_text import SchemaPrompt
 from tools.sql.source import SampleDepth
 

@@ -11,19 +11,19 @@ from typing import Protocol
 from config.access import Rights
 from config.settings import Settings
 from tools.results import QueryResult
+from tools.sql.common.access.hidden_columns import UNDEFINED_COLUMN, column_hint
+from tools.sql.common.access.policy import Policy
+from tools.sql.common.access.rules import mentions
+from tools.sql.common.access.visible_schema import narrowed_schema
 from tools.sql.common.catalog import CatalogCache, name_key
-from tools.sql.common.grammar import Grammar
+from tools.sql.common.guard.grammar import Grammar
 from tools.sql.common.limits import QUERY_CANCELED, Limits
-from tools.sql.common.narrowing import narrowed_schema
-from tools.sql.common.policy import Policy
-from tools.sql.common.references import UNDEFINED_COLUMN, column_hint
-from tools.sql.common.rules import mentions
 from tools.sql.common.text_filters import tables_named, text_filters
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
-from tools.sql.schema.row_sample import SAMPLE_BYTES, RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.values.row_sample import SAMPLE_BYTES, RowSample
 from tools.sql.source import DataSource, Dialect, SampleDepth, TextFilter, ValidQuery
 
 ROW_COST = 0.02  # of reading one row, on the scale of SQL_APPROVAL_COST
@@ -31,7 +31,7 @@ _ROWS_PER_PAGE, _PAGE_BYTES, _VALUE_CHARS = 150, 8192, 100
 _TEXT_TYPE = re.compile(r"(var)?char|(tiny|medium|long)?text|enum|set")
 
 
-class Backend(Protocol):
+class EngineBackend(Protocol):
     """What an engine supplies. Its errors have PostgreSQL's SQLSTATEs, as all of DocMind's do.
 
     Class 42 is for errors that arise before any row is read, and so quote no stored value.
@@ -58,7 +58,7 @@ class Backend(Protocol):
 class GuardedSource(DataSource):
     """One database, as one profile may read it. See `DataSource` for what each method promises."""
 
-    def __init__(self, backend: Backend, rights: Rights) -> None:
+    def __init__(self, backend: EngineBackend, rights: Rights) -> None:
         self.dialect, self.rights = backend.dialect, rights
         self._backend = backend
         self._policy: Policy | None = None

@@ -40,7 +40,7 @@ class Relationship(NamedTuple):
 
 
 @dataclass
-class Relation:
+class DbtRelation:
     """A model, seed, snapshot or source, with what its tests say of its columns."""
 
     name: str  # in dbt; its table may have another
@@ -58,7 +58,7 @@ class Relation:
 class Manifest:
     """The relations that should exist in the database."""
 
-    relations: tuple[Relation, ...] = ()
+    relations: tuple[DbtRelation, ...] = ()
     has_semantic_layer: bool = False
 
 
@@ -116,7 +116,7 @@ def read_manifest(path: Path) -> Manifest:
     }
     built_on = {p for node in nodes.values() if node.resource_type == "model" for p in node.parents}
     relations = {
-        key: Relation(
+        key: DbtRelation(
             node.name,
             Address(node.database, node.schema_name, node.identifier or node.alias or node.name),
             node.resource_type == "source",
@@ -145,7 +145,7 @@ def _layer(node: _Node, is_built_on: bool) -> Layer | None:
     return None if is_built_on else "mart"
 
 
-def _note_test(test: _Node, nodes: dict[str, _Node], relations: dict[str, Relation]) -> None:
+def _note_test(test: _Node, nodes: dict[str, _Node], relations: dict[str, DbtRelation]) -> None:
     kind, arguments = test.test_metadata.name, test.test_metadata.arguments
     if isinstance(nested := arguments.get("arguments"), dict):  # unless dbt has lifted them out
         arguments = arguments | nested

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from tools.sql.dbt.manifest import Manifest, Relation
+from tools.sql.dbt.manifest import DbtRelation, Manifest
 from tools.sql.dbt.matching import Matcher
 from tools.sql.hidden_names import HiddenNames
 from tools.sql.schema import Schema
-from tools.sql.schema.sensitive_columns import is_private, names_people, without_private
 from tools.sql.schema.tables import LAYER_WEIGHTS, ForeignKey, Table, TableColumn
+from tools.sql.schema.values.sensitive_columns import is_private, names_people, without_private
 
 
 def overlaid(
@@ -27,7 +27,7 @@ def overlaid(
     return replace(schema, tables=tuple(ordered))
 
 
-def _described(table: Table, relation: Relation, matcher: Matcher, hidden: HiddenNames) -> Table:
+def _described(table: Table, relation: DbtRelation, matcher: Matcher, hidden: HiddenNames) -> Table:
     def comment(stored: str | None, description: str) -> str | None:
         text = " ".join(hidden.without(description)[0].split())
         # With persist_docs, the database's comment is the description.
@@ -50,7 +50,7 @@ def _described(table: Table, relation: Relation, matcher: Matcher, hidden: Hidde
     return replace(table, comment=about, columns=columns, layer=relation.layer)
 
 
-def _with_keys(table: Table, relation: Relation, matcher: Matcher) -> Table:
+def _with_keys(table: Table, relation: DbtRelation, matcher: Matcher) -> Table:
     keys = {(key.columns, key.table): key for key in table.foreign_keys}
     for each in relation.relationships:
         column, target = matcher.column(table, each.column), matcher.table(each.to)
@@ -62,7 +62,7 @@ def _with_keys(table: Table, relation: Relation, matcher: Matcher) -> Table:
     return replace(table, foreign_keys=tuple(keys.values()), unique_keys=unique_keys)
 
 
-def _with_values(table: Table, relation: Relation, matcher: Matcher) -> Table:
+def _with_values(table: Table, relation: DbtRelation, matcher: Matcher) -> Table:
     accepted: dict[str, TableColumn] = {}
     for name, values in relation.accepted.items():
         column = matcher.column(table, name)

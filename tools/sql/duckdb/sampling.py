@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from tools.sql.schema.row_sample import ColumnSummary, RowSample
 from tools.sql.schema.tables import Table, TableColumn
+from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
 
 _MOST_CELLS = 20_000_000  # that are read for a table's dates and nulls
 

@@ -65,7 +65,7 @@ class UnreadableFile(Exception):
 
 
 @dataclass(frozen=True)
-class Note:
+class LoadNote:
     """Something that loading assumed, left out or could not type. Only `example` holds a cell."""
 
     kind: NoteKind
@@ -91,12 +91,12 @@ class StoredTable:
     path: str
     columns: tuple[StoredColumn, ...]
     rows: int
-    notes: tuple[Note, ...] = ()
+    notes: tuple[LoadNote, ...] = ()
     sheet: str | None = None  # set if its workbook gave several tables
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         """The reverse of `dataclasses.asdict`."""
         columns = tuple(StoredColumn(**each) for each in fields["columns"])
-        notes = tuple(Note(**each) for each in fields["notes"])
+        notes = tuple(LoadNote(**each) for each in fields["notes"])
         return cls(**{**fields, "columns": columns, "notes": notes})

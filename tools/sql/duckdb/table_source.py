@@ -18,8 +18,8 @@ from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import Costly, DatabaseUnavailable
 from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
-from tools.sql.schema.row_sample import SAMPLE_BYTES
 from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.values.row_sample import SAMPLE_BYTES
 from tools.sql.source import DataSource, Dialect, SampleDepth, ValidQuery
 
 DIALECT = Dialect(

@@ -13,7 +13,7 @@ from pymysql.cursors import SSCursor
 
 from config.settings import Settings
 from tools.results import Cell, Column, QueryResult
-from tools.sql.common.grammar import words
+from tools.sql.common.guard.grammar import words
 from tools.sql.common.limits import Limits, Rows
 from tools.sql.errors import QueryFailed
 

@@ -19,8 +19,8 @@ from tools.sql.mysql.grammar import MYSQL
 from tools.sql.mysql.plans import has_hash_join, rows_handled
 from tools.sql.mysql.pool import Pool
 from tools.sql.mysql.sampling import row_sample
-from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table
+from tools.sql.schema.values.row_sample import RowSample
 from tools.sql.source import DataSource, Dialect
 
 _EXAMPLE = "mysql://USER:PASSWORD@HOST:3306/DATABASE"

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from sqlglot.dialects.mysql import MySQL
 from sqlglot.parsers.mysql import MySQLParser
 
-from tools.sql.common.grammar import Grammar, words
+from tools.sql.common.guard.grammar import Grammar, words
 
 # These rules hold only without ANSI_QUOTES and NO_BACKSLASH_ESCAPES, which each session turns off.
 # MySQL takes any character beyond ASCII for part of a name. Spaces among those are refused.

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from tools.sql.common.limits import Limits
 from tools.sql.common.sampling import FirstRows, is_small
-from tools.sql.common.source import Backend
-from tools.sql.schema.row_sample import ColumnSummary, RowSample
+from tools.sql.common.source import EngineBackend
 from tools.sql.schema.tables import Table, TableColumn
+from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
 
 _INDEXED_COLUMNS = 8
 _END_ROWS = 2000
 
 
 class _MySQLSample(FirstRows):
-    def __init__(self, backend: Backend, table: Table, limits: Limits, complete: bool) -> None:
+    def __init__(
+        self, backend: EngineBackend, table: Table, limits: Limits, complete: bool
+    ) -> None:
         super().__init__(backend, table, limits, complete)
         if table.primary_key and not complete:
             # Rows are stored in the key's order, so its two ends have the oldest and the newest.
@@ -38,5 +40,5 @@ class _MySQLSample(FirstRows):
         return found
 
 
-async def row_sample(backend: Backend, table: Table, limits: Limits) -> RowSample:
+async def row_sample(backend: EngineBackend, table: Table, limits: Limits) -> RowSample:
     return _MySQLSample(backend, table, limits, await is_small(backend, table, limits))

@@ -12,7 +12,7 @@ from tools.results import QueryResult
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, RoleUnusable, repairs_note
 from tools.sql.postgres.access.redaction import redacted
 from tools.sql.postgres.access.row_security import restricted_names
-from tools.sql.postgres.catalog.cache import Catalog, Snapshot
+from tools.sql.postgres.catalog.cache import Snapshot, SnapshotCache
 from tools.sql.postgres.catalog.sampling import row_sample, sample
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.diagnostics import NO_ENCODING, row_security_checks
@@ -28,8 +28,8 @@ from tools.sql.postgres.repairs.dialects import from_other_dialect
 from tools.sql.postgres.repairs.names import REPAIRABLE, repair
 from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
-from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.values.row_sample import RowSample
 from tools.sql.source import DataSource, Dialect, QueryRun, SampleDepth, TextFilter, ValidQuery
 
 _MOST_REPAIRS = 100  # each corrects one place, at the cost of a query that fails before it runs
@@ -56,7 +56,7 @@ class PostgresSource(DataSource):
     def __init__(self, database: Database, rights: Rights) -> None:
         self.rights = rights
         self.database = database.as_role(rights.role)
-        self.catalog = Catalog(self.database, rights)
+        self.catalog = SnapshotCache(self.database, rights)
 
     async def schema(self, max_age: float = 3) -> Schema:
         return (await self.catalog.snapshot(max_age)).schema

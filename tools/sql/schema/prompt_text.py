@@ -8,10 +8,10 @@ from typing import NamedTuple
 from config.access import Rights
 from config.records import Frozen
 from tools.sql.schema import Schema
-from tools.sql.schema.facts import FACTS_NOTE, TableFacts
-from tools.sql.schema.stored_values import StoredValues, ValueSample
 from tools.sql.schema.table_picking import Pick, pick, widened
 from tools.sql.schema.tables import WHOLE_COMMENTS, Table, Values, value_note
+from tools.sql.schema.values.facts import FACTS_NOTE, TableFacts
+from tools.sql.schema.values.stored_values import StoredValues, ValueSample
 from tools.sql.source import DataSource
 
 _COMMENT_CHARS = (WHOLE_COMMENTS, 1000, 400, 60)  # the first with which the text fits is used

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from tools.sql.schema.facts import TableFacts
+from tools.sql.schema.values.facts import TableFacts
 
 TableKind = Literal["table", "view", "materialized view", "foreign table", "partitioned table"]
 Layer = Literal["mart", "staging", "raw"]  # of a dbt project

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from config.access import Rights
 from tools.sql.duckdb.stored import StoredTable, UnreadableFile
-from tools.sql.schema.stored_values import StoredValues
 from tools.sql.schema.tables import Values
+from tools.sql.schema.values.stored_values import StoredValues
 from tools.sql.thread.file_tables import FileTable
 from tools.sql.thread.source import ThreadTables
 

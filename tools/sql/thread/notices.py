@@ -2,7 +2,7 @@
 
 from config.messages import Message
 from tools.results import Query
-from tools.sql.duckdb.stored import Note
+from tools.sql.duckdb.stored import LoadNote
 from tools.sql.thread.file_tables import FileTable
 from tools.text import code
 
@@ -87,7 +87,7 @@ def why_not_repeatable(query: Query) -> Message | None:
 
 def reading_notices(table: FileTable, language: str, with_values: bool) -> list[str]:
     """An answer is sent to the model with the next question, hence `with_values`."""
-    alike: dict[Message, list[Note]] = {}
+    alike: dict[Message, list[LoadNote]] = {}
     for note in table.table.notes:
         if message := _NOTES.get(f"{note.kind} {note.reading}") or _NOTES.get(note.kind):
             alike.setdefault(message, []).append(note)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from tools.sql.duckdb.stored import Note
+from tools.sql.duckdb.stored import LoadNote
 from tools.sql.duckdb.table_source import DIALECT, described
 from tools.sql.schema.prompt_text import describe_within, size
 from tools.sql.thread.file_tables import FileTable
@@ -41,7 +41,7 @@ def describe_file(table: FileTable, room: int, with_values: bool) -> str:
     return describe_within(described(table.table), values, room - size(about)) + about
 
 
-def _note(note: Note) -> str:
+def _note(note: LoadNote) -> str:
     """Such as "ambiguous date (day first) in due". It quotes no cell."""
     kind = {
         "percent": "percents became fractions",

@@ -14,7 +14,7 @@ from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import StoredColumn, StoredTable, UnreadableFile
 from tools.sql.duckdb.table_source import DIALECT, TableSource, described
 from tools.sql.errors import UNDEFINED_TABLE, QueryFailed
-from tools.sql.result_recorder import as_recorded
+from tools.sql.results.recorder import as_recorded
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.source import DataSource, QueryRun, SampleDepth, ValidQuery

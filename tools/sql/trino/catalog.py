@@ -8,7 +8,7 @@ from tools.sql.common.catalog import Catalog, Field, Path, Relation
 from tools.sql.common.limits import CATALOG_LIMITS
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema.tables import identifier, quoted
-from tools.sql.trino.client import Client, kind_of
+from tools.sql.trino.client import TrinoClient, kind_of
 from tools.sql.trino.grammar import TRINO
 
 _NOT_SYSTEM = f"NOT IN {tuple(sorted(TRINO.system_schemas))}"
@@ -27,7 +27,7 @@ FROM system.metadata.table_comments
 WHERE catalog_name = {name} AND schema_name {wanted} AND comment IS NOT NULL"""
 
 
-async def load_catalog(client: Client, home: Path, included: tuple[str, ...]) -> Catalog:
+async def load_catalog(client: TrinoClient, home: Path, included: tuple[str, ...]) -> Catalog:
     """`included` has the catalogs, or `catalog.schema`s, to read; if it is empty, all are read."""
     if not included:
         listed = await _rows(client, "SELECT catalog_name FROM system.metadata.catalogs", "system")
@@ -62,7 +62,7 @@ async def load_catalog(client: Client, home: Path, included: tuple[str, ...]) ->
 
 
 async def _relations(
-    client: Client, catalog: str, schemas: list[str], home: Path
+    client: TrinoClient, catalog: str, schemas: list[str], home: Path
 ) -> list[Relation]:
     wanted = f"IN ({', '.join(map(quoted, schemas))})" if all(schemas) else _NOT_SYSTEM
     sql = _STRUCTURE.format(catalog=identifier(catalog), name=quoted(catalog), wanted=wanted)
@@ -89,7 +89,7 @@ async def _relations(
     ]
 
 
-async def _rows(client: Client, sql: str, catalog: str) -> list[Any]:
+async def _rows(client: TrinoClient, sql: str, catalog: str) -> list[Any]:
     try:
         result = await client.fetch(sql, CATALOG_LIMITS)
         if not result.truncated:

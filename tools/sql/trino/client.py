@@ -64,7 +64,7 @@ class _Query:
     request: asyncio.Task[dict[str, Any]] | None = None  # the POST that starts a statement
 
 
-class Client:
+class TrinoClient:
     """Runs at most SQL_POOL_SIZE queries at a time, each in a read-only transaction."""
 
     def __init__(self, url: Url, tls: ssl.SSLContext | None, settings: Settings) -> None:

@@ -13,11 +13,11 @@ from tools.sql.common.catalog import CatalogCache
 from tools.sql.common.limits import CATALOG_LIMITS, Limits
 from tools.sql.common.source import GuardedSource
 from tools.sql.common.url import parse_url, ssl_mode, tls_context
-from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table
+from tools.sql.schema.values.row_sample import RowSample
 from tools.sql.source import DataSource, Dialect
 from tools.sql.trino.catalog import load_catalog
-from tools.sql.trino.client import Client
+from tools.sql.trino.client import TrinoClient
 from tools.sql.trino.grammar import TRINO
 from tools.sql.trino.sampling import row_sample
 
@@ -56,7 +56,7 @@ class TrinoEngine:
         if home and not any(entry.partition(".")[0] == home[0] for entry in included):
             included = (home[0], *included)
         self.settings = settings
-        self._client = Client(
+        self._client = TrinoClient(
             parts, None if mode == "disabled" else tls_context(parts, mode), settings
         )
         self.catalogs = CatalogCache(lambda: load_catalog(self._client, home, included))

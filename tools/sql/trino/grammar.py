@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from sqlglot.dialects.trino import Trino
 from sqlglot.parsers.trino import TrinoParser
 
-from tools.sql.common.grammar import Grammar, words
+from tools.sql.common.guard.grammar import Grammar, words
 
 _TOKENS = re.compile(
     r"""(?P<space>[ \t\r\n]+)

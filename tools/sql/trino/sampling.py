@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from tools.sql.common.limits import Limits
 from tools.sql.common.sampling import FirstRows, is_small
-from tools.sql.common.source import Backend
-from tools.sql.schema.row_sample import ColumnSummary, RowSample
+from tools.sql.common.source import EngineBackend
 from tools.sql.schema.tables import Table, TableColumn
+from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
 
 _TEXT = r"varchar(\(\d+\))?"
 _NESTED = re.compile(rf"json|array\({_TEXT}\)|map\({_TEXT}, ({_TEXT}|json|bigint|integer|double)\)")
@@ -29,5 +29,5 @@ class _TrinoSample(FirstRows):
         }
 
 
-async def row_sample(backend: Backend, table: Table, limits: Limits) -> RowSample:
+async def row_sample(backend: EngineBackend, table: Table, limits: Limits) -> RowSample:
     return _TrinoSample(backend, table, limits, await is_small(backend, table, limits))

@@ -17,7 +17,7 @@ import pymysql
 from config.access import Rights
 from config.settings import Settings
 from tests.support.mysql import mysql_admin
-from tools.sql.common.policy import Policy
+from tools.sql.common.access.policy import Policy
 from tools.sql.errors import QueryFailed
 from tools.sql.mysql.engine import MySQLEngine
 

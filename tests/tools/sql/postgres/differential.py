@@ -16,7 +16,7 @@ from config.access import Rights
 from config.settings import Settings
 from tests.support.servers import private_postgres
 from tools.sql.errors import QueryFailed
-from tools.sql.postgres.catalog.cache import Catalog
+from tools.sql.postgres.catalog.cache import SnapshotCache
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.guard.read_only import check_query
 
@@ -213,7 +213,7 @@ class Writer:
 async def compare(url, count, seed):
     """The queries, by (whether we allow it, what PostgreSQL says to the role)."""
     database = Database(Settings(database_url=url))
-    catalog, writer, outcomes = Catalog(database, RIGHTS), Writer(seed), defaultdict(list)
+    catalog, writer, outcomes = SnapshotCache(database, RIGHTS), Writer(seed), defaultdict(list)
     with closing(psycopg2.connect(url)) as connection:
         connection.autocommit = True
         cursor = connection.cursor()

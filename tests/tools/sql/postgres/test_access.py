@@ -6,7 +6,7 @@ from config.access import Rights
 from tests.tools.sql.postgres.differential import SETUP, compare
 from tools.sql.errors import QueryFailed, Refused, RoleUnusable
 from tools.sql.lookup_tools import FindValues
-from tools.sql.stored_sql import PlanCheck
+from tools.sql.plan_check import PlanCheck
 
 COMPANY = """
 CREATE SCHEMA hr; CREATE SCHEMA vault; CREATE EXTENSION tablefunc;

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from psycopg2.extensions import make_dsn
 
 from config.access import Rights
-from tools.sql.schema.facts import rows_note, without_rough_figures
-from tools.sql.schema.identifiers import are_identifiers
 from tools.sql.schema.tables import Table, TableColumn
+from tools.sql.schema.values.facts import rows_note, without_rough_figures
+from tools.sql.schema.values.identifiers import are_identifiers
 
 WARNING = "The price on the public list. " * 15 + "Never use this for MRR."
 COMPANY = f"""

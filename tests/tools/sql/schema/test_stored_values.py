@@ -139,7 +139,7 @@ async def test_values_are_kept_and_then_read_again(connect, postgres, monkeypatc
     url = postgres.create_database("CREATE TABLE t AS SELECT 'one' AS a")
     kept, renewed = connect(url), connect(url)
     first = await kept.shown("?")
-    monkeypatch.setattr("tools.sql.schema.stored_values._FRESH_SECONDS", 0)
+    monkeypatch.setattr("tools.sql.schema.values.stored_values._FRESH_SECONDS", 0)
     assert await renewed.shown("?") == first
     kept.admin("INSERT INTO t VALUES ('two')")
     assert await kept.shown("?") == first

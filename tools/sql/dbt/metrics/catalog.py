@@ -6,10 +6,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from tools.sql.availability import Availability
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import size
 from tools.sql.sources import Sources, cited
+from tools.sql.sources.availability import Availability
 
 if TYPE_CHECKING:
     from tools.sql.dbt.metrics.layer import ListedMetric, SemanticLayer

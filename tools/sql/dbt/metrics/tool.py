@@ -18,14 +18,14 @@ from tools.display import Display
 from tools.presentation.columns import Unusable
 from tools.presentation.formats import checked_format
 from tools.results import QueryResult
-from tools.sql.availability import naming_outages
 from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
-from tools.sql.empty_results import found_nothing
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
-from tools.sql.result_recorder import ResultRecorder
+from tools.sql.results.empty import found_nothing
+from tools.sql.results.recorder import ResultRecorder
 from tools.sql.schema.tables import quoted
 from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
+from tools.sql.sources.availability import naming_outages
 
 _GOVERNED = Message("📐 Governed metric, as defined in dbt: {names}")
 _TEXT = re.compile(r"\{\{.*?\}\}|'((?:[^']|'')*)'")  # in quotes, and not in a Jinja call

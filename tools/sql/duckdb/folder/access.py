@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from config.access import Rights, name_parts
-from tools.sql.duckdb.stored import Note, StoredTable
+from tools.sql.duckdb.stored import LoadNote, StoredTable
 
 _SCHEMAS = ("main", "public")
 
@@ -89,7 +89,7 @@ def _matches(part: str, name: str) -> bool:
     return bool(re.fullmatch(".*".join(map(re.escape, part.split("*"))), name, re.I | re.S))
 
 
-def _visible_notes(notes: tuple[Note, ...], hidden: set[str]) -> tuple[Note, ...]:
+def _visible_notes(notes: tuple[LoadNote, ...], hidden: set[str]) -> tuple[LoadNote, ...]:
     if not hidden:
         return notes
     # The example of a note on whole rows can hold any column's cell.

@@ -20,8 +20,8 @@ from tools.sql.duckdb.stored import StoredTable, UnreadableFile
 from tools.sql.duckdb.table_source import DIALECT, TableSource
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema import Schema
-from tools.sql.schema.row_sample import RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.values.row_sample import RowSample
 from tools.sql.source import DataSource, QueryRun, SampleDepth, TextFilter, ValidQuery
 from tools.sql.thread.file_tables import FileTable
 from tools.sql.thread.notices import reading_notices

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.sql.duckdb.connection import Connection, file_literal
 from tools.sql.duckdb.names import identifier, literal
-from tools.sql.duckdb.stored import Note, StoredColumn, StoredTable
+from tools.sql.duckdb.stored import LoadNote, StoredColumn, StoredTable
 
 # The table `cells` has the columns c0, c1 and so on. An empty cell is '', and a cell that a short
 # row lacks is NULL. Its rowid gives the order of the rows.
@@ -24,7 +24,7 @@ class Sheet:
     name: str | None = None
     header: list[str] | None = None  # set if the format itself names the columns
     delimiter: str | None = None
-    notes: list[Note] = field(default_factory=list)
+    notes: list[LoadNote] = field(default_factory=list)
     # The columns with numbers that the file stores as numbers, so that their point is certain.
     decimal_point_columns: set[int] = field(default_factory=set)
 
@@ -35,7 +35,7 @@ class Typed:
 
     type: str
     sql: str
-    notes: tuple[Note, ...] = ()
+    notes: tuple[LoadNote, ...] = ()
 
     @property
     def is_number(self) -> bool:
@@ -95,7 +95,7 @@ def write_table(
     columns: dict[str, Typed],
     path: str,
     source: str = "cells",
-    notes: Sequence[Note] = (),
+    notes: Sequence[LoadNote] = (),
 ) -> StoredTable:
     """Writes the Parquet file. The caller gives the table its name."""
     select = ", ".join(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tools.sql.duckdb.loading.cells import SPACES
-from tools.sql.duckdb.loading.column_types import is_null_marker, is_value
-from tools.sql.duckdb.loading.dates import parse_moment
+from tools.sql.duckdb.loading.inference.column_types import is_null_marker, is_value
+from tools.sql.duckdb.loading.inference.dates import parse_written_date
 
 _MOST_TITLE_ROWS = 40
 _LEAST_NUMBERED_COLUMNS = 6  # fewer could count 1, 2, 3 by chance
@@ -16,7 +16,7 @@ _REMARK = re.compile(r"^[*#(（©]|^[-=`]{2,}|[:：。]|(\S+ ){5}|^[0-9,]+ (rows
 
 
 @dataclass(frozen=True)
-class Row:
+class StagedRow:
     """A staged row, with its cells trimmed."""
 
     id: int
@@ -24,7 +24,7 @@ class Row:
     length: int  # how many cells the file gave it
 
     @classmethod
-    def of(cls, record: Sequence[object]) -> "Row":
+    def of(cls, record: Sequence[object]) -> "StagedRow":
         """From a row of `SELECT rowid, * FROM cells`."""
         row_id, *cells = record
         assert isinstance(row_id, int)
@@ -43,7 +43,7 @@ class Row:
 class Layout:
     """What the first rows that are not empty show about a sheet."""
 
-    def __init__(self, head: Sequence[Row]) -> None:
+    def __init__(self, head: Sequence[StagedRow]) -> None:
         self._head = head
         counts = sorted(len(row.filled) for row in head)
         self._width = counts[len(counts) * 9 // 10]
@@ -76,7 +76,7 @@ class Layout:
             names.append(" ".join(dict.fromkeys(filter(None, (group, lower)))))
         return names
 
-    def footers(self, tail: Sequence[Row]) -> list[Row]:
+    def footers(self, tail: Sequence[StagedRow]) -> list[StagedRow]:
         """The remarks among the last rows, such as a source or the time of the export."""
         first = len(tail)
         while first and self._is_lone_text(tail[first - 1]):
@@ -95,7 +95,7 @@ class Layout:
                 return list(tail[n:])
         return []
 
-    def _is_lone_text(self, row: Row) -> bool:
+    def _is_lone_text(self, row: StagedRow) -> bool:
         texts = [row.cells[n] for n in row.filled]
         if len(texts) == 2 and self._width > 2:  # such as "Exported:" and a date
             return texts[0].endswith((":", "："))
@@ -122,13 +122,13 @@ class Layout:
             or wider.id - row.id > self._head.index(wider) - index
         )
 
-    def _is_labels(self, row: Row) -> bool:
+    def _is_labels(self, row: StagedRow) -> bool:
         cells = [row.cells[n] for n in self._value_columns]
         return not any(map(is_null_marker, cells)) and (
             not any(map(is_value, cells)) or self._names_periods(row)
         )
 
-    def _names_periods(self, row: Row) -> bool:
+    def _names_periods(self, row: StagedRow) -> bool:
         """Whether the row has years, dates or 1, 2, 3 above columns that hold something else."""
         columns = [n for n in sorted(self._value_columns) if is_value(row.cells[n])]
         cells = [row.cells[n] for n in columns]
@@ -140,7 +140,7 @@ class Layout:
         return bool(below) and any(
             all(map(test, cells))
             and not _mostly([test(each.cells[n]) for each in below for n in columns])
-            for test in (_YEAR.fullmatch, parse_moment)
+            for test in (_YEAR.fullmatch, parse_written_date)
         )
 
     def _is_data(self, index: int) -> bool:
@@ -172,7 +172,7 @@ class Layout:
         )
 
 
-def _is_split_header(upper: Row, lower: Row) -> bool:
+def _is_split_header(upper: StagedRow, lower: StagedRow) -> bool:
     """Whether the lower row needs the upper one to tell its columns apart."""
     if lower.id - upper.id > 1 or max(upper.filled) <= min(upper.filled + lower.filled):
         return False

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tools.sql.duckdb.connection import Connection
 from tools.sql.duckdb.loading.cells import Typed, stage_rows, write_table
-from tools.sql.duckdb.loading.numbers import NumberColumn, exact_type, parse_number
-from tools.sql.duckdb.loading.shapes import shapes_of
+from tools.sql.duckdb.loading.inference.numbers import NumberColumn, exact_type, parse_number
+from tools.sql.duckdb.loading.inference.shapes import shapes_of
 from tools.sql.duckdb.names import column_names
 from tools.sql.duckdb.stored import StoredTable, UnreadableFile
 

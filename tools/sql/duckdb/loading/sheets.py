@@ -6,10 +6,10 @@ from dataclasses import replace
 from tools.sql.duckdb.connection import Connection
 from tools.sql.duckdb.loading import totals
 from tools.sql.duckdb.loading.cells import SPACES, Sheet, Typed, remove_rows, trimmed, write_table
-from tools.sql.duckdb.loading.column_types import decide_types
-from tools.sql.duckdb.loading.layout import Layout, Row
+from tools.sql.duckdb.loading.inference.column_types import decide_types
+from tools.sql.duckdb.loading.layout import Layout, StagedRow
 from tools.sql.duckdb.names import column_names, literal
-from tools.sql.duckdb.stored import Note, NoteKind, StoredTable
+from tools.sql.duckdb.stored import LoadNote, NoteKind, StoredTable
 
 _HEAD_ROWS = 100
 _TAIL_ROWS = 30
@@ -45,19 +45,21 @@ def store_sheet(
     return write_table(connection, columns, path, notes=notes)
 
 
-def _rows(connection: Connection, clauses: str) -> list[Row]:
-    return list(map(Row.of, connection.execute(f"SELECT rowid, * FROM cells {clauses}").fetchall()))
+def _rows(connection: Connection, clauses: str) -> list[StagedRow]:
+    return list(
+        map(StagedRow.of, connection.execute(f"SELECT rowid, * FROM cells {clauses}").fetchall())
+    )
 
 
-def _tail(connection: Connection) -> list[Row]:
+def _tail(connection: Connection) -> list[StagedRow]:
     last = f"SELECT rowid FROM cells ORDER BY rowid DESC LIMIT {_TAIL_ROWS}"
     ids = connection.execute(last).fetchall()
     return _rows(connection, f"WHERE rowid >= {ids[-1][0]}") if ids else []
 
 
-def _remove_surroundings(connection: Connection, layout: Layout) -> list[Note]:
+def _remove_surroundings(connection: Connection, layout: Layout) -> list[LoadNote]:
     remove_rows(connection, (row.id for row in layout.titles + layout.header_rows + layout.units))
-    repeats: list[Row] = []
+    repeats: list[StagedRow] = []
     for row in layout.header_rows:
         # In one column of words, a cell that equals the header is as likely to be data.
         if len(row.filled) > 1:
@@ -68,14 +70,16 @@ def _remove_surroundings(connection: Connection, layout: Layout) -> list[Note]:
     remove_rows(connection, (row.id for row in repeats))
     footers = layout.footers(_tail(connection))
     remove_rows(connection, (row.id for row in footers))
-    removed: dict[NoteKind, Sequence[Row]] = {
+    removed: dict[NoteKind, Sequence[StagedRow]] = {
         "title_rows": layout.titles,
         "units_row": layout.units,
         "repeated_header": repeats,
         "footer_rows": footers,
     }
-    notes = [Note(k, count=len(rows), example=rows[0].text) for k, rows in removed.items() if rows]
-    return notes if layout.header_rows else [*notes, Note("no_header")]
+    notes = [
+        LoadNote(k, count=len(rows), example=rows[0].text) for k, rows in removed.items() if rows
+    ]
+    return notes if layout.header_rows else [*notes, LoadNote("no_header")]
 
 
 def _used_columns(connection: Connection, layout: Layout, width: int) -> dict[int, str]:
@@ -90,7 +94,7 @@ def _used_columns(connection: Connection, layout: Layout, width: int) -> dict[in
 
 def _ragged_row_notes(
     connection: Connection, layout: Layout, positions: Sequence[int]
-) -> list[Note]:
+) -> list[LoadNote]:
     """A row of another length than the header may have its cells under the wrong names."""
     first = layout.header_rows[-1] if layout.header_rows else layout.body[0]
     conditions: dict[NoteKind, str] = {
@@ -102,13 +106,13 @@ def _ragged_row_notes(
         [(count,)] = connection.execute(f"SELECT count(*) FROM cells WHERE {condition}").fetchall()
         if count:
             [row] = _rows(connection, f"WHERE {condition} LIMIT 1")
-            notes.append(Note(kind, count=count, example=row.text))
+            notes.append(LoadNote(kind, count=count, example=row.text))
     return notes
 
 
 def _types_without_totals(
     connection: Connection, sheet: Sheet, positions: Sequence[int], time_zone: str
-) -> tuple[dict[int, Typed], list[Note]]:
+) -> tuple[dict[int, Typed], list[LoadNote]]:
     candidates = totals.find_candidates(connection, positions, _tail(connection))
     # The sums need types, and a label such as Total would spoil those. So the candidates are
     # removed for a trial, which is undone if any of them proves to be data.

@@ -17,15 +17,15 @@ import duckdb
 
 from tools.sql.duckdb.connection import Connection, Options, connect, read_parquet
 from tools.sql.duckdb.loading.cells import Sheet, Typed, stage_rows, write_table
-from tools.sql.duckdb.loading.delimited import read_delimited
-from tools.sql.duckdb.loading.json_lines import read_json_lines
+from tools.sql.duckdb.loading.formats.delimited import read_delimited
+from tools.sql.duckdb.loading.formats.json_lines import read_json_lines
 from tools.sql.duckdb.loading.results import store_result
 from tools.sql.duckdb.loading.sheets import store_sheet
 from tools.sql.duckdb.names import column_names, identifier
 from tools.sql.duckdb.stored import (
     JSON_LINES_SUFFIXES,
     WORKBOOK_SUFFIXES,
-    Note,
+    LoadNote,
     StoredTable,
     UnreadableFile,
 )
@@ -88,7 +88,7 @@ class _Loader:
         if suffix == ".parquet":
             return [self._parquet(path)]
         if start.startswith(_WORKBOOK_STARTS):
-            from tools.sql.duckdb.loading.workbook import read_workbook
+            from tools.sql.duckdb.loading.formats.workbook import read_workbook
 
             return self._store(read_workbook(self._connection, source, self._scratch))
         # Some programs export tab-separated text under the name .xls.
@@ -140,7 +140,7 @@ class _Loader:
         return f"{self._prefix}-{number}.parquet"
 
 
-def _save_as_utf8(source: Path, target: Path) -> list[Note]:
+def _save_as_utf8(source: Path, target: Path) -> list[LoadNote]:
     data = source.read_bytes()
     if data.isascii() and b"\0" not in data and b"\x1b" not in data:  # not UTF-16 or ISO-2022
         target.write_bytes(data)  # detection would take a fifth of the whole load
@@ -156,4 +156,4 @@ def _save_as_utf8(source: Path, target: Path) -> list[Note]:
         raise UnreadableFile("encoding") from None
     # Any other encoding is a statistical guess, which the asker should know about.
     is_certain = data.isascii() or codecs.lookup(encoding).name.startswith("utf")
-    return [] if is_certain else [Note("encoding", reading=encoding)]
+    return [] if is_certain else [LoadNote("encoding", reading=encoding)]

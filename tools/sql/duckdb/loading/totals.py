@@ -11,11 +11,11 @@ from decimal import Decimal
 
 from tools.sql.duckdb.connection import Connection
 from tools.sql.duckdb.loading.cells import Typed
-from tools.sql.duckdb.loading.column_types import is_null_marker, is_value
-from tools.sql.duckdb.loading.layout import Row
-from tools.sql.duckdb.loading.numbers import parse_number
+from tools.sql.duckdb.loading.inference.column_types import is_null_marker, is_value
+from tools.sql.duckdb.loading.inference.numbers import parse_number
+from tools.sql.duckdb.loading.layout import StagedRow
 from tools.sql.duckdb.names import literal
-from tools.sql.duckdb.stored import Note
+from tools.sql.duckdb.stored import LoadNote
 
 _LATIN = "(grand |sub[- ]?|sous-)?total[se]?|totaal|sum|(gesamt|zwischen)?summe|gesamt|insgesamt"
 _OTHER = "[合总總小共] *[计計]|汇总|总和|итого|всего"
@@ -28,23 +28,23 @@ _MOST_GROUPS = 200  # how many earlier subtotals a total may span, unless it spa
 
 
 @dataclass(frozen=True)
-class Totals:
+class TotalsVerdict:
     """The verdict on the candidates."""
 
-    kept: list[Row]  # those that are data after all
-    notes: list[Note]
+    kept: list[StagedRow]  # those that are data after all
+    notes: list[LoadNote]
 
 
 def find_candidates(
-    connection: Connection, positions: Sequence[int], tail: Sequence[Row]
-) -> list[Row]:
+    connection: Connection, positions: Sequence[int], tail: Sequence[StagedRow]
+) -> list[StagedRow]:
     """The rows that may be totals, in order. `tail` holds the table's last rows."""
     labels = ", ".join(f"c{n}" for n in positions[:_LABEL_COLUMNS])
     records = connection.execute(
         f"SELECT rowid, * FROM cells WHERE regexp_matches(concat_ws('|', {labels}), "
         f"{literal(_WITHIN_LABEL)}) LIMIT {_MOST_CANDIDATES}"
     ).fetchall()
-    rows = {row.id: row for row in map(Row.of, records)}
+    rows = {row.id: row for row in map(StagedRow.of, records)}
     for row in reversed(tail[1:]):
         words = _words(row)
         lost_label = not words and row is tail[-1] and _lacks_a_label(row, tail[:-1])
@@ -56,14 +56,14 @@ def find_candidates(
 
 def judge(
     connection: Connection,
-    candidates: Sequence[Row],
+    candidates: Sequence[StagedRow],
     types: dict[int, Typed],
-    data: Sequence[Row],
-) -> Totals:
+    data: Sequence[StagedRow],
+) -> TotalsVerdict:
     """`cells`, its `types` and its first rows, `data`, are all without the candidates."""
     numeric = {n: typed for n, typed in types.items() if typed.is_number}
     if not (candidates and numeric):
-        return Totals(list(candidates), [])
+        return TotalsVerdict(list(candidates), [])
     sums = _running_sums(connection, candidates, numeric)
     matches = _matches(candidates, sums, list(numeric))
     # A row that is filled in like any other may add up by chance, unless all its like do.
@@ -71,8 +71,8 @@ def judge(
     full = [row for row in candidates if row.id not in sparse and not _is_labelled(row)]
     all_add_up = all(matches.get(row.id) for row in full)
 
-    kept: list[Row] = []
-    groups: dict[str, list[Row]] = {}
+    kept: list[StagedRow] = []
+    groups: dict[str, list[StagedRow]] = {}
     for n, row in enumerate(candidates):
         is_closing = sums[n][0] == sums[-1][0] > 0
         is_bare = len(_words(row)) == 1 and _is_labelled(row)
@@ -90,17 +90,17 @@ def judge(
         else:
             kept.append(row)
     notes = [
-        Note("total_rows", reading=reading, count=len(rows), example=rows[-1].text)
+        LoadNote("total_rows", reading=reading, count=len(rows), example=rows[-1].text)
         for reading, rows in groups.items()
     ]
     doubtful = [r for r in kept if _is_labelled(r) or (r.id in sparse and _words(r))]
     if doubtful:
-        notes.append(Note("total_row_kept", count=len(doubtful), example=doubtful[0].text))
-    return Totals(kept, notes)
+        notes.append(LoadNote("total_row_kept", count=len(doubtful), example=doubtful[0].text))
+    return TotalsVerdict(kept, notes)
 
 
 def _running_sums(
-    connection: Connection, candidates: Sequence[Row], numeric: dict[int, Typed]
+    connection: Connection, candidates: Sequence[StagedRow], numeric: dict[int, Typed]
 ) -> list[list[Decimal]]:
     """Before each candidate, and at the end: the count of rows so far, and each column's sum."""
     marks = ", ".join(f"({n}, {row.id})" for n, row in enumerate(candidates, 1))
@@ -120,7 +120,7 @@ def _running_sums(
 
 
 def _matches(
-    candidates: Sequence[Row], sums: Sequence[Sequence[Decimal]], columns: Sequence[int]
+    candidates: Sequence[StagedRow], sums: Sequence[Sequence[Decimal]], columns: Sequence[int]
 ) -> dict[int, bool]:
     """The ids of the rows that add up, each with whether it sums more than one row."""
     zero = [Decimal(0)] * len(sums[0])
@@ -166,19 +166,19 @@ def _amounts(cell: str) -> list[tuple[Decimal, Decimal]]:
     ]
 
 
-def _words(row: Row) -> list[str]:
+def _words(row: StagedRow) -> list[str]:
     return [cell for cell in row.cells if cell and not is_value(cell) and not is_null_marker(cell)]
 
 
-def _is_labelled(row: Row) -> bool:
+def _is_labelled(row: StagedRow) -> bool:
     return any(map(_WHOLE_LABEL.fullmatch, _words(row)))
 
 
-def _is_statistic(row: Row) -> bool:
+def _is_statistic(row: StagedRow) -> bool:
     return any(map(_STATISTIC.fullmatch, _words(row)))
 
 
-def _lacks_a_label(row: Row, data: Sequence[Row]) -> bool:
+def _lacks_a_label(row: StagedRow, data: Sequence[StagedRow]) -> bool:
     """Whether the row leaves out, or has a word in place of, what nearly all data rows have."""
     sample = data[:20]
     for n, cell in enumerate(row.cells):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from psycopg2 import errorcodes
 
 from tools.sql.errors import QueryFailed, Refused
-from tools.sql.postgres.access.hidden_columns import Level
+from tools.sql.postgres.access.hidden_columns import QueryLevel
 from tools.sql.postgres.access.name_resolution import (
     UNKNOWN,
     FromItem,
@@ -57,7 +57,7 @@ class AccessCheck:
         for name in casts:
             self._check_type(name, written_as_call=True)
         try:
-            Level(self._source).check(list(trees))
+            QueryLevel(self._source).check(list(trees))
         except HiddenColumnReached as reached:
             raise self._explained(reached, sql) from None
         except RecursionError:

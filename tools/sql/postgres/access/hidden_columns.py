@@ -28,7 +28,7 @@ _OWN_RULES = frozenset(
 
 
 @dataclass(frozen=True)
-class Level:
+class QueryLevel:
     """One level of a query, with the levels and CTEs around it."""
 
     table: Callable[[Name], FromItem]
@@ -50,7 +50,7 @@ class Level:
                 else:
                     pending += reversed(node.values())
 
-    def _seeing(self, sources: Sequence[FromItem]) -> "Level":
+    def _seeing(self, sources: Sequence[FromItem]) -> "QueryLevel":
         return replace(self, outer=Namespace(sources, self.outer))
 
     def _reference(self, node: Node) -> Columns:
@@ -97,7 +97,7 @@ class Level:
             return [UNKNOWN]
         return [VisibleColumn(node.get("name") or _output_name(value))]
 
-    def _with(self, clause: Node) -> "Level":
+    def _with(self, clause: Node) -> "QueryLevel":
         ctes = dict(self.ctes)
         level = replace(self, ctes=ctes)
         members = [each["CommonTableExpr"] for each in clause["ctes"]]

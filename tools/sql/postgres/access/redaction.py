@@ -3,10 +3,10 @@
 from psycopg2 import errorcodes
 
 from tools.sql.errors import QueryFailed
-from tools.sql.postgres.catalog.cache import Catalog
+from tools.sql.postgres.catalog.cache import SnapshotCache
 
 
-def redacted(error: QueryFailed, sql: str, catalog: Catalog) -> QueryFailed:
+def redacted(error: QueryFailed, sql: str, catalog: SnapshotCache) -> QueryFailed:
     """The error, without the database's words where they could give something away."""
     if not error.code:
         return error

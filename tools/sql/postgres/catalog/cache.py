@@ -105,7 +105,7 @@ class Snapshot:
         return self._definitions[sql]
 
 
-class Catalog:
+class SnapshotCache:
     """Keeps the latest snapshot of the catalogs, and checks whether it is still current."""
 
     def __init__(self, database: Database, rights: Rights = _EVERYTHING) -> None:

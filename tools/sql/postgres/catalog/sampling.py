@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from tools.sql.postgres.catalog.cache import Catalog
+from tools.sql.postgres.catalog.cache import SnapshotCache
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.connection.encoding import UNDECODED
 from tools.sql.postgres.connection.fetch import literal
 from tools.sql.postgres.guard.read_only import check_query
-from tools.sql.schema.row_sample import ColumnSummary, RowSample
 from tools.sql.schema.tables import Table, TableColumn, Values
+from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
 from tools.sql.source import SampleDepth
 
 _VALUE_CHARS = 100
@@ -83,7 +83,7 @@ class PageSample(RowSample):
 
 
 async def row_sample(
-    database: Database, catalog: Catalog, table: Table, depth: SampleDepth
+    database: Database, catalog: SnapshotCache, table: Table, depth: SampleDepth
 ) -> PageSample | None:
     """None for a costly view or a foreign table. Raises QueryFailed if it is locked or slow."""
     source = table.full_label
@@ -113,7 +113,7 @@ async def _is_cheap(database: Database, select: str, depth: SampleDepth) -> bool
 
 async def sample(
     database: Database,
-    catalog: Catalog,
+    catalog: SnapshotCache,
     table: Table,
     columns: Sequence[TableColumn],
     depth: SampleDepth,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from tools.sql.errors import QueryFailed, Refused
 from tools.sql.postgres.access.check import AccessCheck
 from tools.sql.postgres.access.row_security import TableRead
-from tools.sql.postgres.catalog.cache import Catalog, Snapshot
+from tools.sql.postgres.catalog.cache import Snapshot, SnapshotCache
 from tools.sql.postgres.catalog.objects import Function, Operator, Relation
 from tools.sql.postgres.guard import allowlist
 from tools.sql.postgres.parsing.parser import Node, Statement, parse_function, parse_one
@@ -29,7 +29,7 @@ class CheckedQuery:
     reads: tuple[TableRead, ...]  # also the tables beneath views and functions
 
 
-async def check_query(sql: str, catalog: Catalog) -> CheckedQuery:
+async def check_query(sql: str, catalog: SnapshotCache) -> CheckedQuery:
     statement = parse_one(sql)
     named = references([statement.tree])
     if catalog.narrows:

@@ -1,0 +1,1 @@
+"""Judges the latest point of a time series, for an alert on what is unusual."""

@@ -1,0 +1,1 @@
+"""Puts an explained change into words, a table and a chart."""

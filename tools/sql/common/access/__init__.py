@@ -1,0 +1,1 @@
+"""Enforces a profile's `tables` and `hidden_columns`."""

@@ -1,0 +1,1 @@
+"""Refuses every query that could write or have a side effect."""

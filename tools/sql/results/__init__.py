@@ -1,0 +1,1 @@
+"""Stores a query's result, and tells the model what was found or why nothing was."""
