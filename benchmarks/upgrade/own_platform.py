@@ -30,7 +30,7 @@ async def own_platform(world):
             answer = await world.ask("The best sales")
             world.expect("an answer with its table", shown(answer), "Here it is", "1,800.00")
             world.expect("Show SQL", await world.press(answer, "sql"), "SELECT")
-            await slack.press(answer, "xlsx")
+            await world.press(answer, "xlsx")
             await until(lambda: slack.shared_files("C1", answer["thread_ts"]))
             await world.decide(await world.ask("schedule: 0 9 * * 1", answer), "confirm")
             [due] = await world.redis.zrange("docmind:schedules:due", 0, -1)

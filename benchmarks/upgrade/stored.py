@@ -105,7 +105,7 @@ async def _buttons(world, kept):
     world.expect("Show SQL", await world.press(answer, "sql"), BEST)
     world.expect("Show steps", await world.press(answer, "steps"), "query_sql_database")
     world.expect("Show SQL of a report", await world.press(kept.report, "sql"), BEST, "count(*)")
-    await slack.press(answer, "csv")
+    await world.press(answer, "csv")
     [file] = await until(lambda: slack.shared_files("C1", answer["thread_ts"]))
     world.expect("CSV", file["content"].decode(), "1800.00")
     world.expect("a rating", await world.press(kept.report, "up"), "Thanks")
