@@ -81,7 +81,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for file, anchor in links:
             target = source.parent / file if file else source
             assert target.exists(), f"{source.name}: {file}"
-            headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M)
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8") if anchor else "", re.M)
             anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert anchor in ["", *anchors], f"{source.name}: {file}#{anchor}"
     readme = (ROOT / "README.md").read_text("utf-8")
