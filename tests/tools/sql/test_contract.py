@@ -368,7 +368,7 @@ async def test_the_prompt_has_facts_and_a_missed_key_or_element_gets_a_hint(adap
     assert not any(each in accounts for each in ("INV-", "1999", "audited", "hush", "example"))
     assert events.endswith("[~50,000 rows]")
     if "column statistics" not in adapter.lacks:
-        assert "[mostly null], happened date [dates: 2020-02 to 2025-06])" in events
+        assert "[mostly null] [some values: 1], happened date [dates: 2020-02 to 2025-06]" in events
 
     for condition, hint in {
         adapter.missed_key: "accounts.meta has no key 'plan_tier'. The nearest keys: planTier.",

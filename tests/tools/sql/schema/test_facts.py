@@ -55,6 +55,18 @@ async def test_the_prompt_has_the_facts_and_nothing_private(connect, company_url
     assert WARNING in tight and "JSON keys" not in tight
 
 
+async def test_integer_codes_are_listed_but_not_keys_amounts_or_secrets(connect, postgres):
+    url = postgres.create_database(
+        "CREATE TABLE kinds (id int PRIMARY KEY); INSERT INTO kinds VALUES (0), (1);"
+        "CREATE TABLE bills (state smallint, kind int REFERENCES kinds, cents int, n int, pin int);"
+        "INSERT INTO bills SELECT (ARRAY[7, -1, 40, NULL])[1 + n % 4], n % 2, 4900, n, n % 3 "
+        "FROM generate_series(1, 60) n"
+    )
+    text = (await connect(url).shown("?")).text
+    assert "state smallint [values: -1, 7, 40], " in text and text.count("[values") == 1
+    assert "40" not in without_rough_figures(text)
+
+
 async def test_the_prompt_is_the_same_after_more_rows(connect, postgres):
     url = postgres.create_database(COMPANY)
     client = connect(url)

@@ -5,13 +5,15 @@ All of it is rounded coarsely, so that the prompt's start stays the same as rows
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 FACTS_NOTE = "Row counts and date ranges in [] are rough. Query for any figure that you report."
 
 _FEW_ROWS = 100
-_ROUGH_FIGURES = re.compile(r" \[(?:(?:~[\d,]+|<\d+) rows|dates: [^\]]*)\]")
+_ROUGH_FIGURES = re.compile(
+    r" \[(?:(?:~[\d,]+|<\d+) rows|dates: [^\]]*|(?:some )?values: [-\d, ]+)\]"
+)
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,12 @@ def dates_note(first: str, last: str, exact: bool) -> str:
     return f"[dates: {'' if exact else 'at least '}{low if low == high else f'{low} to {high}'}]"
 
 
+def codes_note(codes: Sequence[int], complete: bool) -> str:
+    return f"[{'' if complete else 'some '}values: {', '.join(map(str, sorted(codes)))}]"
+
+
 def without_rough_figures(text: str) -> str:
-    """A schema's text as evidence for an answer's numbers, which a rounded count must not be."""
+    """A schema's text as evidence for an answer's numbers, which no rounded count or code is."""
     return _ROUGH_FIGURES.sub("", text)
 
 

@@ -7,12 +7,21 @@ from tools.sql.schema.values.identifiers import are_identifiers
 from tools.sql.schema.values.sensitive_columns import is_private, names_people
 
 _TEXT = re.compile(r"((tiny|medium|long)?text|(var|bp)?char|character|.+\.citext)(\(\d+\))?")
+_INTEGER = re.compile(r"u?(tiny|small|medium|big)?int(eger|[248])?(\(\d+\))?( unsigned)?")
 _LISTED_VALUES = 25
 _LISTED_CHARS = 350
 
 
 def is_searchable(table: Table, column: TableColumn) -> bool:
     return bool(_TEXT.fullmatch(column.type)) and not is_private(table, column)
+
+
+def may_hold_codes(table: Table, column: TableColumn) -> bool:
+    """Whether it holds whole numbers that no key or dbt test already explains."""
+    keys = [table.primary_key, *table.unique_keys, *(key.columns for key in table.foreign_keys)]
+    return bool(_INTEGER.fullmatch(column.type)) and not (
+        column.accepted or (column.label,) in keys
+    )
 
 
 def is_listable(table: Table, column: TableColumn, values: Values) -> bool:

@@ -7,14 +7,15 @@ from dataclasses import replace
 
 from tools.sql.errors import QueryFailed
 from tools.sql.schema.tables import Table, TableColumn, value_note
-from tools.sql.schema.values.facts import TableFacts, dates_note, null_note, rows_note
+from tools.sql.schema.values.facts import TableFacts, codes_note, dates_note, null_note, rows_note
 from tools.sql.schema.values.json_contents import SampledContents, read_documents
-from tools.sql.schema.values.listing import is_listable, is_searchable
+from tools.sql.schema.values.listing import is_listable, is_searchable, may_hold_codes
 from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
 from tools.sql.schema.values.sensitive_columns import is_private
 
 _MOST_COLUMNS = 200
 _MOST_DOCUMENT_COLUMNS = 6
+_MOST_INTEGER_COLUMNS = 20
 _LISTED_KEYS = 30
 
 
@@ -37,6 +38,10 @@ async def profile(sample: RowSample, table: Table, hidden: frozenset[str]) -> Ta
         notes[column.name] = list(_notes(typical, whole.get(column.name), sample.complete))
         if own.looks_like_json or (sample.as_json(column) and own.null_share not in (None, 1)):
             nested.append(column)
+    if integers := [each for each in columns if sampled and may_hold_codes(table, each)]:
+        with suppress(QueryFailed):
+            for name, codes in (await sample.codes(integers[:_MOST_INTEGER_COLUMNS])).items():
+                notes[name].append(codes_note(codes, sample.complete))
     for column in nested[:_MOST_DOCUMENT_COLUMNS]:
         with suppress(QueryFailed):
             found = await documents_of(sample, table, column, hidden)

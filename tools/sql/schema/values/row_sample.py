@@ -9,6 +9,9 @@ from tools.sql.schema.tables import TableColumn
 SAMPLE_BYTES = 100_000_000  # more than any query here can return
 _MOST_DOCUMENTS = 10_000
 _DOCUMENT_CHARS = 2000
+_MOST_CODES = 12
+_LARGEST_CODE = 999
+_ROWS_PER_CODE = 3  # with fewer, the numbers are more likely measurements in a small table
 
 
 class ColumnSummary(NamedTuple):
@@ -65,6 +68,27 @@ class RowSample(ABC):
             is_json = int(opening) > int(filled) / 2
             summaries[column.name] = ColumnSummary(1 - int(filled) / rows, first, last, is_json)
         return rows, summaries
+
+    async def codes(self, columns: Sequence[TableColumn]) -> dict[str, list[int]]:
+        """The values of those integer columns that repeat a few small ones, by column name."""
+        tests = ", ".join(
+            f"CASE WHEN count(DISTINCT {name}) BETWEEN 1 AND {_MOST_CODES} "
+            f"AND count({name}) >= {_ROWS_PER_CODE} * count(DISTINCT {name}) "
+            f"AND min({name}) >= -{_LARGEST_CODE} AND max({name}) <= {_LARGEST_CODE} "
+            "THEN 1 ELSE 0 END"
+            for name in (column.label for column in columns)
+        )
+        [passed] = await self.fetch(f"SELECT {tests} FROM {self.rows_sql}")
+        found = {}
+        for column in (each for each, ok in zip(columns, passed, strict=True) if int(ok)):
+            rows = await self.fetch(
+                f"SELECT DISTINCT {column.label} FROM {self.rows_sql} "
+                f"WHERE {column.label} IS NOT NULL LIMIT {_MOST_CODES + 1}"
+            )
+            # The first rows of a table need not be the same ones twice.
+            if 0 < len(rows) <= _MOST_CODES:
+                found[column.name] = [int(code) for (code,) in rows]
+        return found
 
     def ends(self, column: TableColumn) -> list[str]:
         """The SQL for the column's first and last dates."""
