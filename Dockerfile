@@ -4,7 +4,7 @@ WORKDIR /src
 # The dependencies first, so that a change to the code does not install them again.
 COPY pyproject.toml constraints.txt ./
 RUN pip install --no-cache-dir -c constraints.txt uv
-RUN uv venv /opt/docmind && uv pip install -r pyproject.toml --extra web -c constraints.txt
+RUN uv venv /opt/docmind && uv pip install -r pyproject.toml --extra web --extra dbt -c constraints.txt
 COPY . .
 RUN uv pip install --no-deps --build-constraints constraints.txt .
 

@@ -10,7 +10,10 @@ import typer
 from docmind.cli.setup import setup_commands
 
 app = typer.Typer(
-    help="Answers questions about your PostgreSQL database, in Slack, Discord and the terminal.",
+    help="A data analyst for Slack, Discord, the browser and the terminal. It answers questions "
+    "from your databases, spreadsheets and documents.",
+    epilog="Start with `docmind demo`. For your own data, set DATABASE_URL and a model's key in "
+    ".env, and run `docmind doctor`.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -85,7 +88,7 @@ def serve(
         typer.Option(help="Take questions in (gateway), answer them (worker), or both."),
     ] = "all",
 ) -> None:
-    """Run every platform whose tokens are set."""
+    """Answer in Slack and Discord, if their tokens are set."""
     import uvloop
 
     from docmind.cli.serve import run_serve
@@ -165,7 +168,7 @@ def mcp(
         bool, typer.Option("--allow-costly", help="Run costly queries instead of refusing them.")
     ] = False,
 ) -> None:
-    """Serve the tools to an editor or assistant, over MCP on standard input and output."""
+    """Serve the tools to an editor or assistant, over MCP."""
     from docmind.cli.mcp import run_mcp
 
     _run(run_mcp(profile, allow_costly), interrupted=0)
@@ -190,7 +193,7 @@ def search(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line per query.")] = False,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="How many passages to show.")] = 5,
 ) -> None:
-    """Search the documents; without QUERY, one query per line of input."""
+    """Search the documents. Without QUERY, it reads one query per line of input."""
     from docmind.cli.documents import run_search
 
     _run(run_search(" ".join(query) if query else None, as_json, limit))
@@ -267,7 +270,7 @@ def evaluate(
 
 @app.command()
 def export_cases() -> None:
-    """Print the answers that were rated down, as cases for eval to fill in."""
+    """Print the answers that were rated down, as cases for eval."""
     from docmind.cli.eval import run_export
 
     _run(run_export())

@@ -10,8 +10,8 @@ from docmind.platforms import PLATFORMS
 
 
 def setup_commands() -> typer.Typer:
-    names = " or ".join(platform.name.title() for platform in PLATFORMS)
-    commands = typer.Typer(help=f"Show how to create the {names} app.", no_args_is_help=True)
+    names = ", ".join(platform.name for platform in PLATFORMS)
+    commands = typer.Typer(help=f"Show how to set up a platform: {names}.", no_args_is_help=True)
     for platform in PLATFORMS:
         commands.command(platform.name, help=platform.setup.__doc__)(_command(platform))
     return commands

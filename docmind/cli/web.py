@@ -15,8 +15,9 @@ from docmind.cli.runner import report, start
 from docmind.storage.redis_store import Store, open_store
 
 _NO_EXTRA = (
-    "The web page needs the extra `web`. Install it with `pip install 'docmind[web]'`, or in a "
-    "clone with `uv sync`."
+    "The web page needs the extra `web`. In a clone, run `uv sync`. Otherwise install DocMind "
+    "again from its repository: `pip install 'docmind[web] @ git+URL'`, or the same with "
+    "`uv tool install`."
 )
 _NO_PAGE = (
     "No web page is running on this Redis. Start one with `docmind web`, or set DOCMIND_WEB_URL."

@@ -33,7 +33,7 @@ _KINDS: dict[str, Kind] = {
     "file": "folder",
 }
 _SUPPORTED = "DocMind reads postgresql://, mysql://, mariadb://, trino:// and folders of data files"
-_THROUGH_TRINO = "Reach any other engine through Trino: see docs/engines.md"
+_THROUGH_TRINO = "Reach any other engine through Trino: see docs/sources.md"
 
 
 def kind_of(url: str) -> Kind:

@@ -2,7 +2,7 @@
 
 The expected value is a straight trend plus a level for each weekday (or hour of the week, or
 month of the year). Outliers in the history are found with medians and set aside. The expected
-range is then the ordinary prediction interval. docs/changes.md has the measured error rates.
+range is then the ordinary prediction interval. docs/automation.md has the error rates.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""How far a segment's movement lies from what chance allows. docs/changes.md has the method."""
+"""How far a segment's movement lies from what chance allows. docs/answers.md has the method."""
 
 import math
 from collections.abc import Mapping

@@ -6,7 +6,7 @@ These are plain dataclasses, so that a child process starts without importing py
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-# docs/data-files.md says what each kind means, and which readings it has.
+# docs/formats.md says what each kind means, and which readings it has.
 NoteKind = Literal[
     "ambiguous_date",
     "ambiguous_number",
