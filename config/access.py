@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
 from config.platforms import IdKind, PlatformConfig
+from config.records import NonEmptyText
 
 NOBODY = "none"  # as the default profile, it refuses every place that no profile names
 OPERATOR = "web:operator"  # whoever follows the sign-in link that `docmind web` prints
@@ -15,7 +16,6 @@ THREAD_SOURCE = "thread"  # a chat thread's own files and earlier results
 EVERY_SOURCE = "*"  # before the colon of a pattern
 SOURCE_NAME = r"\w[\w-]*"
 
-Written = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _PART = r'(?:"(?:[^"]|"")+"|[^.",，]+)'  # a bare comma means two names in one pair of quotes
 
@@ -66,7 +66,7 @@ def _within_a_folder(glob: str) -> str:
     return glob
 
 
-Person = Annotated[Written, _id_of("user")]
+Person = Annotated[NonEmptyText, _id_of("user")]
 
 
 class TomlTable(BaseModel):
@@ -78,13 +78,15 @@ class TomlTable(BaseModel):
 class Rights(TomlTable):
     """What a place may read. The defaults allow all of the main source, and no other source."""
 
-    sources: tuple[Written, ...] = (MAIN_SOURCE,)
-    tables: tuple[Annotated[Written, _dotted(1, 2, '"public.sales" or "hr.*"')], ...] | None = None
-    hidden_columns: tuple[Annotated[Written, _dotted(2, 3, '"hr.people.salary"')], ...] = ()
-    documents: tuple[Annotated[Written, AfterValidator(_within_a_folder)], ...] | None = None
-    role: Written | None = None
-    mcp_servers: tuple[Written, ...] = ()
-    disabled_tools: tuple[Written, ...] = ()
+    sources: tuple[NonEmptyText, ...] = (MAIN_SOURCE,)
+    tables: (
+        tuple[Annotated[NonEmptyText, _dotted(1, 2, '"public.sales" or "hr.*"')], ...] | None
+    ) = None
+    hidden_columns: tuple[Annotated[NonEmptyText, _dotted(2, 3, '"hr.people.salary"')], ...] = ()
+    documents: tuple[Annotated[NonEmptyText, AfterValidator(_within_a_folder)], ...] | None = None
+    role: NonEmptyText | None = None
+    mcp_servers: tuple[NonEmptyText, ...] = ()
+    disabled_tools: tuple[NonEmptyText, ...] = ()
     send_rows_to_model: bool = True
 
     @property
@@ -128,18 +130,18 @@ def _includes(wider: Collection[str] | None, narrower: Collection[str] | None) -
 class Profile(Rights):
     """A [profiles.NAME] table: rights, and the channels and people that have them."""
 
-    channels: tuple[Annotated[Written, _id_of("channel")], ...] = ()
+    channels: tuple[Annotated[NonEmptyText, _id_of("channel")], ...] = ()
     users: tuple[Person, ...] = ()
-    groups: tuple[Annotated[Written, _id_of("group")], ...] = ()  # user groups, or roles
+    groups: tuple[Annotated[NonEmptyText, _id_of("group")], ...] = ()  # user groups, or roles
     instructions: str = ""  # for the model, after those of the whole file
 
 
 class Access(TomlTable):
     """The [access] table: the default profile, the admins and the workspaces that may ask."""
 
-    default: Written | None = None
+    default: NonEmptyText | None = None
     admins: tuple[Person, ...] = ()
-    workspaces: tuple[Annotated[Written, _id_of("workspace")], ...] = ()  # or servers
+    workspaces: tuple[Annotated[NonEmptyText, _id_of("workspace")], ...] = ()  # or servers
 
     def is_admin(self, user: str) -> bool:
         return user == OPERATOR or user in self.admins

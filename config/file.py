@@ -17,11 +17,11 @@ from config.access import (
     Profile,
     Rights,
     TomlTable,
-    Written,
     split_source,
 )
 from config.mcp_servers import McpServer, McpServerName
 from config.messages import Language
+from config.records import NonEmptyText
 from config.reloading import Stamp
 from config.sources import Source, SourceName, path_from
 from config.values import TimeZone, time_zone
@@ -47,8 +47,8 @@ def _normalised(table: TomlTable) -> dict[str, Any]:
 class Term(TomlTable):
     """A glossary entry: what a term means, and its other names. A plain string is its meaning."""
 
-    means: Written
-    also: tuple[Written, ...] = ()
+    means: NonEmptyText
+    also: tuple[NonEmptyText, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -59,9 +59,9 @@ class Term(TomlTable):
 class Verified(TomlTable):
     """A question, with SQL that is known to answer it."""
 
-    question: Written
-    sql: Written
-    source: Written = MAIN_SOURCE
+    question: NonEmptyText
+    sql: NonEmptyText
+    source: NonEmptyText = MAIN_SOURCE
 
 
 class ConfigFile(TomlTable):
@@ -71,15 +71,15 @@ class ConfigFile(TomlTable):
     language: Language | None = None  # left out, the bot follows each question's
     table_style: TableStyle = "native"
     send_rows_to_model: bool = True  # false holds for every profile
-    tools: tuple[Written, ...] = ()  # users' own, as module:name
+    tools: tuple[NonEmptyText, ...] = ()  # users' own, as module:name
     instructions: str = ""  # for the model, in every profile
-    glossary: dict[Written, Term] = Field(default_factory=dict)
+    glossary: dict[NonEmptyText, Term] = Field(default_factory=dict)
     dbt_manifest: Path | None = None  # of the main source
     sources: dict[SourceName, Source] = Field(default_factory=dict)
     mcp_servers: dict[McpServerName, McpServer] = Field(default_factory=dict)
     verified: tuple[Verified, ...] = ()
     access: Access = Access()
-    profiles: dict[Written, Profile] = Field(default_factory=dict)
+    profiles: dict[NonEmptyText, Profile] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _unambiguous(self) -> Self:

@@ -7,7 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
 
-from config.access import TomlTable, Written
+from config.access import TomlTable
+from config.records import NonEmptyText
 from config.sources import VariableName
 from config.values import Duration, HttpUrl
 
@@ -29,16 +30,16 @@ def mounted_name(server: str, tool: str) -> str:
 class McpServer(TomlTable):
     """An [mcp_servers.NAME] table: a command to run, or a URL."""
 
-    command: Written | None = None
+    command: NonEmptyText | None = None
     args: tuple[str, ...] = ()
     env: dict[VariableName, str] = Field(default_factory=dict)
     secret_env: tuple[VariableName, ...] = ()  # DocMind's variables that the command is given
     url: HttpUrl | None = None
     url_env: VariableName | None = None  # in place of a URL that holds a secret
     token_env: VariableName | None = None  # holds a bearer token
-    headers_env: dict[Written, VariableName] = Field(default_factory=dict)  # by header
-    tools: tuple[Written, ...] = Field(min_length=1)
-    read_only: bool | tuple[Written, ...] = False  # all of its tools, or those that are named
+    headers_env: dict[NonEmptyText, VariableName] = Field(default_factory=dict)  # by header
+    tools: tuple[NonEmptyText, ...] = Field(min_length=1)
+    read_only: bool | tuple[NonEmptyText, ...] = False  # all of its tools, or those that are named
     timeout_seconds: Duration | None = None
 
     _secrets: dict[str, SecretStr] = PrivateAttr(default_factory=dict)

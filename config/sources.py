@@ -6,7 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, SecretStr, model_validator
 
-from config.access import MAIN_SOURCE, SOURCE_NAME, THREAD_SOURCE, TomlTable, Written
+from config.access import MAIN_SOURCE, SOURCE_NAME, THREAD_SOURCE, TomlTable
+from config.records import NonEmptyText
 from config.values import user_path
 
 
@@ -25,7 +26,7 @@ def _variable_name(name: str) -> str:
 
 
 SourceName = Annotated[str, AfterValidator(_source_name)]
-VariableName = Annotated[Written, AfterValidator(_variable_name)]
+VariableName = Annotated[NonEmptyText, AfterValidator(_variable_name)]
 
 
 class Source(TomlTable):

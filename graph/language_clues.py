@@ -6,18 +6,15 @@ everyday words of analysis are listed. Words in Latin letters are listed without
 
 import re
 
+from tools.text import word_set
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-ENGLISH_GRAMMAR = _words(
+ENGLISH_GRAMMAR = word_set(
     """the what which who whom whose how when why where is are was were did does of for by and about
     show list from with only now compare this that these those it its they them their there we our
     my you your have had can could would should many much most each every any all than then give
     tell please thanks thank to on at between without same instead again not be been but if"""
 )
-ENGLISH = _words(
+ENGLISH = word_set(
     """help tables new forget schedules notes yes sales revenue customer customers order orders
     product products month months monthly year years yearly week weekly day days daily quarter last
     latest first next today yesterday average count sum number rows users price chart trend highest
@@ -25,10 +22,10 @@ ENGLISH = _words(
     invoice invoices active overdue refunds signups subscriptions exclude include profit costs"""
 )
 # These are also words of other languages, which rules out Spanish and nothing more.
-NOT_SPANISH = _words("in per do as an or i")
+NOT_SPANISH = word_set("in per do as an or i")
 
 # None of these is an everyday word of English, Portuguese, Italian or French.
-SPANISH = _words(
+SPANISH = word_set(
     """el los las unos unas y hay fue fueron cual cuales cuanto cuanta cuantos cuantas quien
     quienes cuando donde muestra muestrame muestralo muestralos muestre dame dime quiero
     necesito puedes puede tiene tienen tenemos tuvo tuvimos hubo hace haz hazme hizo hicimos
@@ -51,7 +48,7 @@ SPANISH = _words(
     tengo eres estuvo hacer"""
 )
 # Spanish shares these with a neighbour, so they count only when no word is foreign to it.
-SHARED_SPANISH = _words(
+SHARED_SPANISH = word_set(
     """a al de del en la lo le un una o e es son no si se su sus mi me con por para que como
     mas menos cada entre sobre desde este esta estas ese esa todo toda todos todas solo ha han ya
     mes meses ano anos dia dias semana semanas trimestre hora horas fecha ultimo ultima ultimos
@@ -63,7 +60,7 @@ SHARED_SPANISH = _words(
     marzo abril agosto notas"""
 )
 # These are used as they are in many languages, and say nothing.
-INTERNATIONAL = _words("top total ok okay vs region plan ticket ranking stock csv excel sql id")
+INTERNATIONAL = word_set("top total ok okay vs region plan ticket ranking stock csv excel sql id")
 SPANISH_SPELLING = re.compile(
     r"[csgx]ión$|ciones$|cion$|idad$|mientos?$|í[ao]s?$|[áéíú].+[aei]l[oa]s?$|^(?:qué|cómo|más|sí|años?)$"
 )
@@ -75,7 +72,7 @@ NOT_PORTUGUESE = re.compile(
 NOT_ITALIAN_OR_FRENCH = re.compile(r"^(?:por|para|cada|desde)$|[áíóú]|.[ai]d[ao]s$|..os$")
 
 # Portuguese, Italian, French, Catalan, German and Dutch, where they differ from Spanish.
-OTHER = _words(
+OTHER = word_set(
     """qual quais quanto quanta quantos quantas quem quando onde foi foram os um uma em na nas ao
     aos da das pelo pela com sem mais tem temos nao mostre vendas venda produto produtos receita
     faturamento ontem hoje agora obrigado obrigada passado maior melhor ou nosso loja lojas
@@ -105,4 +102,4 @@ JAPANESE = re.compile(
 )
 
 WORD_LISTS = (ENGLISH_GRAMMAR, ENGLISH, SPANISH, SHARED_SPANISH, OTHER)
-ARTICLES = _words("el la los las le les the new nueva nuevo")  # as in El Salvador or New York
+ARTICLES = word_set("el la los las le les the new nueva nuevo")  # as in El Salvador or New York

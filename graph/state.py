@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langgraph.graph.state import CompiledStateGraph
 
 from graph.answer import Answer, Step
-from graph.context.history import History
+from graph.context.history import Entry, History
 from graph.phases import advance
 from graph.question import Question
 from graph.schedules.plan import Plan, TrialRun
@@ -79,6 +79,16 @@ def is_work(message: AnyMessage) -> bool:
     if isinstance(message, AIMessage):
         return bool(message.tool_calls)
     return "correction" not in message.additional_kwargs
+
+
+def turn_entries(state: State) -> list[Entry]:
+    """The turn's messages, without the number check's requests for a correction."""
+    return [Entry.of(m) for m in state["messages"] if "correction" not in m.additional_kwargs]
+
+
+def model_calls(state: State) -> list[Step]:
+    """The turn's steps that count against DOCMIND_MAX_STEPS."""
+    return [step for step in state["steps"] if step.node == "agent" and not step.part]
 
 
 def failed_queries(state: State) -> list[Step]:

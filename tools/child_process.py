@@ -4,7 +4,6 @@ This is for work whose cost a user controls, such as parsing a file. A crash, a 
 memory then costs that one call. It is not a sandbox: the child can open what its parent can.
 """
 
-import asyncio
 import importlib
 import os
 import resource
@@ -84,14 +83,6 @@ class ChildProcess:
             except BaseException:
                 self.release()
                 raise
-
-    async def acall(self, *arguments: bytes, seconds: float) -> bytes:
-        """Like `call`, in a thread. Cancelling it kills the child and closes this object."""
-        try:
-            return await asyncio.to_thread(self.call, *arguments, seconds=seconds)
-        except asyncio.CancelledError:
-            self.close()
-            raise
 
     def release(self) -> None:
         """Ends the process between calls, to free its memory. The next call starts another."""

@@ -66,3 +66,14 @@ def split_words(
     for run, word in re.findall(f"([{han}]+)|([^{separators}{han}]+)", text):
         words += split_han(run) if run else [word]
     return words
+
+
+def first_few(items: Iterable[str], most: int, rest: str = " and {count} more") -> str:
+    """The first `most` items, separated by commas, and then `rest` if there are more."""
+    listed = list(items)
+    more = len(listed) - most
+    return ", ".join(listed[:most]) + rest.format(count=more) * (more > 0)
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -24,8 +24,8 @@ from config.file import ConfigFile
 from config.settings import Settings
 from docmind.cli.demo import with_local
 from docmind.cli.runner import report, run
-from docmind.embedded.local_model import local_model
-from docmind.embedded.models import SMOLLM
+from docmind.embedded.model.catalog import SMOLLM
+from docmind.embedded.model.local_model import local_model
 from docmind.embedded.postgres import POSTGRES, Postgres
 from docmind.embedded.programs import install
 from docmind.evaluation.cases import Case, read_cases

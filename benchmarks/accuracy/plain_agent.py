@@ -11,9 +11,9 @@ import openai
 
 from config.access import Rights
 from config.settings import Endpoint, Settings
-from docmind.embedded.local_model import LocalModel
-from docmind.embedded.models import SMOLLM
-from docmind.embedded.ollama import STOP
+from docmind.embedded.model.catalog import SMOLLM
+from docmind.embedded.model.local_model import LocalModel
+from docmind.embedded.model.ollama import STOP
 from docmind.evaluation.gold import GoldRunner
 from docmind.evaluation.run import Outage
 from docmind.evaluation.subject import Subject

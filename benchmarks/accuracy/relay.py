@@ -11,8 +11,8 @@ from typing import Any
 import aiohttp
 from aiohttp import web
 
-from docmind.embedded.local_model import LocalModel
-from docmind.embedded.models import MODELS
+from docmind.embedded.model.catalog import MODELS
+from docmind.embedded.model.local_model import LocalModel
 
 _NOT_FINAL = re.compile(r"\AError|Query again")
 _CALL_ID = re.compile(r'"(?:id|tool_call_id)": "[^"]*"')

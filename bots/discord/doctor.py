@@ -20,6 +20,7 @@ from bots.http.proxy import ProxyError
 from bots.retries import RateLimited
 from config.checks import Check
 from config.settings import Settings
+from tools.text import first_few
 
 _MAX_SERVERS, _MAX_CHANNELS = 20, 5
 _USED = tuple(name for name in permissions.PERMISSIONS if name != "embed_links")
@@ -78,7 +79,7 @@ async def _servers(client: Client, guilds: list[discord.Guild]) -> list[Check]:
     link = invite_link(client.application_id or 0)
     if not guilds:
         return [Check(name="Discord servers", found="the bot is in none", fix=f"Open {link}")]
-    found = _some([guild.name for guild in guilds], _MAX_SERVERS)
+    found = first_few([guild.name for guild in guilds], _MAX_SERVERS)
     checks = [Check(name="Discord servers", found=found)]
     for guild in guilds[:_MAX_SERVERS]:
         look = partial(_permissions, client, guild.id, link)
@@ -104,9 +105,5 @@ async def _permissions(client: Client, guild_id: int, link: str) -> Check:
         return Check(name=name, found="complete in every text channel that it can see")
     missing = tuple(each for each in _USED if any(each in m for m in lacks.values()))
     works = any(not set(_ESSENTIAL) & set(each) for each in lacks.values())
-    found = f"missing {permissions.listed(missing)} in {_some(short, _MAX_CHANNELS)}"
+    found = f"missing {permissions.listed(missing)} in {first_few(short, _MAX_CHANNELS)}"
     return Check(name=name, found=found, fix=fix, warning=works)
-
-
-def _some(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -15,6 +15,7 @@ from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord, Feedback, 
 from docmind.audit.names import Names
 from graph.answer import Answer, Step
 from graph.question import Question
+from tools.text import shorten
 
 _INDEX, _ENTRY, _MARKS = "docmind:audit", "docmind:audit:q:", "docmind:audit:m:"
 _MARKED = "docmind:audit:marked"  # sorted set: the ids whose marks changed lately → when
@@ -191,5 +192,4 @@ class AuditLog:
         )
 
     def _masked(self, text: str | None) -> str:
-        text = self._redact(text or "")
-        return text if len(text) <= _MOST_CHARS else f"{text[:_MOST_CHARS]}…"
+        return shorten(self._redact(text or ""), _MOST_CHARS, len)

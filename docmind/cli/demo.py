@@ -16,7 +16,7 @@ from docmind.cli.chat import ChatOptions, TerminalChat
 from docmind.cli.runner import report, start
 from docmind.cli.web import WebOptions, listen, require_extra, serve_web
 from docmind.concurrency import in_background
-from docmind.embedded.local_model import LocalModel, local_model
+from docmind.embedded.model.local_model import LocalModel, local_model
 from docmind.embedded.postgres import sample_database
 from docmind.platforms import enabled
 from docmind.storage.redis_store import Store, open_store

@@ -5,16 +5,14 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from config.errors import SetupError
-from config.records import well_formed
+from config.records import NonEmptyText, well_formed
 
 _MOST_PROBLEMS = 20
 _EXAMPLE = '{"id": "a", "turns": [{"question": "How many?", "gold": ["SELECT count(*) FROM t"]}]}'
-
-NonEmptyText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def _queries(gold: Any) -> Any:

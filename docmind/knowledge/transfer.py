@@ -12,10 +12,11 @@ import tomli_w
 from pydantic import ConfigDict, ValidationError
 from redis.asyncio import Redis
 
-from config.access import THREAD_SOURCE, TomlTable, Written
+from config.access import THREAD_SOURCE, TomlTable
 from config.errors import SetupError
 from config.file import ConfigFile
 from config.load import faults, read_text
+from config.records import NonEmptyText
 from graph.context.question_matching import wording_of
 from graph.knowledge.notes import Note, NoteStore, NoteText, note_id
 from graph.knowledge.verified import VerifiedStore
@@ -27,23 +28,23 @@ _HEADER = "# DocMind's notes and verified queries. Apply with `docmind knowledge
 
 
 class _NoteEntry(TomlTable):
-    id: Written | None = None  # a note that is written by hand gets one from its text
+    id: NonEmptyText | None = None  # a note that is written by hand gets one from its text
     profile: str = ""
     text: NoteText
-    by: Written = TERMINAL
+    by: NonEmptyText = TERMINAL
     at: datetime | None = None
     thread: str = ""
-    replaces: Written | None = None
-    approved_by: Written = TERMINAL
+    replaces: NonEmptyText | None = None
+    approved_by: NonEmptyText = TERMINAL
 
 
 class _QueryEntry(Query):
     model_config = ConfigDict(extra="forbid")
 
-    question: Written
-    sql: Written
+    question: NonEmptyText
+    sql: NonEmptyText
     profile: str = ""
-    by: Written = TERMINAL
+    by: NonEmptyText = TERMINAL
     at: datetime | None = None
 
 

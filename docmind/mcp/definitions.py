@@ -1,12 +1,11 @@
 """The tools of `docmind mcp`, as a client is told of them."""
 
-from typing import Annotated
-
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from mcp import types
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 
+from config.records import NonEmptyText
 from docmind.mcp.stdio import SCHEMA_TOOL
 from tools.definitions import Definition, definition_of
 from tools.display import Display
@@ -21,7 +20,7 @@ class Ask(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    question: NonEmptyText
     thread: str | None = Field(
         None, max_length=200, description="For a follow-up: an earlier answer's, or any name"
     )

@@ -52,7 +52,6 @@ class RedisIngress:
     ) -> None:
         self._tracer = tracer
         self._settings = settings
-        self._redis = redis
         self._dispatcher = dispatcher
         self._senders = senders
         self._inbox = inbox

@@ -162,6 +162,11 @@ class History(Record):
         return sum(map(tokens, self.summaries)) + sum(turn.tokens for turn in self.turns)
 
     @property
+    def summaries_without_sql(self) -> list[str]:
+        """The model wrote that SQL, so it is no evidence for a number or a citation."""
+        return [re.sub("(?m)^Ran: .*", "", summary) for summary in self.summaries]
+
+    @property
     def findings(self) -> list[Entry]:
         """The tool results that the model can still see, oldest first."""
         return [entry for turn in self.turns for entry in turn.entries if entry.evidence]

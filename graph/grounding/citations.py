@@ -8,16 +8,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from config.messages import translate
-from graph.context.history import Entry, History
+from graph.context.history import History
 from graph.grounding import file_references
 from graph.grounding.file_references import EXTENSION, GONE, URL
 from graph.grounding.links import LinkCheck
 from graph.grounding.passages import RetrievedPassage, passages_in, rested_on
-from graph.state import State
+from graph.state import State, turn_entries
 from tools.registry import DOCUMENTS_TOOL, WEB_TOOL
 
 _PARTS = rf"(?P<code>```.*?(?:```|\Z))|(?P<url>{URL})|(?P<extension>{EXTENSION})"
-_SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
 
 
 class Cited(NamedTuple):
@@ -31,9 +30,7 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
     `schema` is what the prompt said of the database, whose comments may hold links.
     """
     earlier = [entry for turn in reversed(history.turns) for entry in turn.entries]
-    turn = [
-        Entry.of(each) for each in state["messages"] if "correction" not in each.additional_kwargs
-    ]
+    turn = turn_entries(state)
     passages = [
         *(passage for entry in turn for passage in passages_in(entry, fresh=True)),
         *(passage for entry in earlier for passage in passages_in(entry, fresh=False)),
@@ -42,7 +39,7 @@ def cited_in(text: str, state: State, history: History, schema: str = "") -> Cit
     # The model knows a data file's name from the prompt, whenever the file was shared.
     read += [name for each in earlier + turn if each.evidence for name in each.evidence.sources]
     searched = any(step.tool in (DOCUMENTS_TOOL, WEB_TOOL) for step in state["steps"])
-    seen = "\n".join([*(_SQL_LINE.sub("", each) for each in history.summaries), *read, schema])
+    seen = "\n".join([*history.summaries_without_sql, *read, schema])
     links = LinkCheck([each.source for each in passages if re.match(URL, each.source)], seen)
     check = _ReferenceCheck(passages, seen, searched or bool(passages))
     cleaned = file_references.without_gone(

@@ -23,7 +23,7 @@ from graph.model.errors import ContextTooLong, ModelError
 from graph.model.replies import tidy
 from graph.model.written_calls import looks_like_a_call, written_sql
 from graph.phases import Phase
-from graph.state import State, TurnContext, Update
+from graph.state import State, TurnContext, Update, model_calls
 from tools.registry import SQL_TOOL
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 
@@ -121,7 +121,7 @@ class AskModel:
         raise ContextTooLong
 
     def _decide(self, state: State, reply: AIMessage, language: Language) -> tuple[Phase, Update]:
-        calls = [step for step in state["steps"] if step.node == "agent" and not step.part]
+        calls = model_calls(state)
         last = len(calls) + 1 >= self.max_steps
         parameters = self.prompt_builder.parameters | {
             name: list(tool.arguments.model_fields) for name, tool in self.control.items()
@@ -161,7 +161,7 @@ class AskModel:
     def _ends_turn(self, state: State, message: AIMessage) -> bool:
         """Whether the reply needs no further model call, so that the last step may make it."""
         call = control_call(message)
-        in_time = sum(s.node == "agent" and not s.part for s in state["steps"]) < self.max_steps
+        in_time = len(model_calls(state)) < self.max_steps
         return bool(call and in_time and self.control[call["name"]].next_node != "plan")
 
     def _sql_to_run(self, state: State, message: AIMessage) -> str | None:

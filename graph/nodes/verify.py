@@ -22,14 +22,21 @@ from graph.grounding.numbers.check import Untraced, has_claims, untraced
 from graph.grounding.numbers.correction import correction_note, marked, without_marks
 from graph.grounding.numbers.evidence import NumberEvidence
 from graph.grounding.without_data import questions_in, states_data, without_proposed_numbers
-from graph.state import Marked, State, TurnContext, failed_queries, lacks_evidence
+from graph.state import (
+    Marked,
+    State,
+    TurnContext,
+    failed_queries,
+    lacks_evidence,
+    model_calls,
+    turn_entries,
+)
 from tools.registry import CALCULATOR_TOOL
 from tools.results import QueryResult, ResultStore
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema.values.facts import without_rough_figures
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
-_SQL_LINE = re.compile("^Ran: .*", re.MULTILINE)
 _TABLE_LINE = re.compile(r"^\|.*", re.MULTILINE)
 
 
@@ -66,8 +73,7 @@ class Verify:
         claims = without_proposed_numbers(text) if call and call["name"] == AskUser.name else text
         found = await self._untraced(claims, state, history)
         numbers = list(dict.fromkeys(each.written for each in found))
-        calls = sum(step.node == "agent" and not step.part for step in state["steps"])
-        again = bool(found) and not state["marked"] and calls < self.max_steps
+        again = bool(found) and not state["marked"] and len(model_calls(state)) < self.max_steps
         step = Step(
             node="verify",
             state="analyzing" if again else "respond",
@@ -99,7 +105,7 @@ class Verify:
     async def _untraced(self, text: str, state: State, history: History) -> list[Untraced]:
         if not has_claims(text):
             return []
-        turn = [Entry.of(e) for e in state["messages"] if "correction" not in e.additional_kwargs]
+        turn = turn_entries(state)
         fresh = sum(bool(entry.evidence and entry.evidence.result_id) for entry in turn)
         read = _Read()
         await self._read(turn, fresh, read)
@@ -108,7 +114,7 @@ class Verify:
             return []
         earlier = [entry for past in history.turns for entry in past.entries]
         await self._read(earlier, fresh + _MOST_EARLIER_RESULTS, read)
-        read.texts += [_SQL_LINE.sub("", summary) for summary in history.summaries]
+        read.texts += history.summaries_without_sql
         schema = without_rough_figures(await self._schema(state, history))
         builder = self.prompt_builder
         files, _ = await builder.files(state["question"].thread_id, builder.budget)

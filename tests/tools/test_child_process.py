@@ -1,11 +1,8 @@
-import asyncio
-import os
 import sys
 
 import pytest
 
-from tests.support.service import until
-from tools.child_process import ChildCrashed, ChildProcess, ChildStopped, ChildTimedOut
+from tools.child_process import ChildCrashed, ChildProcess, ChildTimedOut
 
 WORK = """
 import os, pathlib, time
@@ -49,15 +46,3 @@ def test_a_failure_costs_one_call(child, tmp_path, what, error):
     with pytest.raises(error):
         child.call(what, bytes(tmp_path / "began"), seconds=0.2 if what == b"sleep" else 30)
     assert child.call(b"pid", seconds=30) != first
-
-
-async def test_cancelling_kills_the_child(child, tmp_path):
-    pid = int(await child.acall(b"pid", seconds=30))
-    call = asyncio.create_task(child.acall(b"sleep", bytes(tmp_path / "began"), seconds=600))
-    await until((tmp_path / "began").exists)
-    call.cancel()
-    await asyncio.wait([call])
-    with pytest.raises(ProcessLookupError):
-        os.kill(pid, 0)
-    with pytest.raises(ChildStopped):
-        await child.acall(b"pid", seconds=30)

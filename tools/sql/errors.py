@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from langchain_core.tools import ToolException
 
+from tools.text import shorten
+
 # SQLSTATEs. Every engine gives its errors these codes.
 UNDEFINED_COLUMN, UNDEFINED_TABLE, SYNTAX_ERROR = "42703", "42P01", "42601"
-INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE = "42501", "55P03"
+INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE, QUERY_CANCELED = "42501", "55P03", "57014"
 _NAMING = (UNDEFINED_COLUMN, UNDEFINED_TABLE)
 _CONDITIONS = {
     UNDEFINED_COLUMN: "undefined_column",
@@ -100,4 +102,4 @@ def repairs_note(repairs: Sequence[str]) -> str:
 
 def _clip(text: str) -> str:
     # An error can quote a whole cell.
-    return text if len(text) <= 1000 else f"{text[:1000]}…"
+    return shorten(text, 1000, len)

@@ -6,10 +6,11 @@ from langchain_core.tools import ArgsSchema, ToolException
 from pydantic import BaseModel, Field
 
 from tools.async_tool import AsyncTool
+from tools.sql.quoting import literal
 from tools.sql.schema import Schema
 from tools.sql.schema.prompt_text import describe_within, size
 from tools.sql.schema.table_picking import ranked
-from tools.sql.schema.tables import Table, quoted
+from tools.sql.schema.tables import Table
 from tools.sql.schema.terms import nearest
 from tools.sql.schema.values.stored_values import StoredValues
 from tools.sql.source import DataSource
@@ -80,7 +81,7 @@ class FindValues(_Lookup):
         tables = schema.named(table) or schema.named(table.rpartition(".")[0]) or schema.tables
         found = await self.values.near(phrase[:_SEARCH_CHARS], tables)
         lines = [
-            f"{match.table.label}.{match.column.label} = {quoted(match.value)}"
+            f"{match.table.label}.{match.column.label} = {literal(match.value)}"
             for match in found.matches
         ] or [
             "No similar value was found. Contact details, ID numbers and secrets are not searched."

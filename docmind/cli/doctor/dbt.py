@@ -1,7 +1,6 @@
 """The doctor's checks of a source's dbt project."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from tools.sql.dbt.metrics.compiler import NO_DIALECT, NOT_INSTALLED
 from tools.sql.errors import QueryFailed
 from tools.sql.source import DataSource
 from tools.sql.sources import NamedSource
+from tools.text import first_few
 
 if TYPE_CHECKING:
     from tools.sql.dbt.source import DbtView
@@ -49,7 +49,7 @@ def _models_check(title: str, view: "DbtView") -> Check:
     models = [each for each in view.manifest.relations if not each.is_source]
     if not (lacking := [each for each in models if not view.matcher.table(each.address)]):
         return Check(name=title, found=f"{len(models)} models")
-    names = _some(f"{each.name} ({each.address})" for each in lacking)
+    names = first_few((f"{each.name} ({each.address})" for each in lacking), _MOST_NAMES)
     elsewhere = [table for each in lacking for table in view.matcher.namesakes(each.address)]
     is_other_target = elsewhere and len(lacking) == len(models)
     return Check(
@@ -74,7 +74,12 @@ async def _metric_checks(title: str, view: "DbtView", source: DataSource) -> lis
     return [
         Check(name=title, found=f"{working} of {len(names)} compile and pass the guard"),
         *(
-            Check(name=title, found=f"{_some(some)} cannot be computed", fix=why, warning=True)
+            Check(
+                name=title,
+                found=f"{first_few(some, _MOST_NAMES)} cannot be computed",
+                fix=why,
+                warning=True,
+            )
             for why, some in failing.items()
         ),
     ]
@@ -96,9 +101,3 @@ async def _problem(name: str, view: "DbtView", source: DataSource) -> str | None
     except QueryFailed as error:
         return error.message
     return None
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = len(listed) - _MOST_NAMES
-    return ", ".join(listed[:_MOST_NAMES]) + f" and {more} more" * (more > 0)

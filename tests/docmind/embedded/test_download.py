@@ -10,8 +10,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from config.errors import SetupError
-from docmind.embedded.download import download_best
-from docmind.embedded.models import QWEN, SMOLLM
+from docmind.embedded.model.catalog import QWEN, SMOLLM
+from docmind.embedded.model.download import download_best
 from tests.support.servers import descendants
 
 COMMIT, CONTENT = "c" * 40, b"w" * 1_100_000

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 from tools.results import Cell
-from tools.sql.errors import QueryFailed
-
-QUERY_CANCELED = "57014"
+from tools.sql.errors import QUERY_CANCELED, QueryFailed
 
 
 @dataclass(frozen=True)

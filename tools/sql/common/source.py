@@ -11,15 +11,21 @@ from typing import Protocol
 from config.access import Rights
 from config.settings import Settings
 from tools.results import QueryResult
-from tools.sql.common.access.hidden_columns import UNDEFINED_COLUMN, column_hint
+from tools.sql.common.access.hidden_columns import column_hint
 from tools.sql.common.access.policy import Policy
 from tools.sql.common.access.rules import mentions
 from tools.sql.common.access.visible_schema import narrowed_schema
 from tools.sql.common.catalog import CatalogCache, name_key
 from tools.sql.common.guard.grammar import Grammar
-from tools.sql.common.limits import QUERY_CANCELED, Limits
+from tools.sql.common.limits import Limits
 from tools.sql.common.text_filters import tables_named, text_filters
-from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
+from tools.sql.errors import (
+    QUERY_CANCELED,
+    UNDEFINED_COLUMN,
+    Costly,
+    DatabaseUnavailable,
+    QueryFailed,
+)
 from tools.sql.query_span import counted, query_span
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values

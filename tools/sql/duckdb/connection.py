@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from tools.sql.duckdb.names import literal
+from tools.sql.quoting import literal
 
 Connection = duckdb.DuckDBPyConnection
 

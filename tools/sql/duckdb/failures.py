@@ -8,6 +8,7 @@ from tools.sql.duckdb.names import label
 from tools.sql.duckdb.querying.functions import FUNCTIONS
 from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import (
+    QUERY_CANCELED,
     SYNTAX_ERROR,
     UNDEFINED_COLUMN,
     UNDEFINED_TABLE,
@@ -16,6 +17,7 @@ from tools.sql.errors import (
     Refused,
 )
 from tools.sql.schema.terms import nearest
+from tools.text import first_few
 
 _MOST_LISTED = 30
 _READ_LESS = "Filter it or read less."
@@ -29,12 +31,12 @@ _CODES = {
     "OutOfRangeException": ("22003", "numeric_value_out_of_range"),
 }
 _DATA_EXCEPTION = ("22000", "data_exception")
-_QUERY_CANCELED, _OUT_OF_MEMORY = "57014", "53200"
+_OUT_OF_MEMORY = "53200"
 
 
 def timed_out(seconds: float) -> QueryFailed:
     message = f"The query was stopped after {seconds:g} seconds."
-    return QueryFailed(message, hint=_READ_LESS, code=_QUERY_CANCELED)
+    return QueryFailed(message, hint=_READ_LESS, code=QUERY_CANCELED)
 
 
 def out_of_memory() -> QueryFailed:
@@ -89,5 +91,4 @@ def _names_hint(wrong: str, names: Sequence[str], what: str) -> str:
         return f"Perhaps you meant {' or '.join(map(label, near))}."
     if not names:
         return f"There are no {what}."
-    more = ", …" * (len(names) > _MOST_LISTED)
-    return f"The {what} are {', '.join(map(label, names[:_MOST_LISTED]))}{more}."
+    return f"The {what} are {first_few(map(label, names), _MOST_LISTED, ', …')}."

@@ -1,9 +1,11 @@
-"""Names for tables and columns, and how to write names and text in DuckDB's SQL."""
+"""Names the tables and columns of data files, and says how a query would write them."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePosixPath
+
+from tools.sql.quoting import identifier
 
 _TABLE_CHARS = 60
 _COLUMN_CHARS = 120
@@ -23,14 +25,6 @@ time timestamp to trailing treat trim true try_cast tuple union unique unpack un
 varchar variadic verbose when where window with xmlattributes xmlconcat xmlelement xmlexists
 xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable"""
 KEYWORDS = frozenset(_KEYWORDS.split())
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def label(name: str) -> str:

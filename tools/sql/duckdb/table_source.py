@@ -11,12 +11,13 @@ from config.settings import Settings
 from tools.child_process import ChildCrashed, ChildStopped, ChildTimedOut
 from tools.results import Column, QueryResult, type_of
 from tools.sql.duckdb import failures
-from tools.sql.duckdb.names import identifier, label
+from tools.sql.duckdb.names import label
 from tools.sql.duckdb.pool import ChildPool
 from tools.sql.duckdb.sampling import ParquetSample
 from tools.sql.duckdb.stored import StoredTable
 from tools.sql.errors import Costly, DatabaseUnavailable
 from tools.sql.query_span import counted, query_span
+from tools.sql.quoting import identifier
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.schema.values.row_sample import SAMPLE_BYTES

@@ -13,18 +13,18 @@ from pymysql.cursors import SSCursor
 
 from config.settings import Settings
 from tools.results import Cell, Column, QueryResult
-from tools.sql.common.guard.grammar import words
 from tools.sql.common.limits import Limits, Rows
 from tools.sql.errors import QueryFailed
+from tools.text import word_set
 
 CONNECT_SECONDS = 10
 # The server's other modes are dropped, because some change how a query's text is read.
-_HARMLESS_MODES = words("""
+_HARMLESS_MODES = word_set("""
     ONLY_FULL_GROUP_BY NO_UNSIGNED_SUBTRACTION NO_ZERO_DATE NO_ZERO_IN_DATE ALLOW_INVALID_DATES
     ERROR_FOR_DIVISION_BY_ZERO STRICT_TRANS_TABLES STRICT_ALL_TABLES
 """)
-_NUMBERS = words("DECIMAL NEWDECIMAL TINY SHORT LONG LONGLONG INT24 FLOAT DOUBLE YEAR BIT")
-_TIMES = words("DATE NEWDATE DATETIME TIMESTAMP")
+_NUMBERS = word_set("DECIMAL NEWDECIMAL TINY SHORT LONG LONGLONG INT24 FLOAT DOUBLE YEAR BIT")
+_TIMES = word_set("DATE NEWDATE DATETIME TIMESTAMP")
 _UNKNOWN_TIME_ZONE = 1298
 # With these warnings the server returns a wrong result as if it were whole.
 _CUT_SHORT = {

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 from sqlglot.dialects.mysql import MySQL
 from sqlglot.parsers.mysql import MySQLParser
 
-from tools.sql.common.guard.grammar import Grammar, words
+from tools.sql.common.guard.grammar import Grammar
+from tools.text import word_set
 
 # These rules hold only without ANSI_QUOTES and NO_BACKSLASH_ESCAPES, which each session turns off.
 # MySQL takes any character beyond ASCII for part of a name. Spaces among those are refused.
@@ -23,7 +24,7 @@ _TOKENS = re.compile(
     |(?P<symbol>:=|\|\||(?!/\*)[-+*/%=<>!~^&|(),.;@])""",
     re.VERBOSE | re.DOTALL,
 )
-_SPECIAL_SYNTAX = words("""
+_SPECIAL_SYNTAX = word_set("""
     CAST CONVERT CHAR EXTRACT GROUP_CONCAT JSON_TABLE JSON_VALUE MATCH MID POSITION SUBSTR
     SUBSTRING TRIM
 """)
@@ -42,7 +43,7 @@ class _Parser(MySQLParser):
 
 
 # The two rollup_ functions occur only in the definitions that MySQL prints for its views.
-_FUNCTIONS = words("""
+_FUNCTIONS = word_set("""
     any_value avg bit_and bit_or bit_xor count group_concat grouping json_arrayagg json_objectagg
     max median min rollup_group_item rollup_sum_switcher
     std stddev stddev_pop stddev_samp sum var_pop var_samp variance
@@ -82,22 +83,22 @@ _FUNCTIONS = words("""
     st_distance_sphere st_geomfromtext st_intersects st_latitude st_length st_longitude st_srid
     st_within st_x st_y
 """)
-_UNSAFE_FUNCTIONS = words("""
+_UNSAFE_FUNCTIONS = word_set("""
     benchmark sleep load_file get_lock release_lock release_all_locks is_free_lock is_used_lock
     last_insert_id uuid_short nextval setval lastval master_pos_wait source_pos_wait
     master_gtid_wait wait_for_executed_gtid_set des_encrypt des_decrypt
 """)
-_KEYWORDS = words("""
+_KEYWORDS = word_set("""
     against all and any as between binary by case columns datetime decimal distinct div double else
     except exists float from group having in intersect is join lateral like nchar not numeric of on
     or over regexp rlike rollup row select some straight_join then union using varchar when where
     xor int bigint
 """)
-_BARE_WORDS = words("""
+_BARE_WORDS = word_set("""
     microsecond second minute hour day week month quarter year date time datetime timestamp
     utc_date utc_time utc_timestamp
 """)
-_MODIFIERS = words("""
+_MODIFIERS = word_set("""
     distinctrow high_priority sql_big_result sql_buffer_result sql_cache sql_calc_found_rows
     sql_no_cache sql_small_result unique
 """)
@@ -125,9 +126,9 @@ MYSQL = Grammar(
     bare_words=_BARE_WORDS,
     refused=_REFUSED,
     reserved=frozenset(MySQL.generator_class.RESERVED_KEYWORDS)
-    | words("offset returning qualify tablesample manual parallel library external"),
-    system_schemas=words("information_schema mysql performance_schema sys"),
-    structure_tables=words("""
+    | word_set("offset returning qualify tablesample manual parallel library external"),
+    system_schemas=word_set("information_schema mysql performance_schema sys"),
+    structure_tables=word_set("""
         check_constraints columns key_column_usage referential_constraints schemata statistics
         table_constraints tables views
     """),

@@ -6,6 +6,7 @@ from config.checks import Check
 from tools.sql.postgres.access.row_security import Restriction, restrictions
 from tools.sql.postgres.connection.database import Database
 from tools.sql.schema import Schema
+from tools.text import first_few
 
 _MOST_NAMED = 20
 
@@ -53,6 +54,4 @@ def _policy(role: str) -> str:
 
 
 def _names(found: Sequence[Restriction]) -> str:
-    names = ", ".join(each.table.label for each in found[:_MOST_NAMED])
-    more = len(found) - _MOST_NAMED
-    return f"{names} and {more} more" if more > 0 else names
+    return first_few((each.table.label for each in found), _MOST_NAMED)

@@ -8,8 +8,9 @@ from functools import partial
 from glob import escape
 
 from tools.results import QueryResult
+from tools.sql.quoting import literal
 from tools.sql.results.json_filters import missed_json_filters
-from tools.sql.schema.tables import Table, Values, quoted, value_note
+from tools.sql.schema.tables import Table, Values, value_note
 from tools.sql.schema.terms import nearest
 from tools.sql.schema.values.listing import is_listable, is_searchable
 from tools.sql.schema.values.stored_values import StoredValues
@@ -44,16 +45,16 @@ async def missed_filters(
             any, map(partial(_matches, each), stored.seen)
         ):
             continue
-        name, text = f"{each.table.label}.{each.column.label}", quoted(each.text[:100])
+        name, text = f"{each.table.label}.{each.column.label}", literal(each.text[:100])
         missed = f"No {name} matches {text}{'' if stored.complete else ' in a sample of the rows'}."
         if near := await asyncio.to_thread(nearest, each.text, stored.seen, _MOST_VALUES):
-            listed = ", ".join(quoted(value) for _, value in near)
+            listed = ", ".join(literal(value) for _, value in near)
             notes.append(f"{missed} The nearest stored values: {listed}.")
             continue
         elsewhere = (await values.near(each.text, tables)).matches
         if elsewhere and (match := elsewhere[0]).likeness >= 90:
             place = f"{match.table.label}.{match.column.label}"
-            notes.append(f"{missed} {quoted(match.value)} is stored in {place}.")
+            notes.append(f"{missed} {literal(match.value)} is stored in {place}.")
         elif is_listable(each.table, each.column, stored):
             notes.append(f"{missed} It holds {value_note(stored)}.")
         elif not stored.complete and each.operator != "ilike":

@@ -11,7 +11,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from tools.sql.schema.tables import Table, TableColumn, quoted
+from tools.sql.quoting import literal
+from tools.sql.schema.tables import Table, TableColumn
 from tools.sql.schema.terms import nearest
 from tools.sql.schema.values.json_contents import Contents, SampledContents
 from tools.sql.schema.values.stored_values import StoredValues
@@ -110,10 +111,10 @@ def _missed(column: str, found: SampledContents, path: Path, ends_in_value: bool
     where = "" if found.complete else " in a sample of the rows"
     is_last = known == len(path) - 1
     if not here.keys and is_last and (ends_in_value or here.is_array):
-        near = [quoted(each) for _, each in nearest(step, list(here.values), _MOST_NEAR)]
-        missed = f"{place} has no value {quoted(step[:100])}{where}."
+        near = [literal(each) for _, each in nearest(step, list(here.values), _MOST_NEAR)]
+        missed = f"{place} has no value {literal(step[:100])}{where}."
         return f"{missed} The nearest stored values: {', '.join(near)}." if near else ""
-    missed = f"{place} has no key {quoted(step[:100])}{where}."
+    missed = f"{place} has no key {literal(step[:100])}{where}."
     if near := _near_keys(step, found.contents):
         return f"{missed} The nearest keys: {', '.join(near)}."
     # The key may be one of those that are withheld, and then it would be wrong to call it absent.

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from tools.sql.quoting import literal
 from tools.sql.schema.values.facts import TableFacts
+from tools.text import first_few, shorten
 
 TableKind = Literal["table", "view", "materialized view", "foreign table", "partitioned table"]
 Layer = Literal["mart", "staging", "raw"]  # of a dbt project
@@ -98,14 +100,14 @@ class Table:
     def _column(self, column: TableColumn, values: Values | None) -> str:
         words, alone = [column.label, column.type], (column.label,)
         if column.values:
-            words.append(f"ENUM({_first([*map(quoted, column.values)])})")
+            words.append(f"ENUM({_first([*map(literal, column.values)])})")
         if self.primary_key == alone:
             words.append("PRIMARY KEY")
         elif alone in self.unique_keys:
             words.append("UNIQUE")
         words += [_target(key) for key in self.foreign_keys if key.columns == alone]
         if column.accepted:
-            written = map(str if column.kind == "number" else quoted, column.accepted)
+            written = map(str if column.kind == "number" else literal, column.accepted)
             words.append(f"[accepted values: {_first([*written])}]")
         # The stored values add something only where they break the test.
         if values and not set(values.seen) <= set(column.accepted[:_ENUM_VALUES]):
@@ -113,23 +115,14 @@ class Table:
         return " ".join(words)
 
 
-def quoted(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def value_note(values: Values, title: str = "values") -> str:
     # Sorted, so that the text stays the same while the values' counts change.
-    listed = ", ".join(map(quoted, sorted(values.seen)))
+    listed = ", ".join(map(literal, sorted(values.seen)))
     return f"[{'' if values.complete else 'some '}{title}: {listed}]"
 
 
 def _first(values: list[str]) -> str:
-    more = len(values) - _ENUM_VALUES
-    return ", ".join(values[:_ENUM_VALUES]) + f", and {more} more" * (more > 0)
+    return first_few(values, _ENUM_VALUES, ", and {count} more")
 
 
 def _target(key: ForeignKey) -> str:
@@ -140,4 +133,4 @@ def _comment(comment: str | None, limit: int) -> str:
     text = " ".join((comment or "").split()).replace("*/", "* /")
     if not (text and limit):
         return ""
-    return f" /* {text if len(text) <= limit else text[:limit] + '…'} */"
+    return f" /* {shorten(text, limit, len)} */"

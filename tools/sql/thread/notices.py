@@ -4,7 +4,7 @@ from config.messages import Message
 from tools.results import Query
 from tools.sql.duckdb.stored import LoadNote
 from tools.sql.thread.file_tables import FileTable
-from tools.text import code
+from tools.text import code, first_few
 
 _CUT_OFF = Message(
     "⚠️ This rests on {name}, a result that was cut off at {rows:,} rows. It covers only those "
@@ -97,7 +97,7 @@ def reading_notices(table: FileTable, language: str, with_values: bool) -> list[
         first = notes[0]
         what = message(
             language,
-            columns=", ".join(names[:_MOST_COLUMNS] + ["…"] * (len(names) > _MOST_COLUMNS)),
+            columns=first_few(names, _MOST_COLUMNS, ", …"),
             example=f" ({code(first.example)})" if with_values and first.example else "",
             reading=first.reading,
             count=sum(note.count or 1 for note in notes),

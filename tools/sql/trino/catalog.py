@@ -7,7 +7,7 @@ from typing import Any
 from tools.sql.common.catalog import Catalog, Field, Path, Relation
 from tools.sql.common.limits import CATALOG_LIMITS
 from tools.sql.errors import DatabaseUnavailable, QueryFailed
-from tools.sql.schema.tables import identifier, quoted
+from tools.sql.quoting import identifier, literal
 from tools.sql.trino.client import TrinoClient, kind_of
 from tools.sql.trino.grammar import TRINO
 
@@ -64,8 +64,8 @@ async def load_catalog(client: TrinoClient, home: Path, included: tuple[str, ...
 async def _relations(
     client: TrinoClient, catalog: str, schemas: list[str], home: Path
 ) -> list[Relation]:
-    wanted = f"IN ({', '.join(map(quoted, schemas))})" if all(schemas) else _NOT_SYSTEM
-    sql = _STRUCTURE.format(catalog=identifier(catalog), name=quoted(catalog), wanted=wanted)
+    wanted = f"IN ({', '.join(map(literal, schemas))})" if all(schemas) else _NOT_SYSTEM
+    sql = _STRUCTURE.format(catalog=identifier(catalog), name=literal(catalog), wanted=wanted)
     fields: dict[Path, list[Field]] = defaultdict(list)
     views: dict[Path, str | None] = {}
     comments: dict[Path, str | None] = {}

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 from sqlglot.dialects.trino import Trino
 from sqlglot.parsers.trino import TrinoParser
 
-from tools.sql.common.guard.grammar import Grammar, words
+from tools.sql.common.guard.grammar import Grammar
+from tools.text import word_set
 
 _TOKENS = re.compile(
     r"""(?P<space>[ \t\r\n]+)
@@ -18,7 +19,7 @@ _TOKENS = re.compile(
     |(?P<symbol>=>|(?!/\*)[-+*/%=<>!|&(),.;:\[\]])""",
     re.VERBOSE | re.DOTALL,
 )
-_SPECIAL_SYNTAX = words("""
+_SPECIAL_SYNTAX = word_set("""
     CAST TRY_CAST EXTRACT JSON_OBJECT JSON_QUERY JSON_VALUE LISTAGG NORMALIZE POSITION SUBSTRING
     TRIM
 """)
@@ -35,7 +36,7 @@ class _Parser(TrinoParser):
     }
 
 
-_FUNCTIONS = words("""
+_FUNCTIONS = word_set("""
     any_value approx_distinct approx_most_frequent approx_percentile arbitrary array_agg avg
     bitwise_and_agg bitwise_or_agg bool_and bool_or checksum corr count count_if covar_pop
     covar_samp every geometric_mean grouping histogram kurtosis listagg map_agg map_union max max_by
@@ -81,7 +82,7 @@ _FUNCTIONS = words("""
     great_circle_distance st_area st_astext st_contains st_distance st_geometryfromtext
     st_intersects st_point st_within st_x st_y to_spherical_geography version
 """)
-_KEYWORDS = words("""
+_KEYWORDS = word_set("""
     all and any array as bernoulli between by case char cube decimal distinct else except exists
     from group having in intersect join lateral like not on or over rollup row select sets some
     system then time timestamp union using values varchar when where zone
@@ -105,13 +106,15 @@ TRINO = Grammar(
         "into": "the database is read-only",
     },
     reserved=frozenset(Trino.generator_class.RESERVED_KEYWORDS)
-    | words("""
+    | word_set("""
         cube current_catalog current_date current_path current_role current_schema current_time
         current_timestamp current_user grouping json_array json_exists json_object json_query
         json_table json_value listagg localtime localtimestamp normalize recursive rollup skip trim
         uescape unnest
     """),
     # The catalogs system and jmx, and the schemas that connectors show of their own servers.
-    system_schemas=words("system jmx information_schema mysql performance_schema pg_catalog sys"),
-    structure_tables=words("columns schemata tables views"),
+    system_schemas=word_set(
+        "system jmx information_schema mysql performance_schema pg_catalog sys"
+    ),
+    structure_tables=word_set("columns schemata tables views"),
 )

@@ -35,10 +35,6 @@ def size(text: str) -> float:
     return len(text) + (_WIDE_WEIGHT - 1) * len(_WIDE.findall(text))
 
 
-def split(text: str, limit: float = LIMIT) -> list[str]:
-    return [text[start:end] for start, end in spans(text, limit)]
-
-
 def spans(text: str, limit: float = LIMIT) -> Iterator[tuple[int, int]]:
     """The start and end of each chunk. Chunks overlap only where a paragraph had to be cut."""
     start = 0

@@ -15,7 +15,6 @@ from tools.documents.readers.formatting.inline import Position, TextRun
 from tools.documents.readers.formatting.numbering import spell
 from tools.documents.readers.text.css import Stylesheet
 
-_CHARSET = re.compile(rb"<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([\w-]+)", re.I)
 _UNSEEN = {"script", "style", "template", "noscript", "nav", "xml", "datalist", "rp"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {

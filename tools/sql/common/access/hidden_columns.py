@@ -13,10 +13,8 @@ from sqlglot import exp
 from tools.sql.common.catalog import Catalog, Path, name_key
 from tools.sql.common.guard.grammar import Grammar
 from tools.sql.common.guard.read_only import Parsed
-from tools.sql.errors import QueryFailed, Refused
+from tools.sql.errors import UNDEFINED_COLUMN, QueryFailed, Refused
 from tools.sql.schema.terms import nearest
-
-UNDEFINED_COLUMN = "42703"
 
 
 @dataclass(frozen=True)

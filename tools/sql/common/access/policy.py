@@ -10,11 +10,10 @@ from tools.sql.common.access.rules import Rules
 from tools.sql.common.catalog import Catalog, Function, Path, Relation, name_key
 from tools.sql.common.guard.grammar import Grammar
 from tools.sql.common.guard.read_only import Parsed, parse
-from tools.sql.errors import QueryFailed, Refused
+from tools.sql.errors import UNDEFINED_TABLE, QueryFailed, Refused
 from tools.sql.schema.terms import nearest
 from tools.sql.source import ValidQuery
 
-UNDEFINED_TABLE = "42P01"
 _MAX_DEPTH = 20  # of views and functions within each other
 
 Stored = Relation | Function

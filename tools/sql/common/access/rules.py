@@ -5,6 +5,9 @@ from collections.abc import Collection
 
 from config.access import Rights, name_parts
 from tools.sql.common.catalog import Catalog, Relation, name_key
+from tools.sql.name_patterns import best_matches, column_patterns, is_exact
+
+_QUOTES = '"`'
 
 
 class Rules:
@@ -26,14 +29,14 @@ class Rules:
     def _allow(self, entry: str, catalog: Catalog) -> None:
         *schema, name = name_parts(entry)
         if schema:
-            schemas = _closest(schema[0], {each.schema for each in catalog.relations})
+            schemas = best_matches(schema[0], {each.schema for each in catalog.relations}, _QUOTES)
             within = [each for each in catalog.relations if each.schema in schemas]
         else:
             within = [each for each in catalog.relations if catalog.is_home(each)]
-        names = _closest(name, {each.name for each in within})
+        names = best_matches(name, {each.name for each in within}, _QUOTES)
         matches = {each for each in within if each.name in names}
         self.allowed |= matches
-        if _is_exact(entry):
+        if is_exact(entry, _QUOTES):
             self.named |= matches
         if not matches:
             self.problems.append(
@@ -41,7 +44,7 @@ class Rules:
             )
 
     def _hide(self, entry: str, catalog: Catalog) -> None:
-        schema, table, column = (_regex(part, re.I) for part in ["*", *name_parts(entry)][-3:])
+        schema, table, column = column_patterns(entry, _QUOTES)
         matched = False
         for relation in catalog.relations:
             # In Trino, a schema that is named without its catalog is hidden in every catalog.
@@ -49,7 +52,7 @@ class Rules:
             if not (table.fullmatch(relation.name) and any(map(schema.fullmatch, schemas))):
                 continue
             names = [each.name for each in relation.fields if column.fullmatch(each.name)]
-            if not names and _is_exact(entry):
+            if not names and is_exact(entry, _QUOTES):
                 # After a rename, any of its columns may be the one that was meant.
                 names = [each.name for each in relation.fields]
                 self.problems.append(
@@ -83,21 +86,3 @@ def _add_generated_columns(relation: Relation, hidden: set[str]) -> None:
         if name_key(field.name) not in hidden and mentions(field.expression, hidden)
     }:
         hidden |= made
-
-
-def _is_exact(entry: str) -> bool:
-    return not any("*" in part for part in name_parts(entry) if part[:1] not in '"`')
-
-
-def _closest(part: str, names: Collection[str]) -> set[str]:
-    """Those that match as written; failing that, in lower case, or else in any case."""
-    ways = [_regex(part)]
-    if part[:1] != '"':
-        ways += [_regex(part.lower()), _regex(part, re.I)]
-    return next((found for way in ways if (found := set(filter(way.fullmatch, names)))), set())
-
-
-def _regex(part: str, flags: int = 0) -> re.Pattern[str]:
-    if (quote := part[:1]) in ('"', "`"):
-        return re.compile(re.escape(part[1:-1].replace(quote * 2, quote)), flags)
-    return re.compile(".*".join(map(re.escape, part.split("*"))), flags | re.DOTALL)

@@ -7,10 +7,6 @@ from dataclasses import dataclass
 from sqlglot import Dialect, Parser
 
 
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 @dataclass(frozen=True)
 class Grammar:
     """An engine's syntax and allow-lists. All words are in lower case."""

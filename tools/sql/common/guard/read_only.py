@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError
 
-from tools.sql.common.guard.grammar import Grammar, words
+from tools.sql.common.guard.grammar import Grammar
 from tools.sql.common.guard.tokens import Scanned, scan
-from tools.sql.errors import QueryFailed, Refused
+from tools.sql.errors import SYNTAX_ERROR, QueryFailed, Refused
+from tools.text import word_set
 
-_NODES = words("""
+_NODES = word_set("""
     Select Union Intersect Except Subquery With CTE From Join Lateral Table TableAlias Unnest Values
     Where Group Having Order Ordered Limit LimitOptions Offset Fetch Distinct Rollup Cube
     GroupingSets Window WindowSpec Filter WithinGroup IgnoreNulls RespectNulls TableSample
@@ -29,7 +30,6 @@ _NODES = words("""
     JSONPath JSONPathRoot JSONPathKey JSONPathSubscript JSONPathWildcard JSONPathRecursive
     JSONPathSlice JSONPathUnion
 """)
-_SYNTAX_ERROR = "42601"
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _syntax_error(error: ParseError, text: Scanned) -> QueryFailed:
         "The query has a syntax error, or syntax that cannot be checked.",
         position=start + 1,
         sql=text.sql,
-        code=_SYNTAX_ERROR,
+        code=SYNTAX_ERROR,
     )
 
 

@@ -10,6 +10,7 @@ from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import size
 from tools.sql.sources import Sources, cited
 from tools.sql.sources.availability import Availability
+from tools.text import shorten
 
 if TYPE_CHECKING:
     from tools.sql.dbt.metrics.layer import ListedMetric, SemanticLayer
@@ -95,9 +96,7 @@ def _listing(metrics: dict[str, SourceMetric], room: int) -> str:
 
 def _line(name: str, metric: "ListedMetric", chars: int) -> str:
     is_same = metric.label.lower().replace(" ", "_") == metric.name
-    text = (
-        metric.description if len(metric.description) <= chars else f"{metric.description[:chars]}…"
-    )
+    text = shorten(metric.description, chars, len)
     return f"- {name}{'' if is_same else f' ({metric.label})'}{': ' * bool(text)}{text}"
 
 

@@ -16,6 +16,7 @@ from tools.sql.dbt.metrics.splitting import SplitMetric, split
 from tools.sql.errors import QueryFailed
 from tools.sql.hidden_names import HiddenNames
 from tools.sql.schema.terms import nearest
+from tools.text import first_few
 
 _GRAINS = (
     *("nanosecond", "microsecond", "millisecond", "second", "minute", "hour"),
@@ -212,8 +213,7 @@ def refuse_name(what: str, name: str, choices: Iterable[str]) -> NoReturn:
     if near := [each for _, each in nearest(name[:200], names, _MOST_NEAREST)]:
         hint = f"The nearest: {', '.join(near)}."
     else:
-        more = ", …" * (len(names) > _MOST_NAMES)
-        hint = f"Choose from: {', '.join(names[:_MOST_NAMES]) or 'none'}{more}."
+        hint = f"Choose from: {first_few(names, _MOST_NAMES, ', …') or 'none'}."
     raise QueryFailed(f"There is no {what} named {name[:200]}.", hint=hint)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from config.access import Rights, name_parts
 from tools.sql.duckdb.stored import LoadNote, StoredTable
+from tools.sql.name_patterns import is_exact
 
 _SCHEMAS = ("main", "public")
 
@@ -38,8 +39,7 @@ def apply_rights(rights: Rights, tables: Sequence[FolderTable]) -> Allowed:
 
     hidden: dict[str, set[str]] = {name: set() for name in names}
     for entry in rights.hidden_columns:
-        *table_parts, column_part = parts = name_parts(entry)
-        is_exact = not any("*" in part for part in parts if part[0] != '"')
+        *table_parts, column_part = name_parts(entry)
         # A new sheet or a file of the same name renames a table, which must not reveal anything.
         named = [
             table.stored
@@ -51,13 +51,13 @@ def apply_rights(rights: Rights, tables: Sequence[FolderTable]) -> Allowed:
             columns = {each.name for each in table.columns if _hides(column_part, each.name)}
             hidden[table.name] |= columns
             matched |= bool(columns)
-            if is_exact and not columns:
+            if is_exact(entry) and not columns:
                 listed.discard(table.name)
                 problems.append(
                     f'"{entry}" in hidden_columns names no column of {table.name}, '
                     "so that whole table is withheld."
                 )
-        if not matched and not (is_exact and named):
+        if not matched and not (is_exact(entry) and named):
             problems.append(f'"{entry}" in hidden_columns matches no column.')
 
     allowed = []

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tools.sql.duckdb.connection import Connection, file_literal
-from tools.sql.duckdb.names import identifier, literal
 from tools.sql.duckdb.stored import LoadNote, StoredColumn, StoredTable
+from tools.sql.quoting import identifier, literal
 
 # The table `cells` has the columns c0, c1 and so on. An empty cell is '', and a cell that a short
 # row lacks is NULL. Its rowid gives the order of the rows.

@@ -8,8 +8,9 @@ from tools.sql.duckdb.loading import totals
 from tools.sql.duckdb.loading.cells import SPACES, Sheet, Typed, remove_rows, trimmed, write_table
 from tools.sql.duckdb.loading.inference.column_types import decide_types
 from tools.sql.duckdb.loading.layout import Layout, StagedRow
-from tools.sql.duckdb.names import column_names, literal
+from tools.sql.duckdb.names import column_names
 from tools.sql.duckdb.stored import LoadNote, NoteKind, StoredTable
+from tools.sql.quoting import literal
 
 _HEAD_ROWS = 100
 _TAIL_ROWS = 30

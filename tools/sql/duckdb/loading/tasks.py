@@ -21,7 +21,7 @@ from tools.sql.duckdb.loading.formats.delimited import read_delimited
 from tools.sql.duckdb.loading.formats.json_lines import read_json_lines
 from tools.sql.duckdb.loading.results import store_result
 from tools.sql.duckdb.loading.sheets import store_sheet
-from tools.sql.duckdb.names import column_names, identifier
+from tools.sql.duckdb.names import column_names
 from tools.sql.duckdb.stored import (
     JSON_LINES_SUFFIXES,
     WORKBOOK_SUFFIXES,
@@ -29,6 +29,7 @@ from tools.sql.duckdb.stored import (
     StoredTable,
     UnreadableFile,
 )
+from tools.sql.quoting import identifier
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DISK_FULL = "No space left on device"

@@ -14,8 +14,8 @@ from tools.sql.duckdb.loading.cells import Typed
 from tools.sql.duckdb.loading.inference.column_types import is_null_marker, is_value
 from tools.sql.duckdb.loading.inference.numbers import parse_number
 from tools.sql.duckdb.loading.layout import StagedRow
-from tools.sql.duckdb.names import literal
 from tools.sql.duckdb.stored import LoadNote
+from tools.sql.quoting import literal
 
 _LATIN = "(grand |sub[- ]?|sous-)?total[se]?|totaal|sum|(gesamt|zwischen)?summe|gesamt|insgesamt"
 _OTHER = "[合总總小共] *[计計]|汇总|总和|итого|всего"

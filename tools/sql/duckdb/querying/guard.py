@@ -8,8 +8,8 @@ from typing import Any
 import duckdb
 
 from tools.sql.duckdb.connection import Connection
-from tools.sql.duckdb.names import literal
 from tools.sql.duckdb.querying.functions import TABLE_FUNCTIONS, is_allowed
+from tools.sql.quoting import literal
 
 _EXPRESSIONS = """BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION
 LAMBDA OPERATOR POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW"""

@@ -10,9 +10,9 @@ from typing import Any, Self
 import duckdb
 
 from tools.sql.duckdb.connection import Connection, Options, connect, file_literal, read_parquet
-from tools.sql.duckdb.names import identifier, literal
 from tools.sql.duckdb.querying.fetch import fetch
 from tools.sql.duckdb.querying.guard import Rejected, check
+from tools.sql.quoting import identifier, literal
 
 _COST_PER_ROW = 0.02
 _QUIET_SECONDS = 0.05

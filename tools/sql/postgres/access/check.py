@@ -18,6 +18,7 @@ from tools.sql.postgres.catalog.objects import Function, Relation
 from tools.sql.postgres.guard import allowlist
 from tools.sql.postgres.parsing.parser import Node
 from tools.sql.postgres.parsing.references import Name, References
+from tools.text import first_few
 
 _MOST_TABLES = 20
 _FOR_STRUCTURE = "For structure, use the tables shown to you, or describe_tables."
@@ -74,9 +75,8 @@ class AccessCheck:
         reason = f"{'.'.join(filter(None, name))} may not be read here"
         if relation.oid in self._denied.denied_tables:
             labels = [table.label for table in self._snapshot.schema.tables]
-            more = ", …" if len(labels) > _MOST_TABLES else ""
-            listed = ", ".join(labels[:_MOST_TABLES]) or "none"
-            raise Refused(reason, f"The tables that may be read: {listed}{more}.")
+            listed = first_few(labels, _MOST_TABLES, ", …") or "none"
+            raise Refused(reason, f"The tables that may be read: {listed}.")
         if relation.oid not in self._rules.relation_infos:
             # information_schema respects a role's grants, but knows nothing of our rules.
             by_grants = relation.schema == "information_schema" and not self._rules.for_stored

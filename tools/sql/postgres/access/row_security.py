@@ -9,7 +9,7 @@ from typing import Any
 
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.connection.encoding import UNDECODED
-from tools.sql.postgres.connection.fetch import literal
+from tools.sql.postgres.connection.fetch import e_string
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table
 
@@ -79,7 +79,7 @@ async def restrictions(schema: Schema, database: Database) -> list[Restriction]:
 async def _restricted(reads: Sequence[TableRead], database: Database) -> list[tuple[Any, ...]]:
     # No SQL can name a table whose name could not be decoded.
     rows = [
-        f"({number}, {literal(read.schema)}, {literal(read.name)}, {read.view}, {read.definer})"
+        f"({number}, {e_string(read.schema)}, {e_string(read.name)}, {read.view}, {read.definer})"
         for number, read in enumerate(reads)
         if UNDECODED not in read.schema + read.name
     ]

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from config.access import Rights
-from tools.sql.postgres.access.patterns import columns_matching, is_exact, tables_matching
+from tools.sql.name_patterns import is_exact
+from tools.sql.postgres.access.patterns import columns_matching, tables_matching
 from tools.sql.postgres.catalog.objects import Index, Objects
 from tools.sql.postgres.catalog.relations import RelationInfo, Type
 

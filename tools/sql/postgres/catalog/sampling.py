@@ -7,7 +7,7 @@ from typing import Any
 from tools.sql.postgres.catalog.cache import SnapshotCache
 from tools.sql.postgres.connection.database import Database
 from tools.sql.postgres.connection.encoding import UNDECODED
-from tools.sql.postgres.connection.fetch import literal
+from tools.sql.postgres.connection.fetch import e_string
 from tools.sql.postgres.guard.read_only import check_query
 from tools.sql.schema.tables import Table, TableColumn, Values
 from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
@@ -95,7 +95,7 @@ async def row_sample(
         is_cheap = await _is_cheap(database, select, depth)
         return PageSample(database, table, depth) if is_cheap else None
     [(pages, foreign, hides_rows)] = await database.try_look_up(
-        _SIZE.format(table=literal(source)), depth.seconds
+        _SIZE.format(table=e_string(source)), depth.seconds
     )
     if foreign:  # a foreign partition would ignore TABLESAMPLE
         return None
@@ -126,9 +126,9 @@ async def sample(
     if table.kind == "view" or (rows and rows.complete):
         return sampled
     statistics = _STATISTICS.format(
-        schema=literal(table.schema),
-        table=literal(table.name),
-        columns=", ".join(literal(column.name) for column in columns),
+        schema=e_string(table.schema),
+        table=e_string(table.name),
+        columns=", ".join(e_string(column.name) for column in columns),
     )
     common = dict(await database.try_look_up(statistics, depth.seconds))
     found = {}

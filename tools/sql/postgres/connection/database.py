@@ -18,8 +18,8 @@ from tools.sql.postgres.connection.fetch import (
     TOO_COSTLY,
     QueryLimits,
     describe,
+    e_string,
     fetch,
-    literal,
     milliseconds,
 )
 from tools.sql.postgres.connection.pool import CONFLICTS, Pool, Session
@@ -158,7 +158,7 @@ class Database:
             "statement_timeout": milliseconds(seconds),
             "lock_timeout": milliseconds(lock_seconds),
             "idle_in_transaction_session_timeout": milliseconds(_LOOKUP_SECONDS),
-            "TimeZone": literal(self._time_zone),
+            "TimeZone": e_string(self._time_zone),
             "DateStyle": "ISO",
             "IntervalStyle": "postgres",
             "extra_float_digits": 1,
@@ -169,7 +169,7 @@ class Database:
             # PostgreSQL takes "none" for the login itself, and cuts a long name to another's.
             if self.role == "none" or "\0" in self.role or len(self.role.encode()) > _NAME_BYTES:
                 raise RoleUnusable(self.role)
-            settings["role"] = literal(self.role)
+            settings["role"] = e_string(self.role)
         sets = (f"SET LOCAL {name} = {value}" for name, value in settings.items())
         return "; ".join(["BEGIN READ ONLY", *sets])
 

@@ -64,8 +64,8 @@ def kind_of(type_oid: int) -> Literal["number", "time", "text"]:
     return "number" if type_oid in _NUMBERS else "time" if type_oid in _TIMES else "text"
 
 
-def literal(text: str) -> str:
-    """A string constant that reads the same whatever standard_conforming_strings is."""
+def e_string(text: str) -> str:
+    """An E'…' constant, which reads the same whatever standard_conforming_strings is."""
     return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
@@ -79,7 +79,7 @@ def describe(session: Session, begin: str, sql: str, limits: QueryLimits) -> tup
     if math.isfinite(limits.cost):
         weigh = _WEIGH.format(most=limits.cost, rows=limits.rows + 1, code=TOO_COSTLY)
     probe = session.execute(
-        f"{begin}; SET LOCAL docmind.query = {literal(sql)}; {_OPEN} {weigh} FETCH 0 FROM docmind"
+        f"{begin}; SET LOCAL docmind.query = {e_string(sql)}; {_OPEN} {weigh} FETCH 0 FROM docmind"
     )
     return tuple(
         Column(

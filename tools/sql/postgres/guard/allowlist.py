@@ -2,13 +2,10 @@
 
 import re
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from tools.text import word_set
 
 # Every IMMUTABLE built-in is allowed. These are the STABLE and VOLATILE ones that are too.
-FUNCTIONS = _words("""
+FUNCTIONS = word_set("""
     age clock_timestamp date date_add date_part date_subtract date_trunc extract generate_series
     in_range make_timestamptz now overlaps statement_timestamp time timeofday timestamp timestamptz
     timetz timezone to_char to_date to_number to_timestamp transaction_timestamp
@@ -60,54 +57,54 @@ DESCRIBING_FUNCTIONS = re.compile(
 NAMING_TYPES = re.compile(r"_?reg(class|type|proc|procedure|oper|operator|namespace|role)")
 
 # What current_setting() may be asked for.
-SETTINGS = _words("""
+SETTINGS = word_set("""
     timezone datestyle intervalstyle search_path server_version server_version_num server_encoding
     client_encoding default_text_search_config block_size lc_monetary lc_numeric lc_time
     statement_timeout lock_timeout transaction_read_only
 """)
 
 # What a function's own SET clause may change, besides the planner's enable_* switches.
-FUNCTION_SETTINGS = _words("""
+FUNCTION_SETTINGS = word_set("""
     search_path timezone datestyle intervalstyle extra_float_digits work_mem jit plan_cache_mode
     max_parallel_workers_per_gather client_min_messages
 """)
 
-SAMPLERS = _words("system bernoulli system_rows system_time")
+SAMPLERS = word_set("system bernoulli system_rows system_time")
 
 # Extensions whose compiled functions only compute.
-EXTENSIONS = _words("""
+EXTENSIONS = word_set("""
     btree_gin btree_gist citext cube earthdistance fuzzystrmatch hstore intagg intarray ltree
     pgcrypto seg unaccent uuid-ossp vector
 """)
 # Extensions in which only the IMMUTABLE functions, and those listed here, are harmless.
-IMMUTABLE_EXTENSIONS = _words("""
+IMMUTABLE_EXTENSIONS = word_set("""
     h3 hll isn pg_bigm pg_trgm postgis tdigest timescaledb timescaledb_toolkit
 """)
 EXTENSION_FUNCTIONS = {
-    "pg_trgm": _words("""
+    "pg_trgm": word_set("""
         show_limit similarity_op word_similarity_op word_similarity_commutator_op
         strict_word_similarity_op strict_word_similarity_commutator_op
     """),
-    "postgis": _words("st_asgeojson st_asgml st_askml st_transform st_distance st_dwithin"),
-    "tablefunc": _words("normal_rand"),
-    "timescaledb": _words("time_bucket time_bucket_gapfill locf interpolate"),
+    "postgis": word_set("st_asgeojson st_asgml st_askml st_transform st_distance st_dwithin"),
+    "tablefunc": word_set("normal_rand"),
+    "timescaledb": word_set("time_bucket time_bucket_gapfill locf interpolate"),
 }
 # By extension ("" is built in): functions that run their text arguments, which are checked too.
 QUERY_RUNNERS = {
-    "": _words("ts_stat"),
-    "tablefunc": _words("crosstab crosstab2 crosstab3 crosstab4"),
+    "": word_set("ts_stat"),
+    "tablefunc": word_set("crosstab crosstab2 crosstab3 crosstab4"),
 }
 
 # Catalogs of structure. None holds rows' values, credentials, settings or other sessions' work.
 CATALOGS = {
-    "pg_catalog": _words("""
+    "pg_catalog": word_set("""
         pg_am pg_attrdef pg_attribute pg_cast pg_class pg_collation pg_constraint pg_database
         pg_depend pg_description pg_enum pg_extension pg_index pg_indexes pg_inherits pg_language
         pg_matviews pg_namespace pg_opclass pg_operator pg_partitioned_table pg_proc pg_range
         pg_sequence pg_tables pg_timezone_abbrevs pg_timezone_names pg_trigger pg_ts_config pg_type
         pg_views
     """),
-    "information_schema": _words("""
+    "information_schema": word_set("""
         attributes character_sets check_constraints collations column_domain_usage column_privileges
         column_udt_usage columns constraint_column_usage constraint_table_usage domain_constraints
         domains element_types foreign_tables information_schema_catalog_name key_column_usage

@@ -9,9 +9,10 @@ from tools.sql.errors import QueryFailed
 from tools.sql.postgres.catalog.cache import Snapshot
 from tools.sql.postgres.parsing.parser import Node, parse_one
 from tools.sql.postgres.parsing.query_tables import QueryTables, column_name, strings, written_alias
+from tools.sql.quoting import literal
 from tools.sql.schema.joins import Hop
 from tools.sql.schema.table_picking import ranked
-from tools.sql.schema.tables import Table, TableColumn, quoted
+from tools.sql.schema.tables import Table, TableColumn
 from tools.sql.schema.terms import nearest, phrase_key
 
 _MOST = 3
@@ -86,7 +87,7 @@ def advise(sql: str, error: QueryFailed, snapshot: Snapshot) -> str | None:
                 if column.values
             }
             return " ".join(
-                f"{label} is one of {', '.join(map(quoted, values))}."
+                f"{label} is one of {', '.join(map(literal, values))}."
                 for label, values in enums.items()
             )
     return _BY_CODE.get(error.code or "")
@@ -133,7 +134,7 @@ def _unknown_column(
         hints.append(f"The nearest columns: {', '.join(written[each] for _, each in near)}.")
     hints += _elsewhere(name, scope, snapshot)
     if was_quoted and not qualifier and not near:
-        hints.append(f"If it is a text value, use single quotes: {quoted(name)}.")
+        hints.append(f"If it is a text value, use single quotes: {literal(name)}.")
     return " ".join([*hints, _outlines(own)]).strip()
 
 

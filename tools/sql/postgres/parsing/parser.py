@@ -11,7 +11,7 @@ from postgast.errors import check_error
 from postgast.native import lib
 from postgast.pg_query_pb2 import Token
 
-from tools.sql.errors import QueryFailed, Refused
+from tools.sql.errors import SYNTAX_ERROR, QueryFailed, Refused
 
 Node = dict[str, Any]
 
@@ -169,7 +169,9 @@ def _parse(sql: str) -> list[Node]:
         finally:
             lib.pg_query_free_parse_result(result)
     except postgast.PgQueryError as error:
-        raise QueryFailed(error.message, position=error.cursorpos, sql=sql, code="42601") from None
+        raise QueryFailed(
+            error.message, position=error.cursorpos, sql=sql, code=SYNTAX_ERROR
+        ) from None
     except UnicodeDecodeError:
         raise Refused("an escape in the SQL is not valid UTF-8", "Correct it.") from None
     except RecursionError:

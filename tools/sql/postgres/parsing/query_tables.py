@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from tools.sql.postgres.catalog.cache import Snapshot
 from tools.sql.postgres.parsing.parser import Node, Statement
 from tools.sql.postgres.parsing.references import Name
-from tools.sql.schema.tables import Table, TableColumn, identifier
+from tools.sql.quoting import identifier
+from tools.sql.schema.tables import Table, TableColumn
 
 
 class Side(NamedTuple):

@@ -14,8 +14,8 @@ from tools.sql.postgres.catalog.cache import Snapshot
 from tools.sql.postgres.parsing.parser import parse_one
 from tools.sql.postgres.parsing.query_tables import QueryTables, column_name, strings
 from tools.sql.postgres.parsing.tokens import Repair, Token, tokens_in
+from tools.sql.quoting import identifier
 from tools.sql.schema import Schema
-from tools.sql.schema.tables import identifier
 
 REPAIRABLE = frozenset(
     {

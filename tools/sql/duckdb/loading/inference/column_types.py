@@ -10,8 +10,8 @@ from tools.sql.duckdb.loading.cells import SPACES, Sheet, Typed, trimmed
 from tools.sql.duckdb.loading.inference.dates import DateColumn, parse_written_date
 from tools.sql.duckdb.loading.inference.numbers import NumberColumn, parse_number
 from tools.sql.duckdb.loading.inference.shapes import MOST_SHAPES, CellShape, cell_count, shapes_of
-from tools.sql.duckdb.names import literal
 from tools.sql.duckdb.stored import LoadNote
+from tools.sql.quoting import literal
 
 _SAMPLE_CELLS = 300
 # These mean "no value" among numbers or dates. Among words, NA may be Namibia.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tools.sql.duckdb.connection import Connection
 from tools.sql.duckdb.loading.cells import Typed
 from tools.sql.duckdb.loading.inference.shapes import CellShape
-from tools.sql.duckdb.names import literal
 from tools.sql.duckdb.stored import LoadNote
+from tools.sql.quoting import literal
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"

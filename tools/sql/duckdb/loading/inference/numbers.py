@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tools.sql.duckdb.loading.cells import Typed
 from tools.sql.duckdb.loading.inference.shapes import CellShape
-from tools.sql.duckdb.names import literal
 from tools.sql.duckdb.stored import LoadNote
+from tools.sql.quoting import literal
 
 _CODES = """AED ARS AUD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR JPY KRW MXN
 MYR NGN NOK NZD PHP PLN RMB RON RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR"""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from tools.sql.duckdb.connection import Connection
 from tools.sql.duckdb.loading.cells import SPACES
-from tools.sql.duckdb.names import literal
+from tools.sql.quoting import literal
 
 MOST_SHAPES = 20_000
 _COMMON_SHAPES = 40

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from config.errors import SetupError
-from docmind.embedded.models import MODELS, DemoModel
+from docmind.embedded.model.catalog import MODELS, DemoModel
 from docmind.embedded.process import ServerCommand, log_lines, succeeds
 from docmind.embedded.programs import Report
 

@@ -11,8 +11,8 @@ from typing import Any
 import aiohttp
 
 from config.errors import SetupError
-from docmind.embedded.download import OTHER_MODEL_ADVICE
-from docmind.embedded.models import DemoModel
+from docmind.embedded.model.catalog import DemoModel
+from docmind.embedded.model.download import OTHER_MODEL_ADVICE
 from docmind.embedded.process import HOST, ServerCommand, free_port, log_lines, succeeds
 from docmind.embedded.programs import Program
 from docmind.embedded.shared import shared_server

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from docmind.embedded.download import download_best
-from docmind.embedded.models import MODELS, DemoModel
-from docmind.embedded.ollama import OLLAMA, Ollama, embedded_ollama
+from docmind.embedded.model.catalog import MODELS, DemoModel
+from docmind.embedded.model.download import download_best
+from docmind.embedded.model.ollama import OLLAMA, Ollama, embedded_ollama
 from docmind.embedded.programs import Report, install
 from docmind.embedded.shared import private_folder, writing_to
 from tools.locks import locked

@@ -23,7 +23,7 @@ class DemoModel:
     @property
     def template(self) -> str:
         """The chat template, in Go's syntax. Ollama also reads from it how a tool call begins."""
-        return (files("docmind.embedded") / "templates" / self.template_file).read_text("utf-8")
+        return (files(__package__) / "templates" / self.template_file).read_text("utf-8")
 
 
 QWEN = DemoModel(

@@ -1,0 +1,1 @@
+"""The model that the demo downloads and runs when none is configured."""
