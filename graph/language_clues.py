@@ -59,7 +59,7 @@ SHARED_SPANISH = word_set(
     departamento empresa tipo unidades salario inventario margen tendencia dos tres cinco diez
     marzo abril agosto notas"""
 )
-# These are used as they are in many languages, and say nothing.
+# Many languages use these unchanged, so they are no clue.
 INTERNATIONAL = word_set("top total ok okay vs region plan ticket ranking stock csv excel sql id")
 SPANISH_SPELLING = re.compile(
     r"[csgx]ión$|ciones$|cion$|idad$|mientos?$|í[ao]s?$|[áéíú].+[aei]l[oa]s?$|^(?:qué|cómo|más|sí|años?)$"

@@ -8,7 +8,7 @@ from graph.answer import Step
 from graph.language import Language, language_of
 from tools.results import Query
 
-TERMINAL = "terminal:local"  # as asker and as place
+TERMINAL = "terminal:local"  # the id of both the asker and the place
 
 
 class Remark(Frozen):
@@ -113,7 +113,7 @@ class Question(Frozen):
     from_program: bool = False  # it came over MCP, so no person is there to confirm anything
     notice: AdminNotice | None = None  # it asks nothing: `asker` is the admin who is to be told
     fixed_language: Language | None = None  # `language` in docmind.toml
-    # That of the thread's last answer, or else of the asker's app. Names and values keep to it.
+    # That of the thread's last answer, or else of the asker's app. It decides unclear questions.
     thread_language: Language | None = None
 
     @property

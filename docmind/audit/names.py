@@ -34,7 +34,7 @@ class Names:
         The name comes from the sender's optional `name_of`, or else the address's `asker_name`.
         """
         question, key = request.question, _key(request.question.asker)
-        if not question.typed:  # after a press or in a scheduled run, the request is an older one's
+        if not question.typed:  # a button press or a scheduled run reuses an older request
             return
         try:
             async with asyncio.timeout(_LOOK_UP_SECONDS):

@@ -115,7 +115,7 @@ class TerminalChat:
             profile=self._profile,
         )
         request = Request(platform="terminal", question=question, asked_at=time.time(), address={})
-        with suppress(RedisError):  # answering meets the same fault, and explains it
+        with suppress(RedisError):  # the turn will hit the same error, and explain it
             request = await self._services.responder.with_language(request)
         language = request.question.fixed_language or "en"  # for an empty line, which has none
         if not ((command := command_in(question)) and command.erases):

@@ -139,7 +139,8 @@ async def import_knowledge(
         for given in (each for each in known.verified if each.profile == profile):
             query = Query(**{name: getattr(given, name) for name in Query.model_fields})
             saved = old_queries.pop(wording_of(given.question), None)
-            if not (saved and saved.query == query):  # else it keeps the profiles that it reaches
+            # Saving it again could change which profiles get it.
+            if not (saved and saved.query == query):
                 await verified.save(
                     given.question, query, given.by, given.at.timestamp() if given.at else None
                 )

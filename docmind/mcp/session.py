@@ -36,7 +36,7 @@ from tools.registry import SQL_TOOL
 from tools.results import Evidence
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 
-MCP = "mcp:local"  # as asker and as place. Unlike the terminal, it is no admin.
+MCP = "mcp:local"  # the id of both asker and place. Unlike the terminal, it is no admin.
 
 _NEEDS_FLAG = "To allow it, start `docmind mcp` with --allow-costly, or raise SQL_APPROVAL_COST."
 _NO_MODEL = "ask needs a model, and none is set. Use the other tools, or set LLM_MODEL."

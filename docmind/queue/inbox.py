@@ -147,7 +147,7 @@ class Inbox:
         """The request waits in its thread's queue, unless `queue` names another."""
         question, settings = request.question, self._settings
         too_long = len(question.text) > settings.docmind_max_question_chars
-        # A refused yes or scheduled run could not be sent again.
+        # A button press or a scheduled run is never refused: nobody could send it again.
         refusal = "too_long" if too_long else "" if question.typed else "exempt"
         if too_long:  # it will not be asked, so it need not be kept
             request = request.with_question(text=f"{question.text[:500]}…")
@@ -165,7 +165,7 @@ class Inbox:
         return Stored(bool(new), joined.decode())
 
     async def next(self, lease: Lease) -> Job | None:
-        """The queue's first question. When there is none, the lease is given back.
+        """The queue's first question. When there is none, the lease is released.
 
         Raises RulesDiffer if that question is not this worker's to answer.
         """

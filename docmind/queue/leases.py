@@ -95,7 +95,7 @@ class Leases:
     async def hold(self, queue: str) -> AsyncIterator[Lease | None]:
         """The queue's lease; None while another worker has it."""
         lease, asked = Lease(self, queue), time.time()
-        # After a stall, this process must not take a lapsed lease from itself.
+        # After a stall, a lease may have expired while this process still works under it.
         if self._is_ours(queue) or not await self._take(args=[queue, lease.token, self.seconds]):
             yield None
             return
@@ -107,7 +107,8 @@ class Leases:
             if self._held.get(queue) is lease:
                 del self._held[queue]
             if not lease.lost.is_set():
-                with suppress(RedisError, TimeoutError):  # then it lapses instead
+                # If the release fails, the lease expires by itself.
+                with suppress(RedisError, TimeoutError):
                     async with asyncio.timeout(_RELEASE_SECONDS):
                         await self._release(args=[queue, lease.token])
 

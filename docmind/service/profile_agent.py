@@ -22,7 +22,7 @@ class ProfileAgent:
     tools: list[BaseTool]
 
     async def schemas(self) -> tuple[dict[str, Schema], dict[str, str]]:
-        """As Availability.schemas."""
+        """The schemas of the sources that are up, and why each of the others is down."""
         return await self.resources.availability.schemas() if self._queries else ({}, {})
 
     @property

@@ -20,7 +20,7 @@ _FLUSH_SECONDS = 1  # the most by which a dead collector delays the end of the p
 
 
 class Tracer:
-    """Without a recorder, tracing is off."""
+    """Starts the spans of questions. Without a recorder, tracing is off."""
 
     def __init__(self, recorder: "Recorder | None" = None) -> None:
         self._recorder = recorder

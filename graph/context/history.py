@@ -18,9 +18,9 @@ from tools.text import shorten
 
 # Whole turns cost time as well as tokens, so their number is bounded whatever the budget.
 _MOST_WHOLE_TURNS = 40
-# The newest turns are what follow-ups point at: their rows outrank the oldest questions.
+# Follow-ups refer to the newest turns, so their rows are kept longer than the oldest questions.
 _FRESH_TURNS = 2
-# Trimming changes the prompt's start and so misses the provider's cache. Trim seldom, by more.
+# Trimming changes the prompt's start and misses the provider's cache, so each trim removes extra.
 _TRIM_TO = 0.75
 _MOST_RESULTS = 50  # older ones can no longer be queried as tables
 _AFTER_QUESTION = re.compile("\n(?:Ran|Answered): ")
@@ -130,7 +130,7 @@ class Turn(Frozen):
 
 
 class Shown(Frozen):
-    """The latest answer that ran queries: the "this" of "post this every Monday"."""
+    """The latest answer that ran queries, which "post this every Monday" refers to."""
 
     question: str
     result_ids: tuple[str, ...]

@@ -90,7 +90,7 @@ class PromptBuilder:
         return PromptPrefix(system, offered, schema.added, schema.subject)
 
     async def files(self, thread_id: str, budget: int) -> tuple[str, bool]:
-        """As describe_files, for the thread's data files."""
+        """Describes the thread's data files. It returns what `describe_files` does."""
         if not (self._thread and SQL_TOOL in self._tools):
             return "", True
         tables = await self._thread.files.listed(thread_id, self.rights)
@@ -121,7 +121,7 @@ class PromptBuilder:
 
     @property
     def instructions(self) -> str:
-        """How every prefix starts."""
+        """The instructions with which every prompt starts."""
         return (BRIEF if self.model_profile.brief else FULL).format(dialect=self.dialect)
 
     @property

@@ -80,7 +80,7 @@ def standing(
         else:
             rules.append(fact)
 
-    # Definitions often name columns. A profile that may not query gets only those that it asks of.
+    # Definitions often name columns, so a profile that may not query gets only terms it asks about.
     listed = [] if SQL_TOOL in file.rights(profile).disabled_tools else terms
     room = max(room - tokens(instructions), room // 2)
     # A note often holds for every question, so no search would find it. Notes therefore come

@@ -131,7 +131,8 @@ def _backoff(state: RetryCallState) -> float:
         # Nobody waits that long for an answer, so try sooner in case the provider recovers.
         return max(pause, 4 if early else 60)
     if failure.per_minute and not (failure.retry_after or early):
-        return 30  # The last two pauses outlast the minute.
+        # The last two pauses add up to over a minute, so that a per-minute limit has passed.
+        return 30
     return max(pause, failure.retry_after)
 
 
@@ -139,7 +140,8 @@ def _described(error: Exception) -> str:
     if not isinstance(error, openai.APIStatusError):
         return type(error).__name__
     # Only the provider's own sentence: a full body may quote the request, question and all.
-    body = error.body[0] if isinstance(error.body, list) and error.body else error.body  # Gemini's
+    # Gemini wraps its error in a list.
+    body = error.body[0] if isinstance(error.body, list) and error.body else error.body
     body = body.get("error", body) if isinstance(body, dict) else None
     said = body.get("message", "") if isinstance(body, dict) else ""
     return f"HTTP {error.status_code} {str(said).partition('{')[0][:200]}".strip()

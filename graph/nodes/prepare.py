@@ -29,7 +29,7 @@ class Prepare:
         known = await self.prompt_builder.knowledge.relevant(
             question.text,
             with_queries=SQL_TOOL in self.prompt_builder.parameters and not question.rerun,
-            with_exact=not question.has_material,  # the same words were verified without it
+            with_exact=not question.has_material,  # the question was verified without such material
         )
         message = question_message(question, known, room=self.prompt_builder.budget // 6)
         verified = [known.exact.query] if known.exact else []

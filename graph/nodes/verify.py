@@ -87,13 +87,14 @@ class Verify:
             note = HumanMessage(correction_note(found), additional_kwargs={"correction": True})
             return Command(goto="agent", update=update | {"messages": [note]})
         if not found and any(isinstance(each, ToolMessage) for each in state["messages"]):
-            update |= {"history": without_marks(history)}  # The model has looked again.
+            # This answer rests on fresh rows, so earlier answers' marks are dropped.
+            update |= {"history": without_marks(history)}
         return Command(goto="respond", update=update)
 
     async def _if_it_claims_nothing(
         self, text: str, state: State, history: History
     ) -> Marked | None:
-        """The reply after every query failed. One that speaks of the data has nothing to go on."""
+        """After every query failed, keeps the reply only if it states nothing about the data."""
         errors = [step.error_line for step in failed_queries(state)]
         known = "\n".join([state["question"].text, *errors])
         if states_data(text, await self._schema(state, history), known):

@@ -28,7 +28,7 @@ def found_in(state: State, rights: Rights) -> Found:
 
 
 def replayed(found: Found) -> Update:
-    """The changes that put them into another turn, as if they had just happened there."""
+    """The state changes that put a run's calls and results into a turn, as if made there."""
     text = "\n\n".join(filter(None, [found.headline, found.reply]))
     ending = {"error" if found.failed else "notice": text} if found.reply else {}
     return {"messages": messages_from_dict(found.messages), "steps": list(found.steps), **ending}

@@ -40,7 +40,7 @@ class Trial(NamedTuple):
 
     results: Sequence[QueryResult]
     steps: Sequence[Step] = ()
-    destination: str | None = None  # these two are as in Plan
+    destination: str | None = None  # this and `channel` mean what they do in Plan
     channel: str = ""
 
 

@@ -19,7 +19,7 @@ _NOTHING = Message(
 
 
 class ResultsToRepeat(NamedTuple):
-    """The "this" of "post this every Monday"."""
+    """The results that "this" refers to in "post this every Monday"."""
 
     results: tuple[QueryResult, ...]
     ids: tuple[str, ...]

@@ -84,7 +84,7 @@ class Analysis:
         self._warnings: list[Caveat] = []
 
     async def run(self, runner: Runner) -> Explanation:
-        """Only a failure of the first level is passed on, since the rest can be done without."""
+        """Raises only if the first breakdown fails, since the other queries are optional."""
         with localcontext(Context(prec=_DIGITS)):
             sizes = await self._dimensions(runner)
             result = await runner.first_level(self._queries.breakdown(sizes))
@@ -98,7 +98,8 @@ class Analysis:
                 self._warnings.append(Caveat(text))
             inside = None
             if ranking.verdict == "cause" and len(ranking.dimensions) > 1:
-                with suppress(QueryFailed):  # whose message could quote the cause's value
+                # Its message could quote the cause's value, so it is dropped.
+                with suppress(QueryFailed):
                     inside = await self._inside(runner, ranking, sizes)
                 if not inside:
                     self._warnings.append(Caveat("The top cause could not be split further."))

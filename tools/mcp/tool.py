@@ -51,7 +51,7 @@ class NeedsApproval(ToolException):
 
 
 class MountedTool(AsyncTool):
-    """Only the operator's word makes it read-only. What the server says of itself is ignored."""
+    """A server's tool. It is read-only only if the operator says so, whatever the server says."""
 
     description: str = ""
     # The server checks the arguments, and `definition` describes them.

@@ -10,7 +10,7 @@ from tools.results import QueryResult
 
 
 def display_problems(result: QueryResult, *, sends_rows: bool) -> Iterator[str]:
-    """The rows stand all the same, so that a bad chart never costs an answer."""
+    """What is wrong with a chart or format. The rows are kept, so the answer is not lost."""
     for name, text in result.display.formats.items():
         try:
             index, form = checked_format(result, name, text)

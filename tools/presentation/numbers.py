@@ -9,7 +9,7 @@ from tools.presentation.formats import NumberFormat
 _EXACT = Context(prec=2000, rounding=ROUND_HALF_UP)
 _WITHOUT_NOISE = Context(prec=13)  # a float's last digits are an accident of its arithmetic
 _USUAL_PLACES, _MOST_SHARED_PLACES, _MOST_PLACES = 2, 4, 12
-_FEW_VALUES = 12  # among more, some are alike by chance
+_FEW_VALUES = 12  # with more values, some round to the same text by chance
 _LARGEST = Decimal("1e40")
 
 

@@ -28,7 +28,7 @@ _TRUNCATED = re.compile(r"trunc\s*\(\s*'(month|quarter|year)'", re.I)
 
 
 def grain_of(name: str, moments: Sequence[Moment], sql: str = "") -> Grain:
-    """The coarsest grain that loses nothing. One first of June may be just a day."""
+    """The coarsest unit that loses nothing. A single June 1 may mean that day, not the month."""
     clocks = {each.local for each in moments}
     zones = {each.zone for each in moments}
     # Daylight saving time gives one place two offsets. Any more are different places.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tools.results import Cell
 
 DAY = 86_400
-MONTH = 30.4375 * DAY  # the average; a calendar month has no one length
+MONTH = 30.4375 * DAY  # the average, since calendar months differ in length
 
 # PostgreSQL's money has a sign and separators. Longer numbers than these are left as they are.
 _NUMBER = re.compile(

@@ -62,13 +62,13 @@ def _excerpt(result: QueryResult) -> _Excerpt:
     ]
     names = [_escape(column.name) for column in result.columns]
     heading = sum(len(name) + 17 for name in names)
-    # Lazily throughout: a result can be a thousand times larger than what is shown of it.
+    # Sizes are computed lazily: a result can be a thousand times larger than what is shown of it.
     for limit in _CELL_CHARS:
         sizes = accumulate(len(_cell(cell, limit)) + 5 for y in wanted for cell in result.rows[y])
         if all(heading + size <= room for size in sizes):
             break
 
-    # Columns give way only so that the first row fits, and then rows do.
+    # Columns are dropped only until the first row fits. After that, rows are dropped.
     width, used = 0, 8
     for x, name in enumerate(names):
         used += len(name) + 16 + (len(_cell(result.rows[0][x], limit)) if total else 0)

@@ -43,7 +43,8 @@ async def download_file(
     client: Client, file: SharedFile, limit: int, base_url: str | None
 ) -> bytes:
     def admit(url: URL) -> Mapping[str, str] | None:
-        return {} if is_at(url, *_DISCORD, base_url=base_url) else None  # a link is signed
+        # A signed link needs no token.
+        return {} if is_at(url, *_DISCORD, base_url=base_url) else None
 
     *ids, link = file.reference.split(" ", 3)
     try:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _SEEN = "👀"
 _SWEEP_WIDTH = 8  # calls at once; Discord allows 50 a second
-_FLOOR_EVERY = (60 * 60 * 1000) << 22  # an hour, in ids
+_FLOOR_EVERY = (60 * 60 * 1000) << 22  # an hour, as a difference between two of Discord's ids
 
 _Parent = discord.TextChannel | discord.ForumChannel
 _Chat = (

@@ -97,7 +97,8 @@ class Interactions:
                     await self._command(interaction, text)
             elif press := pressed(data.get("custom_id", "")):
                 await self._press(interaction, *press)
-        except discord.HTTPException as error:  # too late, or another gateway was first
+        # The interaction has expired, or another gateway took it.
+        except discord.HTTPException as error:
             log.info("Discord refused the response to an interaction: error %s", error.code)
 
     def _invited(self, interaction: discord.Interaction) -> bool:

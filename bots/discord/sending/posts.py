@@ -26,7 +26,7 @@ from bots.post_log import Post
 from graph.language import Language
 
 _TAG = 8  # hex digits of the key
-_INVISIBLE = "\u200b\u200c\u2060\u2063"  # two bits each
+_INVISIBLE = "\u200b\u200c\u2060\u2063"  # each of these characters stands for two bits
 _NO_HISTORY = 160002
 _ACKNOWLEDGED_WITHIN = timedelta(seconds=5)
 

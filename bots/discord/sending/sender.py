@@ -79,7 +79,8 @@ class DiscordSender:
                 read = partial(read_earlier, await self._rest.client(), address, heard, called)
                 with suppress(discord.Forbidden):
                     earlier, shared = await with_retries(read)
-                    files = request.question.files  # a replied-to message's are among both
+                    # The files of a replied-to message are in both lists.
+                    files = request.question.files
                     shared = tuple(
                         each for each in shared if not any(same_file(each, f) for f in files)
                     )

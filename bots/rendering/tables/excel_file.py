@@ -138,7 +138,8 @@ def _sheet_names(results: Sequence[QueryResult]) -> Iterator[str]:
         title = " ".join(
             re.sub(r"[\[\]:*?/\\']", " ", one_line(result.display.title or "")).split()
         )
-        if title and (len(results) > 1 or title.casefold() == "history"):  # Excel's own
+        # Excel reserves this name.
+        if title and (len(results) > 1 or title.casefold() == "history"):
             title = f"{number} {title}"
         cut = title.encode("utf-16-le")[: 2 * _MAX_SHEET_NAME].decode("utf-16-le", "ignore")
         yield cut.strip() or f"Sheet{number}"

@@ -7,7 +7,7 @@ from tools.results import QueryResult
 
 
 def file_name(result: QueryResult) -> str:
-    """Of the kind that the model asked for, or else the CSV that goes with a table that is cut."""
+    """The name for the kind of file that the model asked for, or else for a CSV."""
     return f"result.{result.display.attach or 'csv'}"
 
 

@@ -62,7 +62,7 @@ def author_of(message: Json) -> str:
 
 
 def is_ours(posted: Json, address: SlackAddress) -> bool:
-    """Whether the bot posted it. Its posts hold rows that the model may not be allowed."""
+    """Whether the bot posted it. Its posts hold rows that the model may be forbidden to see."""
     return not {posted.get("user"), posted.get("bot_id")}.isdisjoint({address.bot, address.bot_id})
 
 

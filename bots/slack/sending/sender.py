@@ -178,7 +178,8 @@ class SlackSender:
         if not address.by_url:
             for file in [*(file for each in messages[:posted] for file in each.files), *files]:
                 await _attach(file, answer.language, posts, post_log)
-        if request.needs_thread_history and answer.steps:  # only a turn that ran has stored them
+        # Only a turn that ran has stored the earlier messages.
+        if request.needs_thread_history and answer.steps:
             await self._history.mark_read(address)
 
     async def close(self) -> None:
@@ -222,7 +223,7 @@ async def _rejection(
             if not await post_log.recall(chance):
                 await post_log.note(chance, "yes")
                 raise
-        if await posts.find(post_log.key(part)):  # it arrived all the same
+        if await posts.find(post_log.key(part)):  # the message arrived in spite of the error
             raise
         return error
     return None

@@ -17,7 +17,7 @@ from docmind.platforms import configured
 
 
 async def all_checks(settings: Settings) -> list[Check]:
-    """With secrets masked."""
+    """Runs every check, and masks the secrets in what they report."""
     platforms = configured(settings)
     groups = await asyncio.gather(
         database_checks(settings),

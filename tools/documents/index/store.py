@@ -182,7 +182,7 @@ class IndexStore:
                 await self._table.create_index(column.name, config=config)
         # A search whose version is deleted here is retried.
         warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
-        for _ in range(2):  # the first round makes versions of its own
+        for _ in range(2):  # the first round creates versions that the second deletes
             if len(await self._table.list_versions()) == 1:
                 break
             await self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)

@@ -83,7 +83,8 @@ class Writer:
         self._unindexed, self._size = self._unindexed + self._size, 0
         if self._unindexed >= self._tidy_at:
             await self._index_store.tidy()
-            self._unindexed, self._tidy_at = 0, self._tidy_at * 2  # which keeps the total linear
+            # A growing interval keeps the total work linear.
+            self._unindexed, self._tidy_at = 0, self._tidy_at * 2
         self._due = time.monotonic() + _SECONDS
 
     def _overdue(self) -> bool:

@@ -13,7 +13,7 @@ from tools.sql.schema.values.sensitive_columns import is_private, names_people, 
 def overlaid(
     schema: Schema, manifest: Manifest, matcher: Matcher, hidden: HiddenNames, with_values: bool
 ) -> Schema:
-    """The marts come first, and the raw tables last."""
+    """The schema with the manifest's descriptions, the marts first and the raw tables last."""
     tables = {table.full_label: table for table in schema.tables}
     # A table that is both a model and a source is a model.
     for relation in sorted(manifest.relations, key=lambda each: not each.is_source):

@@ -9,7 +9,7 @@ from tools.sql.dbt.metrics.semantic_manifest import SemanticManifest, read_seman
 
 
 class DbtProject:
-    """All profiles share it. The files break separately, so each keeps its own last good state."""
+    """The two manifests, shared by all profiles. Each keeps its last good state if it breaks."""
 
     def __init__(self, path: Path) -> None:
         self.path = path / "manifest.json" if path.is_dir() else path

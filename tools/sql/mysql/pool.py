@@ -119,7 +119,8 @@ class Pool:
             if session and stopped:
                 await self._stop(session)
             if work and not work.cancelled():
-                with suppress(Exception):  # The caller has had this error, or has gone.
+                # The caller has already received this error, or was cancelled.
+                with suppress(Exception):
                     outcome = await asyncio.wrap_future(work)
                     if isinstance(outcome, Session):
                         session = outcome

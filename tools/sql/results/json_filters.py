@@ -101,7 +101,7 @@ def _flattened(item: Any) -> Iterator[Path]:
 
 
 def _missed(column: str, found: SampledContents, path: Path, ends_in_value: bool) -> str:
-    """About the first step of the path that is not stored."""
+    """A hint about the first step of the path that is not stored."""
     here, known = found.contents, 0
     while known < len(path) and path[known] in here.keys:
         here, known = here.keys[path[known]], known + 1

@@ -18,7 +18,7 @@ from tools.sql.sources import cited
 
 @dataclass(frozen=True)
 class ResultRecorder:
-    """`max_rows` is the cap under which results are fetched."""
+    """Stores results for tools. `max_rows` is the cap under which they are fetched."""
 
     results: ResultStore
     rights: Rights

@@ -15,8 +15,8 @@ from tools.sql.schema.values.stored_values import StoredValues, ValueSample
 from tools.sql.source import DataSource
 
 _COMMENT_CHARS = (WHOLE_COMMENTS, 1000, 400, 60)  # the first with which the text fits is used
-_PROFILED = 12  # of the picked tables, so many have their facts shown if there is room
-_QUESTIONS = 6  # so many of the latest are heeded
+_PROFILED = 12  # this many picked tables have their facts shown, if there is room
+_QUESTIONS = 6  # only this many of the latest questions count
 _WITH_ADDED = 1.2  # times the room; beyond it, the tables are picked again
 _END_CHARS = 2000  # of a long message, the question is at one end or the other
 _NAMES_SHARE = 0.06  # of the room, for the names of the next best tables
@@ -76,7 +76,7 @@ class SchemaPrompt:
         """
         value_sample = await self.values.value_sample(schema or await self._source.schema())
         writer, room = self._writer_for(value_sample), max_tokens * 3
-        if whole := writer.fitting.get(room):  # the usual case, spared the hop to a thread
+        if whole := writer.fitting.get(room):  # the usual case, which needs no worker thread
             return SchemaText(whole)
         asked = _shortened(thread)
         text, shown, profiled = await asyncio.to_thread(writer.write, asked, room, subject)

@@ -15,8 +15,8 @@ _JOINED_SEEDS = 4
 _NEIGHBOUR = 0.35
 _ON_PATH = 0.8
 _SAME_SCHEMA = 0.25
-_USUAL_LINKS = 6  # a table with more passes less on to each
-_USUAL_TABLES = 25  # and so does a schema
+_USUAL_LINKS = 6  # a table with more neighbours gives each a smaller score
+_USUAL_TABLES = 25  # a schema with more tables gives each a smaller score
 _WORTH_SHOWING = 0.12  # of the best score
 _WORTH_ADDING = 0.35  # a follow-up's stray words match many tables weakly
 
@@ -32,7 +32,7 @@ def widened(schema: Schema, scores: Scores) -> dict[str, float]:
         share = _NEIGHBOUR * min(1, _USUAL_LINKS / max(1, len(links[seed])))
         referred = {key.table for key in schema.by_label[seed].foreign_keys}
         for other in links[seed]:
-            # What a table refers to holds the names for its ids.
+            # The tables that it refers to hold the names that go with its ids.
             gains[other] += scores[seed] * (
                 max(share, _NEIGHBOUR / 2) if other in referred else share
             )

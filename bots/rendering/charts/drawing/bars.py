@@ -26,7 +26,7 @@ _NOT_FROM_ZERO = Message("The bars start at {value}, not at zero.")
 
 
 def bars(figure: Figure, axes: Axes, chart: Chart) -> Legend:
-    """Upright along a scale, such as time. Otherwise level, so that names of any length fit."""
+    """Vertical bars along a scale, such as time. Otherwise horizontal, so that long names fit."""
     upright = bool(chart.places or chart.y2)
     places = range(len(chart.categories))
     abreast = 1 if chart.stacked else len(chart.series)
@@ -50,7 +50,7 @@ def bars(figure: Figure, axes: Axes, chart: Chart) -> Legend:
             own = texts[n % abreast * len(places) :][: len(places)]
             axes.bar_label(drawn, [text or "—" for text in own], padding=3, fontsize=12)
     if upright:
-        axes.use_sticky_edges = not chart.stacked  # a part's foot would stop the margin
+        axes.use_sticky_edges = not chart.stacked  # or a stacked bar's base would cut the margin
         axes.margins(y=0.1)
         if min(_known(chart)) >= 0:
             axes.set_ylim(bottom=0)

@@ -66,7 +66,7 @@ def _readable(columns: Iterable[str], grammar: Grammar) -> str:
 
 
 class References:
-    """Checks one query. `open_table` describes a table by its written name, or refuses it."""
+    """Checks one query's names. `open_table` describes a table by its name, or refuses it."""
 
     def __init__(
         self, grammar: Grammar, catalog: Catalog, open_table: Callable[[Path], FromItem]

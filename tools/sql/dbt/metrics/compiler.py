@@ -48,7 +48,7 @@ class MetricQuery:
 
 
 class Compiler:
-    """For one version of a semantic manifest, and all profiles. Its methods block.
+    """Compiles the metrics of one version of a manifest, for all profiles. Its methods block.
 
     MetricFlow is given a stand-in for each table's name, and the real name is put in afterwards.
     So it does not matter what the database was called where dbt ran.
@@ -56,7 +56,7 @@ class Compiler:
 
     def __init__(self, content: dict[str, Any]) -> None:
         self._content = content
-        self._schema = f"s{uuid4().hex}"  # which no filter can hold by chance
+        self._schema = f"s{uuid4().hex}"  # random, so that no filter holds it by chance
         self._addresses: list[Address] = []
         self._engine: MetricFlowEngine | None = None
         self._lock = threading.Lock()  # MetricFlow's caches are not made for threads

@@ -41,7 +41,7 @@ class JoinGraph:
             return True
         try:
             columns = sqlglot.parse_one(element.sql, read=self._dialect).find_all(exp.Column)
-        except SqlglotError:  # the guard has the last word in any case
+        except SqlglotError:  # the guard checks the final SQL anyway
             return not self._hidden.in_definition(element.sql)
         return all(
             any(self._matcher.column(table, part.name) for part in each.parts) for each in columns

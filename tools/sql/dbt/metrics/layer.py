@@ -39,7 +39,7 @@ class ListedMetric:
 
 
 class SemanticLayer:
-    """A metric is left out unless the profile may read every table and column that it needs.
+    """One profile's metrics: those for which it may read every table and column needed.
 
     A hidden name gets the same answer as one that does not exist, because names are checked here
     and not by MetricFlow, which knows them all.
@@ -83,7 +83,7 @@ class SemanticLayer:
         return await asyncio.to_thread(self._compile, query)
 
     async def split(self, name: str) -> SplitMetric:
-        """A metric as an aggregate of one table. Raises QueryFailed, which says why it is none."""
+        """A metric as an aggregate of one table. Raises QueryFailed if it has no such form."""
         if name not in self.listed:
             refuse_name("metric", name, self.listed)
         metric = self._manifest.by_name[name]

@@ -163,7 +163,7 @@ Aggregate = tuple[SemanticModel, Measure, Input]
 
 
 class SemanticManifest(_Part):
-    """Once it is read, each metric comes after those that it is computed from."""
+    """A semantic manifest. Once read, each metric comes after those it is computed from."""
 
     semantic_models: list[SemanticModel]
     metrics: list[Metric] = []

@@ -29,7 +29,7 @@ _MOST_GROUPS = 200  # how many earlier subtotals a total may span, unless it spa
 
 @dataclass(frozen=True)
 class TotalsVerdict:
-    """The verdict on the candidates."""
+    """Which of the rows that looked like totals are data, and the notes on the others."""
 
     kept: list[StagedRow]  # those that are data after all
     notes: list[LoadNote]
@@ -60,13 +60,13 @@ def judge(
     types: dict[int, Typed],
     data: Sequence[StagedRow],
 ) -> TotalsVerdict:
-    """`cells`, its `types` and its first rows, `data`, are all without the candidates."""
+    """Decides which candidates are totals. `cells`, `types` and `data` leave them all out."""
     numeric = {n: typed for n, typed in types.items() if typed.is_number}
     if not (candidates and numeric):
         return TotalsVerdict(list(candidates), [])
     sums = _running_sums(connection, candidates, numeric)
     matches = _matches(candidates, sums, list(numeric))
-    # A row that is filled in like any other may add up by chance, unless all its like do.
+    # A row that is filled in like any other may add up by chance, unless all such rows do.
     sparse = {row.id for row in candidates if _lacks_a_label(row, data)}
     full = [row for row in candidates if row.id not in sparse and not _is_labelled(row)]
     all_add_up = all(matches.get(row.id) for row in full)

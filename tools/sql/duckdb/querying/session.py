@@ -38,7 +38,7 @@ class Session:
 
     @contextmanager
     def in_use(self) -> Iterator[Self]:
-        """Around each request. If no other follows at once, the spare connection is opened."""
+        """Wraps each request. If no other follows at once, a spare connection is opened."""
         if self._timer:
             self._timer.cancel()
             self._timer.join()

@@ -96,7 +96,7 @@ class AccessCheck:
         relations = self._relations(name)
         options = [self._columns(relation.oid) for relation in relations] or [[UNKNOWN]]
         columns = options[0]
-        if len(options) > 1:  # what any of them hides, and what all of them have
+        if len(options) > 1:  # the columns that any of them hides, and those they all have
             columns = [UNKNOWN, *(each for some in options for each in some if each.hidden_in)]
             columns += [each for each in options[0] if all(each in some for some in options)]
         return FromItem(name.name, columns, tuple(relation.schema for relation in relations))

@@ -179,7 +179,7 @@ class Database:
         try:
             return await self._pool.run(work, seconds + _GRACE_SECONDS, wait)
         except psycopg2.Error as error:
-            # By where it arose, since the server's words may be in any language.
+            # Recognised by where it arose, since the server's message may be in any language.
             is_setting = error.diag.source_function == "call_string_check_hook"
             if is_setting and self.role and self.role in (error.diag.message_primary or ""):
                 raise RoleUnusable(self.role) from None

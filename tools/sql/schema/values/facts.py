@@ -41,7 +41,7 @@ def null_note(share: float, exact: bool) -> str:
 
 
 def dates_note(first: str, last: str, exact: bool) -> str:
-    """In months. A sample may have missed both ends, so its range is only a least one."""
+    """The range in months. A sample may have missed both ends, so the true one may be wider."""
     low, high = _month(first), _month(last)
     if not (low and high):
         return ""

@@ -27,7 +27,7 @@ async def profile(sample: RowSample, table: Table, hidden: frozenset[str]) -> Ta
     rows = await sample.table_rows(sampled)
     whole = summaries if sample.complete else {}
     if not sample.complete:
-        with suppress(QueryFailed):  # The sample's own facts stand.
+        with suppress(QueryFailed):  # if this fails, the facts from the sample are used
             whole = await sample.whole_table(columns)
 
     notes: dict[str, list[str]] = {}

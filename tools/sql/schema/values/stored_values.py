@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 _Job = tuple[Table, Literal["values", "facts"]]
 
-_BACKGROUND = SampleDepth(pages=128, values=100, seconds=2)  # of every table, and kept
+# Used for every table, and the values are kept.
+_BACKGROUND = SampleDepth(pages=128, values=100, seconds=2)
 _SEARCH = SampleDepth(pages=1024, values=20_000, seconds=3)  # of a few columns, when asked
 _FIRST_WAIT_SECONDS = 3.0
 _WAIT_SECONDS = 1.0
@@ -185,7 +186,7 @@ class StoredValues:
     def _start(self, value_sample: ValueSample, wait_until: float) -> None:
         tables = value_sample.schema.tables
         profiled = [t for t in tables if t.label in value_sample.facts]
-        self._pending.clear()  # which ends the reading of an older sample
+        self._pending.clear()  # the loop ends when a newer sample replaces this one
         self._pending = deque(
             _jobs(
                 sorted(tables[:_MOST_TABLES], key=lambda table: table.kind == "view"),

@@ -58,7 +58,7 @@ def decide_types(
 ) -> dict[int, Typed]:
     surveys = {n: _survey(connection, f"c{n}", n in sheet.decimal_point_columns) for n in positions}
     found = [survey.found for survey in surveys.values()]
-    # One program wrote the whole file, so a column that is clear speaks for those that are not.
+    # One program wrote the whole file, so a column with a clear format decides the unclear ones.
     marks = {min(f.marks) for f in found if isinstance(f, NumberColumn) and len(f.marks) == 1}
     orders = {min(f.orders) for f in found if isinstance(f, DateColumn) and len(f.orders) == 1}
     mark = min(marks) if len(marks) == 1 else "," if sheet.delimiter == ";" else "."
