@@ -144,6 +144,7 @@ class Action(StrEnum):
 
 # The buttons for Answer.options, in order.
 OPTIONS = (Action.OPTION_1, Action.OPTION_2, Action.OPTION_3, Action.OPTION_4, Action.OPTION_5)
+DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL, *OPTIONS)
 
 
 class Attachment(Frozen):

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from bots.rendering.text import one_line, printable
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-# Streamlit finds icons, emoji and links even in escaped text. An invisible character parts them.
+# Streamlit finds icons, emoji and links even in escaped text. An invisible mark breaks them up.
 _SHORTCODE = re.compile(r":(?=[\w+/-])(?!\d\d\b)|(?<=www)\.|@(?=\w)", re.IGNORECASE)
 
 

@@ -10,7 +10,7 @@ from bots.web.person import Person
 from config.settings import Settings
 
 _URL = "docmind:web:url"
-# How long schedules go on under what a person's last sign-in said about them.
+# How long a person's schedules keep running with the rights from their last sign-in.
 _KNOWN_SECONDS = 30 * 24 * 60 * 60
 
 

@@ -43,7 +43,7 @@ class Posted(Record):
     answer: Answer
 
 
-class Turn(NamedTuple):
+class TranscriptTurn(NamedTuple):
     """A question and, once it is posted, its answer."""
 
     asked: Asked
@@ -91,14 +91,16 @@ class Transcripts:
     ) -> None:
         await self._add_to_turn([_conversation(address)], [kind, question_id, value, "HSET"])
 
-    async def turns(self, address: WebAddress) -> list[Turn]:
+    async def turns(self, address: WebAddress) -> list[TranscriptTurn]:
         """Oldest first."""
         stored = cast(dict[bytes, bytes], await self._redis.hgetall(_conversation(address)))
         turns = []
         for asked in (Asked.load(each) for name, each in stored.items() if name[:6] == b"asked "):
             fields = (f"{kind} {asked.id}".encode() for kind in ("answer", "rating", "decided"))
             posted, *marks = (stored.get(field, b"").decode() or None for field in fields)
-            turns.append(Turn(asked, Posted.load(posted).answer if posted else None, *marks))
+            turns.append(
+                TranscriptTurn(asked, Posted.load(posted).answer if posted else None, *marks)
+            )
         return sorted(turns, key=lambda turn: turn.asked.at)
 
     async def titles(self, owner: str, most: int) -> dict[str, str]:

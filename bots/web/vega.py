@@ -20,7 +20,7 @@ _TIP = {"tooltip": {"field": "tip"}, "description": {"field": "tip"}}
 
 
 def vega_spec(chart: Chart, colours: Sequence[str] = ()) -> Spec:
-    """`colours` are the series', in place of the page's own."""
+    """The chart's specification. `colours` replaces the page's own colours for the series."""
     draw = {"pie": _pie, "heatmap": _heatmap, "waterfall": _waterfall, "funnel": _funnel}
     axes = _Axes()
     spec = draw.get(chart.kind, _on_axes)(chart, axes)

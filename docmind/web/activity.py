@@ -48,7 +48,7 @@ class ActivityIndex:
         self._unreadable: set[str] = set()  # listed, but expired or from a newer DocMind
 
     async def table(self) -> Table:
-        """Up to date. The caller must not change it."""
+        """The table, brought up to date. The caller must not change it."""
         # A visitor who stops waiting must not throw away what has been read so far.
         return await asyncio.shield(self._refreshed())
 

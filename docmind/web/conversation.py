@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bots import notices
-from bots.platform import OPTIONS, Action, Attachment, Reply
+from bots.platform import DECISIONS, OPTIONS, Action, Attachment, Reply
 from bots.web.person import WebAddress
-from bots.web.transcripts import Asked, Turn
+from bots.web.transcripts import Asked, TranscriptTurn
 from config.messages import Message
 from docmind.service.chat_commands import command_in
 from docmind.web.backend import Backend, Viewer
 from graph.answer import Answer
 from graph.language import language_of
-
-DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL, *OPTIONS)
 
 _LOST = Message("This question was lost before it could be answered. Please ask again.")
 
@@ -29,7 +27,7 @@ class Exchange(NamedTuple):
 
 
 class Conversation:
-    """Everything here is looked up under the viewer's own id, so a key gives nobody else access."""
+    """One conversation. It is looked up under the viewer's id, so its key is useless to others."""
 
     def __init__(self, backend: Backend, viewer: Viewer, key: str) -> None:
         self.key = key
@@ -62,7 +60,7 @@ class Conversation:
             return None
         return await self._transcripts.status(question_id)
 
-    async def _exchange(self, turn: Turn) -> Exchange:
+    async def _exchange(self, turn: TranscriptTurn) -> Exchange:
         asked, posted, rating, decided = turn
         if posted is None:
             if await self._backend.inbox.waiting(asked.id):

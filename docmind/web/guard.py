@@ -32,7 +32,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class SessionGuard:
     """ASGI middleware that requires a session and the page's own origin, and sets the headers."""
 
     def __init__(self, app: ASGIApp, sign_ins: SignIns, url: str) -> None:
@@ -58,7 +58,7 @@ class Guard:
         return await (reply or self._app)(scope, receive, send_with_headers)
 
     async def _own_reply(self, request: HTTPConnection) -> ASGIApp | None:
-        """None lets the request through."""
+        """The reply to send in Streamlit's place, or None to let the request through."""
         # Browsers send a cookie to every port of a host, so SameSite alone would let in any other
         # page on this machine.
         origin = request.headers.get("origin")

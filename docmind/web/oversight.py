@@ -44,7 +44,7 @@ _FAULT = Message("needs attention")
 _ASK_THE_OPERATOR = Message("Whoever runs DocMind can see the details with “docmind doctor”.")
 
 
-class Case(NamedTuple):
+class OverseenQuestion(NamedTuple):
     """One question, as far as this admin may see it."""
 
     record: AuditRecord
@@ -77,7 +77,7 @@ class Oversight:
             for each in await self._backend.audit.get(ids)
         ]
 
-    async def case(self, id: str) -> Case | None:
+    async def case(self, id: str) -> OverseenQuestion | None:
         backend = self._backend
         if not (found := await self.records([id])):
             return None
@@ -85,18 +85,18 @@ class Oversight:
         entry = record.entry
         bare = _without_details(record)
         if entry.outcome == "command" and not entry.calls:
-            return Case(bare)  # the reply to `console` is someone's sign-in link
+            return OverseenQuestion(bare)  # the reply to `console` is someone's sign-in link
         if entry.profile is None:  # it was refused, and nothing was read
-            return Case(bare)
+            return OverseenQuestion(bare)
         if not (self._viewer.may_see(given.rights) if given else entry.profile in self.profiles):
-            return Case(bare, withheld=_NOT_COVERED)
+            return OverseenQuestion(bare, withheld=_NOT_COVERED)
         if entry.user != self._admin:
             rights = given.rights if given else self._agents[entry.profile].rights
             results = (*given.answer.results, *given.answer.recalled) if given else ()
             read_files = any(step.files for each in results for step in each.chain())
             if read_files or await backend.services.responder.files.exist(entry.thread, rights):
-                return Case(bare, withheld=_HAS_FILES)
-        return Case(record, given.answer if given else None)
+                return OverseenQuestion(bare, withheld=_HAS_FILES)
+        return OverseenQuestion(record, given.answer if given else None)
 
     async def reviewed(self) -> list[str]:
         ids = await self._backend.redis.zrange(_REVIEWED, 0, -1)
@@ -121,9 +121,9 @@ class Oversight:
             return False
 
     async def checks(self, language: str) -> list[Check]:
-        """The doctor's. A fault's details may name what a profile hides, so not all get them."""
+        """The doctor's checks. Details may name what a profile hides, so not all admins get them."""
         checks = await all_checks(self._backend.settings)
-        if self.covers_all or self._admin == OPERATOR:  # who could run the doctor anyway
+        if self.covers_all or self._admin == OPERATOR:  # the operator could run the doctor anyway
             return checks
         unseen = {"found": _FAULT(language), "fix": _ASK_THE_OPERATOR(language)}
         return [each.model_copy(update=unseen) if each.fix else each for each in checks]

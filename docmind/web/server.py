@@ -20,7 +20,7 @@ from bots.web.sign_ins import SignIns
 from config.settings import Settings
 from docmind.concurrency import in_background
 from docmind.web.backend import Backend
-from docmind.web.guard import Guard
+from docmind.web.guard import SessionGuard
 from docmind.web.sign_in import SignInPages
 from docmind.web.views.frame import on_error
 from docmind.web.views.theme import THEME
@@ -33,7 +33,7 @@ _ANNOUNCE_SECONDS = 20
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # the command handles them, and cancels the server's task
+        yield  # the command handles signals, and cancels the server's task
 
 
 async def serve_page(
@@ -49,7 +49,7 @@ async def serve_page(
     app = st.App(
         _SCRIPT,
         routes=SignInPages(backend, url).routes(),
-        middleware=[Middleware(Guard, backend.sign_ins, url)],
+        middleware=[Middleware(SessionGuard, backend.sign_ins, url)],
         on_script_error=on_error,
     )
     # No access log, since a sign-in link is a secret.

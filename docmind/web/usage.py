@@ -16,7 +16,7 @@ from tools.presentation.formats import NumberFormat
 _FAILED = ("unanswerable", "error", "refused")
 
 
-class Totals(NamedTuple):
+class UsageTotals(NamedTuple):
     """The figures of a period."""
 
     questions: int  # a yes or no to an approval is not one
@@ -42,13 +42,13 @@ def search(table: Table, words: str, names: Mapping[str, str]) -> Table:
     return table
 
 
-def totals(table: Table) -> Totals:
+def totals(table: Table) -> UsageTotals:
     seconds = table.loc[table["outcome"] == "answered", "seconds"]
     tokens = table["tokens_in"] + table["tokens_out"]
     decided = len(seconds) + table["outcome"].isin(_FAILED).sum()
     unpriced = int((table["cost"].isna() & (tokens > 0)).sum())
     cost = float(table["cost"].sum())
-    return Totals(
+    return UsageTotals(
         questions=int(table["decision"].isna().sum()),
         people=table["user"].nunique(),
         answered=len(seconds) / decided if decided else None,

@@ -87,7 +87,7 @@ class Verify:
             note = HumanMessage(correction_note(found), additional_kwargs={"correction": True})
             return Command(goto="agent", update=update | {"messages": [note]})
         if not found and any(isinstance(each, ToolMessage) for each in state["messages"]):
-            # This answer rests on fresh rows, so earlier answers' marks are dropped.
+            # The model has fetched rows again, so the earlier answers' marks can go.
             update |= {"history": without_marks(history)}
         return Command(goto="respond", update=update)
 

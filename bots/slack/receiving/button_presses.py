@@ -8,7 +8,7 @@ from typing import Any
 from redis.asyncio import Redis
 
 from bots.notices import PRESS_FAILED
-from bots.platform import OPTIONS, Action, Attachment, Ingress, Reply, Request
+from bots.platform import DECISIONS, OPTIONS, Action, Attachment, Ingress, Reply, Request
 from bots.retries import RateLimited, retry_rate_limited
 from bots.slack import notices
 from bots.slack.address import SlackAddress
@@ -21,7 +21,6 @@ from graph.language import Language, language_of
 _REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
 _URL_SECONDS = 30 * 60
 _URL_POSTS = 5
-_DECISIONS = (Action.RUN, Action.CONFIRM, Action.CANCEL, *OPTIONS)
 
 
 async def with_newest_url(redis: Redis, request: Request) -> Request:
@@ -52,7 +51,7 @@ class ButtonPresses:
         try:
             if await self._is_replay(body):
                 return
-            if action in _DECISIONS and (url := body.get("response_url")):
+            if action in DECISIONS and (url := body.get("response_url")):
                 await self._redis.set(_url_key(presser.channel, user), url, ex=_URL_SECONDS)
             reply = await self._ingress.press(action, origin.question_id, user)
         except Exception:

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from bots.buttons import actions_for, label_of
-from bots.platform import Action, Form
+from bots.platform import DECISIONS, Action, Form
 from bots.web.markup import label
 from config.messages import Message, translate
-from docmind.web.conversation import DECISIONS, Conversation, Exchange
+from docmind.web.conversation import Conversation, Exchange
 from docmind.web.views import answer, text
 from docmind.web.views.visit import Visit
 

@@ -10,7 +10,7 @@ from config.messages import Message, translate
 from docmind.audit.cost import dollars
 from docmind.audit.entry import AuditRecord
 from docmind.web.activity import Table
-from docmind.web.oversight import Case, Oversight
+from docmind.web.oversight import OverseenQuestion, Oversight
 from docmind.web.views import answer, text
 from docmind.web.views.visit import Visit
 from tools.text import shorten
@@ -62,7 +62,7 @@ def listed(visit: Visit, oversight: Oversight, table: Table, key: str) -> None:
             )
 
 
-def opened(visit: Visit, oversight: Oversight, actions: Callable[[Case], None]) -> bool:
+def opened(visit: Visit, oversight: Oversight, actions: Callable[[OverseenQuestion], None]) -> bool:
     """Shows the question that the URL names. False if it names none."""
     if not (id := st.query_params.get(QUESTION)):
         return False
@@ -89,7 +89,7 @@ def opened(visit: Visit, oversight: Oversight, actions: Callable[[Case], None]) 
     return True
 
 
-def _answer(case: Case, language: str) -> None:
+def _answer(case: OverseenQuestion, language: str) -> None:
     if case.answer:
         with st.container(border=True):
             answer.show(case.answer, case.record.id, language)

@@ -7,7 +7,7 @@ import streamlit as st
 from bots.web.markup import label
 from config.messages import Message, translate
 from docmind.web.activity import among
-from docmind.web.oversight import Case, Oversight
+from docmind.web.oversight import OverseenQuestion, Oversight
 from docmind.web.views import text
 from docmind.web.views.oversee import editors, questions
 from docmind.web.views.visit import Visit
@@ -58,7 +58,7 @@ def show(visit: Visit, oversight: Oversight) -> None:
         st.info(translate(language, "No questions to review here."))
 
 
-def actions(visit: Visit, oversight: Oversight, case: Case) -> None:
+def actions(visit: Visit, oversight: Oversight, case: OverseenQuestion) -> None:
     """What an admin can do about one question."""
     language, id, entry = visit.language, case.record.id, case.record.entry
     if entry.profile in oversight.profiles and not case.withheld and entry.outcome != "command":
