@@ -121,7 +121,7 @@ class Oversight:
             return False
 
     async def checks(self, language: str) -> list[Check]:
-        """The doctor's checks. Details may name what a profile hides, so not all admins get them."""
+        """The doctor's checks. Details may name what a profile hides, so only some get them."""
         checks = await all_checks(self._backend.settings)
         if self.covers_all or self._admin == OPERATOR:  # the operator could run the doctor anyway
             return checks
