@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
 from config.platforms import IdKind, PlatformConfig
-from config.records import NonEmptyText
+from config.values import NonEmptyText
 
 NOBODY = "none"  # as the default profile, it refuses every place that no profile names
 OPERATOR = "web:operator"  # whoever follows the sign-in link that `docmind web` prints

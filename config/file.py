@@ -21,10 +21,9 @@ from config.access import (
 )
 from config.mcp_servers import McpServer, McpServerName
 from config.messages import Language
-from config.records import NonEmptyText
 from config.reloading import Stamp
 from config.sources import Source, SourceName, path_from
-from config.values import TimeZone, time_zone
+from config.values import NonEmptyText, TimeZone, time_zone
 
 TableStyle = Literal["native", "markdown"]
 

@@ -8,9 +8,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
 
 from config.access import TomlTable
-from config.records import NonEmptyText
 from config.sources import VariableName
-from config.values import Duration, HttpUrl
+from config.values import Duration, HttpUrl, NonEmptyText
 
 
 def _server_name(name: str) -> str:

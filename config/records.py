@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from config.errors import SetupError
 
@@ -11,8 +11,6 @@ from config.errors import SetupError
 # Format 2 added sources, alerts and notes. Format 1 loads as it is, since the new fields have
 # defaults; History, Timing and the checkpoint codec convert the rest.
 FORMAT = 2
-
-NonEmptyText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class NewerFormatError(SetupError):

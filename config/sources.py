@@ -7,8 +7,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, SecretStr, model_validator
 
 from config.access import MAIN_SOURCE, SOURCE_NAME, THREAD_SOURCE, TomlTable
-from config.records import NonEmptyText
-from config.values import user_path
+from config.values import NonEmptyText, user_path
 
 
 def _source_name(name: str) -> str:

@@ -9,7 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from config.errors import SetupError
-from config.records import NonEmptyText, well_formed
+from config.records import well_formed
+from config.values import NonEmptyText
 
 _MOST_PROBLEMS = 20
 _EXAMPLE = '{"id": "a", "turns": [{"question": "How many?", "gold": ["SELECT count(*) FROM t"]}]}'

@@ -16,7 +16,7 @@ from config.access import THREAD_SOURCE, TomlTable
 from config.errors import SetupError
 from config.file import ConfigFile
 from config.load import faults, read_text
-from config.records import NonEmptyText
+from config.values import NonEmptyText
 from graph.context.question_matching import wording_of
 from graph.knowledge.notes import Note, NoteStore, NoteText, note_id
 from graph.knowledge.verified import VerifiedStore

@@ -5,7 +5,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from mcp import types
 from pydantic import BaseModel, ConfigDict, Field
 
-from config.records import NonEmptyText
+from config.values import NonEmptyText
 from docmind.mcp.stdio import SCHEMA_TOOL
 from tools.definitions import Definition, definition_of
 from tools.display import Display

@@ -20,9 +20,9 @@ from tools.presentation.formats import checked_format
 from tools.results import QueryResult
 from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
-from tools.sql.quoting import literal
 from tools.sql.results.empty import found_nothing
 from tools.sql.results.recorder import ResultRecorder
+from tools.sql.schema.tables import quoted
 from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
 from tools.sql.sources.availability import naming_outages
@@ -96,8 +96,8 @@ class QueryMetrics(AsyncTool):
             for text in texts[:_MOST_TEXTS] if self.sources.rights.send_rows_to_model else ():
                 near = [e.value for e in (await database.prompt.values.near(text, tables)).matches]
                 if near and text not in near:
-                    listed = ", ".join(map(literal, dict.fromkeys(near)))
-                    lines.append(f"The stored values nearest to {literal(text)}: {listed}.")
+                    listed = ", ".join(map(quoted, dict.fromkeys(near)))
+                    lines.append(f"The stored values nearest to {quoted(text)}: {listed}.")
         return "\n".join(lines)
 
     async def _chosen(self, names: list[str]) -> list[SourceMetric]:
