@@ -1,7 +1,7 @@
 """What the buttons under an answer show."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bots import notices
 from bots.platform import OPTIONS, Action, Reply
@@ -34,7 +34,7 @@ def actions_for(answer: Answer) -> list[Action]:
         return [*OPTIONS[: len(answer.options)], *for_note]
     has_rows = any(result.rows for result in _results_of(answer))
     useful = {
-        Action.SQL: bool(_results_of(answer)),
+        Action.SQL: bool(_results_of(answer) or _failed_queries(answer)),
         Action.STEPS: True,
         Action.CSV: has_rows,
         Action.EXCEL: has_rows,
@@ -54,28 +54,36 @@ def label_of(action: Action, language: Language, options: Sequence[str] = ()) ->
 
 
 def sql_reply(answer: Answer) -> Reply:
-    """Every query that ran, shown or not, after the earlier ones whose rows it reads."""
-    if not (results := _results_of(answer)):
+    """Every query that ran, shown or not, after the earlier ones whose rows it reads.
+
+    Those that failed come last.
+    """
+    results, failed = _results_of(answer), _failed_queries(answer)
+    if not results and (answer.result_ids or not failed):
         return _no_rows(answer)
-    parts = [] if answer.results else [_EARLIER_QUERY(answer.language)]
-    queries: dict[str, Query] = {}
-    for number, result in enumerate(results):
-        queries |= _inputs_of(result) | {result.name or f"#{number + 1}": result}
-    has_sources = any(query.source != MAIN_SOURCE for query in queries.values())
-    for name, query in queries.items():
+    parts = [] if answer.results or failed else [_EARLIER_QUERY(answer.language)]
+    # A saved chain or a report's part has names of its own, so a name alone is no key.
+    queries = {
+        (name, query.source, query.sql): query
+        for number, result in enumerate(results, 1)
+        for name, query in [*_inputs_of(result), (result.name or f"#{number}", result)]
+    }
+    sources = [*(source for _, source, _ in queries), *(step.source for step in failed)]
+    has_sources = any(source not in (None, MAIN_SOURCE) for source in sources)
+    for (name, _, _), query in queries.items():
         facts = [name, query.source] if has_sources else []
         if title := one_line(query.display.title or ""):
             facts.append(shorten(title, MAX_TITLE))
         heading = f"**{escape_markdown(' · '.join(facts))}**\n" if facts else ""
         parts.append(heading + "\n".join(map(fence, query.statements or [query.sql])))
+    for step in failed:
+        facts = [translate(answer.language, "failed"), *[step.source or ""] * has_sources]
+        parts.append(f"**{escape_markdown(' · '.join(facts))}**\n{fence(step.input or '')}")
     return Reply(text="\n\n".join(parts), language=answer.language)
 
 
 def steps_reply(answer: Answer) -> Reply:
-    steps = [step for step in answer.steps if step.tool or step.asked_model or step.node == "agent"]
-    if not answer.model_calls:  # a scheduled run, whose refused SQL was saved under wider rights
-        withheld = {"input": None, "preview": None}
-        steps = [s.model_copy(update=withheld) if s.outcome == "refused" else s for s in steps]
+    steps = [s for s in _steps_of(answer) if s.tool or s.asked_model or s.node == "agent"]
     lines = [_step(number, step, answer.language) for number, step in enumerate(steps, 1)]
     return Reply(text="\n\n".join(lines) or _NO_QUERY(answer.language), language=answer.language)
 
@@ -97,11 +105,23 @@ async def excel_reply(answer: Answer) -> Reply:
     return Reply(text=_ALL_ROWS(answer.language), language=answer.language, files=(file,))
 
 
-def _inputs_of(query: Query) -> dict[str, Query]:
-    found: dict[str, Query] = {}
+def _steps_of(answer: Answer) -> Sequence[Step]:
+    if answer.model_calls:
+        return answer.steps
+    # This is a scheduled run, whose refused SQL was saved under wider rights.
+    withheld = {"input": None, "preview": None}
+    return [s.model_copy(update=withheld) if s.outcome == "refused" else s for s in answer.steps]
+
+
+def _failed_queries(answer: Answer) -> list[Step]:
+    """Only the step of a tool that reads a source names one."""
+    return [step for step in _steps_of(answer) if step.failed and step.source and step.input]
+
+
+def _inputs_of(query: Query) -> Iterator[tuple[str, Query]]:
     for name, each in query.inputs.items():
-        found |= _inputs_of(each) | {name: each}
-    return found
+        yield from _inputs_of(each)
+        yield name, each
 
 
 def _exported(answer: Answer) -> Sequence[QueryResult]:

@@ -8,6 +8,7 @@ from langgraph.types import Send
 
 from graph.context.result_names import result_names
 from graph.control.tool import completed_control_call, control_call, pending_control_call
+from graph.grounding.titles import with_checked_title
 from graph.nodes.part import Part
 from graph.nodes.schedule import is_schedule_command
 from graph.report import topic_of
@@ -107,7 +108,11 @@ def _calls(state: State, if_costly: IfCostly, ends: EndsTurn) -> list[Send]:
     return [
         Send(
             "tools",
-            task(call=call, fault=errors.get(call["id"]), inputs=inputs.get(call["id"], {})),
+            task(
+                call=with_checked_title(call, state) if ends == "no" else call,  # else it was saved
+                fault=errors.get(call["id"]),
+                inputs=inputs.get(call["id"], {}),
+            ),
         )
         for call in reply.tool_calls
         if call != control_call(reply)

@@ -17,6 +17,7 @@ class ToolContext:
     thread_id: str = ""
     language: str = "en"
     approved: bool = False  # someone has said yes to this call's cost
+    approved_sql: str = ""  # what they were shown. A tool that writes its own SQL runs no other.
     approval: str = ""  # the id of the yes to this very call, if it may change something
     results: Mapping[str, str] = field(default_factory=dict)  # the thread's result ids, by name
     # When a saved query is repeated: the queries to run again in place of those results.

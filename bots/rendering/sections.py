@@ -7,6 +7,7 @@ from bots.rendering.charts.choice import requested_chart, suitable_chart
 from bots.rendering.text import one_line
 from config.messages import Message
 from graph.answer import Answer
+from graph.grounding.links import may_have_links
 from graph.grounding.shown_results import is_replaced
 from tools.results import QueryResult
 from tools.text import shorten
@@ -61,6 +62,8 @@ def _sections(answer: Answer) -> list[Section]:
         chart = None if replaced else requested_chart(result, answer.language)
         if shown or chart or (result.display.attach and not replaced):
             title = result.display.title or (answer.titles[index] if is_report else "")
+            if result.call and may_have_links(title):  # a tool built it from the model's words
+                title = ""
             found.append(Section(shorten(one_line(title), MAX_TITLE), result, chart, shown))
     if not (answer.error or any(section.chart for section in found)) or is_report:
         for index in range(len(found))[0 if is_report else -1 :]:

@@ -120,7 +120,8 @@ class Handler:
 
         fault = _GAVE_UP(question.language) if job.deaths >= _GIVE_UP_DEATHS else ""
         attempt = await self._begin(job.request, lease)
-        if not (request := await with_retries(lambda: self.runs.make(attempt, on_step, fault))):
+        make = partial(self.runs.make, attempt, self.senders[job.request.platform], on_step, fault)
+        if not (request := await with_retries(make)):
             return None
         await with_retries(lambda: self.inbox.check_rules(question.id))
         return replace(job, request=request)

@@ -5,7 +5,7 @@ from langchain_core.tools import ToolException
 from config.messages import Language
 from docmind.storage.schedules import LastRun, RunOutcome
 from graph.question import Rerun
-from graph.schedules.condition import ConditionResult, Conditions
+from graph.schedules.condition import ConditionResult, Conditions, is_empty
 from tools.results import QueryResult
 
 
@@ -19,7 +19,7 @@ async def judge(
     """`result` is that of the alert's last query. If it is None, `failure` says why."""
     if result is None:
         return ConditionResult(None, failure)
-    if rerun.clear_without_rows and not result.rows:
+    if rerun.clear_without_rows and is_empty(result):
         return ConditionResult(False)
     try:
         return await conditions.judge(rerun.only_if or "", result, language)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from config.access import Access
+from config.access import Access, Rights
 from config.messages import Message, translate
 from docmind.queue.inbox import Inbox
 from docmind.schedules.figures import plain
@@ -68,12 +68,14 @@ class ScheduleCommands:
     schedules: Schedules
     inbox: Inbox
 
-    async def run(self, command: str, question: Question) -> Answer:
+    async def run(self, command: str, question: Question, rights: Rights) -> Answer:
         """`command` is from `schedule_command`, or empty to list them."""
         # The operator sees them all, and so can end one whose channel is gone.
         language, everywhere = question.language, question.in_terminal
         statuses = await self.schedules.statuses(None if everywhere else question.place)
         if not command:
+            if not everywhere:
+                statuses = [_as_shown(each, rights) for each in statuses]
             lines = "\n".join(_line(each, everywhere, language) for each in statuses)
             text = _LISTED(language, listed=lines) if lines else _NONE(language)
             return Answer(text=text, language=language)
@@ -102,6 +104,14 @@ class ScheduleCommands:
         if due is None:
             return _NO_SUCH_SCHEDULE
         return _RESUMED.with_fields(when=schedule.plan.timing.moment(due, question.language))
+
+
+def _as_shown(status: Status, rights: Rights) -> Status:
+    """Whether an alert holds tells of the rows, which may have been read under wider rights."""
+    last = status.last_run
+    if last and last.found and last.outcome != "failed" and not rights.shows(last.found.rights):
+        return status._replace(last_run=None)
+    return status
 
 
 def _line(status: Status, with_place: bool, language: Language) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
 from config.messages import Message, translate
+from graph.grounding.links import may_have_links
 from graph.language import Language
 from tools.presentation.cells import is_quantity, readable_rows
 from tools.presentation.columns import cells_of
@@ -15,7 +16,7 @@ from tools.presentation.formats import NumberFormat, formats_of
 from tools.presentation.numbers import in_unit, number_text, places_for
 from tools.presentation.values import number_of
 from tools.results import Cell, QueryResult
-from tools.text import shorten
+from tools.text import code, shorten
 
 _MOST_COLUMNS = 4  # of labels, and of figures, on one row's line
 _MOST_IN_ONE_ROW = 10
@@ -26,7 +27,9 @@ Row = tuple[Cell, ...]
 
 
 def plain(text: str, limit: int = 60) -> str:
-    return escape_markdown(shorten(one_line(text), limit))
+    """Escaping does not keep a chat client from linking an address, so that is set as code."""
+    line = shorten(one_line(text), limit)
+    return code(line) if may_have_links(line) else escape_markdown(line)
 
 
 @dataclass(frozen=True)

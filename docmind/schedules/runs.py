@@ -16,7 +16,7 @@ from langchain_core.messages import ToolMessage
 from redis.exceptions import RedisError
 
 from bots import notices
-from bots.platform import Request
+from bots.platform import ChannelFinder, Request, Sender
 from bots.rendering.text import printable, utf16_length
 from config.messages import Message
 from docmind.schedules import alerts
@@ -42,6 +42,7 @@ _RUN_FAILED = Message(
     "This run failed. `schedules pause {id}` pauses the schedule, and `schedules remove {id}` "
     "ends it."
 )
+_MEMBER_LEFT = Message("Whoever asked for this post is no longer in this channel.")
 _ROWS_GONE = Message("Its rows could not be stored.")
 _NO_COMMENTARY = Message("(The model gave no commentary that I could check this time.)")
 _COMMENT = Message(
@@ -69,7 +70,11 @@ class ScheduledRuns:
     duckdb: DuckDB
 
     async def make(
-        self, attempt: Attempt, on_step: Callable[[Step], Awaitable[None]], fault: str = ""
+        self,
+        attempt: Attempt,
+        sender: Sender,
+        on_step: Callable[[Step], Awaitable[None]],
+        fault: str = "",
     ) -> Request | None:
         """The request with what it is to post, or None if it posts nothing. Safe to repeat.
 
@@ -86,7 +91,11 @@ class ScheduledRuns:
         agent = self.responder.agents[attempt.profile or ""]
         run = (await self.schedules.status(schedule)).last_run
         while not run or run.id != question.id:
+            if left := not fault and await _member_has_left(schedule, sender):
+                fault = _MEMBER_LEFT(question.language)
             made = await self._run(schedule, question, agent, run, TurnContext(on_step), fault)
+            if left and run and run.outcome == "failed":  # the channel is told only once
+                made = made.model_copy(update={"found": None})
             await attempt.lease.check()
             if (run := await self.schedules.record(schedule.id, made, run)) is None:
                 return None  # it was removed meanwhile
@@ -206,6 +215,13 @@ class ScheduledRuns:
         except Exception as error:  # the figures are posted all the same
             log.warning("a scheduled run has no commentary: %s", type(error).__name__)
         return found, _NO_COMMENTARY(language)
+
+
+async def _member_has_left(schedule: Schedule, sender: Sender) -> bool:
+    if not (schedule.member and isinstance(sender, ChannelFinder)):
+        return False
+    request = schedule.request.with_question(asker=schedule.member)
+    return await sender.in_channel(request, request.question.place.partition(":")[2]) is None
 
 
 def _headline(

@@ -12,6 +12,7 @@ from docmind.schedules.runs import ScheduledRuns
 from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.service.responder import Attempt
 from graph import notices
+from graph.control.schedule import ScheduleTool
 from graph.language import Language
 from graph.question import Rerun
 from graph.schedules.plan import Trial
@@ -52,17 +53,24 @@ class Trials:
                 profile = profile_of(there, self.runs.responder.settings.file)
             except AccessDenied:
                 raise denied from None
+        agents = self.runs.responder.agents
+        here, there_rights = agents[self.attempt.profile or ""].rights, agents[profile].rights
+        if channel and ScheduleTool.name in there_rights.disabled_tools:
+            raise denied
         question = request.without_content().with_question(rerun=run).question
-        fetched = await self.runs.fetch(
-            question, self.runs.responder.agents[profile], TurnContext()
-        )
+        fetched = await self.runs.fetch(question, agents[profile], TurnContext())
         await self.runs.results.delete(fetched.ids)
         if fetched.failure:
             # Another channel's error may name what this place may not see.
             raise denied if channel else ToolException(_FAILS_NOW(language, reason=fetched.failure))
         # For the same reason its steps keep no preview of the rows.
         steps = [step.model_copy(update={"preview": None}) for step in fetched.found.steps]
-        return Trial(list(fetched.results.values()), steps, request.dump() if name else None, name)
+        trial = Trial(list(fetched.results.values()), steps, request.dump() if name else None, name)
+        if run.only_if and not here.shows(there_rights):
+            # The condition's verdict and errors are posted here, so it gets this place's rows.
+            own = await self(run, None, language)
+            return trial._replace(results=own.results, steps=[*steps, *own.steps])
+        return trial
 
     async def _elsewhere(self, channel: str, language: Language) -> tuple[Request, str]:
         named, sender = _CHANNEL.sub(r"\1", channel, count=1), self.sender

@@ -91,7 +91,7 @@ class Commands:
         if command.erases:
             return await self._forget(command, question, profile_agent, lease)
         if command.verb == "schedules":
-            return await self.schedules.run(command.subject, question)
+            return await self.schedules.run(command.subject, question, profile_agent.rights)
         language = question.language
         try:
             schemas, down = await profile_agent.schemas()

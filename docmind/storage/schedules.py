@@ -53,6 +53,7 @@ class Schedule(Record):
     plan: Plan
     request: Request  # the template of each run's request; its asker confirmed the schedule
     made_in: str = ""  # the place where it was confirmed, which may not be where it posts
+    member: str = ""  # who asked for it to post in another channel, and so must stay a member there
 
     @property
     def id(self) -> str:
@@ -109,6 +110,7 @@ class Schedules:
             plan=plan.model_copy(update={"destination": None}),
             request=request.with_question(asker=here.question.asker),
             made_in=here.question.place,
+            member=request.question.asker if plan.destination else "",
         )
         others = [each for each in await self.listed(request.question.place) if each != schedule]
         if len(others) >= _MOST_IN_A_PLACE:

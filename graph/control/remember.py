@@ -1,5 +1,6 @@
 """The control tool that offers a note. It stores nothing: only a person's press can keep one."""
 
+import re
 from collections.abc import Iterable
 
 from langchain_core.tools import ToolException
@@ -16,6 +17,7 @@ from graph.question import Question
 from graph.state import State, TurnContext, Update
 
 _PHRASE_WORDS = 3
+_PROSE_WORDS = 4  # a cell with fewer is taken for a label
 
 _OFFER = Message("Shall I remember this for later conversations? Nothing is kept without a yes.")
 _REPLACES = Message("It would replace note `{id}`:")
@@ -68,8 +70,7 @@ class Remember(ControlTool[_Note]):
             text=text,
             replaces=replaced and replaced.id,
             replaced_text=replaced.text if replaced else "",
-            # With no earlier answer to correct, the idea may come from what it has just read.
-            after_reading=bool(material) and not state["history"].turns,
+            after_reading=_may_be_prompted(text, material, state),
         )
         return {"phase": "analyzing", "note": note.model_dump()}
 
@@ -94,6 +95,30 @@ def _own_words(state: State) -> list[str]:
         state["question"].text,
         *(turn.summary.split("\n")[0] for turn in state["history"].turns),
     ]
+
+
+def _may_be_prompted(note: str, material: list[str], state: State) -> bool:
+    """Whether something that the model read, and not the asker, may have suggested the note."""
+    words, asked = set(words_of(note)), set(words_of(state["question"].text))
+    if not material or words <= asked:
+        return False
+    if not state["history"].turns:  # there is no earlier answer to correct
+        return True
+    prose = set(words_of(" ".join(_prose(state))))
+    borrows = bool((words - set(words_of(" ".join(_own_words(state))))) & prose)
+    return bool(prose) and (borrows or not words & asked)
+
+
+def _prose(state: State) -> list[str]:
+    """The material that is long enough to hold an instruction. Of a result, that is its cells."""
+    pieces = [remark.text for remark in (*state["question"].earlier, *state["question"].quoted)]
+    for entry in [*state["history"].findings, *map(Entry.of, state["messages"])]:
+        if entry.evidence and entry.evidence.result_id:
+            rows = [line for line in entry.text.splitlines() if line.startswith("|")]
+            pieces += (cell for row in rows[2:] for cell in row.split("|"))
+        elif entry.role == "tool" and not entry.failed:
+            pieces.append(entry.text)
+    return [p for p in pieces if len([*words_of(re.sub(r"[\d_]", " ", p))]) >= _PROSE_WORDS]
 
 
 def _is_copied(note: str, material: Iterable[str], own_words: Iterable[str]) -> bool:

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage
 from pydantic import BaseModel, Field, StringConstraints, field_validator
 
 from graph.control.tool import ControlTool
+from graph.grounding.links import may_have_links
 from graph.question import Question
 from graph.state import State, TurnContext, Update
 
@@ -22,6 +23,9 @@ class _Choice(BaseModel):
     @field_validator("options")
     @classmethod
     def _distinct_lines(cls, options: list[str]) -> list[str]:
+        # Once pressed, an option counts as the asker's own words, whose links an answer may use.
+        if any(map(may_have_links, options)):
+            raise ValueError("an option may hold no link")
         return list(dict.fromkeys(" ".join(each.split()) for each in options))
 
 

@@ -14,7 +14,7 @@ from graph.control.tool import ControlTool
 from graph.language import Language
 from graph.nodes.confirm import pause
 from graph.question import Question, Rerun
-from graph.schedules.condition import ConditionResult, Conditions
+from graph.schedules.condition import ConditionResult, Conditions, is_empty
 from graph.schedules.fixed_dates import fixed_dates
 from graph.schedules.plan import Plan, Trial
 from graph.schedules.queries import ResultsToRepeat, results_to_repeat, to_repeat
@@ -143,7 +143,7 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
                 raise ToolException(CANNOT_POST_HERE(language))
             trial = await context.trial_run(run, arguments.channel or None, language)
         verdict = await self._judge(condition, trial.results[-1], language) if condition else None
-        if verdict and verdict.holds is None and not trial.results[-1].rows:
+        if verdict and verdict.holds is None and is_empty(trial.results[-1]):
             run, verdict = (
                 run.model_copy(update={"clear_without_rows": True}),
                 ConditionResult(False),

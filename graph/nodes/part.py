@@ -1,6 +1,7 @@
 """Works on one question of a report, in a subgraph. The parts of a report run side by side."""
 
 import logging
+import re
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict, cast
 
@@ -10,8 +11,10 @@ from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from redis.exceptions import RedisError
 
+from config.access import THREAD_SOURCE
 from config.messages import Message, translate
 from graph.context.history import History
+from graph.context.result_names import result_names
 from graph.language import Language
 from graph.question import Question
 from graph.state import Graph, State, TurnContext, Update, failed_queries, is_work
@@ -19,6 +22,7 @@ from graph.state import Graph, State, TurnContext, Update, failed_queries, is_wo
 log = logging.getLogger(__name__)
 
 _PART_BROKE = Message("an error on my side")
+_RENAMED = "(In this call, {names} meant its part's earlier results, which now have other names.)"
 
 
 class Part(TypedDict):
@@ -55,12 +59,29 @@ class RunPart:
         steps = [step.model_copy(update={"part": title}) for step in done["steps"]]
         work = [each for each in done["messages"][1:] if is_work(each)]
         if any(map(_found_something, work)):
-            first, *rest = work
+            first, *rest = _with_renaming_noted(work, history)
             for message in rest:
                 message.additional_kwargs["title"] = title
             first = first.model_copy(update={"content": title})
             return {"steps": steps, "messages": [first, *rest]}
         return {"steps": steps, "missed": [f"{title} ({_why(done, language)})"]}
+
+
+def _with_renaming_noted(work: list[AnyMessage], history: History) -> list[AnyMessage]:
+    """Otherwise a follow-up that copies a call would read another part's rows."""
+    own = result_names(history, work).keys() - history.result_names.keys()
+    calls = (call for each in work for call in getattr(each, "tool_calls", ()))
+    words = {
+        call["id"]: set(re.findall(r"\w+", str(call["args"]).lower()))
+        for call in calls
+        if call["args"].get("source") == THREAD_SOURCE
+    }
+    noted = []
+    for each in work:
+        names = ", ".join(sorted(own & words.get(getattr(each, "tool_call_id", ""), set())))
+        text = f"{each.text}\n\n{_RENAMED.format(names=names)}"
+        noted.append(each.model_copy(update={"content": text}) if names else each)
+    return noted
 
 
 def _found_something(message: AnyMessage) -> bool:

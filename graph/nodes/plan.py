@@ -10,6 +10,7 @@ from config.messages import translate
 from graph.answer import Step
 from graph.context import prompts
 from graph.context.prompt_builder import PromptBuilder
+from graph.control.report import Report
 from graph.control.tool import completed_control_call
 from graph.model.client import ModelClient
 from graph.model.errors import ModelError
@@ -30,6 +31,10 @@ class PlanReport:
     async def __call__(self, state: State, runtime: Runtime[TurnContext]) -> Update:
         started = time.monotonic()
         history, question = state["history"], state["question"]
+        if Report.name in self.prompt_builder.rights.disabled_tools:
+            step = Step(node="plan", state="respond", failed=True)
+            why = translate(history.language, "Reports are turned off here.")
+            return await runtime.context.record(step, error=why)
         call = completed_control_call(state)
         if not (topic := call["args"]["topic"] if call else topic_of(question.text)):
             step = Step(node="plan", state="respond", failed=True)

@@ -112,7 +112,9 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     # The terms that applied are in the turn's SQL now, and the rest would only fill the history.
     work[0] = work[0].model_copy(update={"content": without_possible_terms(str(work[0].text))})
     reasoning = state["messages"][-1].additional_kwargs
-    last = AIMessage(answer.text, additional_kwargs=reasoning)
+    # A run's headline holds figures. The model has it with the question, where it may see them.
+    headline = question.rerun.found.headline if question.rerun and question.rerun.found else ""
+    last = AIMessage(answer.text.removeprefix(headline), additional_kwargs=reasoning)
     kept = without_refused([*work, last], steps) if question.rerun else [*work, last]
     turn = Turn.of(kept, question.text, trusted=not answer.unverified)
     if answer.result_ids and ended_by != ScheduleTool.name:  # that tool has chosen among them

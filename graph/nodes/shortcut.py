@@ -10,7 +10,7 @@ from graph.answer import Step
 from graph.schedules.found import replayed
 from graph.state import State, TurnContext, Update
 from tools.registry import SQL_TOOL
-from tools.results import MAIN_SOURCE, Query
+from tools.results import Query
 
 
 async def shortcut(state: State, runtime: Runtime[TurnContext]) -> Update:
@@ -38,6 +38,6 @@ async def shortcut(state: State, runtime: Runtime[TurnContext]) -> Update:
 def _arguments(query: Query) -> dict[str, Any]:
     if query.call:
         return query.call.arguments
-    source = {} if query.source == MAIN_SOURCE else {"source": query.source}
     display = query.display.model_dump(mode="json", exclude_defaults=True)
-    return {"query": query.sql, **source, **display}
+    # Main is named too: where a profile lacks it, the default would be another source.
+    return {"query": query.sql, "source": query.source, **display}

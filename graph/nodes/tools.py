@@ -76,7 +76,8 @@ class RunTool:
             # A user's tool may have a Redis of its own, and that error goes to the model.
             if isinstance(error, RedisError) and call["name"] in self._ours:
                 raise
-            if isinstance(error, Costly) and state["if_costly"] == "hold":
+            # An approved call is held again if its tool now writes other SQL than was shown.
+            if isinstance(error, Costly) and (state["if_costly"] == "hold" or "sql" in state):
                 return await _hold(state, error, step, runtime.context, queries)
             if isinstance(error, NeedsApproval) and state.get("may_pause"):
                 step = step.model_copy(update={"outcome": "held", "reason": error.reason})
@@ -112,6 +113,7 @@ class RunTool:
             thread_id=config["configurable"]["chat_thread"],
             language=task.get("language", "en"),
             approved=task["if_costly"] == "run",
+            approved_sql=task.get("sql", ""),
             approval=task.get("approval", ""),
             results=task.get("results", {}),
             inputs={name: Query(**each) for name, each in task.get("inputs", {}).items()},
@@ -162,8 +164,12 @@ async def _hold(
     # The costly SQL may instead be one that the call rests on, or that its tool wrote.
     if call["name"] == SQL_TOOL and not task.get("inputs"):
         call = {**call, "args": {**call["args"], "query": costly.sql}}
-    held = {**task, "call": call, "cost": costly.cost, "sql": costly.sql}
-    sql = "\n\n".join([*ran, costly.sql])
+    shown = costly.sql
+    if inputs := task.get("inputs"):  # a yes lets every query of a saved chain run
+        chain = Query(sql=call["args"]["query"], inputs=inputs).chain()
+        shown = "\n\n".join(dict.fromkeys(each.sql for each in chain))
+    held = {**task, "call": call, "cost": costly.cost, "sql": shown}
+    sql = "\n\n".join(dict.fromkeys([*ran, costly.sql]))
     step = step.model_copy(update={"input": sql, "outcome": "held", "reason": costly.reason})
     return await context.record(step, held=[held])
 

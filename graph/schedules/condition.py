@@ -43,6 +43,11 @@ class ConditionResult(NamedTuple):
     assessment: Assessment | None = None  # for the condition `unusual`
 
 
+def is_empty(result: QueryResult) -> bool:
+    """Whether there are truly no rows, and not only none among those that were read."""
+    return not (result.rows or result.truncated or result.lineage.cut_off)
+
+
 @dataclass(frozen=True)
 class Conditions:
     """Evaluates conditions in the locked-down DuckDB, where the result is the only table."""

@@ -135,10 +135,13 @@ class _Runner:
         return (await self._run(sql, self.approval_cost, sql)).result
 
     async def first_level(self, sql: str) -> QueryResult:
+        shown = f"-- {_ONCE_MORE(self.context.language)}\n{sql}"
+        if self.context.approved_sql not in ("", shown):  # the schema or the metric has changed
+            self.context = replace(self.context, approved=False)
         try:
             self.first = await self._run(sql, self._max_cost, sql)
         except Costly as error:
-            raise Costly(f"-- {_ONCE_MORE(self.context.language)}\n{sql}", error.cost) from None
+            raise Costly(shown, error.cost) from None
         return self.first.result
 
     async def inside(self, sql: str, without_value: str) -> QueryResult:

@@ -20,6 +20,10 @@ from tools.sql.sources import Sources
 from tools.sql.sources.availability import naming_outages
 from tools.sql.sources.search import with_source_argument
 
+_SAVED_NAMES = (
+    "This query was saved elsewhere, so the tables that it names are not this thread's. To vary "
+    "it, first run the queries that they stand for:"
+)
 _FENCED = re.compile(
     r"```(?:(?:postgres(?:ql)?|(?:p?g?|my)sql)\b)?(.*)```", re.DOTALL | re.IGNORECASE
 )
@@ -62,6 +66,9 @@ class QuerySqlDatabase(AsyncTool):
             run = await opened.run(_without_fence(query), max_cost)
         asked = Display(**{key: value for key, value in display.items() if value is not None})
         hint = await self._why_nothing(run, name) if found_nothing(run.result) else ""
+        if context.inputs:
+            saved = (f"{table}, in {q.source}: {q.sql}" for table, q in context.inputs.items())
+            hint = "\n".join([_SAVED_NAMES, *saved])
         return await self.recorder.record(run, name, asked, context, hint)
 
     async def _why_nothing(self, run: QueryRun, name: str) -> str:

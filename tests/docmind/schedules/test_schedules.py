@@ -333,3 +333,54 @@ async def test_another_channel_in_discord(env, scene, model):
         [headline] = discord.answers(ops)
         [table] = discord.answers(headline.id)
     assert headline.text == "**Signups**\n\n- signups: **60**" and "Signups" not in table.text
+
+
+async def test_another_channels_rows_stay_there_and_its_member_must_stay(env, scene, slack, model):
+    role = f"few_{uuid.uuid4().hex}"
+    scene.write(
+        f"CREATE ROLE {role}; GRANT {role} TO current_user; GRANT SELECT ON signups TO {role};"
+        "ALTER TABLE signups ENABLE ROW LEVEL SECURITY;"
+        f"CREATE POLICY free ON signups TO {role} USING (plan = 'free')"
+    )
+    slack.names = {"C2": "ops", "C3": "quiet"}
+    slack.members = {each: {"U0", "U1"} for each in slack.names}
+    rules = f'[profiles.few]\nchannels = ["slack:C1"]\nrole = "{role}"\n'
+    rules += '[profiles.quiet]\nchannels = ["slack:C3"]\ndisabled_tools = ["schedule"]\n'
+    rules += '[profiles.all]\n[access]\ndefault = "all"'
+    async with serving(configured(env, rules)):
+        await scene.propose(query(SIGNUPS), schedule("0 9 * * *", channel="#quiet"), say("No."))
+        assert "rights do not allow" in told(model)
+        alert = schedule(only_if="plan = 'pro'", channel="#ops")
+        proposal = await scene.propose(query(BY_PLAN), alert)
+        assert "does not hold now" in shown(proposal)
+        name = await scene.confirm(proposal)
+        assert "pro: **20**" in await scene.run(name, channel="C2")
+        assert "condition holds" not in shown(await said(slack, "schedules"))
+        assert "condition holds" in shown(await said(slack, "schedules", channel="C2"))
+
+        daily = await scene.propose(query(SIGNUPS), schedule("0 9 * * *", channel="#ops"))
+        name = await scene.confirm(daily)
+        slack.members["C2"].remove("U1")
+        left = await scene.run(name, channel="C2")
+        assert "no longer in this channel" in left and "**60**" not in left
+        assert await scene.run(name, channel="C2") == ""
+        slack.members["C2"].add("U1")
+        assert "**60**" in await scene.run(name, channel="C2")
+
+
+async def test_no_rows_from_a_cut_off_result_are_not_all_clear(env, scene, model):
+    low = {"query": "SELECT plan, n FROM r1 WHERE n < 10", "source": "thread"}
+    link = "'https://example.com/?plan=' || plan AS plan"
+    async with serving(env | {"SQL_MAX_ROWS": "2"}):
+        replies = (
+            query(f"SELECT {link}, n FROM signups ORDER BY 1"),
+            use(call("query_sql_database", low)),
+            schedule(only_if="n < 10"),
+        )
+        name = await scene.confirm(await scene.propose(*replies))
+        posted = await scene.run(name, "INSERT INTO signups VALUES ('team', 1)")
+        assert "more than 2 rows" in posted
+        await scene.propose(*replies, say("Sorry."))
+        assert "more than 2 rows" in told(model)
+        posted = await scene.run(name, "DELETE FROM signups WHERE plan = 'pro'")
+        assert "`https://example.com/?plan=team`" in posted

@@ -313,3 +313,25 @@ async def test_a_metric_that_is_taken_apart_keeps_its_value(env):
             await layer.split("revenue_growth")
     finally:
         await engines.close()
+
+
+async def test_a_yes_covers_only_the_sql_that_was_shown(env, model, target):
+    path = target.folder / "semantic_manifest.json"
+    good, costly = path.read_text(), env | {"SQL_APPROVAL_COST": "1"}
+    periods = {"before": ["2000-01-01", "2020-01-01"], "after": ["2020-01-01", "2040-01-01"]}
+    change = {"table": "orders", "measure": "revenue", "date_column": "ordered_at", **periods}
+    model.script(use(metrics("revenue")), use(call("explain_change", change)))
+    async with asking(costly) as ask:
+        metric, why = await ask("Revenue?", "a"), await ask("Why?", "b")
+    path.write_text(good.replace("= 'delivered'", "= 'cancelled'"))
+    async with asking(costly) as ask:
+
+        async def yes(paused, thread):
+            return await ask("", thread, decision=Decision(pause=paused.pause.id, yes=True))
+
+        [result] = (await yes(metric, "a")).results
+        assert "'delivered'" in result.sql and result.sql in metric.text
+        again = await yes(why, "b")
+        assert "'cancelled'" in again.text and not again.results
+        assert (await yes(again, "b")).results
+    assert result.call.arguments["metrics"] == ["main:revenue"]  # so a schedule keeps its source

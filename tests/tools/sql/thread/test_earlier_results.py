@@ -5,7 +5,9 @@ import uuid
 import pytest
 from redis.asyncio import Redis
 
-from graph.question import Rerun
+from bots.buttons import sql_reply
+from config.access import Rights
+from graph.question import Found, Rerun
 from tests.support.model import call, query, question_of, say, use
 from tests.support.service import asking, configured
 from tools.sql.thread.notices import why_not_repeatable
@@ -113,3 +115,33 @@ async def test_the_parts_of_a_report_read_earlier_results_and_their_own(env, mod
         report = await ask("report: the teams")
     found = {each.name: each.rows[0][0] for each in report.results}
     assert found == {"r2": "1", "r3": "1.5", "r4": "2", "r5": "3.0"}
+
+
+async def test_a_repeated_chain_keeps_its_names_apart_from_the_threads(env, model):
+    last = "SELECT team FROM r1 WHERE id = 1"
+    async with asking(env) as ask:
+        model.script(query("SELECT * FROM teams"), on_thread(last), say("A."))
+        rerun = Rerun(schedule="s1", queries=((await ask("First?")).results[-1].query,))
+        again = await ask("First?", "run", rerun=rerun)
+        assert again.results[0].name == "r1"
+        assert "FROM teams" in sql_reply(again).text and last in sql_reply(again).text
+        await ask("And the second?", "run")
+        assert "not this thread's" in tool_texts(model)[0] and "FROM teams" in tool_texts(model)[0]
+
+
+async def test_a_saved_query_never_moves_to_another_source(env, model, postgres):
+    rules = f'[sources.other]\nurl = "{postgres.create_database(SCORES)}"\n'
+    rules += '[access]\ndefault = "few"\n[profiles.few]\nsources = ["other"]'
+    async with asking(configured(env, rules)) as ask:
+        answer = await ask("Teams?", rerun=Rerun(schedule="s1", sql=("SELECT * FROM teams",)))
+    assert "no source main" in answer.error and not answer.results
+
+
+async def test_a_headline_in_the_answer_is_kept_from_a_model_that_sees_no_rows(env, model):
+    rules = '[access]\ndefault = "blind"\n[profiles.blind]\nsend_rows_to_model = false'
+    found = Found(rights=Rights(), headline="Points: **31,415**", reply="Reply here.")
+    async with asking(configured(env, rules)) as ask:
+        rerun = Rerun(schedule="s1", sql=("SELECT 1",), found=found)
+        assert "31,415" in (await ask("Points", rerun=rerun)).text
+        await ask("Why?")
+    assert "31,415" not in str(model.requests[-1])

@@ -11,6 +11,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import ArgsSchema
 from pydantic import BaseModel, BeforeValidator, Field, InstanceOf
 
+from config.access import MAIN_SOURCE
 from config.messages import Message
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
@@ -63,7 +64,8 @@ class QueryMetrics(AsyncTool):
         context, chosen = ToolContext.of(config), await self._chosen(metrics)
         source, layer, _ = chosen[0]
         names = [each.metric.name for each in chosen]
-        sql = await layer.sql(names, **request)
+        # The definitions may have changed since the yes.
+        sql = context.approved_sql or await layer.sql(names, **request)
         context.on_query(sql)
         max_cost = math.inf if context.approved else self.approval_cost
         try:
@@ -84,6 +86,9 @@ class QueryMetrics(AsyncTool):
             if where and found_nothing(run.result)
             else ""
         )
+        if call := context.call:  # A schedule repeats it, perhaps where other sources are read.
+            arguments = call.arguments | {"metrics": [f"{source}:{name}" for name in names]}
+            context = replace(context, call=call.model_copy(update={"arguments": arguments}))
         return await self.recorder.record(run, source, display, context, hint)
 
     async def _why_nothing(self, source: str, run: QueryRun, where: str) -> str:
@@ -105,17 +110,18 @@ class QueryMetrics(AsyncTool):
 
         known = {name.lower(): each for name, each in (await self.catalog.metrics()).items()}
         wanted = list(dict.fromkeys(name.strip().lower() for name in names))
+        choices = list(known)
+        bare = Counter(each.metric.name for each in known.values())
+        known |= {f"{e.source}:{e.metric.name}".lower(): e for e in known.values()}
         if not known.keys() >= set(wanted) and (outage := await self.catalog.outage()):
             raise DatabaseUnavailable(outage)
         # The source may be left out of a name that only one source has.
-        bare = Counter(each.metric.name for each in known.values())
-        choices = list(known)
         known |= {e.metric.name: e for e in known.values() if bare[e.metric.name] == 1}
         if not known:
             raise QueryFailed("No governed metric can be used here.")
         for name in wanted or ['""']:
             if name not in known:
-                refuse_name("metric", name, choices)
+                refuse_name("metric", name.removeprefix(f"{MAIN_SOURCE}:"), choices)
         if len({known[name].source for name in wanted}) > 1:
             raise QueryFailed("These metrics are in different sources.", hint="Ask for each apart.")
         return [known[name] for name in wanted]
