@@ -1,1 +1,1 @@
-"""The places where people ask (Slack, Discord, the terminal), and the code they share."""
+"""The places where people ask (Slack, Discord, the terminal, the web), and the code they share."""

@@ -11,9 +11,9 @@ from typing import ClassVar, Protocol, Self, runtime_checkable
 
 from bots.post_log import PostLog
 from config.checks import Check as Check
+from config.messages import Language
 from config.records import Frozen, Record
 from graph.answer import Answer
-from graph.language import Language
 from graph.question import Audience, Decision, Found, Question, SharedFile
 
 

@@ -1,1 +1,1 @@
-"""The command line, and the wiring of everything else."""
+"""The command line, the queue, the service and the web page, and the wiring of the rest."""

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from config.messages import Language
 from config.records import Frozen
 from graph.grounding.shown_results import chosen_results, shown_results
-from graph.language import Language
 from tools.results import QueryResult, ResultStore
 
 PauseKind = Literal["query", "schedule", "tool"]

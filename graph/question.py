@@ -3,9 +3,10 @@
 from typing import Any
 
 from config.access import Rights
+from config.messages import Language
 from config.records import Frozen, Text
 from graph.answer import Step
-from graph.language import Language, language_of
+from graph.language import language_of
 from tools.results import Query
 
 TERMINAL = "terminal:local"  # the id of both the asker and the place

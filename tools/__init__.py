@@ -1,1 +1,1 @@
-"""The tools that the model can call: SQL, documents, web search and the calculator."""
+"""The tools that the model can call: SQL, analysis, documents, web search, MCP and arithmetic."""

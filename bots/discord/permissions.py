@@ -2,8 +2,7 @@
 
 import discord
 
-from config.messages import Message, translate
-from graph.language import Language
+from config.messages import Language, Message, translate
 
 CONTENT = "message_content"  # an intent; the others are permissions
 NAMES = {

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
-from config.messages import Message, translate
-from graph.language import Language
+from config.messages import Language, Message, translate
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table
 from tools.sql.schema.values.sensitive_columns import is_private

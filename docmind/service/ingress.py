@@ -10,7 +10,7 @@ from bots import notices
 from bots.buttons import csv_reply, excel_reply, sql_reply, steps_reply
 from bots.platform import OPTIONS, Action, Reply, Request, Sender, Thread
 from config.live import live_file
-from config.messages import Message
+from config.messages import Language, Message
 from config.settings import Settings
 from docmind.knowledge.teaching import Teaching
 from docmind.queue.dispatch import Dispatcher
@@ -20,7 +20,6 @@ from docmind.storage.answers import Answered, AnswerStore
 from docmind.storage.threads import Threads
 from docmind.telemetry.logs import about
 from docmind.telemetry.tracer import Tracer
-from graph.language import Language
 from graph.notices import NOT_WAITING
 from tools.results import ResultStore
 

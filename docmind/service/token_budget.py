@@ -5,9 +5,8 @@ from zoneinfo import ZoneInfo
 
 from redis.asyncio import Redis
 
-from config.messages import Message
+from config.messages import Language, Message
 from config.settings import Settings
-from graph.language import Language
 
 _KEEP_SECONDS = 2 * 24 * 60 * 60
 

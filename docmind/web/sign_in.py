@@ -9,11 +9,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from bots.web.person import Person
-from config.messages import Message, language_for, translate
+from config.messages import Language, Message, language_for, translate
 from docmind.web.backend import Backend
 from docmind.web.guard import ASSETS, COOKIE, SIGN_IN
 from docmind.web.openid import NotSignedIn, OpenId
-from graph.language import Language
 
 log = logging.getLogger(__name__)
 

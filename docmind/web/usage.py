@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bots.rendering.charts.chart import Chart, Series, Unit
+from config.messages import Language
 from docmind.web.activity import Table
-from graph.language import Language
 from tools.display import ChartKind
 from tools.presentation.formats import NumberFormat
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
+from config.access import MAIN_SOURCE
 from graph.context.history import History, tokens, tokens_of, within_tokens
 from graph.context.instructions import BRIEF, FULL
 from graph.knowledge.base import Relevant
 from graph.question import Question, Remark, SharedFile
 from graph.report import MOST_PARTS, topic_of
-from tools.results import MAIN_SOURCE, Query
+from tools.results import Query
 from tools.sql.schema.prompt_text import SchemaText, TableChoice
 
 EMPTY_REPLY = "Your reply was empty. Call a tool, or answer the question above."

@@ -10,14 +10,13 @@ from typing import Any
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.runtime import Runtime
 
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from graph.answer import Step
 from graph.context import prompts
 from graph.context.history import History, tokens, tokens_of
 from graph.context.prompt_builder import PromptBuilder
 from graph.context.result_names import result_names, with_result_names
 from graph.control.tool import CONTROL_KEY, ControlTool, control_call
-from graph.language import Language
 from graph.model.client import ModelClient, ModelReply
 from graph.model.errors import ContextTooLong, ModelError
 from graph.model.replies import tidy

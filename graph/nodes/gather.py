@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from langgraph.runtime import Runtime
 
-from config.messages import Message, translate
+from config.access import MAIN_SOURCE, THREAD_SOURCE
+from config.messages import Language, Message, translate
 from graph import notices
 from graph.answer import PauseKind, Step
-from graph.language import Language
 from graph.nodes.confirm import pause
 from graph.state import State, Task, TurnContext, Update
-from tools.results import MAIN_SOURCE, THREAD_SOURCE
+from tools.text import code
 
 _COSTLY = Message(
     "This could be heavy on the database, so it has not run. The database estimates its cost at "
@@ -59,7 +59,7 @@ def _call_shown(task: Task, language: Language) -> str:
     written = json.dumps(task["call"]["args"], ensure_ascii=False, indent=2)
     visible = (c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in written)
     arguments = notices.fenced(["".join(visible)], "json")
-    return _CALL(language, tool=notices.code(task["call"]["name"]), arguments=arguments)
+    return _CALL(language, tool=code(task["call"]["name"]), arguments=arguments)
 
 
 def _shown(task: Task, language: Language) -> str:
@@ -69,4 +69,4 @@ def _shown(task: Task, language: Language) -> str:
     source = arguments.get("source") or MAIN_SOURCE
     if source in (MAIN_SOURCE, THREAD_SOURCE):
         return sql
-    return translate(language, "In {source}:\n{sql}", source=notices.code(source), sql=sql)
+    return translate(language, "In {source}:\n{sql}", source=code(source), sql=sql)

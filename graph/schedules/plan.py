@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from config.messages import translate
+from config.messages import Language, translate
 from config.records import Frozen
-from graph import notices
 from graph.answer import Step
-from graph.language import Language
 from graph.question import Rerun
 from graph.schedules.timing import Timing
 from tools.results import QueryResult
+from tools.text import code
 
 
 class Plan(Frozen):
@@ -27,10 +26,10 @@ class Plan(Frozen):
         if self.run.only_with_rows:
             when = translate(language, "{when}, only when there are rows", when=when)
         if self.run.only_if:
-            condition = notices.code(self.run.only_if)
+            condition = code(self.run.only_if)
             when = translate(language, "{when}, if {condition}", when=when, condition=condition)
         if self.channel:
-            channel = notices.code(f"#{self.channel}")
+            channel = code(f"#{self.channel}")
             when = translate(language, "{when}, in {channel}", when=when, channel=channel)
         return when
 

@@ -17,8 +17,8 @@ from bots.discord.sending.attachments import refusal, uploads
 from bots.discord.sending.layout import Page, lay_out_reply
 from bots.notices import PRESS_FAILED
 from bots.platform import Action, Ingress, Reply
-from config.messages import Message, language_for
-from graph.language import Language, language_of
+from config.messages import Language, Message, language_for
+from graph.language import language_of
 
 _COMMAND_MESSAGE = Message("Ask a question about your data")
 _COMMAND_OPTION = Message("What you want to know; leave it out for help")

@@ -8,8 +8,7 @@ import discord
 from bots.discord import permissions
 from bots.platform import Attachment
 from bots.rendering.text import one_line
-from config.messages import Message
-from graph.language import Language
+from config.messages import Language, Message
 from tools.text import shorten
 
 MAX_FILES = 10

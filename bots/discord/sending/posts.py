@@ -23,7 +23,7 @@ from bots.discord.sending.attachments import refusal, uploads
 from bots.discord.sending.layout import Page
 from bots.platform import Action
 from bots.post_log import Post
-from graph.language import Language
+from config.messages import Language
 
 _TAG = 8  # hex digits of the key
 _INVISIBLE = "\u200b\u200c\u2060\u2063"  # each of these characters stands for two bits

@@ -23,10 +23,9 @@ from bots.discord.sending.tables_and_charts import draw_sections
 from bots.discord.sending.thread_start import ThreadStart, in_direct_message, in_new_thread
 from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from config.settings import Settings
 from graph.answer import Answer
-from graph.language import Language
 from graph.question import Audience, SharedFile
 
 _CLOSED = (50027, 50083, 160005)  # a command's token has expired; a thread is archived, or locked

@@ -7,7 +7,7 @@ from itertools import pairwise
 from bots.rendering.charts.building import build_chart, given_waterfall, in_order, size_of
 from bots.rendering.charts.chart import Chart
 from bots.rendering.charts.columns import Labels, joined, labels_of, names_a_period, without_total
-from graph.language import Language
+from config.messages import Language
 from tools.presentation.chart_plan import ChartPlan, PlottedValues, measure_of, plan_chart
 from tools.presentation.columns import ID, Unusable
 from tools.presentation.formats import formats_of

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bots.rendering.tables.excerpt import Excerpt, excerpt_of, left_out
 from bots.rendering.text import Measure, display_width, utf16_length
-from graph.language import Language
+from config.messages import Language
 from tools.results import QueryResult
 
 MAX_ROWS = 20

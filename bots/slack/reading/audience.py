@@ -8,8 +8,7 @@ from bots.lookup_cache import LookupCache
 from bots.platform import Request
 from bots.slack.address import SlackAddress
 from bots.slack.api import Json, SlackApi, SlackRefusal, call
-from config.messages import Message
-from graph.language import Language
+from config.messages import Language, Message
 from graph.question import Audience
 
 CACHE_SECONDS = 60

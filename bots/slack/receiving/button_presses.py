@@ -16,7 +16,8 @@ from bots.slack.api import Json, SlackApi, SlackRefusal, SlackUnavailable, attem
 from bots.slack.receiving import forms
 from bots.slack.sending import blocks, layout
 from bots.slack.sending.posts import NO_UNFURL
-from graph.language import Language, language_of
+from config.messages import Language
+from graph.language import language_of
 
 _REPLAY_SECONDS = 15 * 60  # longer than a signed request stays valid
 _URL_SECONDS = 30 * 60

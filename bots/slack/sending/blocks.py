@@ -11,7 +11,7 @@ from bots.rendering.tables.layout import Grid
 from bots.rendering.text import most, utf16_length
 from bots.slack.api import Json
 from bots.slack.markup import defuse
-from graph.language import Language
+from config.messages import Language
 from tools.presentation.cells import sort_value
 from tools.results import QueryResult
 from tools.text import shorten

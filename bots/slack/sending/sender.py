@@ -24,10 +24,9 @@ from bots.slack.sending import layout
 from bots.slack.sending.answer_parts import Upload
 from bots.slack.sending.posts import SlackPosts
 from bots.slack.sending.status_line import SlackStatusLine
-from config.messages import Message
+from config.messages import Language, Message
 from config.settings import Settings
 from graph.answer import Answer
-from graph.language import Language
 from graph.question import Audience, SharedFile
 
 log = logging.getLogger(__name__)

@@ -8,13 +8,12 @@ import streamlit as st
 from babel import Locale
 
 from bots.web.markup import label
-from config.messages import Message, language_for, languages, translate
+from config.messages import Language, Message, language_for, languages, translate
 from docmind.web.guard import ASSETS, COOKIE, SIGN_IN
 from docmind.web.oversight import Oversight
 from docmind.web.views import ask
 from docmind.web.views.oversee import activity, health, knowledge, review, schedules
 from docmind.web.views.visit import SignedOut, Visit, shared_backend, viewer_of
-from graph.language import Language
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 
+from config.messages import Language
 from docmind.web.backend import Backend, Viewer
-from graph.language import Language
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from config.access import Rights
+from config.access import THREAD_SOURCE, Rights
 from tools.context import ToolContext
-from tools.results import THREAD_SOURCE, Lineage, QueryResult, ResultStore
+from tools.results import Lineage, QueryResult, ResultStore
 from tools.sql.duckdb.names import column_names
 from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import StoredColumn, StoredTable, UnreadableFile
