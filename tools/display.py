@@ -45,3 +45,8 @@ class Display(Frozen):
     # From a tool whose rows do not hold the totals, in place of `chart`. The model cannot set it.
     waterfall: tuple[WaterfallBar, ...] = ()
     posted_rows: int | None = None  # Also from a tool: the later rows are only for the file.
+    # Also from a tool: words for people in place of its columns' names, which SQL and files keep.
+    headings: dict[str, str] = Field(default_factory=dict)
+
+    def heading(self, name: str) -> str:
+        return self.headings.get(name, name)

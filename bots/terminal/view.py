@@ -11,6 +11,7 @@ from bots.platform import Attachment
 from bots.rendering.charts.png import draw_png
 from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import no_chart_note, sections
+from bots.rendering.tables.cross_table import cross_table
 from bots.rendering.tables.files import file_name, result_file
 from bots.rendering.tables.layout import monospace_table
 from bots.rendering.text import printable
@@ -51,7 +52,7 @@ class TerminalView:
         for title, result, chart, has_table in shown:
             if title:
                 _show(self._out, title + "\n", "bold")
-            complete = self._table(result, width, language) if has_table else True
+            complete = not has_table or self._table(cross_table(result, language), width, language)
             if result.display.attach or not complete:
                 file = await asyncio.to_thread(result_file, result, file_name(result))
                 await self._save(file, _CSV, language)

@@ -44,7 +44,7 @@ def chosen_results(results: Sequence[QueryResult], *, retries: bool) -> list[boo
 
 
 def is_replaced(results: Sequence[QueryResult], index: int) -> bool:
-    """Whether a later call is the same one, with its chart or its formats mended."""
+    """Whether a later call is the same one, with its rows, its chart or its formats mended."""
     first = results[index]
     for later in results[index + 1 :]:
         before, after = first.display, later.display
@@ -58,9 +58,23 @@ def is_replaced(results: Sequence[QueryResult], index: int) -> bool:
         elif before.title == after.title or first.columns == later.columns:
             if after.chart and lacks_its_chart(first):
                 return True
-            if before.formats and before == after and first.columns == later.columns:
-                return before.title is not None
+            if _redoes(later, first):
+                return True
     return False
+
+
+def _redoes(later: QueryResult, first: QueryResult) -> bool:
+    """Whether it has the same title and columns, or draws the same chart from its rows."""
+    before, after = first.display, later.display
+    if [each.name for each in first.columns] != [each.name for each in later.columns]:
+        return False
+    if before.attach not in (None, after.attach):
+        return False
+    if before.title and before.title == after.title:
+        return before.chart in (None, after.chart) or first.rows != later.rows
+    return (
+        bool(before.chart and before.chart == after.chart) and first.query in later.inputs.values()
+    )
 
 
 def shown_results(

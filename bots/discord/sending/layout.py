@@ -8,6 +8,7 @@ from bots.platform import Attachment, Reply
 from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import Section, numbered
 from bots.rendering.splitting import split_prose
+from bots.rendering.tables.cross_table import cross_table
 from bots.rendering.tables.files import file_name, result_file
 from bots.rendering.tables.layout import TextTable, escape_markdown, markdown_table, monospace_table
 from bots.rendering.text import printable, utf16_length
@@ -77,7 +78,7 @@ def _prose(text: str) -> list[Page]:
 
 
 def _result(section: Section, name: str, language: Language, style: TableStyle, share: int) -> Page:
-    title, result = section.title, section.result
+    title, result = section.title, cross_table(section.result, language)
     heading = f"**{escape_markdown(title)}**" if title else ""
 
     def draw(room: int) -> TextTable:

@@ -49,7 +49,9 @@ def build_chart(
         chart, left_out = _by_category(chart, axis, group)
         partial = partial or left_out
     stacked = plan.kind == "stacked_bar" or (plan.kind == "area" and group is not None)
-    chart = replace(chart, stacked=stacked)
+    others = (c for x, c in enumerate(result.columns) if x not in (plan.x, plan.series, *plan.y))
+    one_of_several = len(plan.y) == 1 and not plan.y2 and any(each.is_amount for each in others)
+    chart = replace(chart, stacked=stacked, one_of_several=one_of_several)
     if plan.kind == "pie":
         chart = _pie(chart)
     elif plan.kind == "waterfall":

@@ -88,6 +88,7 @@ class Chart:
     y2: tuple[Series, ...] = ()  # drawn as lines, on an axis of their own
     y2_label: str = ""
     y2_unit: Unit = _PLAIN
+    one_of_several: bool = False  # the rows have other measures, so the title may not say which
     x_unit: Unit | None = None  # of `places`, where they are amounts
     totals: tuple[int, ...] = ()  # a waterfall's bars that stand on zero; the others are changes
     language: Language = "en"

@@ -40,7 +40,7 @@ class Labels(NamedTuple):
 
 
 def name_of(result: QueryResult, index: int) -> str:
-    return one_line(result.columns[index].name) or "?"
+    return one_line(result.display.heading(result.columns[index].name)) or "?"
 
 
 def names_a_period(column: Column) -> bool:

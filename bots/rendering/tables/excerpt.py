@@ -71,7 +71,7 @@ def excerpt_of(
     columns, rows = result.columns[:max_columns], readable_rows(result, language, max_rows)
     if not (columns and rows):
         return None
-    header = tuple(one_line(column.name) or "?" for column in columns)
+    header = tuple(one_line(result.display.heading(each.name)) or "?" for each in columns)
     whole = Excerpt(
         (header, *(tuple(map(_shown, row[: len(columns)])) for row in rows)),
         tuple(column.is_amount for column in columns),

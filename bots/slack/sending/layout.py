@@ -8,6 +8,7 @@ from bots.notices import SCHEDULED
 from bots.platform import Action
 from bots.rendering.prose import prose_of, source_line
 from bots.rendering.sections import Section, no_chart_note, numbered, sections
+from bots.rendering.tables.cross_table import cross_table
 from bots.rendering.tables.files import file_name
 from bots.rendering.text import most, one_line, printable, utf16_length
 from bots.slack.api import Json
@@ -145,7 +146,7 @@ def _section(
         yield answer_parts.title(section.title)
     name = numbered(file_name(section.result), number, count)
     if section.has_table:
-        yield answer_parts.rows(section.result, name, language, style)
+        yield answer_parts.rows(cross_table(section.result, language), name, language, style)
     if section.result.display.attach:
         yield answer_parts.attachment(section.result, name)
     if section.chart:

@@ -8,6 +8,7 @@ import streamlit as st
 from bots.buttons import sql_reply, steps_reply
 from bots.rendering.prose import prose_of
 from bots.rendering.sections import Section, no_chart_note, sections
+from bots.rendering.tables.cross_table import cross_table
 from bots.rendering.tables.csv_file import csv_file
 from bots.rendering.tables.excel_file import excel_file
 from bots.rendering.text import one_line
@@ -77,7 +78,7 @@ def _section(section: Section, language: str) -> None:
             text.small(chart.title)
         st.vega_lite_chart(vega_spec(chart), width="stretch")
     if section.has_table:
-        table.show(section.result, language, rows_in_view=5 if chart else 10)
+        table.show(cross_table(section.result, language), language, rows_in_view=5 if chart else 10)
 
 
 def _sources(sources: Sequence[str], language: str) -> None:

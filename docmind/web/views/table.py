@@ -35,7 +35,7 @@ def show(result: QueryResult, language: str, rows_in_view: int = 10) -> None:
     # The columns go by position, since two may have one name.
     for index, shown in enumerate(zip(*readable_rows(result, language), strict=True)):
         name, column = f"column {index}", result.columns[index]
-        heading = one_line(column.name) or " "
+        heading = one_line(result.display.heading(column.name)) or " "
         values = [sort_value(column, cell) for cell in cells_of(result, index)]
         columns[name], settings[name] = list(shown), st.column_config.Column(heading)
         if not _are_exact(values, shown) or (is_large and column.type == "interval"):

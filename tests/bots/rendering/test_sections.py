@@ -57,6 +57,24 @@ def test_a_mended_call_replaces_the_first_try():
         assert no_chart_note(answer, sections(answer)) is None
 
 
+def test_a_table_that_was_done_again_is_not_posted_twice():
+    first = asked(title="Sales", chart={"kind": "bar"})
+    retitled = result_of("region #total", ROWS[:2], title="Sales, two", chart={"kind": "bar"})
+    again = result_of("region #total", ROWS[:2], title="Sales")
+    for later in (again, retitled.model_copy(update={"inputs": {"r1": first.query}})):
+        assert [s.result for s in sections(Answer(text="", results=(first, later)))] == [later]
+    assert len(sections(Answer(text="", results=(first, retitled)))) == 2
+    # The sentences may still rest on the first.
+    assert Answer(text="North has least.", results=(first, again)).shown == (True, True)
+
+
+def test_a_tools_headings_name_the_chart_and_the_files_keep_the_columns():
+    [section] = sections(
+        Answer(text="", results=(asked(headings={"total": "Paid"}, chart={"kind": "bar"}),))
+    )
+    assert (section.chart.y_label, section.result.columns[1].name) == ("Paid", "total")
+
+
 def test_a_hidden_result_still_gives_its_chart_or_file():
     results = asked(show=False, chart={"kind": "pie"}), TOTAL, asked(show=False, attach="xlsx")
     found = sections(Answer(text="", results=results))

@@ -25,6 +25,18 @@ _EXTRA_COLUMNS = {
     "sum": ("share",),
     "ratio": ("contribution", "mix", "rate"),
 }
+_HEADINGS = {
+    "dimension": Message("Split by"),
+    "value": Message("Value"),
+    "change": Message("Change"),
+    "share": Message("Of the change"),
+    "contribution": Message("Contribution"),
+    "mix": Message("From mix"),
+    "rate": Message("From rate"),
+    "weight_before": Message("Weight before"),
+    "weight_after": Message("Weight after"),
+    "note": Message("Note"),
+}
 _WEIGHTS = ("weight_before", "weight_after")
 
 
@@ -79,6 +91,8 @@ def display_of(found: Explanation, language: str) -> Display:
         chart=None if bars else ChartSpec(kind="none"),
         waterfall=tuple(bars),
         posted_rows=len(first) + len(found.inside),
+        headings={name: words(language) for name, words in _HEADINGS.items()}
+        | {"before": before, "after": after},
     )
 
 

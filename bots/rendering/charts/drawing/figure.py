@@ -12,7 +12,15 @@ from matplotlib.figure import Figure
 
 from bots.rendering.charts.chart import Chart
 from bots.rendering.charts.drawing import bars, plots, shares
-from bots.rendering.charts.drawing.style import STYLE, Legend, drawable, fonts_for, heading, label
+from bots.rendering.charts.drawing.style import (
+    MUTED,
+    STYLE,
+    Legend,
+    drawable,
+    fonts_for,
+    heading,
+    label,
+)
 from bots.rendering.text import display_width
 
 _WIDTH, _HEIGHT, _DPI = 6.4, 4.4, 180
@@ -40,6 +48,8 @@ def draw(chart: Chart) -> bytes:
         _title(figure, drawable(chart.title))
         axes = figure.add_subplot()
         legend = _KINDS[chart.kind](figure, axes, chart)
+        if chart.one_of_several and chart.kind != "scatter":  # which names both of its axes
+            axes.set_title(heading(chart.y_label), loc="left", fontsize=12, color=MUTED)
         if chart.y2:
             legend += plots.second_axis(axes, chart)
         if len(legend) > 1:

@@ -113,13 +113,14 @@ def heatmap(figure: Figure, axes: Axes, chart: Chart) -> Legend:
     axes.tick_params("x", length=0)
     axes.spines["bottom"].set_visible(False)
     values = [value for each in chart.series for value in each.values]
-    room = (AXIS_COLUMNS + 16 - max(map(display_width, names))) / across - 1
-    if texts := figures(values, chart.unit, room):
+    width = (AXIS_COLUMNS + 16 - max(map(display_width, names))) / across
+    size = 10 if figures(values, chart.unit, width - 1) else 7.5
+    if texts := figures(values, chart.unit, width * 10 / size - 1):
         for n, (value, text) in enumerate(zip(values, texts, strict=True)):
             shade = 0.5 if value is None else float(norm(value))
             dark = abs(shade - 0.5) > 0.3 if signed else shade > 0.6
             colour = "white" if dark else INK
-            axes.text(n % across, n // across, text, ha="center", va="center", size=10, c=colour)
+            axes.text(n % across, n // across, text, ha="center", va="center", size=size, c=colour)
     else:
         bar = figure.colorbar(image, aspect=25, pad=0.01)
         value_axis(bar.ax.yaxis, chart.unit)

@@ -72,9 +72,12 @@ def category_axis(axes: Axes, chart: Chart, places: Sequence[float]) -> None:
 
 
 def figures(values: Sequence[float | None], unit: Unit, room: float = math.inf) -> list[str] | None:
-    """The values in full, or else in short; None if neither fits `room` characters."""
+    """The values in full, or else in short; None if that does not fit `room` characters."""
     known = [value for value in values if value is not None]
-    for texts in (unit.texts(known), [unit.short(value) for value in known]):
+    tries = [unit.texts(known), [unit.short(value) for value in known]]
+    if unit.format.style == "percent":
+        tries.append([unit.short(value, 2 if abs(value) < 100 else 3) for value in known])
+    for texts in tries:
         if max(map(display_width, texts), default=0) <= room:
             written = dict(zip(known, map(drawable, texts), strict=True))
             return ["" if value is None else written[value] for value in values]
