@@ -13,7 +13,8 @@ _URL_PASSWORD = r"(?<=://)(?!USER:PASSWORD@)[^/\s:@]*:[^/\s@]+(?=@)"
 # A Slack response_url and a Discord interaction URL each let their holder post.
 _WEBHOOK_PATH = r"(?<=hooks\.slack\.com/)\S+|(?<=/webhooks/)\d+/\S+|(?<=/interactions/)\d+/\S+"
 _DATABASE_PASSWORD = re.compile(
-    r"://[^/:@]*:([^@/]*)@|password *= *(?:'((?:\\.|[^'\\])*)'|((?:\\.|[^\s&])+))", re.IGNORECASE
+    r"://[^/:@]*:([^@/]*)@|(?:password|token) *= *(?:'((?:\\.|[^'\\])*)'|((?:\\.|[^\s&])+))",
+    re.IGNORECASE,
 )
 
 

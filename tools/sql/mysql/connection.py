@@ -15,6 +15,7 @@ from config.settings import Settings
 from tools.results import Cell, Column, QueryResult
 from tools.sql.common.limits import Limits, Rows
 from tools.sql.errors import QueryFailed
+from tools.sql.mysql.time_zones import zones_named
 from tools.text import word_set
 
 CONNECT_SECONDS = 10
@@ -99,6 +100,7 @@ class Session:
         )
         self.server = tuple(server)  # tells apart the servers behind one address
         self.is_mariadb = "mariadb" in version.lower()
+        self.is_before_8 = version.startswith("5.") and not self.is_mariadb
         kept = ",".join(mode for mode in modes.split(",") if mode in _HARMLESS_MODES)
         wait = math.ceil(self._settings.sql_lock_timeout_seconds)
         self.command(
@@ -138,6 +140,7 @@ class Session:
 
     def fetch(self, sql: str, limits: Limits) -> QueryResult:
         """Leaves the session `busy`, and unfit for more, if it stopped before the result's end."""
+        self._check_time_zones(sql)
         connection, rows = self._connection, Rows(limits)
         connection._read_timeout = None  # type: ignore[attr-defined]
         cursor = _Cursor(connection)
@@ -169,6 +172,17 @@ class Session:
                 raise QueryFailed(
                     f"The result would be incomplete, because {_CUT_SHORT[code]}.",
                     hint="Filter it or read less.",
+                )
+
+    def _check_time_zones(self, sql: str) -> None:
+        """CONVERT_TZ gives NULL for a zone that the server does not know, with no warning."""
+        for zone in zones_named(sql):
+            if self.command(f"SELECT CONVERT_TZ('2020-01-01', '+00:00', {zone})") == [(None,)]:
+                self.busy = False
+                raise QueryFailed(
+                    f"The server does not know the time zone {zone}, so CONVERT_TZ gives NULL.",
+                    hint="Use an offset such as '+09:00'. If the zone has daylight saving time, "
+                    "say that the offset ignores it.",
                 )
 
     def interrupt(self) -> None:

@@ -24,13 +24,14 @@ from tools.sql.schema.values.row_sample import RowSample
 from tools.sql.source import DataSource, Dialect
 
 _EXAMPLE = "mysql://USER:PASSWORD@HOST:3306/DATABASE"
-_OPTIONS = ("ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "charset")
+_OPTIONS = ("ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "socket")
 _SSL_MODES = ("disabled", "preferred", "required", "verify_ca", "verify_identity")
 _READING = {"SELECT", "SHOW VIEW", "SHOW DATABASES", "SHOW_ROUTINE", "USAGE", "EXECUTE"}
 _NOTES = (
     "Quote names with `backticks` and text with 'single quotes'. Join text with CONCAT, not ||. "
     "There is no FULL JOIN, ILIKE, FILTER, NULLS LAST, DATE_TRUNC or ::; use DATE_FORMAT and CAST. "
-    "Subtract dates with DATEDIFF or TIMESTAMPDIFF, never with a minus sign."
+    "Subtract dates with DATEDIFF or TIMESTAMPDIFF, never with a minus sign. "
+    "Division keeps only four more decimals, so write a * 1e0 / b for a ratio."
 )
 
 
@@ -101,12 +102,13 @@ def _arguments(url: Url) -> dict[str, Any]:
     arguments: dict[str, Any] = {
         "host": url.host,
         "port": url.port or 3306,
+        "unix_socket": url.options.get("socket"),
         "user": url.user,
         "password": url.password.encode(),  # PyMySQL would encode text as Latin-1
     }
     has_files = "ssl-ca" in url.options or "ssl-cert" in url.options
     default = "verify_ca" if "ssl-ca" in url.options else "preferred"
-    mode = ssl_mode(url, _SSL_MODES, default)
+    mode = ssl_mode(url, _SSL_MODES, default, with_tls="required")
     if mode == "disabled":
         arguments["ssl_disabled"] = True
     elif mode != "preferred" or has_files:

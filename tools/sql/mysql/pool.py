@@ -111,7 +111,7 @@ class Pool:
             session.busy = False
             if is_lost(error):
                 session.close()
-            raise query_error(error, limits) from None
+            raise query_error(error, limits, session.is_before_8) from None
 
     async def _release(self, session: Session | None, work: Future[Any] | None) -> None:
         try:

@@ -28,9 +28,11 @@ _REQUEST_SECONDS = 10
 _GRACE_SECONDS = 2  # The server's own timeout comes first.
 _RETRIES = 10
 _BUSY = (429, 502, 503, 504)
+_TIME_LIMIT = "query_max_run_time"
+_BEHIND_A_PROXY = "Behind a proxy, Trino needs http-server.process-forwarded=true"
 # A page of small rows can be far larger as JSON than its cells are.
 _PAGE_SLACK = 32_000_000
-_NUMBER = re.compile(r"(tiny|small|big)int|integer|decimal|real|double")
+_NUMBER = re.compile(r"(tiny|small|big)int|integer|decimal|real|double|number")
 _SQLSTATES = {
     "COLUMN_NOT_FOUND": "42703",
     "TABLE_NOT_FOUND": "42P01",
@@ -72,16 +74,21 @@ class TrinoClient:
         self._base = f"{'https' if tls else 'http'}://{host}:{url.port or (443 if tls else 8080)}"
         self._tls = tls
         self._headers = {
-            "X-Trino-User": url.user,
             "X-Trino-Source": "docmind",
             "X-Trino-Time-Zone": settings.file.timezone,
             # Without this, times are rounded to milliseconds.
             "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME",
             **dict(zip(("X-Trino-Catalog", "X-Trino-Schema"), url.path, strict=False)),
         }
-        if url.password:
+        # After a login Trino maps the user itself. Naming one as well would be impersonation.
+        if token := url.options.get("access-token"):
+            self._headers["Authorization"] = f"Bearer {token.strip()}"
+        elif url.password:
             login = base64.b64encode(f"{url.user}:{url.password}".encode()).decode()
             self._headers["Authorization"] = f"Basic {login}"
+        else:
+            self._headers["X-Trino-User"] = url.user
+        self._may_set_limit = True
         self._slots = asyncio.Semaphore(settings.sql_pool_size)
         self._session: aiohttp.ClientSession | None = None
         self._cleanups: set[asyncio.Task[None]] = set()
@@ -90,11 +97,11 @@ class TrinoClient:
 
     async def fetch(self, sql: str, limits: Limits) -> QueryResult:
         async with self._slots:
-            return await self._in_transaction(sql, limits)
+            return await self._limited(sql, limits)
 
     async def ping(self) -> None:
         try:
-            await self._in_transaction("SELECT 1", Limits(_REQUEST_SECONDS, 1, 100))
+            await self._limited("SELECT 1", Limits(_REQUEST_SECONDS, 1, 100))
         except QueryFailed:
             raise DatabaseUnavailable(
                 "Trino does not run queries now. Check that it has started, and the user's rights."
@@ -108,8 +115,18 @@ class TrinoClient:
         if self._session:
             await self._session.close()
 
+    async def _limited(self, sql: str, limits: Limits) -> QueryResult:
+        """Access control may forbid session properties. DocMind's own timeout then cancels."""
+        try:
+            return await self._in_transaction(sql, limits)
+        except QueryFailed as error:
+            if not error.message.endswith(f"Cannot set system session property {_TIME_LIMIT}"):
+                raise
+        self._may_set_limit = False
+        return await self._in_transaction(sql, limits)
+
     async def _in_transaction(self, sql: str, limits: Limits) -> QueryResult:
-        run_time = f"query_max_run_time={math.ceil(limits.seconds * 1000)}ms"
+        run_time = f"{_TIME_LIMIT}={math.ceil(limits.seconds * 1000)}ms"
         query = _Query({"X-Trino-Transaction-Id": "NONE"})
         self._check_open()
         self._running.add(query)
@@ -122,7 +139,8 @@ class TrinoClient:
                     "X-Trino headers."
                 )
             self._check_open()
-            query.headers["X-Trino-Session"] = run_time
+            if self._may_set_limit:
+                query.headers["X-Trino-Session"] = run_time
             async with asyncio.timeout(limits.seconds + _GRACE_SECONDS):
                 return await self._run(sql, query, limits)
         except TimeoutError:
@@ -203,7 +221,11 @@ class TrinoClient:
                 ) as response:
                     if response.status not in _BUSY:
                         return await _read_page(response, query, most_bytes)
-                await asyncio.sleep(0.05 * (attempt + 1))
+                    asked = response.headers.get("Retry-After", "")
+                seconds = int(asked) if asked.isdecimal() else 0.05 * (attempt + 1)
+                if seconds > _REQUEST_SECONDS:
+                    break
+                await asyncio.sleep(seconds)
         except aiohttp.ClientSSLError:
             raise _unavailable("TLS could not be set up. Check ssl-mode and ssl-ca") from None
         except (aiohttp.ClientError, OSError):
@@ -217,7 +239,9 @@ async def _read_page(
     response: aiohttp.ClientResponse, query: _Query, most_bytes: int
 ) -> dict[str, Any]:
     if response.status in (401, 403):
-        raise _unavailable("it refused the login. Check the user and the password")
+        raise _unavailable(f"it refused the login. Check the user and password. {_BEHIND_A_PROXY}")
+    if response.status == 406:
+        raise _unavailable(f"it refused a proxy's X-Forwarded headers. {_BEHIND_A_PROXY}")
     if response.method == "DELETE":
         return {}
     if response.status != 200:
@@ -254,6 +278,11 @@ def _query_error(error: dict[str, Any], limits: Limits) -> QueryFailed | Databas
         return limits.timed_out()
     if name in ("SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "NO_NODES_AVAILABLE"):
         return _unavailable("it is starting or stopping. Try again later")
+    if name == "UNKNOWN_TRANSACTION":
+        return _unavailable(
+            "it lost the query's read-only transaction. If a gateway spreads queries over several "
+            "clusters, route DocMind's to one"
+        )
     if error.get("errorType") == "EXTERNAL":  # Its message can quote a connector's URL or password.
         return QueryFailed(
             f"The system behind the catalog failed with {name}. Trino's log says why."

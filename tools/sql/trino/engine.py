@@ -22,12 +22,13 @@ from tools.sql.trino.grammar import TRINO
 from tools.sql.trino.sampling import row_sample
 
 _EXAMPLE = "trino://USER:PASSWORD@HOST:8080/CATALOG/SCHEMA"
-_OPTIONS = ("include", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key")
+_OPTIONS = ("include", "access-token", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key")
 _SSL_MODES = ("disabled", "required", "verify_ca", "verify_identity")
 _NOTES = (
     "Types are strict: write DATE '2025-01-31' and INTERVAL '1' DAY, and CAST where types differ. "
     "Dividing integers drops the fraction. There is no ILIKE or ::, and GROUP BY cannot use an "
-    'alias. Put a name that is not plain ASCII in "double quotes".'
+    'alias. Put a name that is not plain ASCII in "double quotes". A timestamp with time zone '
+    "keeps its own zone, so apply AT TIME ZONE current_timezone() before taking its day or month."
 )
 
 
@@ -43,9 +44,12 @@ class TrinoEngine:
     def __init__(self, url: str, settings: Settings) -> None:
         parts = parse_url(url, _EXAMPLE, _OPTIONS, most_parts=2)
         wants_tls = parts.password or parts.port in (443, 8443) or set(parts.options) - {"include"}
-        mode = ssl_mode(parts, _SSL_MODES, "verify_identity" if wants_tls else "disabled")
-        if parts.password and mode == "disabled":
-            raise SetupError("Trino takes a password only over TLS. Remove ssl-mode=disabled.")
+        default = "verify_identity" if wants_tls else "disabled"
+        mode = ssl_mode(parts, _SSL_MODES, default, with_tls="verify_identity")
+        if (parts.password or "access-token" in parts.options) and mode == "disabled":
+            raise SetupError(
+                "Trino takes a password or a token only over TLS. Remove ssl-mode=disabled."
+            )
         home = tuple(part.lower() for part in parts.path)
         listed = parts.options.get("include", "").lower().split(",")
         included = tuple(filter(None, map(str.strip, listed)))

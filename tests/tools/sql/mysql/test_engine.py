@@ -223,6 +223,37 @@ async def test_the_time_zone_and_binary_values(connect):
     assert result.rows == (("2025-01-01 08:00:00", "0x00FF"),)
 
 
+async def test_a_zone_that_the_server_does_not_know_is_an_error_and_not_null(connect):
+    source, sql = connect(), "SELECT count(*) FROM people WHERE convert_tz(seen, '+00:00', {}) > 0"
+    with pytest.raises(QueryFailed, match="does not know the time zone 'Europe/Atlantis'"):
+        await run(source, sql.format("'Europe/Atlantis'"))
+    assert (await run(source, sql.format("'+09:00'"))).rows == (("1",),)
+
+
+async def test_urls_that_were_written_for_other_drivers(mysql, database, connect):
+    login = mysql.create_login(f"SELECT ON {database}.*")
+    url, (user, password) = mysql.url(database, login), login.split(":")
+    jdbc = f"{url.replace(f'{login}@', '')}?user={user}&password={password}&serverTimezone=UTC"
+    encrypted = {
+        f"{jdbc}&useSSL=false&allowPublicKeyRetrieval=true": False,
+        f"{jdbc}&useSSL=true&verifyServerCertificate=false": True,
+        f"{jdbc}&useSSL=false&sslMode=REQUIRED": True,
+        f"{url}?sslmode=require&reconnect=true&charset=utf8": True,
+    }
+    for each, expected in encrypted.items():
+        if not (expected and mysql.is_mariadb):  # It has no certificate of its own before 11.4.
+            status = ValidQuery("SHOW SESSION STATUS LIKE 'Ssl_cipher'", ())
+            assert bool((await connect(url=each).execute(status)).rows[0][1]) == expected
+    for option in ("sslaccept=strict", "ssl_verify_cert=true", "tls=true"):
+        with pytest.raises(DatabaseUnavailable, match="TLS"):
+            await connect(url=f"{url}?{option}").ping()
+    with pytest.raises(SetupError, match="unknown option"):
+        connect(url=f"{url}?ssl=perhaps")
+    mysql.execute(f"ALTER USER {user} PASSWORD EXPIRE")
+    with pytest.raises(DatabaseUnavailable, match="expired"):
+        await connect(url=url).ping()
+
+
 async def test_group_concat_is_never_cut_silently(connect):
     sql = "SELECT length(group_concat(repeat('x', 5000))) FROM teams"
     assert (await run(connect(), sql)).rows == (("5000",),)
@@ -255,6 +286,10 @@ async def test_tls_a_hostile_sql_mode_and_a_restart(connect):
         assert len(sessions) == 2
         with pytest.raises(DatabaseUnavailable, match="TLS"):
             await connect(url=f"{url}?ssl-mode=verify_identity").ping()
+
+        await connect(
+            url=f"mysql://root:{server.password}@/?unix_socket={server.folder}/socket"
+        ).ping()
 
         await server.kill()
         with pytest.raises(DatabaseUnavailable, match="does not answer"):

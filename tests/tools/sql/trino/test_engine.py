@@ -10,6 +10,7 @@ from aiohttp.test_utils import TestServer as StandIn
 
 from config.access import Rights
 from config.errors import SetupError
+from config.secrets import Redactor
 from config.settings import Settings
 from tools.sql.errors import DatabaseUnavailable, QueryFailed, Refused
 from tools.sql.source import ValidQuery
@@ -112,7 +113,8 @@ async def test_a_password_goes_only_over_verified_tls(connect, tmp_path):
     context.load_cert_chain(pem, key)
 
     async def refuse(request):
-        logins.append(base64.b64decode(request.headers["Authorization"].split()[1]))
+        assert "X-Trino-User" not in request.headers
+        logins.append(request.headers["Authorization"])
         return web.Response(status=401)
 
     app = web.Application()
@@ -125,8 +127,40 @@ async def test_a_password_goes_only_over_verified_tls(connect, tmp_path):
             with pytest.raises(DatabaseUnavailable, match=advice) as error:
                 await connect(url + options).ping()
             assert "hunter" not in str(error.value)
+        jdbc = f"trino://127.0.0.1:{server.port}?user=me@example.com&SSL=true&accessToken=hunter3"
+        for options, advice in {"": "TLS", "&SSLVerification=NONE": "refused the login"}.items():
+            with pytest.raises(DatabaseUnavailable, match=advice):
+                await connect(jdbc + options).ping()
+        assert Redactor(Settings(database_url=jdbc))("a hunter3") == "a ***"
     finally:
         await server.close()
-    assert logins == [b"me:hunter@2"]
+    assert logins == [f"Basic {base64.b64encode(b'me:hunter@2').decode()}", "Bearer hunter3"]
     with pytest.raises(SetupError, match="only over TLS"):
         connect(f"{url}?ssl-mode=disabled")
+
+
+async def test_proxies_and_access_control_in_front_of_the_cluster(connect):
+    statuses, errors = [429], []
+
+    async def statement(request):
+        if statuses:
+            return web.Response(status=statuses.pop(), headers={"Retry-After": "0"})
+        page = {"id": "1"}
+        if await request.text() == "SELECT 1" and errors:
+            page["error"] = errors.pop()
+        elif "X-Trino-Session" in request.headers:
+            denied = "Access Denied: Cannot set system session property query_max_run_time"
+            page["error"] = {"errorName": "PERMISSION_DENIED", "message": denied}
+        return web.json_response(page, headers={"X-Trino-Started-Transaction-Id": "t"})
+
+    app = web.Application()
+    app.router.add_post("/v1/statement", statement)
+    async with StandIn(app) as server:
+        url = f"trino://me@127.0.0.1:{server.port}/lake?source=another-tool"
+        statuses.insert(0, 406)
+        with pytest.raises(DatabaseUnavailable, match="process-forwarded"):
+            await connect(url).ping()
+        await connect(url).ping()
+        errors.append({"errorName": "UNKNOWN_TRANSACTION"})
+        with pytest.raises(DatabaseUnavailable, match="several clusters"):
+            await connect(url).ping()
