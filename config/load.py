@@ -162,8 +162,8 @@ def _missing_for_platforms(
     if problems or any(each.enabling_variable in names for each in platforms):
         return problems
     choices = ", or ".join(" and ".join(each.usual_variables) for each in platforms)
-    commands = " and ".join(f"`docmind setup {each.name}`" for each in platforms)
-    return [f"No platform is set. Set {choices}. {commands} show where to get them."]
+    commands = ", ".join(f"`docmind setup {each.name}`" for each in platforms)
+    return [f"No platform is set. Set {choices}. For the steps, run one of {commands}."]
 
 
 def _read_dotenv(path: Path, variables: Sequence[str], problems: list[str]) -> dict[str, str]:

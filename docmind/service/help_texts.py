@@ -17,14 +17,24 @@ _NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", r
 
 _HELP = Message(
     "Ask me about the company's data in plain words, and I answer with the real rows. Reply in "
-    "the thread to follow up, or drop a file into it to ask about that.\n\n{examples}Commands, "
-    "each as a whole message:\n- `tables`: what I can query\n- `report: TOPIC`: several "
-    "questions at once, summed up\n- `post this every Monday at 9`, after an answer: repeat it "
-    "on a schedule, as `schedule: 0 9 * * 1` does\n- `alert me when …`: check a figure, and post "
-    "when it happens\n- `schedules`: list, pause or remove them\n- `notes`: what I have been "
-    "taught; correct me, or say what to remember\n- `new`: start this "
-    "conversation afresh\n- `forget`: erase my memory of this thread and its files\n- `console`, "
-    "in a direct message: a link to the web page\n- `help`: this message"
+    "the thread to follow up. Drop in a spreadsheet or a document to ask about that too.\n\n"
+    "{examples}After an answer, you can say:\n"
+    "- Chart that, or send it as Excel\n"
+    "- Why did it change?\n"
+    "- Always leave out test accounts\n"
+    "- Post this every Monday at 9\n"
+    "- Alert me when it falls under 50\n\n"
+    "Commands, each as a whole message:\n"
+    "- `tables`: what I can query\n"
+    "- `report: TOPIC`: several questions at once, summed up\n"
+    "- `schedule: 0 9 * * 1`: repeat the last answer, by a cron line\n"
+    "- `schedules`: list, pause or remove them\n"
+    "- `notes`: what I have been taught\n"
+    "- `feedback: REASON`: tell the admins what was wrong with the last answer\n"
+    "- `new`: start this conversation afresh\n"
+    "- `forget`: erase my memory of this thread and its files\n"
+    "- `console`, in a direct message: a link to the web page\n"
+    "- `help`: this message"
 )
 _SUM = Message("What is the sum of {number} by {label} in {table}?")
 _LATEST = Message("Show the latest five rows of {table}")

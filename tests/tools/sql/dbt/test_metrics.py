@@ -261,7 +261,7 @@ async def test_without_the_extra_it_says_how_to_install_it(env, model, monkeypat
     monkeypatch.setitem(sys.modules, "metricflow.engine.metricflow_engine", None)
     model.script(use(metrics("revenue")), say("Sorry."))
     async with asking(env) as ask:
-        assert "pip install 'docmind[dbt]'" in (await ask("Revenue?")).text
+        assert "pip install 'docmind[dbt] @" in (await ask("Revenue?")).text
 
 
 async def test_a_folder_computes_metrics_and_mysql_says_that_it_cannot(env, model, target, mysql):

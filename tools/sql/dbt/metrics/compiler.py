@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 # The dialects that MetricFlow writes, with sqlglot's name for each.
 DIALECTS = {"PostgreSQL": "postgres", "Trino": "trino", "DuckDB": "duckdb"}
 NOT_INSTALLED = (
-    "Governed metrics need MetricFlow, which is not installed. "
-    "Install it with: pip install 'docmind[dbt]'"
+    "Governed metrics need MetricFlow, which is not installed. In a clone, run `uv sync`. "
+    "Otherwise install DocMind again from its repository: `pip install 'docmind[dbt] @ git+URL'`, "
+    "or the same with `uv tool install`."
 )
 NO_DIALECT = (
     "MetricFlow has no {dialect} dialect, so this source's governed metrics cannot be computed. "
