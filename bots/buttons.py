@@ -10,10 +10,10 @@ from bots.rendering.tables.csv_file import csv_file
 from bots.rendering.tables.excel_file import excel_file
 from bots.rendering.tables.layout import escape_markdown, fence
 from bots.rendering.text import one_line
-from config.messages import Message, translate
+from config.access import MAIN_SOURCE
+from config.messages import Language, Message, translate
 from graph.answer import Answer, Step
-from graph.language import Language
-from tools.results import MAIN_SOURCE, Query, QueryResult
+from tools.results import Query, QueryResult
 from tools.text import shorten
 
 _MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits

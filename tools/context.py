@@ -12,7 +12,7 @@ CONTEXT_KEY = "tool_context"
 
 @dataclass(frozen=True)
 class ToolContext:
-    """It comes from the graph, so the model cannot set any of it."""
+    """Facts about the turn, for a tool. The graph supplies them, so the model cannot set any."""
 
     thread_id: str = ""
     language: str = "en"

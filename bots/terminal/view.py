@@ -15,9 +15,8 @@ from bots.rendering.tables.cross_table import cross_table
 from bots.rendering.tables.files import file_name, result_file
 from bots.rendering.tables.layout import monospace_table
 from bots.rendering.text import printable
-from config.messages import Message
+from config.messages import Language, Message
 from graph.answer import Answer, Step
-from graph.language import Language
 from tools.results import QueryResult
 from tools.text import shorten
 

@@ -15,7 +15,7 @@ from bots import notices
 from bots.platform import Request, Sender
 from bots.post_log import PostLog, Undeliverable
 from bots.progress import Progress, StatusRateLimit
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from config.records import NewerFormatError
 from config.settings import Settings
 from docmind.concurrency import first_of
@@ -32,7 +32,6 @@ from docmind.service.thread_files import FileSource
 from docmind.telemetry.metrics import Metrics
 from docmind.telemetry.tracer import Tracer
 from graph.answer import Answer, Step
-from graph.language import Language
 from graph.state import TurnContext
 from tools.tracing import current_span, span
 

@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 
 from config.access import Access, Rights
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from docmind.queue.inbox import Inbox
 from docmind.schedules.figures import plain
 from docmind.storage.schedules import RunOutcome, Schedule, Schedules, Status
 from graph.answer import Answer
-from graph.language import Language
 from graph.question import Question
 
 _ACTIONS = {

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from langchain_core.tools import ToolException
 
 from bots.platform import ChannelFinder, Request, Sender
-from config.messages import Message
+from config.messages import Language, Message
 from docmind.queue.retries import with_retries
 from docmind.schedules.runs import ScheduledRuns
 from docmind.service.profile_choice import AccessDenied, profile_of
 from docmind.service.responder import Attempt
-from graph import notices
 from graph.control.schedule import ScheduleTool
-from graph.language import Language
 from graph.question import Rerun
 from graph.schedules.plan import Trial
 from graph.state import TurnContext
+from tools.text import code
 
 # #ops, slack:C024, <#C024> and <#C024|ops> all name a channel.
 _CHANNEL = re.compile(r"<?#?(?:slack:|discord:)?(.*?)(?:\|.*)?>?\Z", re.DOTALL)
@@ -35,7 +34,7 @@ _FAILS_NOW = Message("The query fails now, so it cannot be scheduled: {reason}")
 
 @dataclass(frozen=True)
 class Trials:
-    """The `TrialRun` of one turn."""
+    """Runs a schedule that one turn proposes, without posting. It implements `TrialRun`."""
 
     runs: ScheduledRuns
     sender: Sender
@@ -45,7 +44,7 @@ class Trials:
         request, profile, name = self.attempt.request, self.attempt.profile or "", ""
         if channel:
             request, name = await self._elsewhere(channel, language)
-        denied = ToolException(_NO_RIGHTS_THERE(language, channel=notices.code(f"#{name}")))
+        denied = ToolException(_NO_RIGHTS_THERE(language, channel=code(f"#{name}")))
         if channel:
             audience = await with_retries(lambda: self.sender.audience(request))
             there = request.with_question(audience=audience).question
@@ -78,4 +77,4 @@ class Trials:
             found := await with_retries(lambda: sender.in_channel(self.attempt.request, named))
         ):
             return found
-        raise ToolException(_NO_SUCH_CHANNEL(language, channel=notices.code(f"#{named[:80]}")))
+        raise ToolException(_NO_SUCH_CHANNEL(language, channel=code(f"#{named[:80]}")))

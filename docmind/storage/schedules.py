@@ -80,7 +80,7 @@ class Baseline(Frozen):
 class LastRun(Record):
     """A schedule's latest run, which the next one is compared with."""
 
-    id: str  # its question's
+    id: str  # the id of the run's question
     at: float
     outcome: RunOutcome
     holds: bool | None = None  # what an alert's latest check that worked found

@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from langchain_core.messages import AIMessage
-from pydantic import BaseModel, Field, StringConstraints, field_validator
+from pydantic import BaseModel, Field, field_validator
 
+from config.values import NonEmptyText
 from graph.control.tool import ControlTool
 from graph.grounding.links import may_have_links
 from graph.question import Question
@@ -12,13 +13,13 @@ from graph.state import State, TurnContext, Update
 
 MOST_OPTIONS = 5
 
-_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-
 
 class _Choice(BaseModel):
-    question: _Words
+    question: NonEmptyText
     # Slack allows 75 characters on a button, and Discord 80.
-    options: list[Annotated[_Words, Field(max_length=75)]] = Field([], max_length=MOST_OPTIONS)
+    options: list[Annotated[NonEmptyText, Field(max_length=75)]] = Field(
+        [], max_length=MOST_OPTIONS
+    )
 
     @field_validator("options")
     @classmethod
@@ -49,7 +50,7 @@ class AskUser(ControlTool[_Choice]):
 
 
 class _Reply(BaseModel):
-    reply: _Words
+    reply: NonEmptyText
 
 
 class CannotAnswer(ControlTool[_Reply]):

@@ -12,10 +12,9 @@ from langgraph.runtime import Runtime
 from redis.exceptions import RedisError
 
 from config.access import THREAD_SOURCE
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from graph.context.history import History
 from graph.context.result_names import result_names
-from graph.language import Language
 from graph.question import Question
 from graph.state import Graph, State, TurnContext, Update, failed_queries, is_work
 

@@ -7,8 +7,7 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
-from config.messages import Message, translate
-from graph import notices
+from config.messages import Language, Message, translate
 from graph.answer import Answer, OfferedNote, Step
 from graph.context.history import Entry, History, Shown, Turn
 from graph.context.prompts import without_possible_terms
@@ -19,11 +18,11 @@ from graph.control.schedule import ScheduleTool
 from graph.control.tool import completed_control_call
 from graph.grounding.citations import Cited, cited_in
 from graph.grounding.earlier_results import drawn_on
-from graph.language import Language
 from graph.schedules.found import FOLLOW_UP, without_refused
 from graph.state import State, TurnContext, Update, failed_queries, is_work, lacks_evidence
 from tools.registry import CALCULATOR_TOOL
 from tools.results import Evidence
+from tools.text import code
 
 _ROW_SECURITY = Message(
     "⚠️ Row security applies to {tables}: the database may have left out rows, so counts and "
@@ -78,7 +77,7 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
         heading = translate(history.language, "These parts failed, and are left out:")
         paragraphs.append("\n".join([heading, *missed]))
     if filtered := [name for each in read or recalled for name in each.row_security]:
-        tables = ", ".join(notices.code(name) for name in dict.fromkeys(filtered))
+        tables = ", ".join(code(name) for name in dict.fromkeys(filtered))
         paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
     paragraphs += dict.fromkeys(notice for each in read or recalled for notice in each.notices)
     if note := OfferedNote(**offered) if (offered := state.get("note")) else None:
@@ -117,7 +116,8 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     last = AIMessage(answer.text.removeprefix(headline), additional_kwargs=reasoning)
     kept = without_refused([*work, last], steps) if question.rerun else [*work, last]
     turn = Turn.of(kept, question.text, trusted=not answer.unverified)
-    if answer.result_ids and ended_by != ScheduleTool.name:  # that tool has chosen among them
+    # That tool has already chosen the results.
+    if answer.result_ids and ended_by != ScheduleTool.name:
         shown = Shown(question=question.text, result_ids=answer.result_ids, titles=answer.titles)
         history = history.model_copy(update={"shown": shown})
     return await runtime.context.record(
@@ -163,7 +163,8 @@ def _answer_text(state: State, language: Language) -> Answer:
     last, checked, failed = state["messages"][-1], state["marked"], failed_queries(state)
     if state["notice"]:
         return Answer(text=state["notice"], language=language)
-    if error := None if checked else state["error"]:  # a marked draft beats a failed correction
+    # If the correction failed, the marked draft is used.
+    if error := None if checked else state["error"]:
         if len(state["missed"]) < len(state["parts"]):
             error = translate(
                 language, "The tables follow, but I have no summary. {why}", why=error

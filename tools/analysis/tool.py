@@ -131,7 +131,7 @@ class _Runner:
     first: QueryRun = field(init=False)
 
     async def sample(self, sql: str) -> QueryResult:
-        """A yes does not cover the sample, so that the first level stays as it was shown."""
+        """An approval never covers the sample, so the approved query stays as it was shown."""
         return (await self._run(sql, self.approval_cost, sql)).result
 
     async def first_level(self, sql: str) -> QueryResult:

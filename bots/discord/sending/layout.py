@@ -13,8 +13,8 @@ from bots.rendering.tables.files import file_name, result_file
 from bots.rendering.tables.layout import TextTable, escape_markdown, markdown_table, monospace_table
 from bots.rendering.text import printable, utf16_length
 from config.file import TableStyle
+from config.messages import Language
 from graph.answer import Answer
-from graph.language import Language
 
 MARK_CHARS = 20  # for the invisible mark by which a post is found again
 ROOM = 2000 - MARK_CHARS - REFUSAL_CHARS

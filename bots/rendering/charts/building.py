@@ -7,15 +7,14 @@ from dataclasses import replace
 from bots.rendering.charts.chart import Chart, Series, Unit
 from bots.rendering.charts.columns import Labels, labels_of, name_of, unique_names, without_total
 from bots.rendering.text import one_line
-from config.messages import translate
-from graph.language import Language
+from config.messages import Language, translate
 from tools.presentation.chart_plan import ChartPlan, measure_of
 from tools.presentation.formats import NumberFormat, formats_of
 from tools.presentation.times import UNITS
 from tools.results import QueryResult
 from tools.text import shorten
 
-MAX_TITLE = 50  # of one that is made from the columns' names; Slack's own charts take no more
+MAX_TITLE = 50  # for a title made from the columns' names; Slack's charts take no more
 MAX_SERIES = 8
 MAX_SLICES = 6
 MAX_BARS = 40
@@ -116,7 +115,7 @@ def _measures(
 def _by_category(chart: Chart, axis: Labels, group: Labels | None) -> tuple[Chart, bool]:
     """One value for each category in place of one for each row, and whether rows were left out."""
     rows = without_total(axis, [each.values for each in chart.series])
-    if chart.kind == "waterfall":  # it draws its total
+    if chart.kind == "waterfall":  # this kind of chart draws the total too
         rows = list(range(len(axis.texts)))
     place = {axis.texts[y]: axis.places[y] if axis.places else y for y in rows}
     placed = {text: at for text, at in place.items() if at is not None}
@@ -223,7 +222,7 @@ def _waterfall(chart: Chart) -> Chart:
 
 
 def _within_limits(chart: Chart, max_bars: int) -> tuple[Chart, list[str]]:
-    """No more than can be told apart, and remarks on what is left out."""
+    """Keeps only as much as a reader can tell apart, with remarks on what is left out."""
     remarks, language = [], chart.language
     if chart.kind != "heatmap" and (total := len(chart.series)) > MAX_SERIES:
         largest = sorted(chart.series, key=lambda each: -size_of(each.values))

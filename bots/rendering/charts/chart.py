@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
-from graph.language import Language
+from config.messages import Language
 from tools.display import ChartKind
 from tools.presentation.formats import NumberFormat
 from tools.presentation.numbers import number_text, places_for, with_unit

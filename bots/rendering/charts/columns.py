@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bots.rendering.tables.excerpt import NULL
 from bots.rendering.tables.layout import EMPTY
 from bots.rendering.text import one_line
-from graph.language import Language
+from config.messages import Language
 from tools.presentation.cells import readable_column, sort_value
 from tools.presentation.columns import ID, MONTH, QUARTER, YEAR, cells_of
 from tools.presentation.formats import formats_of

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bots.rendering.text import most, one_line
-from config.messages import Message, count_text, translate
-from graph.language import Language
+from config.messages import Language, Message, count_text, translate
 from tools.presentation.cells import readable_rows
 from tools.results import Cell, QueryResult
 from tools.text import shorten

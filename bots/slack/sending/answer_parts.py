@@ -26,7 +26,7 @@ from bots.slack.api import Json
 from bots.slack.markup import escape, mrkdwn
 from bots.slack.sending import blocks
 from config.file import TableStyle
-from graph.language import Language
+from config.messages import Language
 from tools.results import QueryResult
 
 # Of a message's 50 blocks and about 13,000 characters, these leave room for the footer.

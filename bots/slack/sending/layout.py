@@ -24,9 +24,8 @@ from bots.slack.sending.answer_parts import (
     Style,
     Upload,
 )
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from graph.answer import Answer
-from graph.language import Language
 from graph.question import Question
 from tools.text import ELLIPSIS, shorten
 
