@@ -86,3 +86,10 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             assert anchor in ["", *anchors], f"{source.name}: {file}#{anchor}"
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [each.name for each in PAGES if f"(docs/{each.name})" not in readme] == []
+
+
+def test_the_pages_that_the_code_names_exist():
+    folders = ("bots", "config", "docmind", "graph", "tools")
+    files = [ROOT / ".env.example", *(f for each in folders for f in (ROOT / each).rglob("*.py"))]
+    named = {name for f in files for name in re.findall(r"docs/[\w-]+\.md", f.read_text("utf-8"))}
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
