@@ -16,7 +16,10 @@ log = logging.getLogger(__name__)
 _PAUSE_SECONDS = 1.5  # before the first line, and between two
 _LAST_POST_SECONDS = 5
 _SPAN_SECONDS = 10
-_LINES_A_SPAN = 10
+_LINES_A_SPAN = 10  # in one place
+# Slack allows a whole workspace about 50 edits and 50 deletions a minute, and tolerates bursts.
+# Beyond that, lines would stay in their threads.
+_SLACK_LINES_A_SPAN = 30
 
 
 class StatusRateLimit:
@@ -30,7 +33,11 @@ class StatusRateLimit:
         now = time.monotonic()
         while self._recent and self._recent[0][0] < now - _SPAN_SECONDS:
             self._recent.popleft()
-        if sum(each == place for _, each in self._recent) >= _LINES_A_SPAN / (1 if first else 2):
+        places, share = [each for _, each in self._recent], 1 if first else 0.5
+        if places.count(place) >= _LINES_A_SPAN * share:
+            return False
+        in_slack = (each.startswith("slack:") for each in places)
+        if place.startswith("slack:") and sum(in_slack) >= _SLACK_LINES_A_SPAN * share:
             return False
         self._recent.append((now, place))
         return True

@@ -4,12 +4,11 @@ After any other failure the worker repeats its whole step (`docmind/queue/retrie
 log (`bots/post_log.py`) keeps that from posting a message twice.
 """
 
+import asyncio
 import logging
 import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
-
-from tenacity import RetryCallState, retry, retry_if_exception
 
 T = TypeVar("T")
 
@@ -28,20 +27,12 @@ class RateLimited(Exception):
 
 async def retry_rate_limited(call: Callable[[], Awaitable[T]], longest: float = math.inf) -> T:
     """Make the call again after each rate limit of up to `longest` seconds."""
-
-    def worth_waiting(error: BaseException) -> bool:
-        return isinstance(error, RateLimited) and error.seconds <= longest
-
-    @retry(retry=retry_if_exception(worth_waiting), wait=_seconds_asked_for)
-    async def attempt() -> T:
-        return await call()
-
-    return await attempt()
-
-
-def _seconds_asked_for(state: RetryCallState) -> float:
-    limit = state.outcome and state.outcome.exception()
-    assert isinstance(limit, RateLimited)
-    if limit.seconds > _LONG_WAIT_SECONDS:
-        log.warning("a call to the chat platform is %s", limit)
-    return limit.seconds
+    while True:
+        try:
+            return await call()
+        except RateLimited as limit:
+            if limit.seconds > longest:
+                raise
+            if limit.seconds > _LONG_WAIT_SECONDS:
+                log.warning("a call to the chat platform is %s", limit)
+            await asyncio.sleep(limit.seconds)

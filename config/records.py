@@ -1,10 +1,12 @@
 """Base types for values, and for what is stored in Redis."""
 
 import json
+from base64 import b64decode, b64encode
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
+from config.compression import compress, decompress
 from config.errors import SetupError
 
 # Raise it, with a migration, whenever an older DocMind could misread what this one stores.
@@ -50,9 +52,21 @@ class Record(Frozen):
     def dump(self) -> str:
         return self.model_dump_json()
 
+    def dump_short(self) -> str:
+        """Leaves out the fields that are at their defaults, which must then never change."""
+        rest = self.model_dump_json(exclude_defaults=True, exclude={"format"})[1:]
+        return f'{{"format":{self.format}{"" if rest == "}" else ","}{rest}'
+
+    def dump_compressed(self) -> str:
+        """It is still JSON with a format, so that an older DocMind knows to leave it alone."""
+        packed = b64encode(compress(self.dump_short().encode())).decode()
+        return f'{{"format":{self.format},"zlib":"{packed}"}}'
+
     @classmethod
     def load(cls, stored: str | bytes) -> Self:
         fields = json.loads(stored)
         if fields["format"] > FORMAT:
             raise NewerFormatError(fields["format"])
+        if "zlib" in fields:
+            fields = json.loads(decompress(b64decode(fields["zlib"])))
         return cls.model_validate(fields)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from config.messages import Language
@@ -19,6 +20,7 @@ _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1dff\uac00-\ud7a3]{1,8}")  # from Greek to Thai, and Korean
 
 
+@lru_cache(256)  # a question's language is asked for at each of its steps
 def language_of(text: str, otherwise: Language | None = None) -> Language:
     """The language that `text` is written in, or English if the bot does not speak that one.
 

@@ -142,7 +142,7 @@ class ResultStore:
         self._put = redis.register_script(_PUT)
 
     async def put(self, result_id: str, result: QueryResult) -> None:
-        arguments: list[str | int] = [result.dump(), self._seconds, self._max_bytes]
+        arguments: list[str | int] = [result.dump_short(), self._seconds, self._max_bytes]
         await self._put([_key(result_id), _ORDER, _BYTES], arguments)
 
     async def get(self, result_ids: Sequence[str]) -> tuple[QueryResult, ...]:

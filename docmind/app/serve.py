@@ -129,7 +129,7 @@ async def _serve(
         if role != "worker":
             # A client of its own, so that no acknowledgement queues behind the worker's calls.
             own = await stack.enter_async_context(connect(store.url, patient=True))
-            dispatcher = Dispatcher(docket)
+            dispatcher = Dispatcher(docket, worker.take_if_idle if answers else None)
             publisher = RulesPublisher(own, settings)
             ingress = RedisIngress(
                 settings, own, Inbox(own, settings, publisher.entry), dispatcher, senders, tracer

@@ -1,7 +1,7 @@
 """Tells workers, through pydocket, which thread queues have work."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
 from typing import cast
@@ -57,9 +57,13 @@ class Dispatcher:
 
     A platform waits only three seconds for its acknowledgement, and a worker in the same process
     would otherwise use up that time.
+
+    A lone question is first offered to `take_if_idle`, which is that worker's. If the worker then
+    dies, the others' sweep finds the queue.
     """
 
-    def __init__(self, docket: Docket) -> None:
+    def __init__(self, docket: Docket, take_if_idle: Callable[[str], bool] | None = None) -> None:
+        self._take_if_idle = take_if_idle
         self._docket = docket
         self._due: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
         self._storing = 0
@@ -80,10 +84,16 @@ class Dispatcher:
         self._due.put_nowait((queue, key))
 
     async def run(self) -> None:
+        taken = None
         while True:
             due = [await self._due.get()]
             with suppress(TimeoutError):
                 async with asyncio.timeout(_BURST_SECONDS):
                     await self._idle.wait()
             due += (self._due.get_nowait() for _ in range(self._due.qsize()))
-            await dispatch(self._docket, due)
+            # A mention in Slack is two events, and so comes here twice.
+            due = [each for each in dict.fromkeys(due) if each != taken]
+            if len(due) == 1 and self._take_if_idle and self._take_if_idle(due[0][0]):
+                taken = due[0]
+            else:
+                await dispatch(self._docket, due)

@@ -39,7 +39,7 @@ class Worker:
         self._quarantine = asyncio.Semaphore(_QUARANTINED_AT_A_TIME)
         self._isolation = asyncio.Semaphore(1)
         self._draining: set[asyncio.Task[None]] = set()
-        self._stopping = False
+        self._taking = self._stopping = False
         self._logged: set[str] = set()
 
     async def run(self) -> None:
@@ -55,14 +55,23 @@ class Worker:
             finally:
                 await self._wind_down()
 
+    def take_if_idle(self, queue: str) -> bool:
+        """Starts on a queue without the round trips of pydocket, if it has no other work."""
+        if is_free := self._taking and not self._draining and not self._rules.gateways_disagree:
+            self._start(queue)
+        return is_free
+
     async def _start_draining(self, *queues: str) -> None:
         # After losing Redis, pydocket takes no work until its tasks have ended. So this task ends
         # at once and the drain runs apart from it. After a crash, the sweep restarts the drain.
         room = self._concurrency - len(self._draining)
         for queue in queues[:room]:  # some worker's sweep offers the rest again
-            task = asyncio.create_task(self._drain(queue))
-            self._draining.add(task)
-            task.add_done_callback(self._draining.discard)
+            self._start(queue)
+
+    def _start(self, queue: str) -> None:
+        task = asyncio.create_task(self._drain(queue))
+        self._draining.add(task)
+        task.add_done_callback(self._draining.discard)
 
     async def _take_tasks(self) -> None:
         """Returns when this worker's access rules are no longer a gateway's."""
@@ -75,7 +84,11 @@ class Worker:
             schedule_automatic_tasks=False,
         )
         async with engine:
-            await first_of(engine.run_forever(), self._sweep(), self._rules.until_different())
+            self._taking = True
+            try:
+                await first_of(engine.run_forever(), self._sweep(), self._rules.until_different())
+            finally:
+                self._taking = False
 
     async def _wind_down(self) -> None:
         self._stopping = True

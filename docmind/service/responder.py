@@ -154,7 +154,7 @@ class Responder:
         language, command, profile_agent = question.language, attempt.command, self._agent(attempt)
         rights, offered = profile_agent.rights, profile_agent.prompt_builder.parameters
         reader = Reader(rights, tables=SQL_TOOL in offered, documents=DOCUMENTS_TOOL in offered)
-        await self.files.keep(question.thread_id, rights)
+        had_files = await self.files.keep(question.thread_id, rights)
         if source and question.files and not attempt.erases:
             reading = await self.files.read(question, source, attempt.lease, reader)
         if question.files and not (question.text or question.quoted):
@@ -162,7 +162,7 @@ class Responder:
         elif command:
             answer = await self.commands.run(command, attempt.request, profile_agent, attempt.lease)
         else:
-            with_files = bool(question.files) or await self.files.exist(question.thread_id, rights)
+            with_files = bool(question.files) or had_files
             asked = question.model_copy(update={"files": reading.read, "with_files": with_files})
             asked = await self.files.read_pasted(asked, attempt.lease, reader)
             answer = await self._ask_agent(asked, attempt, context)

@@ -131,14 +131,16 @@ class ThreadFiles:
         loader = TableLoader(self._tables, question.thread_id, reader.rights, lease.check)
         return await with_pasted_tables(question, loader) if reader.tables else question
 
-    async def keep(self, thread_id: str, rights: Rights) -> None:
-        """A thread's files live as long as its memory, which each question extends."""
+    async def keep(self, thread_id: str, rights: Rights) -> bool:
+        """Extends the life of the thread's files to its memory's. Returns whether it has any."""
         if not await self._tables.files.keep(thread_id, rights):
             await self._library.forget(thread_id)  # it may hold the same rows as passages
         try:
-            await self._library.touch(thread_id, self._settings.thread_seconds)
+            documents = await self._library.touch(thread_id, self._settings.thread_seconds)
         except Exception:  # most questions need no document
             log.exception("the life of the thread's files could not be extended")
+            return await self.exist(thread_id, rights)
+        return documents or bool(await self._tables.files.listed(thread_id, rights))
 
     async def exist(self, thread_id: str, rights: Rights) -> bool:
         tables = await self._tables.files.listed(thread_id, rights)

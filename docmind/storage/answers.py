@@ -59,7 +59,7 @@ class AnswerStore:
             request=request.without_content(), rights=rights, answer=answer.without_rows()
         )
         async with self._redis.pipeline() as pipe:
-            pipe.set(_answer(question.id), record.dump(), ex=self._seconds, nx=True)
+            pipe.set(_answer(question.id), record.dump_compressed(), ex=self._seconds, nx=True)
             pipe.sadd(_of_thread(question.thread_id), question.id)
             pipe.expire(_of_thread(question.thread_id), self._seconds)
             if answer.steps:

@@ -24,6 +24,7 @@ from redis.exceptions import (
 
 from config.values import is_sentinel_url
 from docmind.concurrency import in_background
+from docmind.storage.redis_batches import BatchingRedis
 
 _SENTINEL_POLL_SECONDS = 0.25
 _SENTINEL_REPLY_SECONDS = 1
@@ -65,11 +66,12 @@ class _PrimaryOnly(AbstractConnection):
 
     async def connect(self) -> None:
         """The pool calls this each time it hands the connection out."""
-        self.pooled.add(self)
         if self.outdated:
             self.outdated = False
             await self.disconnect(nowait=True)
-        await super().connect()  # type: ignore[no-untyped-call]
+        if not self.is_connected:
+            self.pooled.add(self)
+            await super().connect()  # type: ignore[no-untyped-call]
 
     async def send_packed_command(self, *args: Any, **kwargs: Any) -> None:
         if not self.is_connected:
@@ -99,7 +101,7 @@ class _Script(AsyncScript):
         return await super().__call__(*args, **kwargs)
 
 
-class _Client(Redis):
+class _Client(BatchingRedis):
     def register_script(self, script: Any) -> Any:
         return _Script(self, script)
 

@@ -6,11 +6,11 @@ class is renamed or moved. A new state field that holds one of our classes needs
 
 import json
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 from langgraph.checkpoint.base import Checkpoint, CheckpointTuple
 from langgraph.types import Overwrite
+from pydantic import BaseModel
 
 from graph.answer import Answer, Step
 from graph.context.history import History
@@ -24,19 +24,23 @@ class _Codec(NamedTuple):
     decode: Callable[[str], Any]
 
 
+def _short_json(value: BaseModel) -> str:
+    return value.model_dump_json(exclude_defaults=True)
+
+
 def _load_query(stored: str) -> Query:
     """Version 0.1 stored the SQL alone."""
     return Query.model_validate_json(stored) if stored.startswith("{") else Query(sql=stored)
 
 
 _CODECS = {
-    "given_sql": _Codec(partial(Query.model_dump_json, exclude_defaults=True), _load_query),
+    "given_sql": _Codec(_short_json, _load_query),
     "history": _Codec(History.dump, History.load),
-    "question": _Codec(Question.model_dump_json, Question.model_validate_json),
-    "steps": _Codec(partial(Step.model_dump_json, exclude_defaults=True), Step.model_validate_json),
+    "question": _Codec(_short_json, Question.model_validate_json),
+    "steps": _Codec(_short_json, Step.model_validate_json),
     "held": _Codec(json.dumps, json.loads),
     "plan": _Codec(Plan.model_dump_json, Plan.model_validate_json),
-    "answer": _Codec(Answer.model_dump_json, Answer.model_validate_json),
+    "answer": _Codec(_short_json, Answer.model_validate_json),
 }
 
 

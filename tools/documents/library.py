@@ -193,8 +193,8 @@ class Library:
     async def has_thread_files(self, thread_id: str) -> bool:
         return await asyncio.to_thread(self._threads.alive, thread_id) is not None
 
-    async def touch(self, thread_id: str, seconds: int) -> None:
-        await asyncio.to_thread(self._threads.touch, thread_id, seconds)
+    async def touch(self, thread_id: str, seconds: int) -> bool:
+        return await asyncio.to_thread(self._threads.touch, thread_id, seconds)
 
     async def forget(self, thread_id: str) -> None:
         await asyncio.to_thread(self._threads.forget, thread_id)

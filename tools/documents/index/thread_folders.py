@@ -49,9 +49,11 @@ class ThreadFolders:
                 partial.replace(file)
             os.utime(file, (deadline, deadline))
 
-    def touch(self, thread_id: str, seconds: int) -> None:
-        if self.alive(thread_id):
+    def touch(self, thread_id: str, seconds: int) -> bool:
+        """Extends the life of the thread's files, and returns whether it has any."""
+        if alive := bool(self.alive(thread_id)):
             self.keep(thread_id, seconds)
+        return alive
 
     def forget(self, thread_id: str) -> None:
         _delete(self.location(thread_id).path)
