@@ -1,4 +1,4 @@
-"""A 50 MB CSV file and follow-ups on earlier rows, end to end: python -m benchmarks.data_file
+"""A 50 MB CSV file, end to end: python -m benchmarks.data_file
 
 `docmind serve` runs behind the Slack stand-in, with a scripted model. The file is timed from its
 event to the posted answer, before the worker has any child process. DuckDB alone is timed after its
@@ -12,15 +12,12 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
-from statistics import median
 
 from benchmarks.rig import machine, rig
 from benchmarks.speed.bots_under_test import Figure, docmind, respond
-from tests.support.model import call, question_of, use
 from tests.support.slack_rules import shown
 
 SIZE = 50_000_000
-FOLLOW_UPS = 15
 ALONE = """
 import sys, time, duckdb
 connection = duckdb.connect()
@@ -48,13 +45,6 @@ def write_file(path: Path) -> Decimal:
     return total
 
 
-def respond_on_thread(request):
-    sql = question_of(request).partition("On the thread: ")[2]
-    if sql and request["messages"][-1]["role"] != "tool":
-        return use(call("query_sql_database", {"query": sql, "source": "thread"}))
-    return respond(request)
-
-
 def peak_megabytes(process):
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
@@ -78,7 +68,7 @@ async def large_file(bot, path):
     while not (await asyncio.wait([asking], timeout=0.5))[0]:
         others.append((await bot.ask()).seconds)
     thread, took = asking.result()
-    assert f"{total:,}" in shown(bot.answers("C1", thread)[0])
+    assert f"{total:,}" in shown(bot.answers(bot.channel_of[thread], thread)[0])
     allowed, growth = 3 * alone + 2, peak_megabytes(bot.processes[0]) - before
     measured = f"{took:.1f} s; DuckDB alone {alone:.1f} s"
     return [
@@ -88,26 +78,12 @@ async def large_file(bot, path):
     ]
 
 
-async def follow_ups(bot):
-    on_database, on_rows = [], []
-    for _ in range(FOLLOW_UPS):
-        thread = (await bot.ask()).thread
-        await asyncio.sleep(0.3)
-        on_database.append((await bot.ask(thread=thread)).seconds)
-        await asyncio.sleep(0.3)
-        on_rows.append((await bot.ask("On the thread: FROM r1 ORDER BY total", thread)).seconds)
-    more = (median(on_rows) - median(on_database)) * 1000
-    name = "A follow-up on earlier rows, against one on the database"
-    return Figure(name, f"{more:+.0f} ms", "At most 50 ms more", more <= 50)
-
-
 async def main():
     async with rig() as servers:
-        servers.model.respond = respond_on_thread
+        servers.model.respond = respond
         async with docmind(servers) as bot:
             figures = [idle(bot)]
             figures += await large_file(bot, Path(servers.env["DOCMIND_HOME"], "deals.csv"))
-            figures.append(await follow_ups(bot))
     print(machine(), *figures, sep="\n")
     return any(figure.met is False for figure in figures)
 

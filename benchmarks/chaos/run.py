@@ -1,10 +1,11 @@
-"""Questions and alerts on both platforms while everything fails: python -m benchmarks.chaos
+"""Questions, files and alerts on each platform while everything fails: python -m benchmarks.chaos
 
 The seed fixes who asks when and what fails when. How that meets the processes' timing varies.
 """
 
 import argparse
 import asyncio
+import json
 import logging
 import random
 import resource
@@ -13,10 +14,12 @@ import sys
 from collections import Counter
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 from benchmarks.chaos.alerts import Alert, count_alert
-from benchmarks.chaos.script import Script, Tally, question
+from benchmarks.chaos.page import WebThread, open_page, person_id
+from benchmarks.chaos.script import Script, Tally, has_file, question, table_file
 from benchmarks.rig import machine, rig, stopwatch
 from docmind.concurrency import in_background
 from docmind.queue.inbox import Inbox
@@ -87,11 +90,12 @@ class SlackThread:
     def __init__(self, slack, number):
         self._slack, self._user, self._ts = slack, f"U{number}", None
 
-    async def ask(self, text):
+    async def ask(self, text, files):
         if self._ts:
             await self._slack.say(text, thread=self._ts, user=self._user)
         else:
-            self._ts = await self._slack.mention(text, user=self._user)
+            shared = {"files": [self._slack.file(*each) for each in files.items()]} if files else {}
+            self._ts = await self._slack.mention(text, user=self._user, **shared)
         self._last = self._slack.envelopes[-1]
 
     async def redeliver(self):
@@ -108,13 +112,13 @@ class DiscordThread:
     def __init__(self, discord, number):
         self._discord, self._user, self._id = discord, 2 * 10**17 + number, None
 
-    async def ask(self, text):
+    async def ask(self, text, files):
         if self._id:
             while self._id not in self._discord.world.channels:  # the bot has yet to open it
                 await asyncio.sleep(0.25)
             self._last = await self._discord.say(text, self._id, self._user)
         else:
-            self._last = await self._discord.mention(text, user=self._user)
+            self._last = await self._discord.mention(text, user=self._user, files=files)
             self._id = self._last.id
 
     async def redeliver(self):
@@ -133,7 +137,9 @@ async def converse(plan, number, thread, happened):
     moments = sorted(chance.uniform(0, plan.seconds) for _ in range(plan.turns))
     for turn, moment in enumerate(moments):
         await asyncio.sleep(moment - elapsed())
-        await thread.ask(question(number, turn))
+        files = table_file(number, plan.turns) if has_file(number) and not turn else {}
+        await thread.ask(question(number, turn), files)
+        happened.update(file=len(files))
         if chance.random() < REDELIVERY_RATE:
             await asyncio.sleep(chance.uniform(0, 3))
             await thread.redeliver()
@@ -194,13 +200,20 @@ async def run(plan):
         servers.model.respond, servers.model.delay = script, 0.5
         env = servers.env | slack.env | discord.env
         env["DOCMIND_TAKEOVER_SECONDS"] = str(plan.takeover)
+        home = Path(env["DOCMIND_HOME"])
+        env["DOCMIND_CONFIG"] = str(home / "docmind.toml")
+        members = json.dumps([person_id(number) for number in range(plan.threads)])
+        (home / "docmind.toml").write_text(f"[access]\nadmins = {members}")
+        page = await enter(open_page(settings_from(env), servers.redis.url))
         redis = await enter(connect(servers.redis.url))
         inbox = Inbox(redis, settings_from(env))
         alerts = [Alert(n, slack, discord, redis, env["DATABASE_URL"]) for n in range(plan.alerts)]
         for alert in alerts:
             await alert.save()
         gateway = Service(env, "gateway")
-        workers = [Service(env, "worker") for _ in range(plan.workers)]
+        # Each has a disk of its own, so a thread's file reaches the others only through Redis.
+        disks = ({"DOCMIND_HOME": str(home / f"worker{n}")} for n in range(plan.workers))
+        workers = [Service(env | disk, "worker") for disk in disks]
         services = [gateway, *workers]
         if plan.logs:
             stack.callback(lambda: plan.logs.write_text("".join(_logs(services))))
@@ -211,10 +224,8 @@ async def run(plan):
         faults = (Fault.RATE_LIMIT, Fault.LOST_REPLY, Fault.SERVER_ERROR)
         slack.fail_at_random(plan.seed, dict.fromkeys(faults, FAULT_RATE))
         discord.fail_at_random(3 * FAULT_RATE, plan.seed)
-        threads = [
-            DiscordThread(discord, number) if number % 2 else SlackThread(slack, number)
-            for number in range(plan.threads)
-        ]
+        places = cycle([(SlackThread, slack), (DiscordThread, discord), (WebThread, page)])
+        threads = [kind(at, n) for n, (kind, at) in zip(range(plan.threads), places, strict=False)]
         await enter(in_background(narrate(plan, threads)))
         with suppress(TimeoutError):  # what is missing by then counts as lost
             async with asyncio.timeout(plan.seconds + plan.patience):

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from tests.support.model import query, question_of, say
+from tests.support.model import call, query, question_of, say, use
 
 _ASKED = re.compile(r"T(\d+)N(\d+)")
 _MARK = re.compile(r"T(\d+)N(\d+)P(\d+)")
@@ -18,6 +18,16 @@ _FILLER = "The figures held steady through the quarter. " * 20
 
 def question(thread, number):
     return f"Tell me about T{thread}N{number}"
+
+
+def has_file(thread):
+    """One thread in five starts with a CSV file, from which all its answers take their table."""
+    return thread % 5 == 0
+
+
+def table_file(thread, turns):
+    rows = ("{1},T{0}N{1}P{2}".format(*marks(thread, number)[-1]) for number in range(turns))
+    return {"marks.csv": "\n".join(["turn,mark", *rows]).encode()}
 
 
 def paragraphs(thread, number):
@@ -40,6 +50,9 @@ class Script:
             self.forgetful.add((thread, number))
         *prose, table = ("T{}N{}P{}".format(*mark) for mark in marks(thread, number))
         if request["messages"][-1]["role"] != "tool":
+            if has_file(thread):
+                sql = f"SELECT mark FROM marks WHERE turn = {number}"
+                return use(call("query_sql_database", {"query": sql, "source": "thread"}))
             return query(f"SELECT '{table}' AS mark, max(region) AS region FROM sales_data")
         filler = _FILLER if len(prose) > 1 else "It went well."
         return say("\n\n".join(f"{mark} {filler}" for mark in prose))

@@ -1,10 +1,11 @@
-"""The figures of docs/performance.md: python -m benchmarks.speed [MEASURE ...]
+"""The figures of docs/performance.md: python -m benchmarks.speed [SECTION or MEASURE ...]
 
-Without a name it runs every measure but `memory`, which alone takes longer than all the others.
+Without a name it runs the section `speed`.
 """
 
 import argparse
 import asyncio
+import re
 import sys
 from pathlib import Path
 
@@ -13,51 +14,65 @@ from benchmarks.speed import cost, growth, latency
 from benchmarks.speed.bots_under_test import respond
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
-MEASURES = {
-    "latency": latency.latency,
-    "crowd": latency.crowd,
-    "workers": latency.workers,
-    "help": latency.help_page,
-    "prompts": cost.prompts,
-    "conversations": cost.conversations,
-    "sizing": cost.sizing,
-    "threads": growth.threads,
-    "turns": growth.turns,
-    "tables": growth.tables,
-    "rows": growth.rows,
-    "memory": growth.memory,
+SECTIONS = {
+    "speed": {
+        "latency": latency.latency,
+        "crowd": latency.crowd,
+        "follow-up": latency.follow_up,
+        "help": latency.help_page,
+        "instructions": cost.instructions,
+        "sizing": cost.sizing,
+    },
+    "scale": {
+        "threads": growth.threads,
+        "turns": growth.turns,
+        "tables": growth.tables,
+        "rows": growth.rows,
+        "workers": latency.workers,
+    },
+    "caching": {"prompts": cost.prompts, "conversations": cost.conversations},
 }
+MEASURES = {name: each for section in SECTIONS.values() for name, each in section.items()}
+MEASURES["memory"] = growth.memory  # it takes longer than all the others, and is only printed
 
 
-def write(figure):
-    lines = PAGE.read_text("utf-8").splitlines()
-    [at] = (n for n, line in enumerate(lines) if line.startswith(f"| {figure.name} |"))
-    lines[at] = str(figure)
-    PAGE.write_text("\n".join([*lines, ""]), "utf-8")
+def write(start, line):
+    """Replaces the page's one line that has this start."""
+    page = PAGE.read_text("utf-8")
+    [old] = re.findall(f"^{re.escape(start)}.*", page, re.MULTILINE)
+    PAGE.write_text(page.replace(old, line), "utf-8")
 
 
 async def main(options):
-    elapsed, missed = stopwatch(), False
+    missed = False
     async with rig(fsync="everysec") as servers:
-        for name in options.measures or [each for each in MEASURES if each != "memory"]:
-            servers.model.respond, servers.model.delay = respond, 0
-            servers.model.requests.clear()
-            async for figure in MEASURES[name](servers, lambda n: max(2, round(n * options.size))):
-                print(figure, flush=True)
-                missed |= figure.met is False
-                if options.write:
-                    write(figure)
-    print(f"\n{elapsed():.0f} s on {machine()}")
+        for asked in options.names or ["speed"]:
+            elapsed, before = stopwatch(), machine()
+            for name in SECTIONS.get(asked, [asked]):
+                servers.model.respond, servers.model.delay = respond, 0
+                servers.model.requests.clear()
+                async for figure in MEASURES[name](
+                    servers, lambda n: max(2, round(n * options.size))
+                ):
+                    print(figure, flush=True)
+                    missed |= figure.met is False
+                    if options.write and name != "memory":
+                        write(f"| {figure.name} |", str(figure))
+            start = f"`python -m benchmarks.speed {asked}` took"
+            print(line := f"{start} {elapsed():.0f} s, on {before} at the start.", end="\n\n")
+            if options.write and asked in SECTIONS:
+                write(start, line)
     return missed
 
 
 if __name__ == "__main__":
+    known = [*SECTIONS, *MEASURES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=", ".join(MEASURES))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--size", type=float, default=1, help="0.1 runs a tenth of each measure")
     how.add_argument("--write", action="store_true", help="put the figures into the page")
     options = parser.parse_args()
-    if unknown := set(options.measures) - set(MEASURES):
-        parser.error(f"no such measure: {', '.join(unknown)}")
+    if unknown := set(options.names) - set(known):
+        parser.error(f"no such section or measure: {', '.join(unknown)}")
     sys.exit(asyncio.run(main(options)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from tests.support.model import query, question_of, say
+from tests.support.model import call, query, question_of, say, use
 from tests.support.servers import private_redis
 from tests.support.service import spawned, until
 from tests.support.slack import SlackStandIn
@@ -28,6 +28,8 @@ def respond(request):
     """A query, then a sentence with a number from its rows. A question may name its own SQL."""
     last = request["messages"][-1]
     if last["role"] != "tool":
+        if sql := question_of(request).partition("On the thread: ")[2]:
+            return use(call("query_sql_database", {"query": sql, "source": "thread"}))
         return query(question_of(request).partition("Run: ")[2] or SQL)
     first = [line for line in last["content"].splitlines() if line.startswith("|")][2]
     label, value = (cell.strip() for cell in first.strip("|").split("|"))
@@ -65,12 +67,16 @@ class Bot(SlackStandIn):
     def __init__(self):
         super().__init__(redeliver_after=PATIENCE_SECONDS)
         self.processes = []
+        self.channel_of = {}  # by thread
         self._waiting = {}
 
     async def ask(self, text=QUESTION, thread=None, **fields):
-        started = time.perf_counter()
-        ts = await self.mention(text, thread=thread, user=f"U{next(_PEOPLE)}", **fields)
+        """A new thread gets a new channel, for which nothing is cached or rationed yet."""
+        started, number = time.perf_counter(), next(_PEOPLE)
+        channel = self.channel_of.get(thread, f"C{number}")
+        ts = await self.mention(text, channel=channel, thread=thread, user=f"U{number}", **fields)
         thread = thread or ts
+        self.channel_of[thread] = channel
         self._waiting[thread] = asyncio.get_running_loop().create_future()
         posted, message = await asyncio.wait_for(self._waiting[thread], PATIENCE_SECONDS)
         assert WORDS in shown(message), shown(message)
@@ -127,8 +133,10 @@ async def docmind(servers, roles=("all",), **env):
     """`docmind serve`, once for each role, on an empty Redis."""
     servers.redis.emptied()
     async with Bot() as bot, AsyncExitStack() as stack:
+        env = servers.env | bot.env | env
+        bot.redis_url = env["REDIS_URL"]
         for role in roles:
-            process = spawned(servers.env | bot.env | env, "serve", "--role", role)
+            process = spawned(env, "serve", "--role", role)
             bot.processes.append(await stack.enter_async_context(process))
         await until(
             lambda: all('"serving"' in each.log() for each in bot.processes), PATIENCE_SECONDS

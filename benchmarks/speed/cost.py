@@ -8,14 +8,24 @@ from itertools import pairwise
 from statistics import mean
 
 from redis.asyncio import Redis
+from tokenizers import Tokenizer
 
-from benchmarks.speed.bots_under_test import WARM_UP, WORDS, Figure, docmind, wide_database
+from benchmarks.speed.bots_under_test import (
+    WARM_UP,
+    WORDS,
+    Figure,
+    docmind,
+    docmind_as_in_compose,
+    wide_database,
+)
 from benchmarks.table_recall import DATA, all_as_schemas
 from graph.context.history import tokens
 from tests.support.model import query, say
+from tests.support.service import until
 
 DAILY = 100_000
 PEAK = 10  # times the day's mean rate
+TOKENIZER = "openai-community/gpt2"  # small and public, and downloaded on first use
 _DAY = 24 * 60 * 60
 
 
@@ -33,6 +43,23 @@ def _unchanged(requests):
         for (before, _), (after, last) in pairwise(prompts)
         if last == "user"
     ]
+
+
+async def instructions(servers, sized):
+    """A reply in a Slack thread is offered the most tools, as it may not be meant for the bot."""
+    async with docmind(servers) as bot:
+        thread = (await bot.ask()).thread
+        channel, requests = bot.channel_of[thread], servers.model.requests
+        await bot.say("Which one is that?", channel=channel, thread=thread, user="U1")
+        await bot.say("And the second?", channel=channel, thread=thread, user="U2")
+        await until(lambda: len(bot.answers(channel, thread)) == 3)
+    request = max(requests, key=lambda each: len(each["tools"]))
+    system = re.sub("(?m)^TABLE .*\n", "", request["messages"][0]["content"])
+    sent = system + json.dumps(request["tools"], ensure_ascii=False, separators=(",", ":"))
+    counted, estimate = len(Tokenizer.from_pretrained(TOKENIZER).encode(sent)), tokens(sent)
+    name = "Instructions and tool definitions, with only PostgreSQL set up"
+    yield Figure(name, f"{counted:,} tokens", "Under 2,000", counted < 2000)
+    yield Figure("The same, as DocMind estimates them: three bytes each", f"{estimate:,}", "None")
 
 
 async def prompts(servers, sized):
@@ -113,27 +140,42 @@ def _apart(*turns):
 
 
 async def sizing(servers, sized):
-    questions, rate = sized(100), DAILY / _DAY * PEAK
-    async with docmind(servers) as bot, Redis.from_url(servers.redis.url) as redis:
+    questions, rate = sized(50), DAILY / _DAY * PEAK
+    async with docmind(servers) as bot, Redis.from_url(bot.redis_url) as redis:
         idle = bot.megabytes()
         servers.model.requests.clear()
         before, cpu = await _redis_seconds(redis), await bot.cost(questions)
         redis_cpu = (await _redis_seconds(redis) - before) * 1000 / questions
         sent = sum(tokens(_prompt(each)) for each in servers.model.requests) / questions
-        kept = [
-            (await redis.memory_usage(key, samples=0) / (WARM_UP + questions), await redis.ttl(key))
-            for key in await redis.keys()
-        ]
-    stored = sum(size for size, life in kept if life > 0)
-    steady = sum(size * life / _DAY * DAILY for size, life in kept if life > 0)
+        stored, steady = await _kept(redis, WARM_UP + questions)
+    async with docmind_as_in_compose(servers) as bot, Redis.from_url(bot.redis_url) as redis:
+        await bot.cost(questions)
+        in_compose, steady_in_compose = await _kept(redis, WARM_UP + questions)
     yield Figure("Memory of `serve`, idle", f"{idle:.0f} MB", "Under 250 MB", idle < 250)
+    for name, size in {
+        "Redis kept for a simple question": stored,
+        "The same, in Compose's Redis": in_compose,
+    }.items():
+        yield Figure(name, f"{size:.1f} kB", "At most 4 kB", size <= 4)
     for name, each, needed in [
         ("CPU of `serve`", f"{cpu:.0f} ms", f"{cpu * rate / 1000:.2f} cores at the peak"),
         ("CPU of Redis", f"{redis_cpu:.1f} ms", f"{redis_cpu * rate / 1000:.2f} cores at the peak"),
-        ("Memory of Redis", f"{stored / 1000:.1f} kB", f"{steady / 1e9:.0f} GB once it levels off"),
+        ("Memory of Redis", f"{stored:.1f} kB", f"{steady:.0f} GB once it levels off"),
+        ("Memory of Compose's Redis", f"{in_compose:.1f} kB", f"{steady_in_compose:.0f} GB"),
         ("Prompt tokens", f"{sent:,.0f}", f"{sent * DAILY / 1e6:.0f} million a day"),
     ]:
         yield Figure(name, f"{each} | {needed}")
+
+
+async def _kept(redis, questions):
+    """The kB of one question, and the GB that busy days come to once keys expire as they come."""
+    keys = [
+        (await redis.memory_usage(key, samples=0) / questions, life)
+        for key in await redis.keys()
+        if (life := await redis.ttl(key)) > 0
+    ]
+    steady = sum(size * life / _DAY * DAILY for size, life in keys)
+    return sum(size for size, _ in keys) / 1e3, steady / 1e9
 
 
 async def _redis_seconds(redis):

@@ -1,4 +1,4 @@
-"""What ten times as much costs, in CPU time of `serve`."""
+"""A question's cost in CPU time of `serve`, at one size and at ten times that."""
 
 import asyncio
 from statistics import median
@@ -14,15 +14,12 @@ from benchmarks.speed.bots_under_test import (
 )
 
 SAMPLE = 21
-NOISE = 1.2  # what still counts as the same cost
 FLAT = 1.02
 _BATCH = 20
 
 
-def _growth(name, small, large, same=False):
-    measured = f"{small:,.0f} ms, then {large:,.0f} ms; {large / small:.2f} times"
-    target, most = ("The same", NOISE) if same else ("At most 10 times", 10)
-    return Figure(name, measured, target, large <= small * most)
+def _growth(name, small, large):
+    return Figure(name, f"{small:,.0f} ms | {large:,.0f} ms")
 
 
 async def threads(servers, sized):
@@ -38,19 +35,13 @@ async def threads(servers, sized):
         before = bot.cpu()
         await bot.ask_together(questions)
         await bot.settle()
-        return (bot.cpu() - before) * 1000
+        return (bot.cpu() - before) * 1000 / questions, bot.megabytes()
 
-    few, runs = sized(50), []
-    for _ in range(sized(5)):
-        async with docmind(servers) as bot:
-            run = [await at_once(bot, few), await bot.cost(SAMPLE)]
-            run += [await at_once(bot, 10 * few), await bot.cost(SAMPLE), bot.megabytes()]
-        runs.append(run)
-        print(f"threads: {run[2] / run[0]:.2f} times")
-    small, among_few, large, among_many, memory = map(median, zip(*runs, strict=True))
-    yield _growth(f"{few} threads at once, then {10 * few}", small, large)
-    yield Figure("Memory of `serve` after that", f"{memory:.0f} MB", "None")
-    yield _growth("One question, after each of those", among_few, among_many, same=True)
+    few = sized(50)
+    async with docmind(servers) as bot:
+        (small, less), (large, more) = await at_once(bot, few), await at_once(bot, 10 * few)
+    yield _growth(f"One of {few} questions at once, then of {10 * few}", small, large)
+    yield Figure("Memory of `serve` after those", f"{less:.0f} MB | {more:.0f} MB")
 
 
 async def turns(servers, sized):
@@ -58,7 +49,7 @@ async def turns(servers, sized):
     sample = min(11, early)
     for name, start in {
         f"Turn {early} of a thread, then turn {10 * early}": docmind,
-        "The same turns, as in Compose": docmind_as_in_compose,
+        "The same turns, on Compose's Redis": docmind_as_in_compose,
     }.items():
         async with start(servers) as bot:
             thread, asked, costs = (await bot.ask()).thread, 1, []
@@ -69,7 +60,7 @@ async def turns(servers, sized):
                 await bot.settle()
                 costs.append(await bot.cost(sample, thread=thread))
                 asked = turn + sample // 2
-        yield _growth(name, *costs, same=True)
+        yield _growth(name, *costs)
 
 
 async def tables(servers, sized):
@@ -100,7 +91,7 @@ async def rows(servers, sized):
             for table in ("sales_data", "all_sales")
         ]
     yield _growth(f"A result of {fetched:,} rows, then {10 * fetched:,}", *listed)
-    yield _growth(f"A sum over {stored:,} rows, then {10 * stored:,}", *summed, same=True)
+    yield _growth(f"A sum over {stored:,} rows, then {10 * stored:,}", *summed)
 
 
 async def memory(servers, sized):

@@ -9,6 +9,18 @@ from statistics import median
 from benchmarks.rig import stopwatch
 from benchmarks.speed.bots_under_test import Figure, baseline, docmind, docmind_as_in_compose
 
+RUNS = 5
+
+
+def _against_baseline(name, ours, theirs, unit, most):
+    """`ours` and `theirs` have a time for each run. The ratio is taken within each run."""
+    ratios = sorted(mine / plain for mine, plain in zip(ours, theirs, strict=True))
+    measured = (
+        f"{median(ratios):.2f} times ({ratios[0]:.2f} to {ratios[-1]:.2f}); "
+        f"{unit.format(median(ours))} against {unit.format(median(theirs))}"
+    )
+    return Figure(name, measured, f"At most {most} times", median(ratios) <= most)
+
 
 async def latency(servers, sized):
     async with (
@@ -16,49 +28,59 @@ async def latency(servers, sized):
         docmind(servers) as embedded,
         docmind_as_in_compose(servers) as compose,
     ):
-        seconds = {bot: [] for bot in (plain, embedded, compose)}
-        for _ in range(sized(100)):
-            for bot, times in seconds.items():  # by turns, so that all meet the same noise
-                times.append((await bot.ask()).seconds)
-                await bot.settle()
-    theirs = median(seconds[plain]) * 1000
-    for name, bot in {
-        "Event to posted answer": embedded,
-        "The same, as in Compose": compose,
-    }.items():
-        ours = median(seconds[bot]) * 1000
-        measured = f"{ours:.0f} ms; baseline {theirs:.0f} ms; {ours / theirs:.2f} times"
-        yield Figure(name, measured, "At most 2 times", ours <= 2 * theirs)
+        runs = {bot: [] for bot in (plain, embedded, compose)}
+        for _ in range(sized(RUNS)):
+            seconds = {bot: [] for bot in runs}
+            for _ in range(sized(20)):
+                for bot, times in seconds.items():  # by turns, so that all meet the same noise
+                    times.append((await bot.ask()).seconds)
+                    await bot.settle()
+            for bot, times in seconds.items():
+                runs[bot].append(median(times) * 1000)
+    for name, bot, most in [
+        ("Event to answer, with an instant model", embedded, 1.25),
+        ("The same, on Compose's Redis", compose, 1.5),
+    ]:
+        yield _against_baseline(name, runs[bot], runs[plain], "{:.0f} ms", most)
 
 
 async def crowd(servers, sized):
-    async def answered(bot):
-        servers.model.delay, elapsed = 1, stopwatch()
-        asking = asyncio.create_task(bot.ask_together(questions))
-        while len(bot.envelopes) < 2 * questions:  # a mention is two events
-            await asyncio.sleep(0.01)
-        await bot.acknowledged()
-        acknowledged, seconds = elapsed(), await asking
+    async def answered(start):
+        async with start(servers) as bot:
+            servers.model.delay, elapsed = 1, stopwatch()
+            asking = asyncio.create_task(bot.ask_together(questions))
+            while len(bot.envelopes) < 2 * questions:  # a mention is two events
+                await asyncio.sleep(0.01)
+            await bot.acknowledged()
+            acknowledged, seconds = elapsed(), await asking
         servers.model.delay = 0
+        servers.model.requests.clear()
         return seconds, acknowledged
 
-    questions = sized(300)
-    async with baseline(servers) as bot:
-        theirs, _ = await answered(bot)
+    questions, runs = sized(300), {baseline: [], docmind: []}
+    for number in range(sized(RUNS)):
+        for start in reversed(runs) if number % 2 else runs:
+            runs[start].append(await answered(start))
+    (theirs, _), (ours, acknowledged) = (zip(*each, strict=True) for each in runs.values())
+    name = f"{questions} questions in {questions} channels, with a 1 s model"
+    yield _against_baseline(name, ours, theirs, "{:.1f} s", 1)
+    slowest, name = max(acknowledged), "All of those stored and acknowledged, in the slowest run"
+    yield Figure(name, f"{slowest:.1f} s", "Within Slack's 3 s", slowest < 3)
+
+
+async def follow_up(servers, sized):
+    async def pair():
+        thread, seconds = (await bot.ask()).thread, []
+        for text in ("And again?", "On the thread: FROM r1 ORDER BY total"):
+            await bot.settle()
+            seconds.append((await bot.ask(text, thread)).seconds)
+        return (seconds[1] - seconds[0]) * 1000
+
     async with docmind(servers) as bot:
-        ours, acknowledged = await answered(bot)
-    yield Figure(
-        f"{questions} questions at once, with a 1 s model",
-        f"{ours:.1f} s; baseline {theirs:.1f} s; {ours / theirs:.2f} times",
-        "At most 1.25 times",
-        ours <= 1.25 * theirs,
-    )
-    yield Figure(
-        "All of those stored and acknowledged",
-        f"{acknowledged:.1f} s",
-        "Within Slack's 3 s",
-        acknowledged < 3,
-    )
+        await pair()  # this starts DuckDB's process
+        more = median([median([await pair() for _ in range(sized(5))]) for _ in range(sized(RUNS))])
+    name = "A follow-up on earlier rows, against a query of the database"
+    yield Figure(name, f"{more:+.0f} ms", "At most 50 ms more", more <= 50)
 
 
 async def workers(servers, sized):
@@ -72,10 +94,8 @@ async def workers(servers, sized):
         await second.wait()
         one = await bot.ask_together(questions)
     yield Figure(
-        "Two workers against one",
-        f"{questions / two:.0f} questions a second against {questions / one:.0f}; "
-        f"{one / two:.2f} times",
-        "None",
+        "Questions a second: one worker, then two",
+        f"{questions / one:.0f} | {questions / two:.0f}",
     )
 
 

@@ -16,6 +16,7 @@ async def test_a_short_chaos_run_loses_doubles_and_reorders_nothing():
     assert (counted, forgetful) == (Tally(), 0)
     assert all(happened[f"kill {name}"] for name in ("worker", "gateway", "redis", "postgres"))
     assert happened["message"] > plan.threads * plan.turns
+    assert happened["file"] == 3  # one on each platform
     assert happened["alert post"] > plan.alerts
 
 
