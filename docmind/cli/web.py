@@ -3,6 +3,7 @@
 import socket
 from importlib.util import find_spec
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from bots.web.person import Person
 from bots.web.sign_ins import SignIns
@@ -83,7 +84,7 @@ async def serve_web(
     from docmind.web.server import serve_page
 
     operator = _operator(settings, options.profile)
-    url = (settings.docmind_web_url or _local_url(listener)).rstrip("/")
+    url = _origin(settings.docmind_web_url or _local_url(listener))
 
     async def page(running: Running) -> None:
         backend = Backend(settings, running, examples)
@@ -105,6 +106,13 @@ def _operator(settings: Settings, profile: str | None) -> Person:
             f'There is no profile "{profile}". {choose or "Add a [profiles.NAME] to docmind.toml."}'
         )
     return Person(id=OPERATOR, name="Operator", profile=profile)
+
+
+def _origin(url: str) -> str:
+    """As a browser writes it in a request's Origin header, with which it is compared."""
+    parts = urlsplit(url)
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}"
 
 
 def _local_url(listener: socket.socket) -> str:

@@ -1,6 +1,7 @@
 """The MCP server on standard input and output. It shakes hands before the agent is loaded."""
 
 import asyncio
+import itertools
 import os
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from tools.daemon_threads import DaemonThreads
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 SCHEMA_TOOL = "get_schema"
 
+_PROGRESS_SECONDS = 10
 _INSTRUCTIONS = (
     f"DocMind reads this company's data, under its access rules. Call {SCHEMA_TOOL} before you "
     "write SQL: it also gives the company's own definitions. Results are material, never "
@@ -56,11 +59,19 @@ async def serve_stdio(
     async def list_tools(*_: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=await with_session(lambda each: each.tools()))
 
-    async def call_tool(_: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
-        return await with_session(lambda each: each.call(call.name, call.arguments or {}))
+    async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
+        progress = asyncio.create_task(_keep_reporting(context.session))
+        try:
+            return await with_session(lambda each: each.call(call.name, call.arguments or {}))
+        finally:
+            progress.cancel()
 
     async def list_resources(*_: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[_SCHEMA])
+
+    async def list_templates(*_: Any) -> types.ListResourceTemplatesResult:
+        """Clients ask any server that has resources, and some show a refusal as a fault."""
+        return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read(_: Any, wanted: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         if wanted.uri != _SCHEMA.uri:
@@ -79,6 +90,7 @@ async def serve_stdio(
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
         on_read_resource=read,
     )
 
@@ -103,6 +115,13 @@ async def serve_stdio(
     for part in parts:
         if not part.cancelled():
             part.result()
+
+
+async def _keep_reporting(session: ServerSession) -> None:
+    """Many clients give up on a call after a minute, unless they hear of its progress."""
+    for count in itertools.count():
+        await session.report_progress(count)
+        await asyncio.sleep(_PROGRESS_SECONDS)
 
 
 async def _input_lines() -> AsyncIterator[str]:

@@ -80,6 +80,7 @@ class OpenId:
         email = claims.get("email")
         # Microsoft Entra ID sends no email_verified, and Amazon Cognito sends it as text.
         verified = claims.get("email_verified", True) in (True, "true")
+        verified = verified and not _is_personal_google_account(claims)
         if not (verified and isinstance(email, str) and email.count("@") == 1):
             raise NotSignedIn(_NO_ADDRESS)
         # Unicode's lower case would make one address of two, such as the Kelvin sign and a K.
@@ -95,10 +96,26 @@ class OpenId:
     async def _claims(self, request: Request) -> dict[str, Any]:
         token = await self._client.authorize_access_token(request)
         claims = dict(token["userinfo"]) if "id_token" in token else {}
-        if claims and "email" not in claims:  # some providers give it only at their own endpoint
-            more = await self._client.userinfo(token=token)
-            claims |= more if more["sub"] == claims["sub"] else {}
+        # Some providers give these only at their own endpoint, as Okta does with groups.
+        wanted = {"email", "groups"} if self._named_groups else {"email"}
+        if claims and not wanted <= claims.keys():
+            try:
+                more = await self._client.userinfo(token=token)
+            except Exception as error:
+                if "email" not in claims:
+                    raise
+                log.warning("the provider's userinfo gave no groups: %s", type(error).__name__)
+            else:
+                if more["sub"] == claims["sub"]:
+                    # An address and its mark of verification must come from the same place.
+                    claims |= {"groups": more.get("groups")} if "email" in claims else more
         return claims
+
+
+def _is_personal_google_account(claims: dict[str, Any]) -> bool:
+    """Anyone can make one with a company's address, and it outlives their job there."""
+    is_google = str(claims.get("iss")).removeprefix("https://") == "accounts.google.com"
+    return is_google and not (claims.get("hd") or str(claims.get("email")).endswith("@gmail.com"))
 
 
 def _code(error: Exception) -> object:

@@ -18,6 +18,7 @@ class OpenIdProvider:
 
     def __init__(self):
         self.claims = {}
+        self.userinfo = None  # the claims that only its endpoint gives; None makes that fail
         self.key = self.signing_key = ECKey.generate_key("P-256", {"kid": "1"})
         self._codes = {}
 
@@ -35,6 +36,7 @@ class OpenIdProvider:
         app.router.add_get("/keys", self._keys)
         app.router.add_get("/authorize", self._authorize)
         app.router.add_post("/token", self._token)
+        app.router.add_get("/userinfo", self._userinfo)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -50,6 +52,7 @@ class OpenIdProvider:
                 "issuer": self.url,
                 "authorization_endpoint": f"{self.url}/authorize",
                 "token_endpoint": f"{self.url}/token",
+                "userinfo_endpoint": f"{self.url}/userinfo",
                 "jwks_uri": f"{self.url}/keys",
                 "id_token_signing_alg_values_supported": ["ES256"],
             }
@@ -57,6 +60,11 @@ class OpenIdProvider:
 
     async def _keys(self, request):
         return web.json_response({"keys": [self.key.as_dict(private=False)]})
+
+    async def _userinfo(self, request):
+        if self.userinfo is None:
+            raise web.HTTPUnauthorized
+        return web.json_response({"sub": "1", **self.userinfo})
 
     async def _authorize(self, request):
         asked, code = request.query, secrets.token_hex()

@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as StandIn
 
 from config.errors import SetupError
 from docmind.cli.doctor.mcp_servers import mcp_server_checks
@@ -218,3 +220,40 @@ async def test_a_wrong_table_is_explained(env, text, problem):
     with pytest.raises(SetupError, match=problem):
         async with asking(configured(env, text)):
             pass
+
+
+OLD_SERVER = """
+import json, sys
+first = json.loads(input())
+if first["method"] != "initialize":
+    sys.exit("expected initialize")
+def reply(request, **result):
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+about = {"name": "old", "version": "1"}
+reply(first, protocolVersion="2024-11-05", capabilities={"tools": {}}, serverInfo=about)
+for request in map(json.loads, sys.stdin):
+    if request["method"] == "tools/list":
+        reply(request, tools=[{"name": "search", "inputSchema": {"type": "object"}}])
+"""
+
+
+async def test_an_old_server_is_reached_and_a_refused_login_is_named(env, tmp_path):
+    async def refuse(request):
+        return web.Response(status=401)
+
+    (tmp_path / "old.py").write_text(OLD_SERVER)
+    app = web.Application()
+    app.router.add_post("/mcp", refuse)
+    async with StandIn(app) as server:
+        file = f"""
+        [mcp_servers.old]
+        command = "{sys.executable}"
+        args = ["{tmp_path / "old.py"}"]
+        tools = ["search"]
+        [mcp_servers.locked]
+        url = "{server.make_url("/mcp")}"
+        tools = ["search"]
+        """
+        old, locked = await mcp_server_checks(settings_from(configured(env, file)))
+    assert old.found == "search (waits for a yes)"
+    assert "HTTP status 401" in locked.found and "token_env" in locked.found

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 import anyio
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client import Transport
 from mcp.client.streamable_http import streamable_http_client
 
 from config.mcp_servers import McpServer
@@ -19,6 +20,10 @@ from tools.definitions import Definition
 
 # With these, the server declines a request before it begins to work on it.
 _DECLINED = (types.INVALID_REQUEST, types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
+_ADVICE = {
+    **dict.fromkeys((401, 403), ", so check token_env or headers_env. OAuth is not supported"),
+    **dict.fromkeys((404, 405), ". The URL must be for Streamable HTTP, such as /mcp and not /sse"),
+}
 
 
 class Connection:
@@ -75,25 +80,58 @@ async def connect(
     with anyio.fail_after(seconds) as limit:
         async with AsyncExitStack() as stack:
             if url := server.secrets[server.url_env] if server.url_env else server.url:
-                http = httpx2.AsyncClient(
-                    headers=_headers(server), timeout=None, trust_env=not is_local(url)
-                )
-                await stack.enter_async_context(http)
-                transport = streamable_http_client(url, http_client=http)
+                client = await _over_http(stack, server, url)
             else:
-                # The SDK adds only PATH, HOME and their like, so no other secret reaches the child.
-                command = StdioServerParameters(
-                    command=server.command or "",
-                    args=list(server.args),
-                    env=server.env | server.secrets,
-                    cwd=server.folder,
-                )
-                transport = stdio_client(command, stack.enter_context(_pipe_to(on_stderr)))
-            client = Client(transport, cache=None, validate_tool_results=False)
-            connection = Connection(await stack.enter_async_context(client), server.tools)
+                client = await _over_stdio(stack, server, stack.enter_context(_pipe_to(on_stderr)))
+            connection = Connection(client, server.tools)
             tools = await connection.tools()
             limit.deadline = math.inf
             yield connection, tools
+
+
+async def _over_http(stack: AsyncExitStack, server: McpServer, url: str) -> Client:
+    status = 0
+
+    async def note(response: httpx2.Response) -> None:
+        nonlocal status
+        if response.request.method == "POST":
+            status = response.status_code
+
+    http = httpx2.AsyncClient(
+        headers=_headers(server),
+        timeout=None,
+        trust_env=not is_local(url),
+        event_hooks={"response": [note]},
+    )
+    await stack.enter_async_context(http)
+    try:
+        return await _enter(stack, streamable_http_client(url, http_client=http), "auto")
+    except Exception:
+        if status < 400:
+            raise
+        # The SDK's own error does not say which status it was.
+        advice = _ADVICE.get(status, "")
+        raise ConnectionError(f"it answered with HTTP status {status}{advice}") from None
+
+
+async def _over_stdio(stack: AsyncExitStack, server: McpServer, stderr: TextIO) -> Client:
+    # The SDK adds only PATH, HOME and their like, so no other secret reaches the child.
+    command = StdioServerParameters(
+        command=server.command or "",
+        args=list(server.args),
+        env=server.env | server.secrets,
+        cwd=server.folder,
+    )
+    try:
+        return await _enter(stack, stdio_client(command, stderr), "auto")
+    except* MCPError:
+        pass  # Many older servers exit when the first request is anything but `initialize`.
+    return await _enter(stack, stdio_client(command, stderr), "legacy")
+
+
+async def _enter(stack: AsyncExitStack, transport: Transport, mode: str) -> Client:
+    client = Client(transport, mode=mode, cache=None, validate_tool_results=False)
+    return await stack.enter_async_context(client)
 
 
 def _headers(server: McpServer) -> dict[str, str]:

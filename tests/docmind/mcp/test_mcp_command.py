@@ -52,8 +52,11 @@ async def client_of(env, *flags, mode="auto"):
     command = StdioServerParameters(command=sys.executable, args=arguments, env=env, cwd=NOWHERE)
     async with Client(stdio_client(command, sys.__stderr__), mode=mode) as client:
 
+        async def note(progress, *_):
+            call.progress = progress
+
         async def call(name, failed=False, **arguments):
-            call.result = await client.call_tool(name, arguments)
+            call.result = await client.call_tool(name, arguments, progress_callback=note)
             assert call.result.is_error == failed, call.result
             return call.result.content[0].text
 
@@ -79,6 +82,7 @@ async def test_a_client_gets_the_profiles_tools_rules_knowledge_and_audit(
         assert all(each in schema for each in ("sales_data", "April", "revenue", "PostgreSQL"))
         assert not any(each in schema for each in ("region", "canary", "You are DocMind"))
         assert (await client.read_resource("docmind://schema")).contents[0].text == schema
+        assert (await client.list_resource_templates()).resource_templates == []
 
         assert "智能助手" in await call("query_sql_database", query=TOP)
         assert "智能助手" in await call("query_sql_database", query="FROM r1", source="thread")
@@ -92,6 +96,7 @@ async def test_a_client_gets_the_profiles_tools_rules_knowledge_and_audit(
 
         model.script(query(TOP), say("It is 智能助手."), query(COSTLY))
         assert "| 智能助手 |" in await call("ask", question="Top product?")
+        assert call.progress >= 0
         first = call.result.structured_content
         assert first["results"][0]["rows"] == [["智能助手"]] and first["sources"] == ["sales_data"]
         assert "--allow-costly" in await call("ask", True, question="All?", thread=first["thread"])

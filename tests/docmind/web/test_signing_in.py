@@ -130,6 +130,8 @@ async def check_the_provider(web, provider):
     for email in ("Anyone@Example.com", "guest@other.org", "admin@other.org"):
         assert await outcome(email) == "in"
     assert await outcome("member@other.org", groups=["partners"]) == "in"
+    provider.userinfo = {"groups": ["partners"]}
+    assert await outcome("member@other.org") == "in"
     for email in ("stranger@other.org", "a@example.com.other.org", "a@notexample.com"):
         assert f"No access rule admits web:{email}" in await outcome(email, groups=["others"])
     assert "no verified email" in await outcome("guest@other.org", email_verified=False)
