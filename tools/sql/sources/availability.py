@@ -15,7 +15,7 @@ from tools.sql.sources import Sources
 log = logging.getLogger(__name__)
 
 # Each counts from the start of a reading, which all questions share.
-_PING_SECONDS = 2  # for the first sign of life
+_PING_SECONDS = 5  # for the first sign of life
 _FIRST_SECONDS = 20  # for the first schema of a source that is alive
 _AGAIN_SECONDS = 0.2  # for a new outcome, before the last one is used
 _SILENT_SECONDS = 10  # after which the last schema is no longer shown
