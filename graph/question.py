@@ -88,6 +88,7 @@ class AdminNotice(Frozen):
     replaced_text: Text = ""
     questions: tuple[Text, ...] = ()  # the answer's own is the last
     sql: tuple[Text, ...] = ()
+    name: str = ""  # of `by`, if it is known
 
 
 class Question(Frozen):

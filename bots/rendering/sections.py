@@ -71,6 +71,8 @@ def _sections(answer: Answer) -> list[Section]:
             if has_table and not (chart or result.display.chart):
                 chart = suitable_chart(result, answer.language, readily=is_report)
                 found[index] = found[index]._replace(chart=chart)
+    # A look-up that is shown only as evidence comes after what was made for the reader.
+    found.sort(key=lambda each: each.has_table and not each.result.display.show)
     return found or _hidden_until_now(answer)
 
 

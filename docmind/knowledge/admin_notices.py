@@ -14,12 +14,15 @@ from bots.rendering.tables.layout import fence
 from config.access import Rights
 from config.messages import Message
 from config.settings import Settings
+from docmind.audit.names import Names
 from docmind.platforms import enabled
 from docmind.queue.inbox import Inbox
 from graph.answer import Answer, Proposal
 from graph.knowledge.notes import quoted
 from graph.question import AdminNotice, Question
-from tools.text import code
+from tools.text import code, shorten
+
+_MOST_SQL_CHARS = 1000  # Show SQL, under the answer, has all of it
 
 _PROPOSED = Message("{by} proposes that I remember this in {place}:")
 _REPLACES = Message("It would replace note `{id}`:")
@@ -44,12 +47,15 @@ class AdminNotices:
 
     def __init__(self, settings: Settings, redis: Redis) -> None:
         self._inbox = Inbox(redis, settings)
+        self._names = Names(redis, settings)
         platforms = {each.name for each in enabled(settings) if each.opens_direct_messages}
         admins = dict.fromkeys(settings.file.access.admins)
         self._admins = [each for each in admins if each.partition(":")[0] in platforms]
 
     async def send(self, subject: str, notice: AdminNotice) -> None:
         """Safe to repeat: each admin hears of one `subject` once."""
+        names = await self._names.of([notice.by])
+        notice = notice.model_copy(update={"name": names.get(notice.by, "")})
         for admin in self._admins:
             name = hashlib.sha256(f"{admin} {subject}".encode(errors="replace")).hexdigest()[:32]
             question = Question(
@@ -80,7 +86,8 @@ def notice_answer(notice: AdminNotice, readers: Rights | None) -> Answer:
         unseen = _PROPOSED_UNSEEN if notice.note else _RATED_DOWN_UNSEEN
         return Answer(text=unseen(language, profile=profile), language=language)
     heading = _PROPOSED if notice.note else _RATED_DOWN
-    lines = [heading(language, by=code(notice.by), place=code(notice.place)), fence(notice.text)]
+    by = f"{code(notice.name)} ({code(notice.by)})" if notice.name else code(notice.by)
+    lines = [heading(language, by=by, place=code(notice.place)), fence(notice.text)]
     if notice.note:
         if notice.replaces:
             lines += [_REPLACES(language, id=notice.replaces), quoted(notice.replaced_text)]
@@ -90,5 +97,5 @@ def notice_answer(notice: AdminNotice, readers: Rights | None) -> Answer:
         return Answer(text="\n".join(lines), language=language, proposal=proposal)
     lines += [_QUESTION(language), fence("\n".join(notice.questions))]
     if notice.sql:
-        lines += [_SQL(language), *map(fence, notice.sql)]
+        lines += [_SQL(language), *(fence(shorten(sql, _MOST_SQL_CHARS)) for sql in notice.sql)]
     return Answer(text="\n".join([*lines, _EXPORT(language)]), language=language)

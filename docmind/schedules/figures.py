@@ -53,6 +53,8 @@ class Figures:
         lines = [f"- {self._line(row)}" for row in shown]
         if len(self._amounts) == 1:
             lines.insert(0, f"{self._name(self._amounts[0])}:")
+        if common := [f"{self._name(x)}: {self._cell(0, x)}" for x in self._common]:
+            lines.insert(0, " · ".join(common[:_MOST_COLUMNS]))
         if self.result.truncated:
             rest = translate(self.language, "Only the first {count:,} rows were read.", count=total)
             lines += ["", rest]
@@ -78,6 +80,11 @@ class Figures:
         return [x for x in range(len(self.result.columns)) if x not in self._amounts]
 
     @cached_property
+    def _common(self) -> list[int]:
+        """The labels that every row has alike, such as a period, which are said once."""
+        return [x for x in self._labels if len(set(cells_of(self.result, x))) == 1]
+
+    @cached_property
     def _times(self) -> list[int]:
         return [x for x in self._labels if self.result.columns[x].kind == "time"]
 
@@ -91,10 +98,11 @@ class Figures:
         return readable_rows(self.result, self.language)
 
     def _name(self, x: int) -> str:
-        return plain(self.result.columns[x].name)
+        return plain(self.result.display.heading(self.result.columns[x].name))
 
     def _line(self, row: int) -> str:
-        label = " · ".join(self._cell(row, x) for x in self._labels[:_MOST_COLUMNS])
+        own = [x for x in self._labels if x not in self._common]
+        label = " · ".join(self._cell(row, x) for x in own[:_MOST_COLUMNS])
         named = len(self._amounts) > 1
         figures = " · ".join(
             f"{self._name(x)} " * named + self._cell(row, x) for x in self._amounts[:_MOST_COLUMNS]
@@ -122,8 +130,11 @@ class Figures:
         new, old = number_of(self.result.rows[row][x]), number_of((earlier and earlier[x]) or None)
         if new is None or old is None:
             return ""
-        if new == old:
-            return translate(language, "no change")
+        if new == old:  # It is said once for a row of several figures, and only if none has moved.
+            cells = self.result.rows[row]
+            listed = self._amounts[:_MOST_COLUMNS] if len(self.result.rows) > 1 else [x]
+            is_still = earlier and all(cells[each] == earlier[each] for each in listed)
+            return translate(language, "no change") if is_still and x == listed[-1] else ""
         sign, size = "+" if new > old else "-", abs(new - old)
         form = formats_of(self.result).get(x, NumberFormat())
         if form.style == "percent":

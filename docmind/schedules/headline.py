@@ -19,8 +19,10 @@ MOST_CHARS = 1700  # it must be one message on every platform
 _FIGURES_CHARS = 1200  # the rest is left for commentary
 _MOST_ROWS = 10
 
-_HOLDS = Message("{condition} holds.")
+_HOLDS = Message("The condition {condition} holds.")
 _RECOVERED = Message("Recovered: {condition} no longer holds.")
+_IS_UNUSUAL = Message("The latest figure is unusual.")
+_IS_USUAL = Message("The latest figure is within its usual range.")
 _STILL_HOLDS = Message("The check works again, and {condition} still holds.")
 _STILL_CLEAR = Message("The check works again, and {condition} does not hold.")
 _UNKNOWN = Message(
@@ -31,6 +33,12 @@ _FAILED = Message("A query failed: {why}")
 _PARTIAL = Message("⚠️ These figures may cover only some of the rows. The reply says why.")
 _COMPARED = Message("In brackets: the change since the last run ({when}).")
 _READING = Message("{name}, {period}: **{value}**. The expected range is {low} to {high}.")
+
+
+def with_commentary(headline: str, commentary: str) -> str:
+    """The sentences come straight after the title, since many readers stop there."""
+    title, _, figures = headline.partition("\n\n")
+    return "\n\n".join(filter(None, [title, commentary, figures]))
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,8 @@ class Headline:
             sign, news = "🔔 ", _STILL_HOLDS if held else _HOLDS
         else:
             sign, news = "✅ ", _RECOVERED if held else _STILL_CLEAR
+        if verdict.assessment:
+            news = _IS_UNUSUAL if verdict.holds else _IS_USUAL
         said = [news(language, condition=condition), *self._failure()]
         if verdict.assessment:
             return "\n\n".join([self._heading(sign), *said, *self._readings(verdict.assessment)])

@@ -21,7 +21,7 @@ from bots.rendering.text import printable, utf16_length
 from config.messages import Message
 from docmind.schedules import alerts
 from docmind.schedules.figures import Figures
-from docmind.schedules.headline import MOST_CHARS, Headline
+from docmind.schedules.headline import MOST_CHARS, Headline, with_commentary
 from docmind.service.profile_agent import ProfileAgent
 from docmind.service.responder import Attempt, Responder
 from docmind.storage.schedules import Baseline, LastRun, RunOutcome, Schedule, Schedules
@@ -172,7 +172,7 @@ class ScheduledRuns:
             rerun.commentary and agent.rights.send_rows_to_model and not (failed or fetched.failure)
         ):
             found, commentary = await self._comment(question, agent, found, context)
-            if utf16_length(whole := f"{text}\n\n{commentary}") <= MOST_CHARS:
+            if utf16_length(whole := with_commentary(text, commentary)) <= MOST_CHARS:
                 found = found.model_copy(update={"headline": whole})
             else:
                 reply = commentary

@@ -52,7 +52,8 @@ _CLEAR_WITHOUT_ROWS = Message(
     "The condition does not hold now, because the query has no rows. No rows will count as all "
     "clear, even if they stand for a zero."
 )
-_WITH_COMMENTARY = Message("The model adds a few checked sentences to each post.")
+_WITH_COMMENTARY = Message("I add a short commentary to each post.")
+_EMPTY_NOW = Message("If it ran now, it would have no rows to post.")
 _RUNS = Message("The next runs:\n{runs}\n\nEach run repeats:\n{sql}")
 
 
@@ -104,7 +105,7 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
         told = any(mend in each.text for each in state["messages"])
         if doubts and by_model and not told:
             raise ToolException(mend)
-        text = _proposal(plan, verdict, doubts, language)
+        text = _proposal(plan, verdict, doubts, trial, language)
         tried = state | {"steps": [*state["steps"], *trial.steps]}
         changes = await pause(
             tried, context, "propose_schedule", "schedule", text, self.pause_seconds
@@ -191,7 +192,7 @@ def _doubts(plan: Plan, verdict: ConditionResult | None, language: Language) -> 
 
 
 def _proposal(
-    plan: Plan, verdict: ConditionResult | None, doubts: list[str], language: Language
+    plan: Plan, verdict: ConditionResult | None, doubts: list[str], trial: Trial, language: Language
 ) -> str:
     title, when = notices.code(plan.question), plan.describe(language)
     opening = [(_ALERT if verdict else _DIGEST)(language, title=title, when=when)]
@@ -202,6 +203,8 @@ def _proposal(
         opening.append(_IN_ROWS(language, count=len(verdict.rows)))
     if verdict:
         opening.append(_ALERT_POSTS(language))
+    elif not any(result.rows for result in trial.results):
+        opening.append(_EMPTY_NOW(language))
     if plan.run.commentary:
         opening.append(_WITH_COMMENTARY(language))
     at = time.time()

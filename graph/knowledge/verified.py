@@ -54,7 +54,10 @@ def query_to_verify(answer: Answer) -> Query:
     if any(each.call and each.call.tool == "query_metrics" for each in answer.results):
         raise NotRepeatable(_GOVERNED)
     other_rows = any(step.rows is not None and step.tool != _SQL_TOOL for step in answer.steps)
-    if answer.error or answer.titles or answer.options or other_rows or not answer.results:
+    schedules = any(step.node == "save_schedule" for step in answer.steps)
+    if schedules or other_rows or not answer.results:
+        raise NotRepeatable(_NOT_ONE_QUERY)
+    if answer.error or answer.titles or answer.options:
         raise NotRepeatable(_NOT_ONE_QUERY)
     shown = [each for each, seen in zip(answer.results, answer.shown, strict=True) if seen]
     *others, query = (each.query for each in shown or answer.results)

@@ -6,6 +6,7 @@ ends, so a crash repeats only those that had not.
 
 import json
 import logging
+import re
 import time
 import uuid
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 from redis.exceptions import RedisError
 
+from config.messages import translate
 from config.records import well_formed
 from graph.answer import Step
 from graph.context.history import within_tokens
@@ -27,7 +29,7 @@ from graph.state import Task, TurnContext, Update
 from tools.context import CONTEXT_KEY, ToolContext
 from tools.mcp.tool import MountedTool, NeedsApproval
 from tools.registry import QUERY_TOOLS, REGISTRY, SQL_TOOL
-from tools.results import MAIN_SOURCE, Call, Evidence, Query
+from tools.results import MAIN_SOURCE, THREAD_SOURCE, Call, Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
 from tools.sql.sources import Sources, cited
 
@@ -107,7 +109,7 @@ class RunTool:
             raise Refused(
                 f"there is no tool {call['name']} here", f"Use one of: {', '.join(self._names)}."
             )
-        context.on_tool(call["name"], self._subject(call) if call["name"] == SQL_TOOL else "")
+        context.on_tool(call["name"], self._subject(call, task.get("language", "en")))
         config = get_config()
         given = ToolContext(
             thread_id=config["configurable"]["chat_thread"],
@@ -133,8 +135,16 @@ class RunTool:
             return within_tokens(well_formed(named), 30)
         return self._sources.default if call["name"] in QUERY_TOOLS else None
 
-    def _subject(self, call: ToolCall) -> str:
+    def _subject(self, call: ToolCall, language: str) -> str:
         """What a query reads, for the status line."""
+        if call["name"] not in QUERY_TOOLS:
+            return ""
+        if self._source_of(call) == THREAD_SOURCE:
+            return translate(language, "this thread's tables")
+        if call["name"] != SQL_TOOL:
+            named = call["args"].get("metrics") or call["args"].get("table") or []
+            names = re.findall(r"\w[\w.]*", str(named))
+            return ", ".join(names) if len(names) < 8 else ""
         if not (database := self._sources.databases.get(self._source_of(call) or "")):
             return ""
         tables = database.source.tables_named(input_of(call))

@@ -21,7 +21,7 @@ from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import UnreadableFile
 from tools.sql.errors import QueryFailed
 
-_UNUSUAL = re.compile(r"""unusual(?:\s*\(\s*["']?(.*?)["']?\s*\))?""", re.IGNORECASE)
+UNUSUAL = re.compile(r"""unusual(?:\s*\(\s*["']?(.*?)["']?\s*\))?""", re.IGNORECASE)
 _ROW_NUMBER = Column(name="docmind_row", kind="number")
 _TRUTH = {"t": True, "true": True, "f": False, "false": False, None: None}
 
@@ -65,7 +65,7 @@ class Conditions:
         if cut_off := result.lineage.cut_off:  # it was computed from only a part of some rows
             return ConditionResult(None, _CUT_OFF(language, rows=min(cut_off.values())))
         is_column = any(each.name.lower() == condition.lower() for each in result.columns)
-        if not is_column and (unusual := _UNUSUAL.fullmatch(condition)):
+        if not is_column and (unusual := UNUSUAL.fullmatch(condition)):
             return self._unusual(result, unusual[1], language)
         answers = await self._evaluate(condition, result)
         if any(row[0] not in _TRUTH for row in answers.rows):

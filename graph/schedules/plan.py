@@ -7,6 +7,7 @@ from config.messages import Language, translate
 from config.records import Frozen
 from graph.answer import Step
 from graph.question import Rerun
+from graph.schedules.condition import UNUSUAL
 from graph.schedules.timing import Timing
 from tools.results import QueryResult
 from tools.text import code
@@ -25,7 +26,9 @@ class Plan(Frozen):
         when = self.timing.describe(language)
         if self.run.only_with_rows:
             when = translate(language, "{when}, only when there are rows", when=when)
-        if self.run.only_if:
+        if UNUSUAL.fullmatch(self.run.only_if or ""):
+            when = translate(language, "{when}, if the latest figure is unusual", when=when)
+        elif self.run.only_if:
             condition = code(self.run.only_if)
             when = translate(language, "{when}, if {condition}", when=when, condition=condition)
         if self.channel:

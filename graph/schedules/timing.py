@@ -92,7 +92,7 @@ class Timing(Frozen):
 
     def describe(self, language: str) -> str:
         lines = [_described(self._cron(line, 0), language) for line in self.cron]
-        return f"{'; '.join(lines)} ({self.timezone})"
+        return f"{'; '.join(lines)} ({self.timezone.replace('Etc/UTC', 'UTC')})"
 
     def moment(self, at: float, language: str) -> str:
         """Such as "Monday, January 4, 2027, 09:00", in the schedule's time zone."""

@@ -30,9 +30,9 @@ _FENCED = re.compile(
 
 
 class _Arguments(BaseModel):
-    query: str = Field(description="One SELECT statement")
+    query: str = Field(description="One SELECT, with a line for each clause")
     source: str | None = None
-    title: str | None = Field(None, description="A short heading for the table")
+    title: str | None = Field(None, description="A short heading. Redo a table under the same one")
     show: bool = Field(True, description="false for a look-up that people need not see")
     formats: dict[str, str] | None = Field(
         None, description='By column: "percent" (of a fraction), "currency:EUR" or "number:1"'

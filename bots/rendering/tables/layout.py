@@ -5,7 +5,7 @@ the header. With nothing to draw (no rows, no columns, no room) there is only th
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from bots.rendering.tables.excerpt import Excerpt, excerpt_of, left_out
@@ -20,6 +20,7 @@ MAX_LONE_CELL = 1500  # a single value is the whole answer, so it gets more room
 EMPTY = "—"  # in native blocks, which refuse a cell without text
 
 _MAX_LABEL_WIDTH = 24
+_LEAST_PANEL_ROWS, _MOST_PANELS = 3, 3
 # An underscore inside a word, a lone "<" and a lone "&" mean nothing, and read better unescaped.
 _MARKDOWN = re.compile(r"[\\`*~|\[\]]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)")
 
@@ -51,7 +52,7 @@ def monospace_table(
     measure: Measure = utf16_length,
     fenced: bool = True,
 ) -> TextTable:
-    """An aligned pipe table in a code fence; one record under another when it is too wide."""
+    """An aligned pipe table in a code fence; cut into panels or records when it is too wide."""
 
     def draw(shown: Excerpt) -> str:
         text = aligned(shown.lines, shown.numeric, max_width)
@@ -120,10 +121,38 @@ def aligned(lines: Sequence[Sequence[str]], right: Sequence[bool], max_width: in
     """A header and rows, laid out for a monospace font."""
     cells = [[cell.replace("|", r"\|") for cell in line] for line in lines]
     widths = [max(3, *map(display_width, column)) for column in zip(*cells, strict=True)]
-    if sum(widths) + 3 * len(widths) + 1 > max_width and len(lines) > 1:
-        return _records(lines[0], lines[1:])
     header, *rows = (list(map(_pad, line, widths, right)) for line in cells)
-    return "\n".join(map(_piped, [header, ["-" * width for width in widths], *rows]))
+    table = [header, ["-" * width for width in widths], *rows]
+    if not (panels := _panels(rows, widths, max_width) if rows else [range(len(widths))]):
+        return _records(lines[0], lines[1:])
+    return "\n\n".join(
+        "\n".join(_piped([line[x] for x in columns]) for line in table) for columns in panels
+    )
+
+
+def _panels(
+    rows: Sequence[Sequence[str]], widths: Sequence[int], max_width: int
+) -> Sequence[Sequence[int]]:
+    """The columns of each narrow table that a wide one is cut into. Empty where records suit.
+
+    Each starts with the columns that tell the rows apart.
+    """
+
+    def fits(columns: Iterable[int]) -> bool:
+        return sum(widths[x] + 3 for x in columns) + 1 <= max_width
+
+    every = range(len(widths))
+    if fits(every):
+        return [every]
+    key = next((every[:n] for n in (1, 2) if len({tuple(r[:n]) for r in rows}) == len(rows)), None)
+    if key is None or len(rows) < _LEAST_PANEL_ROWS:
+        return []
+    panels = [[*key]]
+    for x in every[len(key) :]:
+        if not fits([*panels[-1], x]):
+            panels.append([*key])
+        panels[-1].append(x)
+    return panels if len(panels) <= _MOST_PANELS and all(map(fits, panels)) else []
 
 
 def _records(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -115,9 +115,6 @@ class Table:
         return " ".join(words)
 
 
-quoted = literal
-
-
 def value_note(values: Values, title: str = "values") -> str:
     # Sorted, so that the text stays the same while the values' counts change.
     listed = ", ".join(map(literal, sorted(values.seen)))

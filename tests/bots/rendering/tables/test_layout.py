@@ -31,6 +31,14 @@ def test_aligns_by_display_width_with_numbers_to_the_right():
     )
 
 
+def test_a_wide_table_of_several_rows_is_cut_into_panels_that_repeat_its_labels():
+    result = result_of("team #revenue #refunds", [("a", 1, 2), ("b", 3, 4), ("c", 5, 6)])
+    text = monospace_table(result, "en", max_chars=2000, max_width=20).text
+    first, second = map(str.splitlines, text.strip("`\n").split("\n\n"))
+    assert (first[0], first[-1]) == ("| team | revenue |", "| c    |       5 |")
+    assert (second[0], second[-1]) == ("| team | refunds |", "| c    |       6 |")
+
+
 def test_a_wide_table_becomes_one_record_under_another():
     result = result_of("#id 名称", [(1, "a" * 20), (2, "b\nc")])
     table = monospace_table(result, "en", max_chars=2000, max_width=20)
@@ -116,8 +124,9 @@ def test_any_monospace_table_fits_is_aligned_and_keeps_its_fence(result, limit, 
         assert first == last == "```" and table.text.count("```") == 2
         assert not re.search("[\0-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e]", table.text)
         if len(lines) > 1 and re.fullmatch(r"(\| -+ )+\|", lines[1]):
-            assert wcswidth(lines[1]) <= width
-            assert {wcswidth(line) for line in lines} == {len(lines[1])}
+            for panel in map(str.splitlines, "\n".join(lines).split("\n\n")):
+                assert wcswidth(panel[1]) <= width
+                assert {wcswidth(line) for line in panel} == {len(panel[1])}
 
 
 @quick()

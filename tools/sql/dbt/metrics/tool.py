@@ -15,15 +15,15 @@ from config.access import MAIN_SOURCE
 from config.messages import Message
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
-from tools.display import Display
+from tools.display import ChartSpec, Display, FileKind
 from tools.presentation.columns import Unusable
 from tools.presentation.formats import checked_format
 from tools.results import QueryResult
 from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
+from tools.sql.quoting import literal
 from tools.sql.results.empty import found_nothing
 from tools.sql.results.recorder import ResultRecorder
-from tools.sql.schema.tables import quoted
 from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
 from tools.sql.sources.availability import naming_outages
@@ -43,13 +43,17 @@ class _Arguments(BaseModel):
     )
     order_by: _Names = Field([], description="-name for descending")
     limit: int | None = Field(None, ge=1)
+    title: str | None = None
+    show: bool = True
+    chart: ChartSpec | None = None
+    attach: FileKind | None = None
 
 
 class QueryMetrics(AsyncTool):
     """MetricFlow writes the SQL, which then runs as the model's own would."""
 
     name: str = "query_metrics"
-    description: str = "Compute governed metrics."
+    description: str = "Compute governed metrics. Results are shown as query_sql_database's are."
     args_schema: ArgsSchema | None = _Arguments
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
 
@@ -64,6 +68,7 @@ class QueryMetrics(AsyncTool):
         context, chosen = ToolContext.of(config), await self._chosen(metrics)
         source, layer, _ = chosen[0]
         names = [each.metric.name for each in chosen]
+        asked = {key: request.pop(key) for key in Display.model_fields if key in request}
         # The definitions may have changed since the yes.
         sql = context.approved_sql or await layer.sql(names, **request)
         context.on_query(sql)
@@ -76,8 +81,12 @@ class QueryMetrics(AsyncTool):
         except QueryFailed as error:
             raise layer.screened(error) from None
         notice = _GOVERNED(context.language, names=", ".join(f"`{name}`" for name in names))
-        title = ", ".join(each.metric.label for each in chosen)
-        display = Display(title=title, formats=_formats(chosen, run.result))
+        labels = {each.metric.name: each.metric.label for each in chosen}
+        display = Display(
+            **asked | {"title": asked.get("title") or ", ".join(labels.values())},
+            formats=_formats(chosen, run.result),
+            headings={c.name: labels.get(c.name) or _heading(c.name) for c in run.result.columns},
+        )
         # The cautions are advice on writing SQL, which the model cannot act on here.
         run = replace(run, notices=(*run.notices, notice), cautions=(), repairs=())
         where = request.get("where")
@@ -101,8 +110,8 @@ class QueryMetrics(AsyncTool):
             for text in texts[:_MOST_TEXTS] if self.sources.rights.send_rows_to_model else ():
                 near = [e.value for e in (await database.prompt.values.near(text, tables)).matches]
                 if near and text not in near:
-                    listed = ", ".join(map(quoted, dict.fromkeys(near)))
-                    lines.append(f"The stored values nearest to {quoted(text)}: {listed}.")
+                    listed = ", ".join(map(literal, dict.fromkeys(near)))
+                    lines.append(f"The stored values nearest to {literal(text)}: {listed}.")
         return "\n".join(lines)
 
     async def _chosen(self, names: list[str]) -> list[SourceMetric]:
@@ -125,6 +134,11 @@ class QueryMetrics(AsyncTool):
         if len({known[name].source for name in wanted}) > 1:
             raise QueryFailed("These metrics are in different sources.", hint="Ask for each apart.")
         return [known[name] for name in wanted]
+
+
+def _heading(grouping: str) -> str:
+    """MetricFlow's name in words: "Customer city" for customer__city, "Month" for the metric's."""
+    return " ".join(grouping.removeprefix("metric_time__").replace("_", " ").split()).capitalize()
 
 
 def _formats(chosen: list[SourceMetric], result: QueryResult) -> dict[str, str]:
