@@ -24,6 +24,10 @@ Table = Any  # a pandas DataFrame, indexed by the questions' ids, newest first
 
 MOST_RECORDS = 500_000
 
+# The ids of scheduled runs, pressed options and the yes or no that may follow one. Their text may
+# be the model's, written after it had read rows.
+NOT_TYPED = ("schedule:", "choice:", "decision:")
+
 _BATCH = 10_000  # few enough that neither Redis nor the event loop is held up
 _REFRESH_SECONDS = 30
 _OVERLAP_SECONDS = 60  # a slow worker may store a record after later ones

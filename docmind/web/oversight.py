@@ -18,6 +18,7 @@ from config.secrets import Redactor
 from docmind.audit.entry import AuditRecord
 from docmind.cli.doctor.command import all_checks
 from docmind.service.profile_choice import profile_of
+from docmind.web.activity import NOT_TYPED
 from docmind.web.backend import Backend, Viewer
 from graph.answer import Answer, Step
 from graph.context.question_matching import wording_of
@@ -53,7 +54,8 @@ class OverseenQuestion(NamedTuple):
 
 
 def _without_details(record: AuditRecord) -> AuditRecord:
-    entry = record.entry.model_copy(update={"calls": ()})
+    text = "" if record.id.startswith(NOT_TYPED) else record.entry.question
+    entry = record.entry.model_copy(update={"calls": (), "question": text})
     return AuditRecord(record.id, entry, record.marks.model_copy(update={"reasons": {}}))
 
 
@@ -94,6 +96,7 @@ class Oversight:
             rights = given.rights if given else self._agents[entry.profile].rights
             results = (*given.answer.results, *given.answer.recalled) if given else ()
             read_files = any(step.files for each in results for step in each.chain())
+            read_files = read_files or bool(given and given.answer.with_material)
             if read_files or await backend.services.responder.files.exist(entry.thread, rights):
                 return OverseenQuestion(bare, withheld=_HAS_FILES)
         return OverseenQuestion(record, given.answer if given else None)

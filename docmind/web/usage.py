@@ -9,7 +9,7 @@ import pandas as pd
 
 from bots.rendering.charts.chart import Chart, Series, Unit
 from config.messages import Language
-from docmind.web.activity import Table
+from docmind.web.activity import NOT_TYPED, Table
 from tools.display import ChartKind
 from tools.presentation.formats import NumberFormat
 
@@ -29,8 +29,11 @@ class UsageTotals(NamedTuple):
     unpriced: int  # records that used tokens at an unknown price
 
 
-def search(table: Table, words: str, names: Mapping[str, str]) -> Table:
-    """The records in which each word is part of the question or the asker, or is the id."""
+def search(table: Table, words: str, names: Mapping[str, str], typed_only: bool = False) -> Table:
+    """The records in which each word is part of the question or the asker, or is the id.
+
+    With `typed_only`, a match cannot give away a text that the model wrote.
+    """
     for word in words.split():
         people = [
             id
@@ -38,6 +41,8 @@ def search(table: Table, words: str, names: Mapping[str, str]) -> Table:
             if word.casefold() in f"{id} {names.get(id, '')}".casefold()
         ]
         asked = table["question"].str.contains(word, case=False, regex=False)
+        if typed_only:
+            asked &= ~table.index.str.startswith(NOT_TYPED)
         table = table[asked | table["user"].isin(people) | (table.index == word)]
     return table
 

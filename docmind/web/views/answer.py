@@ -5,7 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from bots.buttons import sql_reply, steps_reply
+from bots.buttons import actions_for, sql_reply, steps_reply
+from bots.platform import Action
 from bots.rendering.prose import prose_of
 from bots.rendering.sections import Section, no_chart_note, sections
 from bots.rendering.tables.cross_table import cross_table
@@ -44,7 +45,7 @@ def tools(answer: Answer, key: str, language: str) -> None:
     results = [each.result for each in sections(answer)] or answer.results or answer.recalled
     if len(results) == 1 and results[0].rows and (answer.results or answer.sources):
         downloads(results[0], key)
-    if answer.results or (answer.recalled and answer.sources):
+    if Action.SQL in actions_for(answer):
         with st.popover("SQL", icon=":material/code:", type="tertiary"):
             text.prose(sql_reply(answer).text)
     with st.popover(translate(language, "Steps"), icon=":material/list:", type="tertiary"):

@@ -3,6 +3,7 @@
 import random
 import time
 from datetime import datetime
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -11,6 +12,7 @@ from docmind.audit.log import AuditLog
 from docmind.audit.summary import UsageSummary
 from docmind.web import usage
 from docmind.web.activity import ActivityIndex
+from docmind.web.oversight import Oversight
 from graph.answer import Answer, Step
 from graph.question import Decision, Question
 from tests.support.service import settings_from
@@ -66,3 +68,20 @@ async def test_the_page_counts_what_the_terminal_does(redis):
         assert tokens == summary.by("day").get(day, {"tokens_in": 0})["tokens_in"]
     found = usage.search(table, "[( SELLER", {"slack:U2": "The seller"})
     assert set(found["user"]) == {"slack:U2"} and set(found["question"]) == {'销售\n"[('}
+
+
+async def test_what_the_model_wrote_is_neither_listed_nor_found_without_the_rights(redis):
+    audit, ids = AuditLog(redis, SETTINGS), ["slack:1", "schedule:ab:1", "choice:ab", "decision:ab"]
+    for id in ids:
+        question = Question(id=id, thread_id="t", asker="slack:U1", place="p", text="Ann's pay")
+        await audit.record(
+            question, Answer(text=""), profile="hr", outcome="answered", seconds=1, steps=[]
+        )
+    services = SimpleNamespace(responder=SimpleNamespace(agents={}))
+    admin = SimpleNamespace(is_admin=True, person=SimpleNamespace(id="slack:U2"))
+    oversight = Oversight(SimpleNamespace(audit=audit, services=services), admin)
+    assert [each.id for each in await oversight.records(ids) if each.entry.question] == ["slack:1"]
+    table = await ActivityIndex(audit).table()
+    assert list(usage.search(table, "ann", {}, typed_only=True).index) == ["slack:1"]
+    assert len(usage.search(table, "ann", {})) == 4
+    assert usage.search(table, "nobody ann", {}, typed_only=True).empty

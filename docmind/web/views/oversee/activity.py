@@ -40,7 +40,7 @@ def show(visit: Visit, oversight: Oversight) -> None:
         st.info(translate(language, "Nobody has asked anything yet. Questions will appear here."))
         return
     names = visit.call(visit.backend.audit.names.of(everything["user"].unique()))
-    table, since = _filtered(visit, everything, names)
+    table, since = _filtered(visit, everything, names, typed_only=not oversight.covers_all)
     if len(everything) == MOST_RECORDS:
         text.small(
             translate(language, "Only the latest {count:,} records count here.", count=MOST_RECORDS)
@@ -63,7 +63,9 @@ def show(visit: Visit, oversight: Oversight) -> None:
             questions.listed(visit, oversight, table, "activity page")
 
 
-def _filtered(visit: Visit, table: Table, names: dict[str, str]) -> tuple[Table, float]:
+def _filtered(
+    visit: Visit, table: Table, names: dict[str, str], typed_only: bool
+) -> tuple[Table, float]:
     """The records that the controls choose, and the start of their period."""
     language = visit.language
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -100,7 +102,7 @@ def _filtered(visit: Visit, table: Table, names: dict[str, str]) -> tuple[Table,
     table = table[table["at"] >= since]
     if outcome:
         table = table[table["outcome"] == outcome]
-    return usage.search(table, words, names), since
+    return usage.search(table, words, names, typed_only), since
 
 
 def _figures(table: Table, language: str) -> None:

@@ -45,7 +45,7 @@ def _card(
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(key=f"about {id}", gap="xxsmall"):
             # The model wrote the title and the condition after it had read the rows.
-            if visit.call(oversight.covers(schedule.request)):
+            if covered := visit.call(oversight.covers(schedule.request)):
                 text.plain(plan.question, "title")
                 text.prose(plan.describe(language))
             else:
@@ -54,7 +54,10 @@ def _card(
                 )
                 text.plain(plan.timing.describe(language))
             text.small(owner, question.place if question.place != question.asker else None, id)
-            last = last_run and f"{when(last_run.at)} ({LAST_RUN[last_run.outcome](language)})"
+            last = last_run and when(last_run.at)
+            # Whether an alert holds tells of its rows.
+            if last_run and (covered or last_run.outcome in ("posted", "failed")):
+                last = f"{last} ({LAST_RUN[last_run.outcome](language)})"
             text.small(
                 translate(language, "Next run: {time}", time=when(next_run))
                 if next_run
