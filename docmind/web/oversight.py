@@ -96,7 +96,9 @@ class Oversight:
             rights = given.rights if given else self._agents[entry.profile].rights
             results = (*given.answer.results, *given.answer.recalled) if given else ()
             read_files = any(step.files for each in results for step in each.chain())
-            read_files = read_files or bool(given and given.answer.with_material)
+            # A scheduled run's only material is its own headline.
+            if given and given.answer.with_material and not entry.schedule:
+                read_files = True
             if read_files or await backend.services.responder.files.exist(entry.thread, rights):
                 return OverseenQuestion(bare, withheld=_HAS_FILES)
         return OverseenQuestion(record, given.answer if given else None)
