@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from langchain_core.tools import ToolException
 
+from tools.presentation.values import moment_of
 from tools.results import Cell, QueryResult
 
 Cadence = Literal["hour", "day", "week", "month"]
@@ -102,8 +104,12 @@ def _month(time: datetime) -> int:
 
 def _time(cell: Cell) -> datetime:
     try:
-        return datetime.fromisoformat(str(cell).replace(" UTC", "+00:00"))
-    except ValueError:
+        if not (moment := moment_of(cell)):
+            return datetime.fromisoformat(str(cell))
+        if len(moment.zone) > 1 and moment.zone[0].isalpha():  # Trino names the zone
+            return moment.local.replace(tzinfo=ZoneInfo(moment.zone))
+        return datetime.fromisoformat(moment.local.isoformat() + moment.zone)
+    except (ValueError, ZoneInfoNotFoundError):
         raise ToolException(
             "The time column holds something other than dates. Cast it to a date or a timestamp."
         ) from None

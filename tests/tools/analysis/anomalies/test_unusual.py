@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 import pytest
 from langchain_core.tools import ToolException
 
+from tools.analysis.anomalies.series import read_series
 from tools.analysis.anomalies.unusual import check_unusual
 from tools.results import Column, QueryResult
 
@@ -78,3 +79,11 @@ def test_what_is_not_a_time_series_is_refused():
         check_unusual(result({MONDAY + timedelta(minutes=n): 1 for n in range(9)}), TUESDAY)
     with pytest.raises(ToolException, match="one row for each time"):
         check_unusual(QueryResult(sql="", columns=COLUMNS, rows=[("2025-06-01", "1")] * 3), TUESDAY)
+
+
+@pytest.mark.parametrize("zone", ["+09", " +09:00", " Asia/Tokyo"])
+def test_a_series_is_read_in_the_zone_that_its_engine_writes(zone):
+    rows = tuple((f"2025-01-0{day} 00:00:00.000{zone}", "1") for day in (1, 2, 3))
+    columns = (Column(name="day", kind="time"), Column(name="n", kind="number"))
+    now = datetime.fromisoformat("2025-01-03 16:00Z")  # already the 4th in Tokyo
+    assert read_series(QueryResult(sql="", columns=columns, rows=rows), now).current == 3
