@@ -96,7 +96,8 @@ class Knowledge:
         if not with_exact or (self.visibility.narrows and not runs):
             exact, runs = None, False
         known = await self.standing()
-        named = [each.line for each in known.terms_in(question)]
+        terms = known.terms_in(question)
+        named = [each.line for each in (*terms, *known.notes_on(terms))]
         # A query that runs needs no model, so it does not wait for embeddings.
         index = None if runs else await self._index_for(known, list(verified.values()))
         found = [each for each in await _best(question, known.rest, index) if each not in named]

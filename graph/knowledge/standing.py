@@ -12,6 +12,8 @@ from graph.knowledge.notes import Note
 from tools.registry import SQL_TOOL
 from tools.sql.hidden_names import HiddenNames
 
+_MOST_AMENDMENTS = 3
+
 _INSTRUCTIONS = "This company's instructions:"
 _GLOSSARY = "This company's glossary:"
 _NOTES = "Notes that this company's admins have approved, by id. Follow them in every answer:"
@@ -45,6 +47,7 @@ class Standing(NamedTuple):
     terms: tuple[KnowledgeEntry, ...] = ()  # the whole glossary
     rest: tuple[KnowledgeEntry, ...] = ()  # the terms and notes that `text` has no room for
     withheld: tuple[str, ...] = ()  # for the operator only: what names something hidden
+    notes: tuple[KnowledgeEntry, ...] = ()  # all of them
 
     def terms_in(self, question: str) -> list[KnowledgeEntry]:
         """The terms that the question names, and those that their definitions name."""
@@ -57,6 +60,16 @@ class Standing(NamedTuple):
                     found[term] = None
                     texts.append(term.text)
         return list(found)
+
+    def notes_on(self, terms: Sequence[KnowledgeEntry]) -> list[KnowledgeEntry]:
+        """The newest notes that name one of the terms, since they may amend its definition."""
+        names = [name for term in terms for name in term.names]
+        found = []
+        for note in self.notes if names else ():
+            said, folded = set(words_of(note.text)), wording_of(note.text)
+            if any(_names(name, said, folded) for name in names):
+                found.append(note)
+        return found[-_MOST_AMENDMENTS:]
 
 
 def standing(
@@ -95,9 +108,8 @@ def standing(
         _NOTES: "\n".join(each.line for each in rules[:kept]),
     }
     text = "\n\n".join(f"{heading}\n{body}" for heading, body in sections.items() if body)
-    return Standing(
-        text, tuple(terms), (*rules[kept:], *([] if whole else listed)), tuple(withheld)
-    )
+    rest = (*rules[kept:], *([] if whole else listed))
+    return Standing(text, tuple(terms), rest, tuple(withheld), tuple(rules))
 
 
 def _size(facts: Sequence[KnowledgeEntry]) -> int:

@@ -51,6 +51,7 @@ async def test_all_of_it_starts_every_prompt_except_what_names_something_hidden(
 ):
     env = configured(env | {"DATABASE_URL": postgres.create_database(COMPANY)}, KNOWN)
     await keep(redis, "all", "n1", "Leave out interns.")
+    await keep(redis, "all", "n5", "Contractors are not crew.")
     await keep(redis, "staff", "n2", "A name is never null.")
     await keep(redis, "staff", "n3", "Round each SALARY.")
     await NoteStore(redis, "all").add(Note(id="n4", text="Only proposed.", by="b"))
@@ -64,6 +65,7 @@ async def test_all_of_it_starts_every_prompt_except_what_names_something_hidden(
         assert part in system_of(first)
     assert not any(part in system_of(first) for part in ("Be brief", "never null", "Only proposed"))
     assert "everyone with a name" in question_of(first)  # so that it guides the choice of tables
+    assert "Contractors are not crew" in question_of(first) and "interns" not in question_of(first)
 
     async with asking(env, "staff") as ask:
         await ask("Which top earner has a grievance?", "third")

@@ -115,6 +115,11 @@ def _find_table(name: str, schema: Schema) -> Table:
     if found:
         choices = ", ".join(table.full_label for table in found)
         raise ToolException(f'The table "{name}" is ambiguous. Use one of: {choices}.')
+    if re.fullmatch(r"r\d+", name):
+        raise ToolException(
+            f'There is no table "{name}" here. A result is in the source "thread" once its call '
+            "has returned, so a call made alongside it must be repeated."
+        )
     raise ToolException(f'There is no table "{name}". {suggestion(name, list(schema.by_label))}')
 
 
