@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from bots import notices
 from bots.platform import OPTIONS, Action, Reply
+from bots.rendering.escaping import escape_markdown, fence
 from bots.rendering.sections import MAX_TITLE, numbered, sections
 from bots.rendering.tables.csv_file import csv_file
 from bots.rendering.tables.excel_file import excel_file
-from bots.rendering.tables.layout import escape_markdown, fence
 from bots.rendering.text import one_line
 from config.access import MAIN_SOURCE
 from config.messages import Language, Message, translate

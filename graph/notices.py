@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from config.messages import Message
-from tools.text import code as code
 
 
 def fenced(statements: Iterable[str], syntax: str = "sql") -> str:

@@ -6,8 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 from redis.asyncio import Redis
 
-from config.access import MAIN_SOURCE as MAIN_SOURCE
-from config.access import THREAD_SOURCE as THREAD_SOURCE
+from config.access import MAIN_SOURCE
 from config.records import Frozen, Record
 from tools.display import Display
 

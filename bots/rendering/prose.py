@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
+from bots.rendering.escaping import fence
 from bots.rendering.markdown import fences_in, lines_of, tables_in
-from bots.rendering.tables.layout import MAX_WIDTH, aligned, fence
+from bots.rendering.tables.layout import MAX_WIDTH, aligned
 from bots.rendering.tables.repeats import repeats
 from bots.rendering.text import one_line, printable
 from config.messages import Message, translate

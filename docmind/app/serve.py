@@ -83,7 +83,7 @@ async def _serve(
     pings: dict[str, Probe] = {}
     parts: list[Callable[[], Coroutine[Any, Any, None]]] = []
     async with AsyncExitStack() as stack:
-        # A patient client would wait for a replica to become the primary, and never name it.
+        # A client that retries would wait for a replica to become the primary, and not report it.
         probing = await stack.enter_async_context(connect(store.url, connections=4, retries=1))
         probes["redis"] = partial(probe, probing)
         docket = await stack.enter_async_context(open_docket(store.url))

@@ -6,7 +6,7 @@ from redis.asyncio import Redis
 
 from bots import notices
 from bots.platform import Form, Reply
-from bots.rendering.tables.layout import fence
+from bots.rendering.escaping import fence
 from bots.rendering.text import printable
 from config.file import ConfigFile
 from config.messages import Message
@@ -40,8 +40,8 @@ _NO_ADMINS = Message(
 )
 _NOT_KEPT = Message("Nothing was kept.")
 _REJECTED = Message("Note `{id}` is rejected.")
-_ALREADY_DECIDED = Message("This has already been decided.")
-_NOT_YOURS_TO_DECIDE = Message("Only the person who asked, or an admin, can decide this.")
+ALREADY_DECIDED = Message("This has already been decided.")
+NOT_YOURS_TO_DECIDE = Message("Only the person who asked, or an admin, can decide this.")
 _ADMINS_DECIDE = Message("Only an admin can accept or reject a note.")
 
 _THANKS = Message("Thanks, noted.")
@@ -91,8 +91,8 @@ class Teaching:
         notes, admin = NoteStore(self._redis, profile), self.is_admin(user)
         if not yes:
             if not (admin or user == question.asker):
-                return _say(_NOT_YOURS_TO_DECIDE, given)
-            return _say(_NOT_KEPT if await notes.decline(offered.id) else _ALREADY_DECIDED, given)
+                return _say(NOT_YOURS_TO_DECIDE, given)
+            return _say(_NOT_KEPT if await notes.decline(offered.id) else ALREADY_DECIDED, given)
         note = Note(
             id=offered.id,
             text=offered.text,
@@ -104,10 +104,10 @@ class Teaching:
         new = await notes.add(note)
         if admin:
             kept = note if new else await notes.accept(note.id, user)
-            return _say(_kept(kept) if kept else _ALREADY_DECIDED, given)
+            return _say(_kept(kept) if kept else ALREADY_DECIDED, given)
         stored = await notes.get(note.id)
         if not stored or stored.approved_by:
-            return _say(_ALREADY_DECIDED, given)
+            return _say(ALREADY_DECIDED, given)
         # Also on a second press, in case the first one stored the note and got no further.
         notice = self._notice(given, profile, question.asker, note.text).model_copy(
             update={"note": note.id, **offered.model_dump(include={"replaces", "replaced_text"})}
@@ -123,7 +123,7 @@ class Teaching:
         notes = NoteStore(self._redis, proposal.profile)
         note = await (notes.accept(proposal.id, user) if accept else notes.reject(proposal.id))
         if note is None:
-            return _ALREADY_DECIDED
+            return ALREADY_DECIDED
         return _kept(note) if accept else _REJECTED.with_fields(id=note.id)
 
     async def rate(self, given: Answered, user: str, up: bool) -> Reply:

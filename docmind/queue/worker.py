@@ -20,7 +20,7 @@ from docmind.telemetry.logs import about, reason
 
 log = logging.getLogger(__name__)
 
-_GRACE_SECONDS = 7  # with the handing over, under the 10 s that Docker allows by default
+_GRACE_SECONDS = 7  # this and the handover fit in the 10 s that Docker allows by default
 _CANCEL_SECONDS = 3
 _TASKS_AT_A_TIME = 4  # few, so that a burst is shared among the workers
 _QUARANTINED_AT_A_TIME = 16  # enough to clear hundreds of harmless questions soon

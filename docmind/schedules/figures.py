@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bots.rendering.tables.layout import escape_markdown
+from bots.rendering.escaping import escape_markdown
 from bots.rendering.text import one_line
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from graph.grounding.links import may_have_links
-from graph.language import Language
 from tools.presentation.cells import is_quantity, readable_rows
 from tools.presentation.columns import cells_of
 from tools.presentation.formats import NumberFormat, formats_of
@@ -155,7 +154,7 @@ class Figures:
 
     @cached_property
     def _pairings(self) -> list[tuple[list[int], dict[Row, Row]]]:
-        """Labels that several rows share, now or then, pair nothing."""
+        """Rows are not paired by a label that several rows have, in this run or the last."""
         before, names = self.before, [column.name for column in self.result.columns]
         if before is None or [column.name for column in before.columns] != names:
             return []

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from bots.rendering.text import utf16_length
-from config.messages import Message
+from config.messages import Language, Message
 from docmind.schedules.figures import Figures, plain
-from graph import notices
-from graph.language import Language
 from graph.schedules.condition import ConditionResult
 from tools.analysis.anomalies.unusual import Assessment
 from tools.presentation.formats import NumberFormat
 from tools.presentation.numbers import number_text, places_for
-from tools.text import shorten
+from tools.text import code, shorten
 
 MOST_CHARS = 1700  # it must be one message on every platform
 _FIGURES_CHARS = 1200  # the rest is left for commentary
@@ -56,7 +54,7 @@ class Headline:
 
     def alert(self, condition: str, verdict: ConditionResult, held: bool | None) -> str:
         """`held` is what the last check that worked found."""
-        language, condition = self.language, notices.code(shorten(condition, 200))
+        language, condition = self.language, code(shorten(condition, 200))
         if verdict.holds is None:
             why = plain(verdict.why, 300)
             return self._text("⚠️ ", [_UNKNOWN(language, condition=condition, why=why)])

@@ -3,14 +3,12 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line
+from bots.rendering.escaping import escaped_line
 from config.messages import Language, Message, translate
 from tools.sql.schema import Schema
 from tools.sql.schema.tables import Table
 from tools.sql.schema.values.sensitive_columns import is_private
 from tools.sql.sources import Sources
-from tools.text import shorten
 
 _MOST_TABLES = 200
 _NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", re.IGNORECASE)
@@ -62,7 +60,7 @@ def tables_text(
     most = _MOST_TABLES if count <= _MOST_TABLES else _MOST_TABLES // len(schemas)
     for name, database in sources.databases.items():
         if len(schemas) + len(down) > 1:
-            about = f": {_plain(database.description)}" if database.description else ""
+            about = f": {escaped_line(database.description)}" if database.description else ""
             parts.append(f"`{name}` ({database.source.dialect.name}){about}")
         if name in down:
             parts.append(translate(language, "I cannot reach this source just now."))
@@ -74,15 +72,15 @@ def tables_text(
 def _table_list(tables: Sequence[Table], most: int, language: Language) -> str:
     lines = []
     for table in tables[:most]:
-        comment = f": {_plain(table.comment)}" if table.comment else ""
-        lines.append(f"- **{_plain(table.label)}**{comment}")
+        comment = f": {escaped_line(table.comment)}" if table.comment else ""
+        lines.append(f"- **{escaped_line(table.label)}**{comment}")
     if (more := len(tables) - most) > 0:
         lines += ["", translate(language, "…and {count:,} more.", count=more)]
     return "\n".join(lines)
 
 
 def _examples(table: Table, language: str) -> Iterator[str]:
-    name, kinds = _plain(table.label), _columns_by_kind(table)
+    name, kinds = escaped_line(table.label), _columns_by_kind(table)
     number = kinds.get("number")
     if number and "text" in kinds:
         yield _SUM(language, number=number, label=kinds["text"], table=name)
@@ -95,7 +93,7 @@ def _columns_by_kind(table: Table) -> dict[str, str]:
     """The first column of each kind that is worth asking about."""
     keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
     return {
-        column.kind: _plain(column.name)
+        column.kind: escaped_line(column.name)
         for column in reversed(table.columns)
         if column.label not in keys
         and not (_NOT_A_MEASURE.search(column.name) or is_private(table, column))
@@ -104,7 +102,3 @@ def _columns_by_kind(table: Table) -> dict[str, str]:
 
 def _interest(table: Table) -> tuple[int, int]:
     return len(_columns_by_kind(table)), len(table.foreign_keys)
-
-
-def _plain(text: str) -> str:
-    return escape_markdown(shorten(one_line(text), 100))

@@ -12,7 +12,7 @@ from bots.platform import OPTIONS, Action, Reply, Request, Sender, Thread
 from config.live import live_file
 from config.messages import Language, Message
 from config.settings import Settings
-from docmind.knowledge.teaching import Teaching
+from docmind.knowledge.teaching import ALREADY_DECIDED, NOT_YOURS_TO_DECIDE, Teaching
 from docmind.queue.dispatch import Dispatcher
 from docmind.queue.inbox import Inbox
 from docmind.service.profile_choice import AccessDenied, profile_of
@@ -25,11 +25,9 @@ from tools.results import ResultStore
 
 log = logging.getLogger(__name__)
 
-_NOT_YOURS_TO_DECIDE = Message("Only the person who asked, or an admin, can decide this.")
 _NOT_YOURS_TO_CHOOSE = Message(
     "These choices are for the person who asked. You can type your own reply in the thread."
 )
-_ALREADY_DECIDED = Message("This has already been decided.")
 _GOING_AHEAD = Message("Going ahead…")
 _CANCELLING = Message("Cancelling…")
 _STOPPING = Message("Stopping…")
@@ -118,7 +116,7 @@ class RedisIngress:
                 return Reply(text=text, language=language, ends_pause=decided)
             case Action.RUN | Action.CONFIRM | Action.CANCEL:
                 if user not in (given.request.question.asker, *self._settings.file.access.admins):
-                    return _say(_NOT_YOURS_TO_DECIDE, language)
+                    return _say(NOT_YOURS_TO_DECIDE, language)
                 outcome = await self._decide(given, user, action != Action.CANCEL)
                 return Reply(text=outcome(language), language=language, ends_pause=True)
             case _:
@@ -153,7 +151,7 @@ class RedisIngress:
         if not (pause and time.time() < pause.until and await self._answers.is_latest(request)):
             return NOT_WAITING
         if not await self.submit(request.with_decision(given.answer, user, yes)):
-            return _ALREADY_DECIDED
+            return ALREADY_DECIDED
         return _GOING_AHEAD if yes else _CANCELLING
 
     async def _choose(self, given: Answered, user: str, option: int) -> Reply:
@@ -163,7 +161,7 @@ class RedisIngress:
         if option >= len(answer.options) or not await self._answers.is_latest(request):
             return _say(NOT_WAITING, answer.language)
         if not await self.submit(request.with_choice(user, answer.options[option])):
-            return _say(_ALREADY_DECIDED, answer.language)
+            return _say(ALREADY_DECIDED, answer.language)
         return Reply(text=_GOING_AHEAD(answer.language), language=answer.language, ends_pause=True)
 
     async def _stop(self, request: Request, user: str) -> Reply:

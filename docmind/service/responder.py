@@ -63,7 +63,7 @@ class Responder:
     files: ThreadFiles
 
     async def with_language(self, request: Request) -> Request:
-        """Call it first, as every word about the request depends on it."""
+        """Adds what decides the request's language. Call it before any message is written."""
         return await self.answers.with_language(request, self.settings.file.language)
 
     def begin(self, request: Request, lease: Lease) -> Attempt:

@@ -11,15 +11,14 @@ from redis.exceptions import RedisError
 
 from bots.http.downloads import NotDownloaded, too_large
 from bots.progress import Progress
+from bots.rendering.escaping import escaped_line
 from bots.rendering.prose import WARNING
-from bots.rendering.tables.layout import escape_markdown
 from bots.rendering.text import one_line
 from config.access import Rights
-from config.messages import Message, translate
+from config.messages import Language, Message, translate
 from config.settings import Settings
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.service.pasted_tables import with_pasted_tables
-from graph.language import Language
 from graph.question import Question, SharedFile
 from tools.documents.library import Library
 from tools.documents.readers import Unreadable, supported
@@ -231,7 +230,7 @@ def _named(files: Sequence[SharedFile]) -> Iterator[SharedFile]:
 
 def _plain(text: str) -> str:
     """Escapes a reader's message, which may quote the file, such as a sheet's name."""
-    return escape_markdown(shorten(one_line(text), _MAX_REASON))
+    return escaped_line(text, _MAX_REASON)
 
 
 def _shown(name: str, language: Language) -> str:

@@ -12,7 +12,7 @@ from graph.context.history import Entry
 from graph.context.question_matching import wording_of, words_of
 from graph.control.tool import ControlTool
 from graph.knowledge.base import Knowledge
-from graph.knowledge.notes import NoteText, note_id, quoted
+from graph.knowledge.notes import NoteText, note_block, note_id
 from graph.question import Question
 from graph.state import State, TurnContext, Update
 
@@ -76,9 +76,9 @@ class Remember(ControlTool[_Note]):
 
 
 def offer_text(note: OfferedNote, language: str) -> str:
-    lines = [_OFFER(language), quoted(note.text)]
+    lines = [_OFFER(language), note_block(note.text)]
     if note.replaces:
-        lines += [_REPLACES(language, id=note.replaces), quoted(note.replaced_text)]
+        lines += [_REPLACES(language, id=note.replaces), note_block(note.replaced_text)]
     return "\n".join(lines)
 
 

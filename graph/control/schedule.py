@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from langchain_core.tools import ToolException
 from pydantic import BaseModel, ConfigDict, Field
 
-from config.messages import Message
+from config.messages import Language, Message
 from graph import notices
 from graph.context.history import Shown
 from graph.control.tool import ControlTool
-from graph.language import Language
 from graph.nodes.confirm import pause
 from graph.question import Question, Rerun
 from graph.schedules.condition import ConditionResult, Conditions, is_empty
@@ -21,7 +20,7 @@ from graph.schedules.queries import ResultsToRepeat, results_to_repeat, to_repea
 from graph.schedules.timing import BadTiming, Timing
 from graph.state import State, TurnContext, Update
 from tools.results import QueryResult, ResultStore
-from tools.text import shorten
+from tools.text import code, shorten
 
 _MOST_TITLE_CHARS = 150
 _DIGEST_MINUTES, _ALERT_MINUTES = 60, 5  # the least time between two runs
@@ -94,7 +93,7 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
         return None if context.schedule_destination else CANNOT_POST_HERE(question.language)
 
     async def run(self, arguments: ScheduleArguments, state: State, context: TurnContext) -> Update:
-        """A doubt goes back to the model once. If it stays, the confirmation points it out."""
+        """A likely mistake goes back to the model once. If it stays, the confirmation names it."""
         history, language = state["history"], state["history"].language
         timing = self._timing(arguments, language)
         subject = await results_to_repeat(state, self.results, alert=bool(arguments.only_if))
@@ -173,7 +172,7 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
         try:
             return await self.conditions.judge(condition, result, language)
         except ToolException as error:
-            columns = ", ".join(notices.code(each.name) for each in result.columns)
+            columns = ", ".join(code(each.name) for each in result.columns)
             raise ToolException(_BAD_CONDITION(language, columns=columns, reason=error)) from None
 
 
@@ -185,7 +184,7 @@ def _doubts(plan: Plan, verdict: ConditionResult | None, language: Language) -> 
     """Why the schedule may not do what was meant."""
     doubts = []
     if dates := fixed_dates("\n".join([*_statements(plan), plan.run.only_if or ""])):
-        doubts.append(_FIXED_DATES(language, dates=", ".join(map(notices.code, dates[:5]))))
+        doubts.append(_FIXED_DATES(language, dates=", ".join(map(code, dates[:5]))))
     if verdict and verdict.holds is None:
         doubts.append(_UNCHECKABLE(language, why=verdict.why))
     return doubts
@@ -194,7 +193,7 @@ def _doubts(plan: Plan, verdict: ConditionResult | None, language: Language) -> 
 def _proposal(
     plan: Plan, verdict: ConditionResult | None, doubts: list[str], trial: Trial, language: Language
 ) -> str:
-    title, when = notices.code(plan.question), plan.describe(language)
+    title, when = code(plan.question), plan.describe(language)
     opening = [(_ALERT if verdict else _DIGEST)(language, title=title, when=when)]
     if verdict and verdict.holds is not None:
         clear = _CLEAR_WITHOUT_ROWS if plan.run.clear_without_rows else _CLEAR

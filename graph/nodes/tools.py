@@ -20,6 +20,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 from redis.exceptions import RedisError
 
+from config.access import MAIN_SOURCE, THREAD_SOURCE
 from config.messages import translate
 from config.records import well_formed
 from graph.answer import Step
@@ -29,7 +30,7 @@ from graph.state import Task, TurnContext, Update
 from tools.context import CONTEXT_KEY, ToolContext
 from tools.mcp.tool import MountedTool, NeedsApproval
 from tools.registry import QUERY_TOOLS, REGISTRY, SQL_TOOL
-from tools.results import MAIN_SOURCE, THREAD_SOURCE, Call, Evidence, Query
+from tools.results import Call, Evidence, Query
 from tools.sql.errors import INSUFFICIENT_PRIVILEGE, Costly, QueryFailed, Refused
 from tools.sql.sources import Sources, cited
 
@@ -53,7 +54,8 @@ class RunTool:
 
     async def __call__(self, state: Task, runtime: Runtime[TurnContext]) -> Update:
         call = state["call"]
-        name = call["name"] if call["name"] in self._names else "unknown"  # or it could be any text
+        # An unknown name is the model's own text.
+        name = call["name"] if call["name"] in self._names else "unknown"
         with tool_span(name, call["id"], call["args"]) as span:
             update = await self._update(state, runtime)
             record_tool_update(span, update)

@@ -12,14 +12,13 @@ from zoneinfo import ZoneInfo
 from langchain_core.tools import ToolException
 
 from config.access import Rights
-from config.messages import Message
-from graph import notices
-from graph.language import Language
+from config.messages import Language, Message
 from tools.analysis.anomalies.unusual import Assessment, check_unusual
 from tools.results import Column, QueryResult
 from tools.sql.duckdb.runtime import DuckDB
 from tools.sql.duckdb.stored import UnreadableFile
 from tools.sql.errors import QueryFailed
+from tools.text import code
 
 UNUSUAL = re.compile(r"""unusual(?:\s*\(\s*["']?(.*?)["']?\s*\))?""", re.IGNORECASE)
 _ROW_NUMBER = Column(name="docmind_row", kind="number")
@@ -110,7 +109,7 @@ class Conditions:
             numbers = {n: each for n, each in enumerate(result.columns) if each.kind == "number"}
             others = {n for n, each in numbers.items() if each.name.lower() != name.lower()}
             if len(others) == len(numbers):
-                raise ToolException(_NO_SUCH_NUMBER(language, name=notices.code(name)))
+                raise ToolException(_NO_SUCH_NUMBER(language, name=code(name)))
             kept = [n for n in range(len(result.columns)) if n not in others]
             result = result.model_copy(
                 update={

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from bots.discord.sending.attachments import MAX_BYTES, REFUSAL_CHARS, fit_together
 from bots.platform import Attachment, Reply
+from bots.rendering.escaping import escape_markdown
 from bots.rendering.prose import fence_tables, prose_of, source_line
 from bots.rendering.sections import Section, numbered
 from bots.rendering.splitting import split_prose
 from bots.rendering.tables.cross_table import cross_table
 from bots.rendering.tables.files import file_name, result_file
-from bots.rendering.tables.layout import TextTable, escape_markdown, markdown_table, monospace_table
+from bots.rendering.tables.layout import TextTable, markdown_table, monospace_table
 from bots.rendering.text import printable, utf16_length
 from config.file import TableStyle
 from config.messages import Language

@@ -11,10 +11,8 @@ from bots.discord.sending.layout import Page, small
 from bots.discord.sending.posts import DiscordPosts
 from bots.platform import Action
 from bots.post_log import PostLog
-from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line
+from bots.rendering.escaping import escaped_line
 from bots.tasks import cancel_all
-from tools.text import shorten
 
 T = TypeVar("T")
 
@@ -33,7 +31,7 @@ class DiscordStatusLine:
         return await post_log.attempted(_PART)
 
     async def show(self, posts: DiscordPosts, status: str, post_log: PostLog) -> None:
-        text = small(escape_markdown(shorten(one_line(status), _MAX_STATUS)))
+        text = small(escaped_line(status, _MAX_STATUS))
         if posted := await post_log.recall(_PART):
             with suppress(discord.NotFound):
                 await self._shielded(post_log.key(_PART), posts.edit(posted, text))

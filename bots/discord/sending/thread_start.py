@@ -15,8 +15,8 @@ from bots.discord.sending.posts import DiscordPosts
 from bots.notices import SCHEDULED
 from bots.platform import Request
 from bots.post_log import PostLog, Undeliverable
-from bots.rendering.tables.layout import escape_markdown
-from bots.rendering.text import one_line, printable
+from bots.rendering.escaping import escaped_line
+from bots.rendering.text import printable
 from config.messages import Message, translate
 from tools.text import shorten
 
@@ -90,7 +90,7 @@ class ThreadStart:
 
     async def _announce(self, address: DiscordAddress) -> DiscordAddress:
         """Nobody typed a scheduled question, so show the channel what is being answered."""
-        text = escape_markdown(shorten(one_line(self._question.text), _ECHO_CHARS))
+        text = escaped_line(self._question.text, _ECHO_CHARS)
         page = Page(self._request.headline or f"**{SCHEDULED(self._question.language)}** {text}")
         # A retry looks for the post from the first attempt on, not through weeks of history.
         since = await self._post_log.note("since", str(time_snowflake(utcnow() - _CLOCK_ERROR)))

@@ -4,10 +4,10 @@
 the header. With nothing to draw (no rows, no columns, no room) there is only the note.
 """
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from bots.rendering.escaping import escape_markdown, fence
 from bots.rendering.tables.excerpt import Excerpt, excerpt_of, left_out
 from bots.rendering.text import Measure, display_width, utf16_length
 from config.messages import Language
@@ -21,8 +21,6 @@ EMPTY = "—"  # in native blocks, which refuse a cell without text
 
 _MAX_LABEL_WIDTH = 24
 _LEAST_PANEL_ROWS, _MOST_PANELS = 3, 3
-# An underscore inside a word, a lone "<" and a lone "&" mean nothing, and read better unescaped.
-_MARKDOWN = re.compile(r"[\\`*~|\[\]]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)")
 
 
 class TextTable(NamedTuple):
@@ -105,16 +103,6 @@ def fit(
         return Grid((), (), *left_out(result, shown, language))
     rows = tuple(tuple(cell or EMPTY for cell in row) for row in shown.rows)
     return Grid(shown.header, rows, *left_out(result, shown, language))
-
-
-def escape_markdown(text: str) -> str:
-    """Keeps text within a line from being read as Markdown."""
-    return _MARKDOWN.sub(r"\\\g<0>", text)
-
-
-def fence(text: str) -> str:
-    """A code block that `text` cannot end. Slack and Discord end one at any three backticks."""
-    return "```\n" + re.sub("`{3,}", lambda run: "\u200b".join(run[0]), text) + "\n```"
 
 
 def aligned(lines: Sequence[Sequence[str]], right: Sequence[bool], max_width: int) -> str:

@@ -115,7 +115,8 @@ class QueryMetrics(AsyncTool):
         return "\n".join(lines)
 
     async def _chosen(self, names: list[str]) -> list[SourceMetric]:
-        from tools.sql.dbt.metrics.layer import refuse_name  # which imports sqlglot
+        # Imported late, because it loads sqlglot.
+        from tools.sql.dbt.metrics.layer import refuse_name
 
         known = {name.lower(): each for name, each in (await self.catalog.metrics()).items()}
         wanted = list(dict.fromkeys(name.strip().lower() for name in names))
