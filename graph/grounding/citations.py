@@ -20,6 +20,8 @@ _PARTS = rf"(?P<code>```.*?(?:```|\Z))|(?P<url>{URL})|(?P<extension>{EXTENSION})
 
 
 class Cited(NamedTuple):
+    """An answer after its citations are checked, and the sources that it rests on."""
+
     text: str
     sources: tuple[str, ...]
 

@@ -24,6 +24,8 @@ _FOUND_NOTHING = re.compile(
 
 
 class RetrievedPassage(NamedTuple):
+    """A passage of a document or a web page that a search gave the model."""
+
     source: str  # a link, or a file and its place
     text: str
     fresh: bool  # this turn retrieved it
