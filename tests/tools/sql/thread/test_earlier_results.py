@@ -7,7 +7,9 @@ from redis.asyncio import Redis
 
 from bots.buttons import sql_reply
 from config.access import Rights
-from graph.question import Found, Rerun
+from config.file import ConfigFile
+from graph.knowledge.verified import VerifiedStore
+from graph.question import Decision, Found, Rerun
 from tests.support.model import call, query, question_of, say, use
 from tests.support.service import asking, configured
 from tools.sql.thread.notices import why_not_repeatable
@@ -115,6 +117,20 @@ async def test_the_parts_of_a_report_read_earlier_results_and_their_own(env, mod
         report = await ask("report: the teams")
     found = {each.name: each.rows[0][0] for each in report.results}
     assert found == {"r2": "1", "r3": "1.5", "r4": "2", "r5": "3.0"}
+    assert sql_reply(report).text.count("FROM teams") == 3  # B's is r4, and was r2 to its part
+    assert ["r2 meant" in text for text in tool_texts(model)[-4:]] == [False, True, False, True]
+
+
+async def test_a_costly_chain_shows_every_query_that_a_yes_would_run(env, model, redis):
+    async with asking(env) as ask:
+        both = query("SELECT * FROM scores", "SELECT * FROM teams")
+        model.script(both, on_thread(JOINED), say("C leads."))
+        saved = (await ask("Points?")).results[-1].query
+    await VerifiedStore(ConfigFile(), redis, "").save("Points?", saved, "admin")
+    async with asking(env | {"SQL_APPROVAL_COST": "0.001"}) as ask:
+        paused = await ask("Points?", "other")
+        assert all(step.sql in paused.text for step in saved.chain())
+        assert (await ask("", "other", decision=Decision(pause=paused.pause.id, yes=True))).verified
 
 
 async def test_a_repeated_chain_keeps_its_names_apart_from_the_threads(env, model):
