@@ -43,6 +43,11 @@ def result_of(written):
     return QueryResult(sql=written.get("sql", "SELECT * FROM t"), columns=columns, rows=rows)
 
 
+def evidence_of(case):
+    results = [result_of(each) for each in reversed(case["results"])]
+    return NumberEvidence(results, [case["question"]], WRITTEN_ON, len(results))
+
+
 def _cell(value):
     if isinstance(value, bool):
         return "t" if value else "f"
@@ -88,12 +93,10 @@ def cases_in(paths):
 def measure(cases):
     score = Score()
     for case in cases:
-        results = [result_of(each) for each in reversed(case["results"])]
 
-        def check(text, case=case, results=results):
+        def check(text, case=case):
             started = time.process_time()
-            evidence = NumberEvidence(results, [case["question"]], WRITTEN_ON, len(results))
-            found = untraced(text, evidence)
+            found = untraced(text, evidence_of(case))
             score.seconds.append(time.process_time() - started)
             return found
 

@@ -5,7 +5,10 @@ from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import NamedTuple
+
+from graph.grounding.numbers.figures import Figure
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),
@@ -60,16 +63,7 @@ _RELATIVE = re.compile(r"current_(?:date|timestamp)|now\(\)", re.IGNORECASE)
 _SPAN = re.compile(r"(\d{1,4})[ '-]*(day|week|month|year|天|周|个月)|current_date ?- ?(\d{1,4})")
 
 _SHORT_DATE = re.compile(r"(?<![\d.,:/-])(\d\d?)[/-](\d\d?)(?![\d/:%-])", re.ASCII)
-_SECONDS = {
-    "d": 86400,
-    "天": 86400,
-    "日": 86400,
-    "h": 3600,
-    "小": 3600,
-    "時": 3600,
-    "m": 60,
-    "分": 60,
-}
+_SECONDS = dict.fromkeys("d天日", 86400) | dict.fromkeys("h小時", 3600) | dict.fromkeys("m分", 60)
 _DURATION_PART = (
     r"(\d[\d,]{0,6}(?:\.\d{1,6})?) ?((?:days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|[dhms])\b"
     r"|[天日]|小时|時間|分钟?|秒)"
@@ -125,8 +119,8 @@ def short_dates(text: str) -> Iterator[Moment]:
         )
 
 
-def durations(text: str) -> Iterator[tuple[int, int, float, float]]:
-    """The place of each run such as "5 min 44 s" or "5:44", its seconds, and its precision."""
+def durations(text: str) -> Iterator[Figure]:
+    """Each run such as "5 min 44 s" or "5:44", as a number of seconds."""
     for match in _DURATION.finditer(text):
         parts = [
             (float(count.replace(",", "")), _SECONDS.get(unit[0], 1))
@@ -135,7 +129,9 @@ def durations(text: str) -> Iterator[tuple[int, int, float, float]]:
         if match["clock"]:
             counts = match[0].split(":")
             parts = list(zip(map(float, counts), (3600, 60, 1)[-len(counts) :], strict=True))
-        yield *match.span(), sum(count * unit for count, unit in parts), parts[-1][1]
+        if all(a[1] > b[1] for a, b in pairwise(parts)):
+            value, step = sum(count * unit for count, unit in parts), parts[-1][1]
+            yield Figure(*match.span(), value, value - step / 2, value + step, "duration", 1, 3)
 
 
 class Calendar:

@@ -63,6 +63,7 @@ class NumberEvidence:
         for table, other in permutations(self.tables[:3], 2):
             table.join(other)
         self.fresh, self._today = fresh, today
+        self.is_cut_off = any(each.cut_off for each in self.tables[:1])
         self._texts = [narrow(_PART_NOTE.sub("", text)) for text in texts]
         self.questions = "\n".join(t for t in self._texts if len(t) <= _QUESTION_CHARS)[:2000]
         # Numbers that are true of only part of a result, such as how many rows were fetched.

@@ -1,435 +1,235 @@
 """Lists the values that a figure may stand for: cells, and what can be worked out from them.
 
-A fact is an operation on a series at a group of rows, or one step of arithmetic on other figures.
-Thousands follow from a small table, so each has a cost, which says how far-fetched it is in this
-sentence. The costs of the operation, the series and the rows are multiplied. Each is 1 where the
-sentence points to it, and higher where it does not.
+A fact is an operation on a series at a group of rows, or a step of arithmetic on other figures.
+Thousands follow from a small table, so each has a weight, which says how likely the writer is to
+mean it here. That is the product of the weights of its traits, such as "rows: owner".
 """
 
-import math
-import re
 import statistics
-from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby, product
+from collections import Counter
+from collections.abc import Iterator
+from itertools import permutations
+from typing import Any, NamedTuple
 
 from graph.grounding.numbers import prose
-from graph.grounding.numbers.figures import Figure, figures, in_words
-from graph.grounding.numbers.mentions import Mention, names_column, rows_named
-from graph.grounding.numbers.prose import Span
-from graph.grounding.numbers.reading import Fact, Reading, distance
-from graph.grounding.numbers.series import (
-    AMOUNT,
-    FRACTION,
-    MOST_ROWS_COMBINED,
-    QUOTIENT,
-    Factors,
-    Rows,
-    Series,
-    calculate,
-)
+from graph.grounding.numbers import vocabulary as words
+from graph.grounding.numbers.claims import Claim
+from graph.grounding.numbers.figures import Figure, Kind, figures
+from graph.grounding.numbers.groups import groups_for, pairs_of
+from graph.grounding.numbers.mentions import names_column
+from graph.grounding.numbers.reading import Fact
+from graph.grounding.numbers.series import AMOUNT, FRACTION, RESULTS, Rows, Series, apply
 from graph.grounding.numbers.tables import IndexedResult
-from graph.grounding.numbers.vocabulary import (
-    CUES,
-    DIFFERENCE_AFTER,
-    DIFFERENCE_BEFORE,
-    FELL,
-    FROM_DAYS,
-    LESS,
-    MORE,
-    ROSE,
-    SHARE,
-    conversions,
-)
+from graph.grounding.numbers.weights import Weight, weigh
 
-# For each operation: the kind of word that announces it, and its cost with and without one.
-_OPERATIONS = {
-    "value": ("", 1, 1),
-    "share": ("", 1, 1),
-    "inner share": ("", 2, 2),
-    "mean": ("mean", 1, 5),
-    "median": ("median", 1, 50),
-    "complement": ("rest", 2, 6),
-    "gap": ("gap", 1, 4),
-    "change": ("gap", 1, 4),
-    "ratio": ("ratio", 1.3, 3),
-    "sum": ("sum", 1.5, 4),
-    "product": ("", 2, 2),
-    "yearly growth": ("compound", 1, 200),
-}
-_COMPARISONS = {"gap": None, "change": FRACTION, "ratio": QUOTIENT}
-_MOST_COST = 120
-_PASSAGE = 400  # characters on either side of a figure
+_LEAST_WEIGHT = 1e-4  # relative to the likeliest series and rows; a lighter fact is not listed
+_MOST_SERIES = 80
+_CALENDAR = (7, 12, 30, 31, 365)
+_ONE = Weight(1)
+_PERCENTAGES = Series("percent", FRACTION)  # gives arithmetic on percentages its unit
+
+
+class _Operand(NamedTuple):
+    value: float  # a percentage is held as a fraction
+    place: str
+    is_percent: bool = False
+    figure: Figure | None = None
 
 
 class Search:
-    """The search for one figure's facts."""
+    """Finds the facts that are `within` a factor of one figure, each in that figure's unit."""
 
-    def __init__(self, reading: Reading, figure: Figure) -> None:
-        self._reading, self._figure = reading, figure
-        self._sentence, self._clause = reading.sentence(figure), reading.clause(figure)
-        self._passage = Span(max(0, figure.start - _PASSAGE), figure.end + _PASSAGE)
-        self._words = self._sentence.of(reading.lower)
-        self._nearby = [each for each in reading.figures(self._passage) if each != figure]
-        self._nearby.sort(key=lambda e: (not self._sentence.holds(e), distance(e, figure)))
-        self._used = {each: reading.facts[each][0] for each in self._nearby[:8]}
-        cues = {name for name, cue in CUES.items() if cue.search(self._words)}
-        cues |= {"ratio"} if figure.kind == "times" else set()
-        self._costs = {k: a if cue in cues else b for k, (cue, a, b) in _OPERATIONS.items()}
-        self._cues = cues
+    def __init__(self, claim: Claim, within: float = 1.5, cells_only: bool = False) -> None:
+        self._claim, self._figure, self._cells_only = claim, claim.figure, cells_only
+        self._low = min(claim.figure.low, claim.figure.value / within - 1)
+        self._high = max(claim.figure.high, claim.figure.value * within + 1)
+        self._ways: dict[tuple[str, object], list[tuple[float, Weight]]] = {}
+        self._named: list[_Operand] = []
+        self._odd = weigh(f"odd value: {claim.figure.kind}")
+        self.near: list[Fact] = []
+        self.total = 0.0  # the weight of all the facts, near or not
+        for table, weight in claim.tables:
+            self._search(table, weight)
+        if not cells_only:
+            self._do_arithmetic()
 
-    def near(self, tables: Sequence[tuple[IndexedResult, float]], derive: bool) -> list[Fact]:
-        """The facts of about the figure's size, each with its value in the figure's unit."""
-        found = [f for table, cost in tables for f in self._of_table(table, cost, derive)]
-        found += self._of_other_figures(found) if derive else ()
-        figure, lower = self._figure, self._reading.lower
-        before, after = (
-            lower[max(0, figure.start - 24) : figure.start],
-            lower[figure.end : figure.end + 24],
-        )
-        around = before + lower[figure.start : figure.end + 12]
-        is_in_points = CUES["points"].search(around, len(before))
-        units = [(figure.kind, 1.0, 1.0)]
-        if figure.kind == "plain":
-            units.append(("percent", 1, 1 if is_in_points else 5))
-            units += [("plain", factor, 2) for factor in conversions(after, self._words)]
-        elif figure.kind == "times":
-            units.append(("percent", 0.01, 3))  # In Chinese, "多2倍" means up 200%.
-        low, high = (
-            min(figure.low, figure.value / 1.35 - 1),
-            max(figure.high, figure.value * 1.35 + 1),
-        )
-        near = [
-            fact._replace(value=value, cost=fact.cost * cost, is_converted=cost > 1)
-            for kind, unit, cost in units
-            for fact in found
-            if unit in FROM_DAYS or not (fact.series and fact.series.in_days)
-            for factor in fact.factors.get(kind, ())
-            if low <= abs(value := fact.value * factor * unit) <= high
-        ]
-        if is_in_points:
-            expected = [
-                (each.is_difference and each.operation != "change") or each.is_cell for each in near
-            ]
-        elif DIFFERENCE_BEFORE.search(before) or DIFFERENCE_AFTER.match(after):
-            words = f"{before} {after[:12]}"
-            said = bool(ROSE.search(words) or MORE.search(words)) - bool(
-                FELL.search(words) or LESS.search(words)
-            )
-            expected = [
-                each.is_cell
-                or (each.is_difference and (each.operation != "change" or each.value * said >= 0))
-                for each in near
-            ]
-        elif any(
-            m.start() < len(before) + figure.end - figure.start <= m.end()
-            for m in SHARE.finditer(around)
-        ):
-            expected = [not each.is_difference or each.operation == "value" for each in near]
-        else:
-            return near
-        return [
-            f if ok else f._replace(cost=f.cost * 4) for f, ok in zip(near, expected, strict=True)
-        ]
+    def _add(self, value: float, a: Weight, b: Weight, operation: str, *source: Any) -> None:
+        """Adds a fact in each unit. `source` has the fields of a `Fact` that follow `operation`."""
+        series, is_whole = source[1], self._figure.whole
+        if (ways := self._ways.get((operation, series))) is None:
+            ways = self._ways[operation, series] = list(self._ways_to_write(operation, series))
+        for factor, way in ways:
+            size = abs(value * factor)
+            # Few would write 4.37 orders as "4", or say "5,000%".
+            is_odd = is_whole and size < 1000 and 1e-9 < size % 1 < 1 - 1e-9
+            if is_odd or (size > 130 and self._figure.kind == "percent"):
+                way *= self._odd
+            self.total += (weight := way.value * a.value * b.value)
+            if self._low <= size <= self._high:
+                traits = way.traits + a.traits + b.traits
+                self.near.append(Fact(value * factor, weight, traits, operation, *source))
 
-    def _of_table(self, table: IndexedResult, base: float, derive: bool) -> Iterator[Fact]:
-        costs = self._series_costs(table, table.series if derive else table.measures)
-        groups = self._groups(table, costs)
-        pairs = self._pairs(table, groups) if derive else []
-        when = (
-            {rows: table.time.get(min(rows), ()) for _, *pair in pairs for rows in pair}
-            if table.time
-            else {}
-        )
-        for series, cost in costs.items():
-            like = Fact(0, cost * base, "", series.factors, table, series)
-            # In "A has 30% and B 20%", the second figure is likely to be found as the first was.
-            alike = [
-                f.operation
-                for e, f in self._used.items()
-                if f.series is series and e.kind == self._figure.kind
-            ]
-            operations = self._costs | dict.fromkeys(alike, 1)
-            for rows, rows_cost in groups.items():
-                is_cell = len(rows) == 1 and not series.operands
-                if series.role == "measure" and (is_cell or like.cost * rows_cost <= _MOST_COST):
-                    for name, value in self._of_rows(table, series, rows):
-                        factors = (
-                            FRACTION
-                            if name in ("share", "inner share", "complement")
-                            else like.factors
-                        )
-                        total = like.cost * rows_cost * operations[name]
-                        total *= 2 if name == "share" and series.operation != "stored" else 1
-                        yield Fact(value, total, name, factors, table, series, rows)
-            for rows_cost, rows, against in pairs if series.operation != "count" else ():
-                total = like.cost * rows_cost * (3 if series.operands and not alike else 1)
-                if total > _MOST_COST:
-                    break
-                for name, value in self._of_pair(table, series, rows, against):
-                    factors = _COMPARISONS.get(name, FRACTION) or like.factors
-                    # A change is measured from the earlier period.
-                    is_backward = name == "change" and when.get(rows, ()) < when.get(against, ())
-                    yield Fact(
-                        value,
-                        total * operations[name] * (4 if is_backward else 1),
-                        name,
-                        factors,
-                        table,
-                        series,
-                        rows,
-                        against,
-                    )
-            if (
-                derive
-                and not series.operands
-                and not table.cut_off
-                and table.size > 2
-                and (seen := series.each(table.all))
-            ):
-                yield like._replace(
-                    value=max(seen) - min(seen), cost=like.cost * 3 * operations["gap"]
-                )
-        for labels in table.labels.values() if derive and not table.cut_off else ():
-            yield Fact(len(set(labels.values())), 2 * base)  # "in 3 countries"
+    def _ways_to_write(self, operation: str, of: Series | None) -> Iterator[tuple[float, Weight]]:
+        """What the result of an operation may be multiplied by, to give this kind of figure."""
+        claim, kind = self._claim, self._figure.kind
+        family = operation if operation != "value" or not of else of.operation
+        family = "gap" if family == "stored" and of and of.is_difference else family
+        traits = [f"{operation}: {kind}", f"{family}: said as {claim.form}"]
+        if (cue := words.CUE_OF.get(family)) and cue not in claim.cues:
+            traits.append(f"{family}: no cue")
+        own = None if operation in RESULTS else of  # the series, if the result is in its unit
+        factors = RESULTS.get(operation, of.factors if of else AMOUNT)
+        for source, unit, trait in _units(claim, own.seconds if own else None):
+            is_odd = source == "percent" and own is not None and not own.is_rate
+            weight = weigh(*traits, *filter(None, [trait, "percent of a plain column" * is_odd]))
+            yield from ((factor * unit, weight) for factor in factors.get(source, ()))
 
-    def _of_rows(
-        self, table: IndexedResult, series: Series, rows: Rows
-    ) -> Iterator[tuple[str, float]]:
-        if (value := series.at(rows)) is None:
+    def _search(self, table: IndexedResult, base: Weight) -> None:
+        every = self._series(table, table.measures if self._cells_only else table.series)
+        if not (groups := groups_for(self._claim, table, self._cells_only)):
             return
-        is_rate = series.operation in ("ratio", "change")
-        if series.operation != "count" or len(rows) > 1 or self._figure.value == 1:
-            yield "value", value
-        if (
-            len(rows) < table.size
-            and not (table.cut_off or is_rate)
-            and (total := series.at(table.all))
-        ):
-            yield "share", value / total
-        for groups in (
-            table.partitions[1:] if not is_rate else ()
-        ):  # a share within its month or the like
-            for group in groups:
-                if rows < group and (total := series.at(group)):
-                    yield "inner share", value / total
-        if len(rows) > 1 and series.operation != "count":
-            if (len(rows) == table.size or "mean" in self._cues) and (each := series.each(rows)):
-                yield from (("mean", sum(each) / len(each)), ("median", statistics.median(each)))
-        elif 100 in series.factors.get("percent", ()) and not series.operands and 0 < value < 100:
+        pairs = [] if self._cells_only else pairs_of(table, groups)
+        best, best_weight = next(iter(groups.items()))
+        for series, weight in every:
+            least = _LEAST_WEIGHT * every[0][1].value * best_weight.value / weight.value
+            least, weight = least * bool(series.operands), weight * base
+            summed = weight * weigh("adds up averages") if series.is_average else weight
+            for rows, of_rows in groups.items() if series.role == "measure" else ():
+                if of_rows.value < least:
+                    break
+                for name, value in self._of_rows(table, series, rows):
+                    is_summed = name == "share" or (name == "value" and len(rows) > 1)
+                    own = summed if is_summed else weight
+                    self._add(value, own, of_rows, name, table, series, rows)
+            if series.is_simple and series.operation in ("stored", "ratio", "gap") and pairs:
+                weight *= weigh(f"compared: {series.operation}")
+                for of_rows, rows, against in (e for e in pairs if e[0].value >= least * 3):
+                    for name, value in self._of_pair(table, series, rows, against):
+                        self._add(value, weight, of_rows, name, table, series, rows, against)
+            is_operand = series.shape in ("stored", "product") and len(best) == 1
+            if is_operand and (own_value := series.at(best)):
+                is_percent = series.is_rate and not series.operands
+                scale = 100 if is_percent and abs(own_value) > 1 else 1
+                self._named.append(_Operand(own_value / scale, "named row", is_percent))
+        for labels in table.labels.values() if not (self._cells_only or table.cut_off) else ():
+            self._add(len(set(labels.values())), base, weigh(), "distinct", None, None)
+
+    def _series(self, table: IndexedResult, every: list[Series]) -> list[tuple[Series, Weight]]:
+        """The likeliest series. A column weighs more if it is named, or a nearby figure used it."""
+        claim = self._claim
+        used = [fact.series for fact in claim.neighbours.values() if fact.series]
+        sources = {source for each in used for source in each.sources}
+        places = {"clause": claim.clause.of(claim.reading.lower), "question": claim.question}
+        named = {
+            each: [place for place, text in places.items() if names_column(each.name, text)][:1]
+            for each in {source for series in every for source in series.sources}
+        }
+        shapes, found = Counter(each.shape for each in every), []
+        for series in every:
+            role = "operand" if series.operands else "column"
+            traits = [f"{role} in the {place}" for e in series.sources for place in named[e]]
+            if series.operation in ("ratio", "change") and series.baseline:
+                traits.append(f"against the baseline: {series.baseline > 0}")
+            if series in used or sources.issuperset(series.sources):
+                traits.append(f"neighbour's {role}" if series in used else "neighbours' columns")
+            weight = weigh(f"series: {series.shape}", *traits, among=shapes[series.shape])
+            found.append((series, weight))
+        return sorted(found, key=lambda e: (bool(e[0].operands), -e[1].value))[:_MOST_SERIES]
+
+    def _of_rows(self, table: IndexedResult, of: Series, rows: Rows) -> Iterator[tuple[str, float]]:
+        if (value := of.at(rows)) is None:
+            return
+        yield "value", value
+        if self._cells_only:
+            return
+        if of.operation not in RESULTS and not table.cut_off and len(rows) < table.size:
+            parts = (each for groups in table.partitions[1:] for each in groups if rows < each)
+            for whole in (table.all, *parts):  # An inner share is within its month or the like.
+                if total := of.at(whole):
+                    yield "share" if whole is table.all else "inner share", value / total
+        if len(rows) == 1 and of.is_rate and not of.operands and 0 < value < 100:
             yield "complement", 1 - (value if value < 1 else value / 100)
+        if len(rows) > 1 and of.is_simple and of.operation != "count" and (each := of.each(rows)):
+            yield "mean", sum(each) / len(each)
+            if "median" in self._claim.cues:
+                yield "median", statistics.median(each)
 
     def _of_pair(
         self, table: IndexedResult, series: Series, rows: Rows, against: Rows
     ) -> Iterator[tuple[str, float]]:
-        a, b = series.at(rows), series.at(against)
+        a, b, is_rate = series.at(rows), series.at(against), series.operation == "ratio"
         if a is None or b is None:
             return
-        ways = (
-            [(a, b)] if len(against) < table.size or series.operation in ("ratio", "change") else []
+        sides = [(a, b)] if is_rate or table.size not in (len(rows), len(against)) else []
+        if len(rows) != len(against) and "mean" in self._claim.cues and not is_rate:
+            sides.append((a / len(rows), b / len(against)))
+        for name in ("gap", "change", "ratio") if series.role == "measure" else ("gap",):
+            yield from ((name, v) for each in sides if (v := apply(name, each)) is not None)
+        if "compound" in self._claim.cues and min(a, b, steps := abs(min(rows) - min(against))) > 0:
+            yield "compound", (a / b) ** (1 / steps) - 1
+
+    def _do_arithmetic(self) -> None:
+        """Combines nearby figures, the question's numbers, the named row and the calendar."""
+        claim = self._claim
+        stated = [
+            _operand(e, abs(fact.value), "sentence" if claim.sentence.holds(e) else "passage", e)
+            for e, fact in claim.neighbours.items()
+            if not prose.is_selection(claim.reading.text, e)
+        ]
+        asked = [e for each in figures(claim.question)[:4] for e in (each, *each.other_readings())]
+        known = {each.value for each in claim.neighbours}
+        given = [
+            *stated,
+            *(_operand(e, e.value, "question") for e in asked if e.value not in known),
+        ]
+        given += [_Operand(each, "question") for each in claim.spelled[:3]]
+        others = [*self._named[:8], *(_Operand(each, "calendar") for each in _CALENDAR)]
+        pairs = [*permutations(given, 2), *((a, b) for a in given for b in others)]
+        pairs += [(b, a) for a in given for b in self._named[:8]]
+        counts = Counter((a.place, b.place) for a, b in pairs)
+        weights = {
+            places: weigh("arithmetic", *(f"number in the {e}" for e in places), among=count**0.5)
+            for places, count in counts.items()
+        }
+        for a, b in pairs:
+            for name, value, of in _arithmetic(a, b):
+                source = None, of, frozenset[int](), frozenset[int](), (a.figure, b.figure)
+                self._add(value, weights[a.place, b.place], _ONE, name, *source)
+        for a, b, c in permutations([each for each in given if each.place == "sentence"][:4], 3):
+            self._add(
+                (a.value - b.value) * c.value, weigh("two steps"), _ONE, "product", None, None
+            )
+
+
+def _units(claim: Claim, seconds: float | None) -> list[tuple[Kind, float, str]]:
+    """The kinds of value that may give the figure, each with a factor and its trait."""
+    kind = claim.figure.kind
+    if claim.seconds and seconds:
+        return [("plain", seconds / claim.seconds, "time, as the column says"), (kind, 1, "")]
+    found: list[tuple[Kind, float, str]] = [(kind if kind != "duration" else "plain", 1, "")]
+    for each in (1e-3, 1, 60, 3600, 86400, 86400 * 30.44) if claim.seconds else ():
+        found += [("plain", each / (claim.seconds or 1), "converted time")] * (
+            each != claim.seconds
         )
-        if len(rows) != len(against) and "mean" in self._cues and series.operation != "ratio":
-            ways.append((a / len(rows), b / len(against)))
-        for values, name in product(ways, _COMPARISONS if series.role == "measure" else ["gap"]):
-            if (value := calculate(name, values)) is not None:
-                yield name, value
-        if "compound" in self._cues and min(a, b) > 0 and (steps := abs(min(rows) - min(against))):
-            yield "yearly growth", (a / b) ** (1 / steps) - 1
-
-    def _series_costs(self, table: IndexedResult, every: list[Series]) -> dict[Series, float]:
-        """A column is cheap if the sentence or question names it, or a nearby figure used it."""
-        used = [fact.series for fact in self._used.values() if fact.series]
-        sources = {source for each in used for source in each.sources}
-        words = f"{self._words} {self._reading.evidence.questions.lower()}"
-        unnamed = math.sqrt(min(6, max(1, len(table.measures) + len(table.joined))))
-        stored = {
-            each: 1
-            if names_column(each.name, words)
-            else unnamed ** (0.5 if each in sources else 1)
-            for each in {source for series in every for source in series.sources}
-        }
-
-        def cost(series: Series) -> float:
-            if series in used or series.operation == "count":
-                return 1 if series in used else 1.5
-            extra = 1.3 * series.cost if series.operands else 1
-            if series.operands and series.sources[0].role == "point":
-                return 1.5 if "time" in self._cues and not table.previous else 5
-            if series.operation in ("gap", "change") and not ({"gap", "rest"} & self._cues):
-                extra *= 2
-            if series.operation in ("change", "ratio") and series.baseline < 0:
-                extra *= 4
-            return extra * max(stored[each] for each in series.sources) ** (
-                1.3 if series.operands else 1
-            )
-
-        return {each: cost(each) for each in every}
-
-    def _groups(self, table: IndexedResult, series_costs: dict[Series, float]) -> dict[Rows, float]:
-        """The groups of rows that the figure may be about, each with its cost."""
-        found: dict[Rows, float] = {}
-
-        def add(rows: Rows, cost: float, may_be_incomplete: bool = True) -> None:
-            # In a result that was cut off, more rows than were fetched may belong to the group.
-            if table.size > MOST_ROWS_COMBINED and len(rows) > table.size / 2 and cost > 1.5:
-                return  # Such a group takes long to add up, and nothing points to it.
-            if rows and not (table.cut_off and may_be_incomplete and len(rows) > 1):
-                found[rows] = min(cost, found.get(rows, cost))
-
-        question = Span(-1, 0)
-        for span, cost in (
-            (self._clause, 1),
-            (self._sentence, 1.5),
-            (question, 2),
-            (self._passage, 2.2),
-        ):
-            mentions = self._reading.mentions(table, span)[:20]
-            own = [f.rows for e, f in self._used.items() if f.table is table and span.holds(e)]
-            for rows in [*(each.rows for each in mentions), *own]:
-                add(rows, cost)
-            for a, b in combinations(mentions, 2):
-                add(a.rows & b.rows, cost)  # "East in March"
-            # Labels with no digit between them form a list, as in "East, West and North".
-            lists = groupby(mentions, self._digits_before)
-            for listed in [mentions, *(list(each) for _, each in lists)]:
-                rows = rows_named(listed)
-                is_summed = {"sum", "mean"} & self._cues or len(rows) == 1
-                has_groups = any(len(each.rows) > 1 for each in listed)
-                add(rows, cost * (1.2 if is_summed else 2.5), has_groups)
-                add(table.all - rows, cost * (1 if "rest" in self._cues else 8))
-                if len(listed) > 1 and "through" in self._cues:  # "from March to June"
-                    add(frozenset(range(min(rows), max(rows) + 1)), cost * 2)
-            add(
-                frozenset().union(*(e for e in own if e != table.all)),
-                cost * (2 if "sum" in self._cues else 5),
-            )
-        is_named = 1 in found.values() and "sum" not in self._cues
-        add(table.all, 1.5 if is_named and table.size > 1 else 1)
-        for groups in table.partitions:
-            for rows in groups:
-                add(rows, 1 + len(groups) ** 0.7 * (1 if len(rows) == 1 else 1.5))
-        for rows in (
-            {min(table.partitions[0], key=min), max(table.partitions[0], key=min)}
-            if table.size
-            else ()
-        ):
-            add(rows, 3)
-        for cost, rows, is_counted in self._picked_rows(table, series_costs):
-            add(rows, cost, not is_counted)
-        return found
-
-    def _digits_before(self, mention: Mention) -> int:
-        return len(re.findall(r"\d", self._reading.text[self._passage.start : mention.start]))
-
-    def _picked_rows(
-        self, table: IndexedResult, series_costs: dict[Series, float]
-    ) -> Iterator[tuple[float, Rows, bool]]:
-        """Rows picked by rank or by value, as in "the top three" and "those above 500"."""
-        said = [
-            e for e in figures(self._words) if e.start + self._sentence.start != self._figure.start
-        ]
-        counts = {*in_words(self._words), *(each.value for each in said)}
-        counts |= set(in_words(self._reading.evidence.questions))
-        small = range(2, table.size) if table.size <= 15 else ()
-        for count in {*small, *(int(each) for each in counts if 1 < each < table.size)}:
-            cost: float = 2 if count in counts else 2 * table.size
-            if not table.is_partly_seen or "first" in self._cues:
-                yield cost, frozenset(range(count)), True
-            yield cost, frozenset(range(table.size - count, table.size)), False
-            yield 2 * cost, frozenset(range(count, table.size)), False
-        limits = {
-            each.value / by for each in said for by in (1, 100) if prose.is_bound(self._words, each)
-        }
-        limits = (
-            {*limits, *list(self._reading.evidence.asked)[:6]} if "bound" in self._cues else set()
-        )
-        for series, cost in series_costs.items() if 2 < table.size <= MOST_ROWS_COMBINED else ():
-            if series.cost > 1 or series.operation == "count" or series.role != "measure":
-                continue
-            values = {row: series.at(frozenset([row])) for row in table.all}
-            known = {row: value for row, value in values.items() if value is not None}
-            ranked = sorted(known, key=known.__getitem__)
-            for count in (1, *(int(each) for each in counts if 1 < each < table.size)):
-                for rows in (ranked[:count], ranked[-count:]) if not series.operands else ():
-                    yield 3 * cost, frozenset(rows), False
-            yield 3 * cost, table.all.difference(known), False
-            for limit in {0, *limits}:
-                for signs in ({1}, {-1}, {0}, {0, 1}, {0, -1}):
-                    rows = [r for r, v in known.items() if (v > limit) - (v < limit) in signs]
-                    yield (1.5 if limit else 2.5) * cost * len(signs), frozenset(rows), False
-
-    def _pairs(
-        self, table: IndexedResult, groups: dict[Rows, float]
-    ) -> list[tuple[float, Rows, Rows]]:
-        """The pairs of groups that may be compared, the cheapest first."""
-        cheapest = sorted(groups, key=groups.__getitem__)[:14]
-        found = {
-            (a, b): groups[a] * groups[b] * (1 if len(a) == len(b) else 1.5)
-            for a, b in product(cheapest, repeat=2)
-            if not a & b or (b == table.all and a != b)
-        }
-        for rows, cost in groups.items():
-            if before := table.previous.get(rows):  # "Up 12% in March" need not name February.
-                found[rows, before] = cost
-        return sorted(((cost, a, b) for (a, b), cost in found.items()), key=lambda each: each[0])
-
-    def _of_other_figures(self, facts: list[Fact]) -> list[Fact]:
-        """One step of arithmetic on nearby figures, the question's numbers and cheap facts."""
-        text, evidence = self._reading.text, self._reading.evidence
-        stated: list[tuple[Fact, Figure | None]] = []
-        for figure, fact in self._used.items():
-            if not prose.is_selection(text, figure):
-                cost = (1.3 if self._sentence.holds(figure) else 2) + 0.15 * len(stated)
-                stated.append((_operand(figure, abs(fact.value), cost), figure))
-        for figure in (
-            e for each in figures(evidence.questions)[:4] for e in (each, *each.other_readings())
-        ):
-            stated.append((_operand(figure, figure.value, 1.5), None))
-        numbers = in_words(f"{self._words} {evidence.questions}")[:3]
-        stated += [(Fact(each, 2.5), None) for each in numbers if each > 1]
-        plain = [
-            f for f in facts if f.operation in ("value", "mean") and "plain" in f.factors and f.rows
-        ]
-        plain.sort(key=lambda each: each.cost)
-        # The only cell of another result, such as a target, is as natural as a stated number.
-        read = [
-            (
-                f._replace(
-                    cost=f.cost * (1.2 if f.table and f.table.size == 1 else 2), factors=AMOUNT
-                ),
-                None,
-            )
-            for f in plain[:20]
-        ]
-        across = [(a, b) for a, b in combinations(read, 2) if a[0].table is not b[0].table]
-        found = [
-            Fact(value, a.cost * b.cost * self._costs[name], name, factors, figures=operands)
-            for pair in [*combinations(stated, 2), *product(stated, read), *across]
-            for (a, x), (b, y) in (pair, pair[::-1])
-            for operands in [(x, y)]
-            for name, value, factors in _arithmetic(a, b)
-            if value is not None
-        ]
-        for span in (self._sentence, self._passage):  # the sum of a list of figures
-            alike = [e for e in self._nearby if e.kind == self._figure.kind and span.holds(e)]
-            for count in range(3, len(alike) + 1):
-                total = sum(each.value for each in alike[:count])
-                found.append(
-                    Fact(total, count * self._costs["sum"], "sum", {self._figure.kind: (1,)})
-                )
-        return found
+    if kind == "plain":
+        found.append(("percent", 1, f"percent without %: {claim.form == 'points'}"))
+        found += [("plain", *each) for each in claim.conversions]
+    elif claim.reading.text[claim.figure.end - 1] == "倍":  # "多2倍" means up 200%.
+        found.append(("percent", 0.01, "percent without %: False"))
+    return found
 
 
-def _operand(figure: Figure, value: float, cost: float) -> Fact:
-    return (
-        Fact(value / 100, cost, factors=FRACTION) if figure.kind == "percent" else Fact(value, cost)
-    )
+def _operand(said: Figure, value: float, place: str, figure: Figure | None = None) -> _Operand:
+    is_percent = said.kind == "percent"
+    return _Operand(value / 100**is_percent, place, is_percent, figure)
 
 
-def _arithmetic(a: Fact, b: Fact) -> Iterator[tuple[str, float | None, Factors]]:
-    if a.factors is b.factors:
-        for name in (*_COMPARISONS, "sum", "product"):
-            yield name, calculate(name, (a.value, b.value)), _COMPARISONS.get(name) or a.factors
-    elif b.factors is FRACTION:  # an amount and a percentage
-        for rate in (b.value, 1 + b.value, 1 - b.value):
-            yield "product", a.value * rate, AMOUNT
-        yield "ratio", calculate("ratio", (a.value, b.value)), AMOUNT
+def _arithmetic(a: _Operand, b: _Operand) -> Iterator[tuple[str, float, Series | None]]:
+    if a.is_percent == b.is_percent:
+        others = ("gap", "change", "sum") if b.place != "calendar" else ()
+        for name in ("ratio", "product", *others):
+            if (value := apply(name, (a.value, b.value))) is not None:
+                yield name, value, _PERCENTAGES if a.is_percent else None
+    elif b.is_percent and b.value:
+        yield from (("product", a.value * e, None) for e in (b.value, 1 + b.value, 1 - b.value))
+        yield "ratio", a.value / b.value, None

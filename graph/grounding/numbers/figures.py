@@ -8,7 +8,7 @@ from typing import Literal
 
 from tools.text import HAN
 
-Kind = Literal["plain", "percent", "times"]
+Kind = Literal["plain", "percent", "times", "duration"]
 
 _NARROW = str.maketrans("０１２３４５６７８９％．−\u00a0\u202f\u2009‑", "0123456789%.-   -")
 _WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９]{3}(?![０-９]))")
@@ -103,8 +103,8 @@ class Figure:
     kind: Kind
     scale: float
     digits: int  # how many are significant
-    whole: bool  # a bare integer, as a count or an id is written
-    named: bool  # part of a name or an ordinal: Q1, B2B, 3rd
+    whole: bool = False  # a bare integer, as a count or an id is written
+    named: bool = False  # part of a name or an ordinal: Q1, B2B, 3rd
     sign: int = 0  # 1 or -1 where a plus or a minus is written
     other_scale: float | None = None  # "62 m" may also be 62 metres
 
@@ -144,6 +144,8 @@ def spellings(text: str) -> list[str]:
     has_commas = _CLEARLY_COMMAS.search(text)
     if rewritten == text or (_CLEARLY_POINTS.search(text) and not has_commas):
         return [text]
+    if re.search(r"\d,\d\d? ?[%€]", text):
+        return [rewritten]
     return [rewritten, text] if has_commas else [text, rewritten]
 
 
@@ -240,6 +242,11 @@ def _range(
         below, above = step / 2, max(step, min(wide, value * 0.3))
     elif hedge == "under":
         below, above = max(step, min(wide, value * 0.2)), step / 2
+    elif hedge:
+        below, above = (
+            max(below, step * 0.7),
+            max(above, step * (0.999 if len(written) > 2 else 0.7)),
+        )
     elif len(written) > 2 and not whole:
         above = max(above, step * 0.999)  # cut off, not rounded
     slack = value * 1e-14

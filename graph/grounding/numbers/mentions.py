@@ -8,12 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from graph.grounding.numbers.cells import Period
 from graph.grounding.numbers.dates import MONTH_NAME, MONTH_NUMBERS, moments
-from graph.grounding.numbers.series import Rows
+from graph.grounding.numbers.series import Rows, Series
 from graph.grounding.numbers.tables import IndexedResult, grouped
 
 _LANGUAGES = ("en", "zh", "ja", "es", "de", "fr")
@@ -86,12 +86,16 @@ def rows_named(mentions: Iterable[Mention]) -> Rows:
     return frozenset(row for row, count in fits.items() if count == most)
 
 
-def names_column(name: str, text: str) -> bool:
-    """Whether lower-case text has a word of a column's name, or the start of a long one."""
-    words = re.findall(r"[a-z]{3,}|q[1-4]|\d{4}|[^\x00-\x7f]{2}", name.lower())
-    return any(
-        word[: max(4, len(word) - 3)] in text for word in words if word not in ("avg", "sum")
-    )
+def names_column(name: str, text: str, others: Iterable[Series] = ()) -> bool:
+    """Whether lower-case text has a word of a column's name that the other names do not have."""
+    shared = {word for each in others if each.name != name for word in _stems(each.name)}
+    return any(word in text for word in _stems(name) if word not in shared)
+
+
+@lru_cache(maxsize=1024)
+def _stems(name: str) -> list[str]:
+    found = re.findall(r"[a-z]{3,}|q[1-4]|\d{4}|[^\x00-\x7f]{2}", name.lower())
+    return [word[: max(4, len(word) - 3)] for word in found if word not in ("avg", "sum")]
 
 
 def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention]:
@@ -103,7 +107,9 @@ def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention
             if re.split(r"[\W_]|(?<=\d)(?=\D)", form.lower())[0] not in lower:
                 continue
             for match in list(_pattern(form).finditer(text))[:_MOST_PER_LABEL]:
-                yield Mention(*match.span(), (index, ""), its_rows, sure)
+                # A word of a longer name is an everyday word, unless it keeps its capital.
+                is_name = form == label or " " not in label or match[0][0] == form[0]
+                yield Mention(*match.span(), (index, ""), its_rows, sure and is_name)
 
 
 def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str]) -> dict[str, bool]:
@@ -124,13 +130,14 @@ def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str])
             if len(word) > 2:  # "朝阳" for "朝阳店"
                 forms.setdefault(word[:-1], sum(each[-1:] == word[-1] for each in labels) > 1)
         elif len(word) > 2:
-            forms.setdefault(
-                word, word.isupper() or len(words) == 1 or (label.istitle() and word == words[0])
-            )
+            forms.setdefault(word, word.isupper() or len(words) == 1 or label.istitle())
         if len(word) > 5:
             alike = [each for each in written if each[0] == word[0].lower()]
             for close in get_close_matches(word.lower(), alike, 2, 0.82):
                 forms.setdefault(label.lower().replace(word.lower(), close), True)
+            for each in alike:  # "refunded" may mean `Refunds`
+                if each[:5] == word[:5].lower():
+                    forms.setdefault(each, False)
     return forms
 
 
@@ -147,7 +154,7 @@ def _pattern(form: str) -> re.Pattern[str]:
 
 
 def _standard_names(label: str, labels: list[str]) -> tuple[str, ...]:
-    """Other names for a weekday, a country or a currency, if most of the column is of that kind."""
+    """Other names for a weekday or a country, if most of the column is of that kind."""
     for names in _name_lists():
         if label in names and 2 * sum(each in names for each in labels) > len(labels):
             return names[label]
@@ -171,14 +178,7 @@ def _name_lists() -> list[dict[str, tuple[str, ...]]]:
         for code, name in locales[0].territories.items()
         if code.isalpha()
     ]
-    currencies = [
-        (code, locales[0].currencies[code].split()[-1], locales[1].currencies[code])
-        for code in ("EUR", "GBP", "JPY", "CNY", "CHF", "INR")
-    ]
-    return [
-        {name: names for names in group for name in names}
-        for group in (days, countries, currencies)
-    ]
+    return [{name: names for names in group for name in names} for group in (days, countries)]
 
 
 def _of_periods(index: int, periods: dict[int, Period], text: str) -> Iterator[Mention]:

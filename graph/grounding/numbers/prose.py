@@ -16,11 +16,11 @@ _NOT_PROSE = re.compile(
     |(?<=[:;：；])\ ?\d[)）、]
     |^\|\ ?\d{1,2}\ ?(?=\|[^|\n]{0,80}[^\W\d])
     |第\ ?\d+(?:\ ?[-–、至到和]\ ?\d+)?
-    |(?<![\d.,])(?:[1-4]\ ?季度|\d\d?(?=\ ?[-–—~至到、和]\ ?\d\d?\ ?月))
+    |(?<![\d.,])(?:[1-4]\ ?季度|\d\d?位(?=[のはで])|\d\d?(?=\ ?[-–—~至到、和]\ ?\d\d?\ ?月))
     |(?:\#|\bNo\.\ ?|\b(?i:rank(?:ed|s)?|number|step|option|pages?|pp?\.|section|chapter|slide
         |quarter|week|row|line|table|figure)\ )
         \d{1,2}(?:[.–-]\d{1,2}){0,3}(?![\d%]|[.,]\d|\ ?[kM]\b)
-    |\b24/7\b|\b[12]\d{2}0s\b|\b[1-9]0s\b|\d0\ ?年代|\d0后|\d{1,2}\ ?世纪
+    |\b1\ in\ \d\d?\b(?![\d,.]\d)|\b24/7\b|\b[12]\d{2}0s\b|\b[1-9]0s\b|\d0\ ?年代|\d0后|\d{1,2}\ ?世纪
     |(?<=\b(?:19|20)\d\d)[–/](?:[2-9]\d|1[3-9])\b
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
@@ -29,7 +29,7 @@ _SCALE_BEFORE = re.compile(
     r"(?:\.\d+\** ?(?:stars? )?(?:out of |/ ?)|\b(?:per|every|each|pro|por|cada|je|scale of) "
     r"|每 ?|满分为? ?|[^\W\d]/|× ?)[$€£¥]?$"
 )
-_SCALE_AFTER = re.compile(r"-(?:point|star) scale| ?分制|\w{1,3}[あ当]たり|(?<=\b1) in \d")
+_SCALE_AFTER = re.compile(r"-(?:point|star) scale| ?分制|\w{1,3}[あ当]たり")
 _PERIOD_BEFORE = re.compile(r"(?:last|past|previous|prior|trailing|next|过去的?|近|未来) ?$")
 _PERIOD = re.compile(
     r"(?:7|14|30|90|365)[ -]?(?:day|天|日)|24[ -]?(?:hour|小时)|(?:3|6|12)[ -]?(?:month|个月)"
@@ -59,7 +59,7 @@ _SUMMARY = re.compile(
 _PICKS_A_ROW = re.compile(r"[a-z]{2}est\b|most|least|top|lead|max|min|each|from|[最各每从]|第一")
 _BOUND = re.compile(
     r"(?:than|above|below|over|under|least|most|exceed\w*|past|clears?|(?:limit|target"
-    r"|threshold)\D*|[<>≥≤于过到])"
+    r"|threshold)\D*|[<>≥≤于过]|不到)"
     r"[ =*$¥]*$"
 )
 _PART_BEFORE = re.compile(
@@ -77,13 +77,14 @@ _PART_AFTER = re.compile(
     re.IGNORECASE,
 )
 _WHOLE = re.compile(r"in total|in all\b|altogether|a total of|总共|一共|共有|共计|总数", re.I)
-_CLAUSE_BREAK = re.compile(
-    r"[;；，、—]|,(?!\d)| [–-] |\b(?:and|but|yet|while|whereas|though|although|y|pero"
-    r"|mientras|und|aber"
-    r"|während|et|mais)\b|[而但]"
+SENTENCE_END = re.compile(
+    r"(?<!\b(?:vs|ca|Dr|Mr|Ms|St|No))(?<!\b(?:Mio|Mrs))[.!?][*_]*(?=\s)|[。！？\n]"
 )
-_SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\bca)(?<!\bMio)[.!?][*_]*(?=\s)|[。！？\n]")
-_REACH = 300
+CLAUSE_END = re.compile(
+    SENTENCE_END.pattern + r"|[;；，、—]|,(?!\d)| [–-] |[而但]"
+    r"|\b(?:and|but|yet|while|whereas|(?:al)?though|y|pero|mientras|und|aber|während|et|mais)\b"
+)
+REACH = 300  # Words further from a figure than this many characters say nothing of it.
 
 
 class Located(Protocol):
@@ -142,7 +143,7 @@ def is_counted(text: str, figure: Figure) -> bool:
 def sums_up(text: str, figure: Figure) -> bool:
     """As in "7 rows" and "the total is 7": said of the whole result, and of no one row."""
     said = _ROWS.match(text, figure.end) or _SUMMARY.search(_before(text, figure).lower())
-    return bool(said) and not _PICKS_A_ROW.search(text[slice(*sentence(text, figure))].lower())
+    return bool(said) and not _PICKS_A_ROW.search(" ".join(_sentence(text, figure)).lower())
 
 
 def is_bound(text: str, figure: Figure) -> bool:
@@ -153,13 +154,13 @@ def is_bound(text: str, figure: Figure) -> bool:
 
 def is_said_of_a_part(text: str, figure: Figure) -> bool:
     """As in "the first 30", "more than 10,000" and "cut off at 10,000 rows"."""
-    before = text[max(sentence(text, figure).start, figure.start - 60) : figure.start]
+    before = _sentence(text, figure)[0][-60:]
     return bool(_PART_BEFORE.search(before) or _PART_AFTER.match(text, figure.end))
 
 
 def is_said_of_the_whole(text: str, figure: Figure) -> bool:
     """As in "100 customers in total". "100 rows in total" speaks of the result itself."""
-    is_whole = _WHOLE.search(sentence(text, figure).of(text)) and not is_said_of_a_part(
+    is_whole = _WHOLE.search(" ".join(_sentence(text, figure))) and not is_said_of_a_part(
         text, figure
     )
     return (
@@ -171,23 +172,10 @@ def is_said_of_the_whole(text: str, figure: Figure) -> bool:
     )
 
 
-def sentence(text: str, part: Located) -> Span:
-    """The sentence, line or table row that holds `part`."""
-    around = Span(max(0, part.start - _REACH), min(len(text), part.end + _REACH))
-    return _between(_SENTENCE_END, text, part, around)
-
-
-def clause(text: str, part: Located) -> Span:
-    """The stretch of its sentence that holds `part`, between commas or words such as "and"."""
-    return _between(_CLAUSE_BREAK, text, part, sentence(text, part))
-
-
-def _between(breaks: re.Pattern[str], text: str, part: Located, around: Span) -> Span:
-    start = around.start
-    for match in breaks.finditer(text, start, part.start + 1):
-        start = match.end() if match.end() <= part.start else start
-    stop = breaks.search(text, part.end, around.end)
-    return Span(start, stop.start() if stop else around.end)
+def _sentence(text: str, figure: Figure) -> tuple[str, str]:
+    """The figure's sentence before it and after it."""
+    before, after = text[max(0, figure.start - REACH) : figure.start], text[figure.end :][:REACH]
+    return SENTENCE_END.split(before)[-1], SENTENCE_END.split(after)[0]
 
 
 def _before(text: str, figure: Figure) -> str:

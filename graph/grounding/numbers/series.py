@@ -1,6 +1,5 @@
 """A column of numbers, and the columns that an analyst would work out from several of them."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +7,8 @@ from functools import cached_property
 from itertools import combinations, permutations
 from typing import Literal
 
+from graph.grounding.numbers import vocabulary as words
 from graph.grounding.numbers.figures import Kind
-from graph.grounding.numbers.vocabulary import BASELINE_COLUMN
 
 Rows = frozenset[int]
 # What a value may be multiplied by, to give each kind of figure.
@@ -17,8 +16,14 @@ Factors = dict[Kind, tuple[float, ...]]
 AMOUNT: Factors = {"plain": (1,)}
 FRACTION: Factors = {"percent": (100,)}
 QUOTIENT: Factors = {"plain": (1,), "percent": (100,), "times": (1,)}
+# The operations whose result is not in the unit of what they work on.
+RESULTS = dict.fromkeys(("share", "inner share", "complement", "change", "compound"), FRACTION)
+RESULTS["ratio"] = QUOTIENT
 
-_RATE = re.compile(r"p(?:er)?ce?n?t|rat(?:e|io)|share|growth|margin|[率比%]", re.IGNORECASE)
+_RATE = re.compile(
+    r"p(?:er)?ce?n?t|rat(?:e|io)|share|growth|margin|yoy|mom|change|[率比%]", re.IGNORECASE
+)
+_AVERAGE = re.compile(r"avg|average|mean|median|price|均", re.IGNORECASE)
 # A column's name can give its unit, and an answer may use a handier one.
 _UNITS = {
     r"cents": (0.01,),
@@ -27,7 +32,6 @@ _UNITS = {
     r"million|_mn?$|百万": (1e6,),
     r"[亿億]": (1e8,),
     r"billion|_bn?$": (1e9,),
-    r"millis|_ms$": (1e-3, 1 / 6e4, 1 / 3.6e6),
     r"bytes": (1e-3, 1e-6, 1e-9, 1e-12, 2**-10, 2**-20, 2**-30, 2**-40),
 }
 MOST_ROWS_COMBINED = 200
@@ -44,7 +48,8 @@ class Series:
     in_days: bool = False
     operation: str = "stored"
     operands: tuple["Series", ...] = ()
-    cost: float = 1  # how unusual the operation is; see `facts`
+    shape: str = "stored"  # the kind of formula, as `weights` knows it
+    is_constant: bool = False  # another result's only value, such as a target
     _known: dict[Rows, float | None] = field(default_factory=dict)
 
     def at(self, rows: Rows) -> float | None:
@@ -54,12 +59,18 @@ class Series:
         return self._known[rows]
 
     def _at(self, rows: Rows) -> float | None:
+        if self.is_constant:
+            return self.values[0]
         if len(rows) > 1 and self.role != "measure":
             return None
-        if not self.operands or (len(rows) > 1 and (self.operation == "product" or self.in_days)):
+        if len(rows) == 1 and self.shape == "weighted mean":
+            return None
+        if not self.operands or (
+            len(rows) > 1 and (self.operation in ("product", "rest") or self.in_days)
+        ):
             return sum(found) if (found := self.each(rows)) else None
         known = [value for each in self.operands if (value := each.at(rows)) is not None]
-        return calculate(self.operation, known) if len(known) == len(self.operands) else None
+        return apply(self.operation, known) if len(known) == len(self.operands) else None
 
     def each(self, rows: Rows) -> list[float]:
         """The rows' own values, without the missing ones."""
@@ -73,12 +84,49 @@ class Series:
     @cached_property
     def baseline(self) -> int:
         """For two columns compared: 1 if the second is the earlier or planned, -1 if the first."""
-        if len(self.operands) != 2 or any(each.operands for each in self.operands):
+        if len(self.operands) != 2:
             return 0
         a, b = (each.name.lower() for each in self.operands)
         if re.sub(r"\d", "", a) == re.sub(r"\d", "", b) and a != b:  # sales_2025 and sales_2026
             return 1 if a > b else -1
-        return bool(BASELINE_COLUMN.search(b)) - bool(BASELINE_COLUMN.search(a))
+        return bool(words.BASELINE_COLUMN.search(b)) - bool(words.BASELINE_COLUMN.search(a))
+
+    @cached_property
+    def is_difference(self) -> bool:
+        name = self.name.lower()
+        return self.operation in ("gap", "change") or bool(words.CHANGE_COLUMN.search(name))
+
+    @cached_property
+    def seconds(self) -> float | None:
+        """If it is a length of time, how many seconds its unit has."""
+        if self.operands and not self.in_days:
+            first, *others = (each.seconds for each in self.operands)
+            is_kept = self.operation in ("gap", "sum") or not any(others)
+            return first if is_kept and self.operation != "change" else None
+        return 86400 if self.in_days else words.unit_in_name(self.name.lower())
+
+    @cached_property
+    def is_rate(self) -> bool:
+        """Whether its name or its size suggests a fraction or a percentage."""
+        if self.operands:
+            return self.operation in ("ratio", "change") or all(e.is_rate for e in self.operands)
+        sizes = [abs(value) for value in self.values[:30] if value is not None]
+        is_fraction = all(each <= 1 for each in sizes) and any(each % 1 for each in sizes)
+        return is_fraction or bool(_RATE.search(self.name))
+
+    @cached_property
+    def is_average(self) -> bool:
+        """Whether it is a stored rate or mean, which makes no sense to add up."""
+        return not self.operands and (self.is_rate or bool(_AVERAGE.search(self.name)))
+
+    @cached_property
+    def is_simple(self) -> bool:
+        """Whether it is at most one step from the stored columns."""
+        return not any(each.operands for each in self.operands)
+
+    @cached_property
+    def has_negatives(self) -> bool:
+        return any(value is not None and value < 0 for value in self.values)
 
     @cached_property
     def sources(self) -> tuple["Series", ...]:
@@ -87,17 +135,13 @@ class Series:
         return tuple(dict.fromkeys(found)) or (self,)
 
 
-def calculate(operation: str, values: Sequence[float]) -> float | None:
+def apply(operation: str, values: Sequence[float]) -> float | None:
     a, b = values[:2]
     if operation in ("ratio", "change"):
         return None if not b else a / b if operation == "ratio" else (a - b) / abs(b)
-    return (
-        a - b
-        if operation == "gap"
-        else math.prod(values)
-        if operation == "product"
-        else sum(values)
-    )
+    if operation == "rest":
+        return a * (1 - (b if b <= 1 else b / 100))
+    return a - b if operation == "gap" else a * b if operation == "product" else sum(values)
 
 
 def factors_of(name: str, values: Sequence[float]) -> Factors:
@@ -116,40 +160,50 @@ def derived(columns: Sequence[Series]) -> Iterator[Series]:
     measures = [each for each in columns if each.role == "measure"][:7]
     for a, b in combinations([each for each in columns if each.role == "point"][:5], 2):
         if a.in_days == b.in_days:
-            yield _combine("gap", 1, b, a)
+            yield _combine("gap", "time between", b, a)
     for a, b in permutations(measures, 2):
-        yield from (
-            _combine("ratio", 1, a, b),
-            _combine("change", 1.3 if _are_alike(a, b) else 2.5, a, b),
-        )
+        yield _combine("ratio", "ratio", a, b)
+        if (alike := _are_alike(a, b)) or a.is_rate == b.is_rate:
+            yield from (_combine(e, f"{e}, alike: {alike}", a, b) for e in ("gap", "change"))
     for a, b in combinations(measures, 2):
-        gap, both = _combine("gap", 1, b, a), _combine("sum", 2.5 if _are_alike(a, b) else 10, a, b)
-        product = _combine("product", 1.5, a, b)
-        yield from (gap, both, product)
-        yield from (_combine("ratio", 3, top, each) for each in (a, b) for top in [product])
-        yield from (_combine("ratio", 3, each, both) for each in (a, b))
+        gap, both = _combine("gap", "", b, a), _combine("sum", "sum", a, b)
+        product, alike = _combine("product", "product", a, b), _are_alike(a, b)
+        yield product
+        for count, rate in ((a, b), (b, a)):  # the share of a count that a rate leaves out
+            if rate.is_rate and not count.is_rate:
+                yield _combine("rest", "rest of a product", count, rate)
+        yield from (_combine("ratio", "weighted mean", product, each) for each in (a, b))
+        yield from [both] * alike
+        yield from (_combine("ratio", "part of a sum", e, both) for e in (a, b))
         for other in measures if len(measures) <= 4 else ():
             if other not in (a, b):  # such as (price - cost) × units, or profit per head
-                yield from (_combine("product", 3, gap, other), _combine("gap", 5, other, both))
-                yield from (_combine("ratio", 4, top, other) for top in (gap, both, product))
+                yield _combine("ratio", "product per unit", product, other)
+            if other not in (a, b) and alike:
+                yield _combine("product", "three columns", gap, other)
+                yield _combine("gap", "three columns", other, both)
+                yield from (_combine("ratio", "three columns", e, other) for e in (gap, both))
     for start, end in combinations(range(len(measures) + 1), 2):
         parts = measures[start:end]  # such as q1 + q2 + q3 + q4
         if len(parts) > 2 and all(map(_are_alike, parts, parts[1:])):
-            yield (whole := _combine("sum", 1.5, *parts))
-            yield _combine("ratio", 2, _combine("gap", 1, parts[0], parts[-1]), whole)
-            yield from (_combine("ratio", 2, each, whole) for each in parts)
+            yield (whole := _combine("sum", "sum of a run", *parts))
+            for top in (*parts, _combine("gap", "", parts[0], parts[-1])):
+                yield _combine("ratio", "part of a run", top, whole)
+            for other in (each for each in measures if each not in parts):  # such as a target
+                yield from (_combine(e, "run against", whole, other) for e in ("gap", "ratio"))
 
 
 def _are_alike(a: Series, b: Series) -> bool:
     """Whether two columns are of about the same size, and so may be in the same unit."""
-    x, y = (sum(abs(value or 0) for value in each.values) for each in (a, b))
-    return x / 6 <= y <= x * 6
+    x, y = (sum(abs(value or 0) for value in each.values[:30]) for each in (a, b))
+    return x / 8 <= y <= x * 8
 
 
-def _combine(operation: str, cost: float, *operands: Series) -> Series:
+def _combine(operation: str, shape: str, *operands: Series) -> Series:
     first = operands[0]
-    factors = {"ratio": QUOTIENT, "change": FRACTION}.get(operation, first.factors)
+    factors = RESULTS.get(operation, first.factors)
+    if shape == "weighted mean":  # It is in the unit of the column that is not the weight.
+        factors = next(each for each in first.operands if each is not operands[1]).factors
     if operation == "product":
         factors = {"plain": (1, 0.01) if any(_RATE.search(e.name) for e in operands) else (1,)}
     in_days = first.in_days and operation == "gap"
-    return Series("", factors, (), "measure", in_days, operation, operands, cost)
+    return Series("", factors, (), "measure", in_days, operation, operands, shape)

@@ -25,6 +25,7 @@ _PERIOD_COLUMNS = {
     r"quarter|qtr|季度": "Q{}",
     r"hour(?:_of_day)?|hr|小时|时段": "{}:00",
 }
+_CATCH_ALL = re.compile(r"|others?|total|all|unknown|none|其他|未知|[合总]计", re.IGNORECASE)
 _LITERAL = r"'?-?(\d+(?:\.\d+)?)'?(?:::\w+)?"
 _TYPED = re.compile(
     rf"(?:\bselect|,)\s*{_LITERAL}\s+as\b|\bselect\s+{_LITERAL}\s*(?:[,;)]|from\b|union\b|$)",
@@ -108,7 +109,10 @@ class IndexedResult:
             }
 
     def join(self, other: "IndexedResult") -> None:
-        """Lets its columns be combined with another result's, if the two have the same labels."""
+        """Lets its columns be combined with another result's, if that has one row or its labels."""
+        for each in other.measures[:3] if other.size == 1 else ():
+            constant = Series(each.name, each.factors, [*each.values] * self.size, is_constant=True)
+            self.joined.append(constant)
         mine, theirs = (next(iter(each.labels.values()), {}) for each in (self, other))
         place = {label: row for row, label in theirs.items()}
         if len(place) == len(theirs) and len(place.keys() & mine.values()) > 1:
@@ -124,7 +128,7 @@ class IndexedResult:
         for in_days in {each.in_days for each in columns if each.role == "point"}:
             now = float(self._today.toordinal() if in_days else self._today.year)
             columns.append(Series("today", AMOUNT, [now] * self.size, "point", in_days))
-        count = Series("", AMOUNT, [1.0] * self.size, operation="count")
+        count = Series("", AMOUNT, [1.0] * self.size, operation="count", shape="count")
         points = [each for each in self.columns if each.role == "point"]
         return [*self.measures, *points, count, *derived(columns)]
 
@@ -186,6 +190,11 @@ class IndexedResult:
         """The cells that the model saw and that are not plain numbers, one on each line."""
         found = (cell for row in sorted(self.seen) for cell in self.result.rows[row])
         return narrow("\n".join(c[:4000] for c in found if c and cells.number(c) is None))
+
+    def is_catch_all(self, rows: Rows) -> bool:
+        """Whether the rows have no label, or one such as "other" or "total"."""
+        labels = next(iter(self.labels.values()), {})
+        return bool(_CATCH_ALL.fullmatch(labels.get(min(rows), "")))
 
     def name_of(self, rows: Rows) -> str:
         """How a note to the model refers to some rows."""

@@ -14,61 +14,96 @@ def _words(latin: str, unspaced: str = "") -> re.Pattern[str]:
     return re.compile(rf"(?<![a-zà-ÿ_])(?:{latin})(?![a-zà-ÿ_])" + f"|{unspaced}" * bool(unspaced))
 
 
+# "More efficient" and "less reliable" are qualities that a smaller number may have more of.
+_NO_QUALITY = r"(?! (?!expensive|frequent)\w+(?:ent|able|ive|ical|ly|ate)\b)"
+
 # A change over time.
 ROSE = _words(
     r"rose|ris(?:e|es|en|ing)|gr[eo]w(?:s|n|ing|th)?|increas\w+|climb\w*|jump\w*|gain(?:s|ed)?"
     r"|surg(?:e|ed|es)|soar\w*|spiked|rebound\w*|recovered|expanded|widened|doubled|tripled"
-    r"|(?<!make )(?<!makes )(?<!made )(?<!making )(?<!signed )(?<!take )(?<!takes )(?<!took )"
+    r"|(?:up)?lift|(?<!make )(?<!makes )(?<!made )(?<!making )(?<!signed )(?<!take )(?<!takes )(?<!took )"
     r"(?<!add )(?<!adds )(?<!came )(?<!ended )(?<!-)up(?! to\b)"
     r"|subi\w+|creci\w+|aument\w+|(?:ge)?stieg\w*|wuchs\w*|gewachsen|anstieg|zuwachs|hausse",
-    r"增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|[增涨升][了至到幅]|微[增涨]|大[增涨]"
+    r"增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|[增涨升][了至到幅]|[微大净][增涨]"
     r"|増加|上昇|伸び|増え|増(?![減額])",
 )
 FELL = _words(
     r"fell|fall(?:s|en|ing)?(?! (?:in|into|under|within|on|short))|drop\w*|declin\w+|decreas\w+"
     r"|shr[aiu]nk\w*|dip(?:s|ped|ping)?|slid(?:es?)?|slipp\w+|plung\w+|sank|tumbl\w+|slump\w*"
-    r"|reduc\w+|narrowed|halved|eased|(?<!break )(?<!breaks )(?<!broken )(?<!-)down"
+    r"|reduc\w+|cut|narrowed|halved|eased|(?<!break )(?<!breaks )(?<!broken )(?<!-)down"
     r"|baj[óa]|bajaron|cay[óe]\w*|caída|disminu\w+|sanken|gesunken|fiel(?:en)?|rückgang|baisse",
-    r"下降|下滑|下跌|减少|降低|回落|萎缩|缩短|[减跌降][了至到幅]|微[降跌]|大[降跌]|減少"
+    r"下降|下滑|下跌|减少|降低|回落|萎缩|缩短|[减跌降][了至到幅]|[微大净][降跌减]|減少"
     r"|低下|下落|減り|減っ|(?<!増)減",
 )
 # One thing compared with another.
 MORE = _words(
-    r"more|higher|larger|bigger|greater|longer|taller|heavier|pricier|costlier|dearer|busier|above"
-    r"|over|exceed\w*|overspen\w+|surplus|más|mayor|por encima|mehr|höher|größer|länger"
+    rf"more{_NO_QUALITY}|higher|larger|bigger|greater"
+    r"|longer|taller|heavier|pricier|costlier|dearer|busier|above"
+    r"|over(?! (?:time|the (?:\w+ ){0,2}(?:day|week|month|quarter|year|period)))"
+    r"|exceed\w*|overspen\w+|surplus|más|mayor|por encima|mehr|höher|größer|länger"
     r"|teurer|über",
     r"[高多大长]于|[高多超]出|超[过支额了]"
-    r"|(?<![最很许差不提])[多高大长贵](?=[花卖用赚等]?了?[约近 *]*\d|[了一两得]|[，。])",
+    r"|(?<![最很许差不提增时成延])[多高大长贵](?=[花卖用赚等]?了?[约近 *]*\d|[了一两得]|[，。])",
 )
 LESS = _words(
-    r"less|fewer|lower|smaller|shorter|lighter|cheaper|quieter|below|under|short|shortfall"
-    r"|underspen\w+|menos|menor|por debajo|weniger|niedriger|kleiner|kürzer|günstiger|unter",
+    rf"less{_NO_QUALITY}|fewer|lower|smaller|shorter|lighter|cheaper|quieter|below|under"
+    r"|short|shortfall|underspen\w+|menos|menor|por debajo|weniger|niedriger|kleiner|kürzer|günstiger|unter",
     r"[低少小短]于|节[省约]|结余|(?<![最很至多减降不缩])(?:[少低小短]"
     r"|便宜)(?=[花卖用赚等]?了?[约近 *]*\d|[了一两得]|[，。])",
 )
-# After "more" or "less", these describe a quality that a smaller number may have more of.
-QUALITY = re.compile(r" (?:\w+(?:ent|able|ive|ical|ly|ate)|stable|recent)\b(?<!expensive)")
+# These say which way a duration goes, but not which way a speed or a rate does.
+SLOWER = _words(r"slower|later", r"(?<!最)慢")
+FASTER = _words(r"faster|quicker|earlier|sooner", r"(?<!最)快(?=了?[约近 *]*\d|[，。])")
 EARNED = _words(r"earn\w*|made|profit of|gained|ganó", r"盈利|赚|黒字")
 LOST = _words(r"lost|los(?:es|ing|s|ses)|deficit|perdió|verlust", r"亏|赤字")
 
 HIGHEST = _words(
     r"highest|largest|biggest|greatest|longest|tallest|heaviest|busiest|priciest|costliest"
-    r"|(?<=the )most|most(?= expensive| popular| common)|peak(?:s|ed)?|top(?![ -]\w*\d)|tops|leads"
+    r"|most (?:expensive|popular|common)|(?:(?<=the )|(?<=sold ))most(?! of)"
+    r"|peak(?:s|ed)?|top(?![ -]\w*\d)|tops(?! \W?\d)"
+    r"|leads(?= with| at| the|\W*$)"
     r"|höchste\w*|größte\w*|meisten|más alt[oa]",
     r"最[高多大长贵忙]|峰值|居首|最も[高多大長]|最長",
 )
 LOWEST = _words(
-    r"lowest|smallest|shortest|lightest|quietest|cheapest|fewest|(?<!at )least|bottom(?:s|ed)?"
+    r"lowest|smallest|shortest|lightest|quietest|cheapest|fewest|bottom(?:s|ed)?"
+    r"|least (?:expensive|popular|common)|(?<!at )least"
     r"|trough|niedrigste\w*|kleinste\w*|wenigsten|más baj[oa]",
     r"最[低少小短]|最便宜|垫底|低谷|最も[低少小短安]",
 )
-# These describe the figure that they stand next to, whatever it measures.
-OF_ITS_FIGURE = _words(r"highest|lowest|most|fewest|least|peak\w*|top|bottom", r"最[高低多少]")
+SLOWEST, FASTEST = _words(r"slowest", r"最[慢久]"), _words(r"fastest|quickest", r"最快")
+
+# Each kind has its words for more and for less.
+DIRECTIONS = {
+    "change": (ROSE, FELL),
+    "size": (MORE, LESS),
+    "speed": (SLOWER, FASTER),
+    "profit": (EARNED, LOST),
+}
+EXTREMES = {"size": (HIGHEST, LOWEST), "speed": (SLOWEST, FASTEST)}
+OPPOSITES = {
+    "change": ("a fall", "a rise"),
+    "size": ("less", "more"),
+    "speed": ("a shorter time", "a longer time"),
+    "profit": ("a loss", "a profit"),
+}
+# These need not be about the figure that they stand next to.
+VAGUE = _words(r"largest|biggest|greatest|smallest|busiest|quietest|top|tops|leads", r"最[大小忙]")
+# These say by themselves that something changed. "The increase" may speak of anything.
+VERB = _words(r"rose|grew|fell|shrank|sank|slid|fallen|risen|grown|\w+ed|up|down", r"[^\x00-\x7f]+")
+OF_A_CHANGE = _words(r"growth|pace|change|gap|gain|loss|swing|leak", r"增[速幅]|[涨降跌]幅|放缓")
+# In "the cheapest plan", the word may be about something that the result does not hold.
+NOUN = re.compile(
+    r"[ -](?!(?:at|with|of|in|on|by|is|was|ones?|and|for|overall)\b)[a-z-]+(?: [a-z]+)?|的[^是，。]"
+)
+ASKS_FOR_AN_END = re.compile(r"[a-z]{2}est\b|most|least|top|worst|peak|最")
+PER = _words(r"per|each|average|rate|ratio|share|margin|relative", r"[均率每]|单[次位]|占比")
 # An extreme among only some of the rows, or a place next to the extreme.
 QUALIFIED = _words(
-    r"second|third|fourth|next|among|one of|two|three|four|five|since|until|other|remaining|rest"
+    r"second|third|fourth|next|among|one of|two|(?<!of the )(?:three|four|five)|since|until"
+    r"|other|remaining|rest"
     r"|after|behind|except|excluding|apart|aside|outside|both|near|nearly|almost|then|of the \w+s"
-    r"|zweit\w+|segund[oa]",
+    r"|(?:any|all|every) \w+ (?:with|that|in)|zweit\w+|segund[oa]",
     r"第[二三四]|其次|之一|其[他余中]|除|以来|[两三]个(?!.{0,4}[里中])|次に|番目",
 )
 # The clause denies or supposes something, so its direction is not a finding.
@@ -83,21 +118,55 @@ AGAINST = _words(
     r"than|vs|versus|against|compared|from|since|after|behind|ahead|beat\w*|trail\w*|followed"
     r"|above|below|short of|exceed\w*|outs\w+|twice|double|times|unlike|except|excluding"
     r"|without|besides|others?|rest|remaining|previous|prior|before|earlier|next|leader|runner"
-    r"|que|frente|desde|als|gegenüber|von|nach",
+    r"|(?<=% )(?:on|over)|que|frente|desde|als|gegenüber|von|nach",
     r"(?<![占环同])比|较|从|由|[高低多少大小]于|超过|除|其[他余次]|不[如及]|领先|落后"
     r"|上[个一]?[月周季年]|去年|より|から|に対",
 )
 
-# What follows has a subject of its own, or goes on with the same one.
-CONTRAST = _words(r"and|but|while|whereas|y|und|second|third|another", r"[而但;；]|第[二三]")
-SAME_SUBJECT = re.compile(
-    r"\W*(?:(?:by far|the|our|your|its?|making|which|that|s|is|was|has|also|about|roughly|around"
-    r"|nearly|almost|just|well|slightly|or|an?|some)\b\W*)*|\W*[是为也略约远还][^比较]{0,10}"
+AGAINST_AFTER = re.compile(r".?(?:より|から|を|[とに]比|相比)")
+THAN = _words(
+    r"than|above|below|over|under|exceed\w*|short|from|que|als|unter|über",
+    r"(?<![占环同])比|较|[高低多少大小]于|超|より",
+)
+# In "over 500" and "more than half", the word only rounds what follows.
+HEDGE = re.compile(
+    r"(?:over|under|above|below|exceed\w*|\w+ than|más de|menos de|mehr als|über|unter|超过了?|.于)"
+    r"[ *$€£¥]*(?:\d|an? |half|twice|doubl|tripl|two|three|four|five|ten)"
+)
+
+# What may stand between two parts of a clause that belong together.
+_ABOUT = r"(?:[ *$€£¥了约近达为]|about|around|roughly|just|only|nearly|almost|some|another|un\b)*"
+WORD_THEN_AMOUNT = re.compile(
+    r"(?:(?: [a-z]+){0,3},? (?:by|um)| of|[花卖用赚等出]|目标|预算|计划|[上去][月周年])?" + _ABOUT
+)
+AMOUNT_THEN_WORD = re.compile(
+    r"[*€ -]*(?:(?!of|[ai]n |on |to |is |was |for |the )[a-z]+ )?|[円件人時間]+"
+)
+LABEL_THEN_FIGURE = re.compile(
+    r"[*`\"”]*(?:(?: [a-z]+)?['’]s?|[的の店部仓])?(?: at| with| is| was)?[ *:：|(（=是为有は-]*"
+    + _ABOUT
+)
+FIGURE_THEN_LABEL = re.compile(
+    r"[*€ ]*(?:(?:(?!of|than|from|to )[a-z/]+ ){0,2}(?:in|for|on|at|by|en) (?:the )?)?\(?[*`\"“]*"
+)
+PAIRED = re.compile(r"\D{0,8}(?:vs|versus|against|to|gegenüber|frente a|[对/])\W*\d")  # "5 vs 3"
+LIST_LINK = re.compile(r"[*`\"”]*(?:,? (?:and|or|y|und|&) |, |[、和与及と/])?(?:the )?[*`\"“]*")
+GOES_ON = re.compile(
+    rf"[,，、](?: at| with| going)?(?: from)?(?:[有共仅只约占]|平均|高达)*{_ABOUT}"
+)
+NEW_SUBJECT = _words(
+    r"(?:and|but|while|whereas)(?! (?:it|its|has|is|was|\w+ed)\b)|y|und|second|third|another|then"
+    r"|who|whose",
+    r"[而;；]|第[二三]|が、",
+)
+NO_SUBJECT = re.compile(
+    r"\W*(?:(?:by far|the|our|your|its?|making|which|that|s|is|was|has|also|just|well|slightly"
+    r"|far|still)\b\W*)*|\W*(?:[是为也略远还][^比较]{0,10})?"
 )
 EARLIER = _words(
     r"before|previous|prior|last|earlier|ago", r"上[个一]?[月周季年]|去年|前一|[同环]比"
 )
-PRONOUN = re.compile(r"\W*(?:(?:it|its|they|their)\b|它|该|其(?![他余次中]))")
+PRONOUN = re.compile(r"\W*(?:(?:it|its|they|their|that|he|she|his|her)\b|它|该|其(?![他余次中]))")
 POINTS_BACK = _words(
     r"earlier|previous\w*|before|above|prior|last|than|vs|versus|compar\w+|against|from|overall"
     r"|(?:of|among) (?:the |those |these |all )*\**\d+|while|whereas",
@@ -108,20 +177,14 @@ OF_SEVERAL = _words(
     r"|\w+s)|todos|alle",
     r"[都均]|其[他余]|只有|[\d两三四五] ?[个家名位]|すべて",
 )
-# In "300 of the drop", the figure is a part of the change and may run against it.
-OF_THE_WHOLE = _words(r"of the|with|to the", r"[中里]|贡献")
 
-# These stand right before or after a figure, and show that it is a difference or a share.
-DIFFERENCE_BEFORE = re.compile(
-    rf"(?:{ROSE.pattern}|{FELL.pattern}|\bby|\bum|(?:change|gap|lift|difference|spread) of"
-    r"|[多少高低差]出?)"
-    r"了?(?: (?:about|around|roughly|just|only|nearly|un))?[ 约近*$€£¥]*$|[(（ ][+-][$€£¥]?$"
+# These show what kind of figure stands in the place of the "#".
+DIFFERENCE = re.compile(
+    rf"(?:\bby|\bum|(?:change|gap|difference|spread|swing|lead) of|差|缺口){_ABOUT}#"
+    r"|#\W{0,3}(?:\w+ )?(?:behind|ahead|apart)\b"
 )
-DIFFERENCE_AFTER = re.compile(
-    r"\W{0,3}(?:more|less|fewer|(?:high|low|larg|small|long|short|cheap)er|above|below|behind|ahead"
-    r"|apart|increase|drop|gain|más|menos|mehr|weniger)\b|\w{0,2}[増減]"
-)
-SHARE = re.compile(r"%\W{0,3}(?:of|de[ l]|der|des)|占[^，。\d]{0,12}[\d.]+%")
+SHARE = re.compile(r"(?:占[^，。\d]{0,12}|(?:accounts? for|makes? up) \D{0,8})#|#\W{0,3}(?:of|de)")
+POINTS = re.compile(r"points?\b|\bp(?:ts?|p)\b|\dpp|puntos|punkte|ポイント|个点|百分点|基点")
 
 # Words in the names of columns.
 BASELINE_COLUMN = re.compile(
@@ -132,6 +195,8 @@ BASELINE_COLUMN = re.compile(
 CHANGE_COLUMN = re.compile(
     r"(?<!ex)change|growth|delta|diff|yoy|\bmom|wow|variance|增[长幅速]|[同环]比|变[化动]|涨"
 )
+# A column of differences that are all positive may hold only their sizes, but these do not.
+SIGNED_COLUMN = re.compile(r"growth|yoy|\bmom|wow|change|profit|net|增[长幅速]|[同环]比|利润")
 PROFIT_COLUMN = re.compile(r"net|profit|income|margin|pnl|earning|result|ebit|利润|盈|損益|利益")
 RANK = _words(r"rank\w*|positions?|places?|priority", r"排名|名次|順位")
 
@@ -150,16 +215,8 @@ CUES = {
         r"|promedio|schnitt|moyen|[均每÷]"
     ),
     "median": re.compile(r"median|中位|中央値"),
-    "gap": re.compile(
-        "|".join(each.pattern for each in (ROSE, FELL, MORE, LESS, LOST))
-        + r"|\b(?:than|by|ahead|behind|apart|gap|lead|trail|differ|chang|spread|range|span"
-        r"|margin|vs"
-        r"|beat|point|pp|yoy|mom|net|profit|left|leav|remain|sav|later|earlier|extra|improv|swing"
-        r"|miss|cut|off|unterschied|abstand|diferencia)|[多少高低增减涨跌降升差超比剩余利净]"
-        r"|领先|落后|より|[上下]回|[+(-]\d"
-    ),
     "ratio": re.compile(
-        r"times|ratio|\bper\b|each|every|averag|\ba \w+|veces|mal\b|\bpor\b|\bpro\b"
+        r"\b1 in |times|ratio|\bper\b|each|every|averag|\ba \w+|veces|mal\b|\bpor\b|\bpro\b"
         r"|[倍比均每/]|たり"
     ),
     "bound": re.compile(
@@ -167,29 +224,31 @@ CUES = {
         r"|younger|between|[<>≥≤]|超过|[高低大小少多]于|以[上下]|不[足到]"
     ),
     "compound": re.compile(r"cagr|compound|annuali[sz]ed|a year|per year|复合|年均|年平均"),
-    "time": re.compile(
-        r"day|week|month|year|hour|min|\bage|old|día|año|mes|tag|jahr|monat|[天日周月年岁歳时時分]"
-    ),
     "through": re.compile(r"\b(?:to|through|between|bis|hasta)\b|[–~～至到]|から|\w-\w"),
     "first": re.compile(r"\bfirst\b|\btop\b|前"),
-    "points": re.compile(r"points?\b|p(?:ts?|p)\b|puntos|punkte|ポイント|个点|百分点"),
 }
+CUE_OF = {"sum": "sum", "mean": "mean", "ratio": "ratio", "complement": "rest"}
 
-# For the unit that follows a figure, the factors from the units that the data may be in.
+# Units of time in seconds, as they follow a figure or stand in a column's name.
+_TIME_UNITS = {
+    r"ms\b|milli|毫秒": 1e-3,
+    r"sec(?:ond)?s?\b|s\b|秒|segund|sekund": 1,
+    r"min(?:ut\w+|s)?\b|分钟?": 60,
+    r"h(?:ou)?rs?\b|h\b|个?小时|時間|hora|stund": 3600,
+    r"days?\b|天|日|días|tage": 86400,
+    r"weeks?\b|周|週|semana|woche": 7 * 86400,
+    r"months?\b|个月|[かヶカ]月|mes|monat": 30.44 * 86400,
+    r"years?\b|年|岁|歳|año|jahr": 365.25 * 86400,
+}
+_NOT_A_UNIT = ("day", "week", "month", "year", "hour", "million", "millions", "messages")
+# For any other unit that follows a figure, the factors from the units that the data may be in.
 _FROM_OTHER_UNITS = {
-    r"sec|s\b|秒|segund|sekund": (86400, 60, 1e-3),
-    r"min|分": (1440, 60, 1 / 60),
-    r"h(?:ou)?rs?\b|hour|h\b|个?小时|時間|hora|stund": (24, 1 / 60, 1 / 3600),
-    r"days?\b|天|日|días|tage": (1 / 24, 7),
-    r"week|周|週|semana|woche": (1 / 7,),
-    r"month|个月|[かヶカ]月|mes|monat": (1 / 30.44, 12),
-    r"year|年|岁|歳|año|jahr": (1 / 365.25, 1 / 12),
     r"k[mg]\b|kilo|tonne|tons?\b|[mgt]wh?\b|公里|千[米克]|吨": (1e-3,),
     r"gwh": (1e-6,),
     r"[gtp]i?b\b": (1e-3, 2**-10),
+    r"个?基点": (100,),
     r"cents?\b|¢|p\b": (100,),
 }
-FROM_DAYS = {1, 86400, 1440, 24, 1 / 7, 1 / 30.44, 1 / 365.25}
 # For a rate that the sentence gives, the factors from the rates that the data may hold.
 _FROM_OTHER_RATES = {
     r"(?:a|per|each) year|annual|yearly|\barr\b|[每全一]年|年化|年間|al año|pro jahr": (
@@ -209,11 +268,28 @@ _FROM_OTHER_RATES = {
 }
 
 
-def conversions(after: str, sentence: str) -> Iterator[float]:
+def cues_in(sentence: str) -> set[str]:
+    return {name for name, cue in CUES.items() if cue.search(sentence)}
+
+
+def conversions(after: str, sentence: str) -> Iterator[tuple[float, str]]:
     """What a fact may have been multiplied by, given the words after a figure and its sentence."""
     for unit, factors in _FROM_OTHER_UNITS.items():
         if re.match(rf"[* -]*(?:more |fewer |full )?(?:{unit})", after):
-            yield from factors
+            yield from ((each, "converted unit") for each in factors)
     for rate, factors in _FROM_OTHER_RATES.items():
         if re.search(rate, sentence):
-            yield from factors
+            yield from ((each, "converted rate") for each in factors)
+
+
+def unit_after(text: str) -> float | None:
+    """The seconds in the unit of time that the text after a figure begins with."""
+    text = re.sub(r"^[* -]*(?:more |fewer |full )?", "", text)
+    return next((each for unit, each in _TIME_UNITS.items() if re.match(unit, text)), None)
+
+
+def unit_in_name(name: str) -> float | None:
+    """The seconds in the unit that a column such as `avg_wait_min` or `days_late` is in."""
+    parts = re.findall(r"[a-z]+|毫秒|秒|分钟|小时|時間|天", re.split(r"per_|_by_", name)[0])
+    parts = [e for at, e in enumerate(parts) if e not in _NOT_A_UNIT and (at or e != "min")]
+    return next(filter(None, map(unit_after, parts)), None)

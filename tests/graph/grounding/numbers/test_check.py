@@ -274,6 +274,52 @@ def test_labels_directions_and_extremes_are_checked(rows, text, wrong):
     assert flagged(text, rows) == wrong
 
 
+TICKETS = result(
+    "month tickets wait_hours",
+    ("2026-08-01", 1120, 19.5),
+    ("2026-09-01", 1305, 22.8),
+    ("2026-10-01", 1490, 27.1),
+    ("2026-11-01", 1275, 18.2),
+)
+BRIDGES = result("bridge span_m", ("North", 1400), ("Mill", 900), ("Abbey", 350))
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "right", "wrong"),
+    [
+        (SALES, "{} sold the most.", "华北", "West"),
+        (BRIDGES, "{} is the shortest.", "Abbey", "Mill"),
+        (BRIDGES, "Mill is {} than Abbey.", "longer", "shorter"),
+        (BRIDGES, "At 1,400 m, {} is the longest.", "North", "Abbey"),
+        (BRIDGES, "{} is 550 m longer than Abbey.", "Mill", "North"),
+        (TICKETS, "Tickets {} in November.", "fell", "rose"),
+        (TICKETS, "Tickets {} from 1,490 to 1,275.", "dropped", "climbed"),
+        (TICKETS, "Tickets are {} 14.4% on October.", "down", "up"),
+        (TICKETS, "Tickets rose by 185 in {}.", "October", "November"),
+        (TICKETS, "November was 8.9 hours {} than October.", "faster", "slower"),
+        (TICKETS, "{}的工单最多，有 1,490 件。", "十月", "九月"),
+        (TICKETS, "11 月比 10 月{} 215 件。", "少", "多"),
+        (MONTHS, "The change in March was {}14%.", "-", "+"),
+    ],
+)
+def test_one_word_makes_a_true_clause_false(rows, text, right, wrong):
+    assert flagged(text.format(right), rows) == []
+    assert flagged(text.format(wrong), rows) != []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "North (1,400) and Mill (900) have the longest spans. All 3 are listed below.",
+        "North is 500 m longer than Mill (1,400 vs 900).",
+        "Abbey is the most practical, and the cheapest bridge is Mill.",
+        "If Abbey were the longest, it would not be lower than Mill.",
+    ],
+)
+def test_wording_that_is_not_clearly_wrong_passes(text):
+    assert flagged(text, BRIDGES) == []
+
+
 def test_the_ends_and_the_range_of_a_long_result_were_seen():
     days = result("name n", *((f"c{n}x", 9137 if n == 50 else 1000 + n) for n in range(90)))
     assert flagged("It goes from 1,000 to 1,089, with a peak of 9,137.", days) == []

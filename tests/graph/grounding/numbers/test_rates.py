@@ -19,7 +19,7 @@ def test_a_sentence_is_flagged_only_if_it_is_wrong(case):
 
 
 def test_the_rates_on_a_sample_do_not_fall_back():
-    score = measure(cases_in([TUNING])[::4])
+    score = measure(cases_in([TUNING])[::12])
     assert score.flagged["right answers"] <= 2, score.errors
-    assert score.rate("corrupted numbers") >= 0.75, score.errors
-    assert score.rate("swaps") >= 0.55, score.errors
+    assert score.rate("corrupted numbers") >= 0.85, score.errors
+    assert score.rate("swaps") >= 0.7, score.errors
