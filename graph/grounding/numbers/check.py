@@ -61,12 +61,12 @@ def _wrong_figures(reading: Reading) -> Iterator[Problem]:
     """Traces each date and figure, which fills `reading.facts`, and yields those that fail."""
     # Dates, and durations such as "904 d 12 h", are checked whole and not digit by digit.
     text, evidence = reading.text, reading.evidence
+    wrong = [each for each in moments(text) if not evidence.calendar.knows(each)]
     reading.blank(e for e in (*short_dates(text), *moments(text)) if evidence.calendar.knows(e))
-    left = list(durations(reading.text))
-    reading.blank(left)
-    dates = list(moments(reading.text))
-    reading.blank(dates)
-    yield from (Problem(each.start, each.end, NOT_FOUND) for each in dates)
+    left = list(durations(reading.text))  # "5:44" may be a duration, if it is no known time.
+    reading.blank([*left, *wrong])
+    timed = {each.start for each in left}
+    yield from (Problem(e.start, e.end, NOT_FOUND) for e in wrong if e.start not in timed)
     for figure in figures(reading.text):
         if figure.named or prose.is_convention(reading.text, figure) or _is_name(reading, figure):
             continue
@@ -124,9 +124,9 @@ def _is_name(reading: Reading, figure: Figure) -> bool:
     forms = [rf"(?m:^(?!\d{{4}}-)[\d.<>~–+ -]*?){written}(?m:(?:[~–+ -][\d.+ ]*)?$)"]
     forms += [written] if not (figure.coarse and figure.whole) else []
     lead = lower[max(0, start - 12) : start]
-    if before := re.search(r"(?:[a-z]+|[^\W\d])[ #-]?$|\d[-/:]$", lead):
+    if before := re.search(r"(?:[a-z]+|[^\W\d])[ #-]?$|\d[-/:+]$", lead):
         forms.append(re.escape(before[0]) + written)
-    if after := re.match(r"[ -]?([a-z]+|[^\W\d])|[-/:–](\d)", lower[end : end + 12]):
+    if after := re.match(r"[ -]?([a-z]+|[^\W\d])|[-/:–+](\d)", lower[end : end + 12]):
         forms.append(rf"{written}[ +/:–-]?{re.escape(after[1] or after[2])}")
     pattern = rf"(?<![\d.])(?:{'|'.join(forms)})(?!(?<=\d)\.?\d{{2}})"
     return bool(re.search(pattern, evidence.cell_text))

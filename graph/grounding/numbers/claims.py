@@ -38,6 +38,7 @@ def direction_of(reading: Reading, figure: Figure) -> Direction | None:
         ]
         if link.fullmatch(reading.between(word, figure))
     ]
+    found.sort(key=lambda each: each.kind == "profit")  # "made 5 more" is a comparison
     return found[0] if len({each.sign for each in found}) == 1 and not figure.sign else None
 
 
@@ -116,8 +117,8 @@ class Claim:
 
     def _owners(self, fact: Fact, roles: Roles) -> list[Mention]:
         """The labels that the figure is clearly given to, if the fact is of other rows."""
-        reading, rows, owners = self.reading, fact.rows | fact.against, roles.owners
-        if not (owners and fact.table) or _names(owners, rows):
+        reading, owners = self.reading, roles.owners
+        if not (owners and fact.table) or _names(owners, fact.rows | fact.against):
             return []
         if len(fact.rows) > sum(len(each.rows) for each in owners):  # "East leads the others' 500."
             return []
@@ -132,7 +133,8 @@ class Claim:
                 return []
         is_carried = not any(map(self.clause.holds, owners))
         for each in reading.mentions(fact.table, self.sentence if is_carried else self.clause):
-            if each.dimension == owners[0].dimension and each.rows & rows and self._is_free(each):
+            is_rival = each.dimension == owners[0].dimension and each.rows & fact.rows
+            if is_rival and self._is_free(each):
                 return []
         start = reading.clause(owners[-1]).end if is_carried else owners[-1].end
         return [] if words.AGAINST.search(reading.lower, start, self.figure.start) else owners

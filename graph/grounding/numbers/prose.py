@@ -20,7 +20,8 @@ _NOT_PROSE = re.compile(
     |(?:\#|\bNo\.\ ?|\b(?i:rank(?:ed|s)?|number|step|option|pages?|pp?\.|section|chapter|slide
         |quarter|week|row|line|table|figure)\ )
         \d{1,2}(?:[.–-]\d{1,2}){0,3}(?![\d%]|[.,]\d|\ ?[kM]\b)
-    |\b1\ in\ \d\d?\b(?![\d,.]\d)|\b24/7\b|\b[12]\d{2}0s\b|\b[1-9]0s\b|\d0\ ?年代|\d0后|\d{1,2}\ ?世纪
+    |\b1\ in\ \d\d?\b(?![\d,.]\d)
+    |\b24/7\b|\b[12]\d{2}0s\b|\b[1-9]0s\b|\d0\ ?年代|\d0后|\d{1,2}\ ?世纪
     |(?<=\b(?:19|20)\d\d)[–/](?:[2-9]\d|1[3-9])\b
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,

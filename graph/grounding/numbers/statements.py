@@ -196,13 +196,13 @@ def _quoted(
 def _meant(reading: Reading, table: IndexedResult, word: Direction, rows: Rows) -> list[Series]:
     """The series that a word may be about: that of its figure, a named one, or else any."""
     clause = reading.clause(word).of(reading.lower)
+    said, question = reading.lower[word.start : word.end], reading.evidence.questions.lower()
     named = [each for each in table.measures if names_column(each.name, clause)]
     if word not in reading.directions and (noun := words.NOUN.match(reading.lower, word.end)):
         is_measure = words.PER.search(noun[0]) or any(names_column(e.name, noun[0]) for e in named)
-        is_asked = words.ASKS_FOR_AN_END.search(reading.evidence.questions.lower())
         # "The most punctual" may be the lowest value, whatever was asked.
-        is_quality = noun[0][0] == "的" or reading.lower[word.start : word.end] in ("most", "least")
-        if not is_measure and (is_quality or not is_asked):
+        is_quality = noun[0][0] == "的" or said in ("most", "least")
+        if not is_measure and (is_quality or not words.ASKS_FOR_AN_END.search(question)):
             return []
     figure = _quoted(reading, table, word, rows)
     fact = reading.facts[figure] if figure else None
@@ -211,20 +211,21 @@ def _meant(reading: Reading, table: IndexedResult, word: Direction, rows: Rows) 
     if fact and fact.series and fact.operation in ("value", "share", "mean"):
         quoted = [fact.series, *(each for each in named if each not in fact.series.sources)]
         # "Highest" next to a figure is about that figure. "Largest" may be about any column.
-        is_vague = words.VAGUE.fullmatch(reading.lower, word.start, word.end)
-        return [*quoted, *table.measures] if is_vague and not named else quoted
+        return [*quoted, *table.measures] if words.VAGUE.fullmatch(said) and not named else quoted
     if fact and fact.against and word not in reading.directions:
         return []
     if named and not words.PER.search(clause):
         return named
-    # With neither, the clause must at least be on the subject of the question.
+    # With neither, a change must at least be on the subject of the question.
     labels = (reading.lower[e.start : e.end] for e in reading.mentions(table, reading.clause(word)))
-    own = topics(clause) - topics(" ".join([*labels, reading.lower[word.start : word.end]]))
-    if (
-        isinstance(word, Direction)
-        and word.kind == "change"
-        and own
-        and not own & topics(reading.evidence.questions)
-    ):
+    own = topics(clause) - topics(" ".join([*labels, said]))
+    if word.kind == "change" and own and not own & topics(question):
         return []
-    return [e for e in table.series if e.is_simple and (e.operation != "count" or len(rows) > 1)]
+    # A row that "sold the most" has the largest amount, and not the best rate.
+    is_amount = words.AMOUNT.fullmatch(said) and not words.PER.search(f"{clause} {question}")
+    return [
+        each
+        for each in table.series
+        if each.is_simple and (each.operation != "count" or len(rows) > 1)
+        if not (is_amount and each.operands and each.shape not in ("product", "gap, alike: True"))
+    ]

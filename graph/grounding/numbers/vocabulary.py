@@ -21,7 +21,8 @@ _NO_QUALITY = r"(?! (?!expensive|frequent)\w+(?:ent|able|ive|ical|ly|ate)\b)"
 ROSE = _words(
     r"rose|ris(?:e|es|en|ing)|gr[eo]w(?:s|n|ing|th)?|increas\w+|climb\w*|jump\w*|gain(?:s|ed)?"
     r"|surg(?:e|ed|es)|soar\w*|spiked|rebound\w*|recovered|expanded|widened|doubled|tripled"
-    r"|(?:up)?lift|(?<!make )(?<!makes )(?<!made )(?<!making )(?<!signed )(?<!take )(?<!takes )(?<!took )"
+    r"|(?:up)?lift|(?<!make )(?<!makes )(?<!made )(?<!making )(?<!signed )"
+    r"(?<!take )(?<!takes )(?<!took )"
     r"(?<!add )(?<!adds )(?<!came )(?<!ended )(?<!-)up(?! to\b)"
     r"|subi\w+|creci\w+|aument\w+|(?:ge)?stieg\w*|wuchs\w*|gewachsen|anstieg|zuwachs|hausse",
     r"增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|[增涨升][了至到幅]|[微大净][增涨]"
@@ -47,7 +48,8 @@ MORE = _words(
 )
 LESS = _words(
     rf"less{_NO_QUALITY}|fewer|lower|smaller|shorter|lighter|cheaper|quieter|below|under"
-    r"|short|shortfall|underspen\w+|menos|menor|por debajo|weniger|niedriger|kleiner|kürzer|günstiger|unter",
+    r"|short|shortfall|underspen\w+|menos|menor|por debajo"
+    r"|weniger|niedriger|kleiner|kürzer|günstiger|unter",
     r"[低少小短]于|节[省约]|结余|(?<![最很至多减降不缩])(?:[少低小短]"
     r"|便宜)(?=[花卖用赚等]?了?[约近 *]*\d|[了一两得]|[，。])",
 )
@@ -97,6 +99,7 @@ NOUN = re.compile(
     r"[ -](?!(?:at|with|of|in|on|by|is|was|ones?|and|for|overall)\b)[a-z-]+(?: [a-z]+)?|的[^是，。]"
 )
 ASKS_FOR_AN_END = re.compile(r"[a-z]{2}est\b|most|least|top|worst|peak|最")
+AMOUNT = _words(r"most|least|fewest", r"最[多少]")
 PER = _words(r"per|each|average|rate|ratio|share|margin|relative", r"[均率每]|单[次位]|占比")
 # An extreme among only some of the rows, or a place next to the extreme.
 QUALIFIED = _words(
