@@ -103,6 +103,9 @@ class Figures:
         own = [x for x in self._labels if x not in self._common]
         label = " · ".join(self._cell(row, x) for x in own[:_MOST_COLUMNS])
         named = len(self._amounts) > 1
+        cells, earlier = self.result.rows[row], self._earlier(row)
+        if named and earlier and _key(cells, self._amounts) == _key(earlier, self._amounts):
+            label += f" ({translate(self.language, 'no change')})"
         figures = " · ".join(
             f"{self._name(x)} " * named + self._cell(row, x) for x in self._amounts[:_MOST_COLUMNS]
         )
@@ -129,18 +132,17 @@ class Figures:
         new, old = number_of(self.result.rows[row][x]), number_of((earlier and earlier[x]) or None)
         if new is None or old is None:
             return ""
-        if new == old:  # It is said once for a row of several figures, and only if none has moved.
-            cells = self.result.rows[row]
-            listed = self._amounts[:_MOST_COLUMNS] if len(self.result.rows) > 1 else [x]
-            is_still = earlier and all(cells[each] == earlier[each] for each in listed)
-            return translate(language, "no change") if is_still and x == listed[-1] else ""
+        if new == old:  # In a line of several figures, only those that moved are marked.
+            is_alone = len(self.result.rows) == 1 or len(self._amounts) == 1
+            return translate(language, "no change") if is_alone else ""
         sign, size = "+" if new > old else "-", abs(new - old)
         form = formats_of(self.result).get(x, NumberFormat())
         if form.style == "percent":
             points = number_text(in_unit(size, form), 1, NumberFormat(), language)
             return translate(language, "{change} points", change=sign + points)
         change = sign + number_text(size, places_for([old, new], form), form, language)
-        if old <= 0 or new < 0:  # a percentage would mislead
+        # A percentage would mislead, also of a column such as a difference, which has both signs.
+        if old <= 0 or any((cell or "").startswith("-") for cell in cells_of(self.result, x)):
             return change
         return f"{change}, {sign}{number_text(size / old, 1, NumberFormat('percent'), language)}"
 

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 _REVIEWED = "docmind:reviewed"  # sorted set: question id → when an admin dealt with it
 
+_MOST_EARLIER = 3
+
 _NOT_COVERED = Message(
     "Its answer and SQL are not shown, because it was asked under rights that you do not have."
 )
@@ -51,6 +53,7 @@ class OverseenQuestion(NamedTuple):
     record: AuditRecord
     answer: Answer | None = None  # None once it has expired
     withheld: Message | None = None  # why its answer and its tool calls are left out
+    earlier: tuple[str, ...] = ()  # the questions that it may follow up, the oldest first
 
 
 def _without_details(record: AuditRecord) -> AuditRecord:
@@ -101,7 +104,10 @@ class Oversight:
                 read_files = True
             if read_files or await backend.services.responder.files.exist(entry.thread, rights):
                 return OverseenQuestion(bare, withheld=_HAS_FILES)
-        return OverseenQuestion(record, given.answer if given else None)
+        if not given:
+            return OverseenQuestion(record)
+        turns = (await backend.answers.turns_up_to(given))[-_MOST_EARLIER - 1 : -1]
+        return OverseenQuestion(record, given.answer, earlier=tuple(t.question for t in turns))
 
     async def reviewed(self) -> list[str]:
         ids = await self._backend.redis.zrange(_REVIEWED, 0, -1)

@@ -78,7 +78,8 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
     name = "schedule"
     description = (
         "Offer to repeat this turn's queries, or else the last answer's, as a regular post (hourly "
-        "at most) or an alert (every 5 minutes at most). Dates in the SQL must be relative."
+        "at most) or an alert (every 5 minutes at most). Dates in the SQL must be relative. "
+        "Ends your turn."
     )
     arguments = ScheduleArguments
     next_node = "confirm"
@@ -101,7 +102,9 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
         doubts = _doubts(plan, verdict, language)
         mend = _MEND.format(doubts=" ".join(doubts))
         by_model = any(step.asked_model for step in state["steps"])
-        told = any(mend in each.text for each in state["messages"])
+        # The model may have put the doubt to the asker, whose yes is then this turn.
+        before = (entry.text for turn in history.turns[-1:] for entry in turn.entries)
+        told = any(mend in text for text in (*(each.text for each in state["messages"]), *before))
         if doubts and by_model and not told:
             raise ToolException(mend)
         text = _proposal(plan, verdict, doubts, trial, language)

@@ -79,7 +79,7 @@ def _section(section: Section, language: str) -> None:
             text.small(chart.title)
         st.vega_lite_chart(vega_spec(chart), width="stretch")
     if section.has_table:
-        table.show(cross_table(section.result, language), language, rows_in_view=5 if chart else 10)
+        table.show(cross_table(section.result, language), language)
 
 
 def _sources(sources: Sequence[str], language: str) -> None:

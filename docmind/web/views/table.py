@@ -18,12 +18,13 @@ from tools.presentation.values import number_of
 from tools.results import Cell, QueryResult
 
 _ROW_PIXELS = 35
+_ROWS_IN_VIEW = 10
 _MOST_PLACES = 12
 # Streamlit is slow to send a text beside each value, so the browser formats a larger table.
 _MOST_CELLS_WITH_TEXTS = 10_000
 
 
-def show(result: QueryResult, language: str, rows_in_view: int = 10) -> None:
+def show(result: QueryResult, language: str) -> None:
     count = len(result.rows)
     if not count:
         text.small(translate(language, "No rows."))
@@ -49,7 +50,7 @@ def show(result: QueryResult, language: str, rows_in_view: int = 10) -> None:
     table = pd.DataFrame(columns)
     st.dataframe(
         table if is_large else table.style.format(texts, na_rep=""),
-        height=3 + _ROW_PIXELS * (min(count, rows_in_view) + 1),
+        height=3 + _ROW_PIXELS * (min(count, _ROWS_IN_VIEW) + 1),
         hide_index=True,
         column_config=settings,
         placeholder="–",
@@ -60,7 +61,7 @@ def show(result: QueryResult, language: str, rows_in_view: int = 10) -> None:
                 language, "These are the first {count:,} rows. The query has more.", count=count
             )
         )
-    elif count > rows_in_view:
+    elif count > _ROWS_IN_VIEW:
         text.small(translate(language, "{count:,} rows", count=count))
 
 

@@ -73,6 +73,8 @@ def opened(visit: Visit, oversight: Oversight, actions: Callable[[OverseenQuesti
         st.info(translate(language, "The audit log has no such question."))
         return True
     entry, marks = case.record.entry, case.record.marks
+    for earlier in case.earlier:
+        text.small(translate(language, "Asked before: {question}", question=earlier))
     text.plain(entry.question, "heading")
     st.markdown(_badges(case.record, language))
     _facts(visit, case.record, in_full=True)

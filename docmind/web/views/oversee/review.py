@@ -81,7 +81,9 @@ def actions(visit: Visit, oversight: Oversight, case: OverseenQuestion) -> None:
                 else []
             )
             draft = (ran or tried or [Query(sql="")])[-1]
-            editors.query(visit, oversight, entry.profile, id, entry.question, draft, then=done)
+            # Saved alone, "and by month?" would run this SQL whatever it followed.
+            asked = " ".join([*case.earlier, entry.question])
+            editors.query(visit, oversight, entry.profile, id, asked, draft, then=done)
     is_done = id in visit.call(oversight.reviewed())
     st.button(
         translate(language, "Reopen") if is_done else translate(language, "Mark as done"),

@@ -103,6 +103,22 @@ async def test_each_kind_of_metric_equals_its_plain_sql(env, model):
     assert "- revenue: The value of delivered" in listing and "product__category" in listing
 
 
+async def test_people_see_a_metric_in_words_with_the_chart_that_was_asked_for(env, model):
+    by = ["metric_time__year", "product__category"]
+    chart = {"kind": "stacked_bar", "x": by[0], "y": ["revenue"], "series": by[1]}
+    model.script(
+        use(
+            metrics("order_count", show=False),
+            metrics("revenue", group_by=by, title="By year", chart=chart),
+            metrics("order_count", group_by=["customer__city"]),
+        ),
+        say("Here they are."),
+    )
+    out = " ".join((await run(env, "ask", "How are sales?")).out.split())
+    assert "By year | Year | " in out and "| Beans |" in out and "| Customer city | Orders |" in out
+    assert "__" not in out and out.count("| Orders |") == 1
+
+
 async def test_mistakes_go_back_with_what_mends_them(env, model, tmp_path):
     touch = f"cycler.__init__.__globals__.open('{tmp_path}/x', 'w')"
     mistakes = {

@@ -39,7 +39,7 @@ class _Arguments(BaseModel):
     metrics: _Names
     group_by: _Names = Field([], description="Such as metric_time__month, order__status")
     where: str | None = Field(
-        None, description="SQL on those names: metric_time__day >= DATE '2025-01-01'"
+        None, description="SQL on those names, no subquery: metric_time__day >= DATE '2025-01-01'"
     )
     order_by: _Names = Field([], description="-name for descending")
     limit: int | None = Field(None, ge=1)
@@ -53,7 +53,7 @@ class QueryMetrics(AsyncTool):
     """MetricFlow writes the SQL, which then runs as the model's own would."""
 
     name: str = "query_metrics"
-    description: str = "Compute governed metrics. Results are shown as query_sql_database's are."
+    description: str = "Compute governed metrics. People see their labels and formats."
     args_schema: ArgsSchema | None = _Arguments
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
 
