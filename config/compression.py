@@ -7,7 +7,7 @@ import zlib
 # a few more bytes.
 _DICTIONARY = (
     # LangGraph's part of a checkpoint, in MessagePack
-    b"msgpack:\x93\x87\xa1v\x04\xa2ts\xd9 202+00:00\xa2id\xd9$1f\xaechannel_values\xde\x00\x11"
+    b"\x87\xa1v\x04\xa2ts\xd9 202+00:00\xa2id\xd9$1f\xaechannel_values\xde\x00\x11"
     b"\xa5phase\xa4idle\xa7history\xda\xa8question\xd9\xa8messages\x90\xa5steps\x90\xa9given_sql"
     b"\x90\xa4held\x90\xa7decided\xc0\xa5parts\x90\xa6missed\x90\xa4note\xc0\xa6marked\x83\xa4text"
     b"\xd9\xa7numbers\x90\xa7sources\x90\xa5nudge\xc0\xa5error\xc0\xa6notice\xc0\xa6answer\xda"
@@ -19,8 +19,7 @@ _DICTIONARY = (
     b"\xadversions_seen\x87\xa9__input__\x80\xa9__start__\x81\xa9__start__\x01\xa7prepare\x81"
     b"\xb1branch:to:prepare\x02\xa5agent\x81\xafbranch:to:agent\x05\xa5tools\x80\xa6verify\x81"
     b"\xb0branch:to:verify\x06\xa7respond\x81\xb1branch:to:respond\x07\xb0updated_channels\x95"
-    b"\xa6answer\xa7history\xa8messages\xa5phase\xa5steps\x84\xa6source\xa4loop\xa4step\x06"
-    b"\xa7parents\x80\xabchat_thread"
+    b"\xa6answer\xa7history\xa8messages\xa5phase\xa5steps"
     # The history
     b'{"format":2,"summaries":[],"turns":[{"entries":[{"role":"user","text":"What is the How many ?'
     b'","calls":[],"attachments":null,"reasoning":null,"call_id":"","evidence":null,"failed":false}'

@@ -4,12 +4,14 @@ import asyncio
 import json
 import shutil
 
+import ormsgpack
 import pytest
 from redis.asyncio import Redis
 
 from bots.web.person import WebAddress
 from bots.web.sign_ins import SignIns
 from bots.web.transcripts import Transcripts
+from config.compression import decompress
 from config.load import load_settings
 from config.records import FORMAT
 from docmind.audit.log import AuditLog
@@ -147,7 +149,9 @@ async def test_the_state_is_stored_as_plain_json(env, model):
     async with asking(env) as ask:
         await ask("Hi")
         [saved] = [each async for each in ask.agent.graph.checkpointer.alist(None)]
-    stored = saved.checkpoint["channel_values"]
+    outer = saved.checkpoint["channel_values"]
+    assert json.loads(outer["history"]) == {"format": FORMAT}  # as far as an older version reads
+    stored = ormsgpack.unpackb(decompress(outer["zlib"]))["channel_values"]
     assert json.loads(stored["question"])["text"] == "Hi"
     assert json.loads(stored["answer"])["text"] == "Hello."
     assert json.loads(stored["history"])["format"] == FORMAT

@@ -6,12 +6,15 @@ class is renamed or moved. A new state field that holds one of our classes needs
 
 import json
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from langgraph.checkpoint.base import Checkpoint, CheckpointTuple
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Overwrite
 from pydantic import BaseModel
 
+from config.compression import compress, decompress
+from config.records import FORMAT, NewerFormatError
 from graph.answer import Answer, Step
 from graph.context.history import History
 from graph.question import Question
@@ -55,12 +58,25 @@ def decode(field: str, value: Any) -> Any:
 
 
 def encode_checkpoint(checkpoint: Checkpoint) -> Checkpoint:
+    """A finished turn's checkpoint is compressed. The others are soon pruned."""
     values = {field: encode(field, each) for field, each in checkpoint["channel_values"].items()}
-    return {**checkpoint, "channel_values": values}
+    encoded: Checkpoint = {**checkpoint, "channel_values": values}
+    if values.get("phase") != "idle":
+        return encoded
+    _, whole = JsonPlusSerializer().dumps_typed(encoded)
+    # The history's format stays readable, so that an older DocMind leaves the thread alone.
+    values = {"history": json.dumps({"format": FORMAT}), "zlib": compress(whole)}
+    emptied = {"channel_versions": {}, "versions_seen": {}, "updated_channels": None}
+    return cast(Checkpoint, {**checkpoint, **emptied, "channel_values": values})
 
 
 def decode_checkpoint(saved: CheckpointTuple) -> CheckpointTuple:
     """Decodes a checkpoint, and the updates of the tasks that have ended since."""
+    if packed := saved.checkpoint["channel_values"].get("zlib"):
+        if (found := json.loads(saved.checkpoint["channel_values"]["history"])["format"]) > FORMAT:
+            raise NewerFormatError(found)
+        whole = JsonPlusSerializer().loads_typed(("msgpack", decompress(packed)))
+        saved = saved._replace(checkpoint=whole)
     stored = saved.checkpoint["channel_values"]
     values = {field: decode(field, each) for field, each in stored.items()}
     writes = [

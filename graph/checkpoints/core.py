@@ -21,14 +21,8 @@ from langgraph.checkpoint.base import (
 )
 from redis.asyncio import Redis
 
-from config.compression import compress, decompress
-from config.records import FORMAT
-
 _PREFIX = "docmind:checkpoints:"
 _PUT = "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) redis.call('EXPIRE', KEYS[1], ARGV[3])"
-# A compressed checkpoint is stored behind this one. A worker of version 0.1 reads that far, sees a
-# newer format, and leaves the thread to other workers.
-_HEADER = {"channel_values": {"history": json.dumps({"format": FORMAT})}}
 
 
 class CoreSaver(BaseCheckpointSaver[int]):
@@ -81,8 +75,6 @@ class CoreSaver(BaseCheckpointSaver[int]):
     ) -> RunnableConfig:
         thread, namespace, parent = _place(config)
         value = self._dump([checkpoint, get_checkpoint_metadata(config, metadata), parent])
-        if checkpoint["channel_values"].get("phase") == "idle":  # the others are soon pruned
-            value = self._dump([_HEADER, compress(value), None])
         field = json.dumps([namespace, checkpoint["id"]])
         await self._put([_PREFIX + thread], [field, value, self._seconds])
         return _config(thread, namespace, checkpoint["id"])
@@ -130,8 +122,6 @@ class CoreSaver(BaseCheckpointSaver[int]):
         self, thread: str, namespace: str, at: str, fields: dict[tuple[Any, ...], bytes]
     ) -> CheckpointTuple:
         checkpoint, metadata, parent = self._load(fields[namespace, at])
-        if isinstance(metadata, bytes):
-            checkpoint, metadata, parent = self._load(decompress(metadata))
         writes = sorted(f for f in fields if len(f) == 4 and f[:2] == (namespace, at))
         return CheckpointTuple(
             _config(thread, namespace, at),

@@ -21,7 +21,7 @@ from bots.slack.reading.content import extras_of
 log = logging.getLogger(__name__)
 
 _KEEP_SECONDS = 60 * 60
-_TWIN_PAUSES = (0.01, 0.02, 0.04, 0.08, 0.15, 0.2)
+_TWIN_PAUSES = (0.001, 0.003, 0.006, 0.02, 0.04, 0.08, 0.15, 0.2)
 _LOOK_UP_SECONDS = 5
 _PREVIEW_SECONDS = 1.0
 _MESSAGE_LINK = re.compile(r"/archives/[CGD]\w+/p\d{16}")
