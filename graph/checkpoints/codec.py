@@ -66,7 +66,11 @@ def encode_checkpoint(checkpoint: Checkpoint) -> Checkpoint:
     _, whole = JsonPlusSerializer().dumps_typed(encoded)
     # The history's format stays readable, so that an older DocMind leaves the thread alone.
     values = {"history": json.dumps({"format": FORMAT}), "zlib": compress(whole)}
-    emptied = {"channel_versions": {}, "versions_seen": {}, "updated_channels": None}
+    emptied: dict[str, Any] = {
+        "channel_versions": {},
+        "versions_seen": {},
+        "updated_channels": None,
+    }
     return cast(Checkpoint, {**checkpoint, **emptied, "channel_values": values})
 
 
