@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain
 from typing import NamedTuple
 
 from graph.grounding.numbers import prose
@@ -20,6 +20,7 @@ from graph.grounding.numbers.tracing import NOT_FOUND, explain, quoted_cell
 ONLY_A_PART = "it covers only a part of the result; count and total in SQL, with no LIMIT"
 
 _MOST_SEARCHES = 60  # for derived facts; a real answer needs far fewer
+_DOUBTFUL = 0.03  # A fact with lower odds than this may have fitted by chance.
 _MOST_FAILURES = 12  # An answer with so many goes back anyway.
 _MOST_FIGURES = 300  # Any beyond these are marked without a search.
 
@@ -93,15 +94,24 @@ def _trace(reading: Reading) -> dict[Figure, Problem]:
         if not cell or (figure.coarse and not is_pointed_to(cell)):
             unsure.append(figure)
     unsure = sorted(unsure, key=lambda each: (each.coarse, each.kind != "plain"))[:_MOST_SEARCHES]
+    quoted = set(reading.facts)
     failed: dict[Figure, Problem] = {}
-    # One figure may rest on another, so those that fail get a second try.
-    for attempt, figure in product(range(1 + (len(reading.written) > 1)), unsure):
-        if figure in failed if attempt else len(failed) < _MOST_FAILURES:
+
+    def is_doubtful(figure: Figure) -> bool:
+        return figure not in reading.facts or reading.facts[figure].weight < _DOUBTFUL
+
+    # One figure may rest on another, or show what another must be. So those that fail or are
+    # far-fetched get a second look, when the rest are known.
+    for figure in chain(unsure, filter(is_doubtful, unsure * (len(unsure) > 1))):
+        if figure in failed or len(failed) < _MOST_FAILURES:
+            if figure not in quoted:
+                reading.facts.pop(figure, None)
             for meant in (*figure.other_readings(), figure):
                 if isinstance(found := explain(Claim(reading, meant)), Fact):
                     reading.facts[figure] = found
+                    failed.pop(figure, None)
                     break
-                if meant is figure and figure not in reading.facts:
+                if meant is figure and figure not in quoted:
                     failed[figure] = found
     return failed
 

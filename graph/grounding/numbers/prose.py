@@ -9,6 +9,9 @@ _NOT_PROSE = re.compile(
     r"""```.*?(?:```|\Z)
     |`(?![-$€£¥]?[\d,.]+%?`)[^`\n]{1,500}`
     |(?:https?://|www\.)[!-~]+
+    |(?:\b(?:Shall\ I|Should\ I|Would\ you\ like|Do\ you\ want|Want\ me)|要不要|是否需要|需要我)
+        [^.?。？\n]{0,200}[?？]
+    |\bI\ (?:can|could)\ (?:still\ |also\ )?(?:set\ up|schedule|send|run|limit)\b[^.,\n]{0,200}
     |<[@\#!][^<>\s]{1,80}>
     |\[\^?\d{1,2}(?:\ ?[,–-]\ ?\d{1,2}){0,9}\]|【\d[^【】]{0,40}】
     |^[\ \t>*_\#-]{0,12}\d{1,3}(?:[.)](?=[\s*]|[^\x00-\x7f])|[、）])
@@ -31,7 +34,9 @@ _SCALE_BEFORE = re.compile(
     r"|每 ?|满分为? ?|[^\W\d]/|× ?)[$€£¥]?$"
 )
 _SCALE_AFTER = re.compile(r"-(?:point|star) scale| ?分制|\w{1,3}[あ当]たり")
-_PERIOD_BEFORE = re.compile(r"(?:last|past|previous|prior|trailing|next|过去的?|近|未来) ?$")
+_PERIOD_BEFORE = re.compile(
+    r"(?:last|latest|recent|past|previous|prior|trailing|next|过去的?|近|未来) ?$"
+)
 _PERIOD = re.compile(
     r"(?:7|14|30|90|365)[ -]?(?:day|天|日)|24[ -]?(?:hour|小时)|(?:3|6|12)[ -]?(?:month|个月)"
 )
@@ -111,7 +116,7 @@ class Span(NamedTuple):
 
 
 def only_prose(text: str) -> str:
-    """The text with code, links, citations, list numbers and ranks blanked out."""
+    """The text with code, links, citations, list numbers, ranks and offers blanked out."""
     return _NOT_PROSE.sub(lambda match: " " * len(match[0]), text)
 
 

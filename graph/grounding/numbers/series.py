@@ -87,8 +87,9 @@ class Series:
         if len(self.operands) != 2:
             return 0
         a, b = (each.name.lower() for each in self.operands)
-        if re.sub(r"\d", "", a) == re.sub(r"\d", "", b) and a != b:  # sales_2025 and sales_2026
-            return 1 if a > b else -1
+        if re.sub(r"\d+", "", a) == re.sub(r"\d+", "", b) and a != b:  # "Q4 2025" and "Q1 2026"
+            x, y = ([*map(int, re.findall(r"\d{4}", e) + re.findall(r"\d+", e))] for e in (a, b))
+            return 1 if x > y else -1
         return bool(words.BASELINE_COLUMN.search(b)) - bool(words.BASELINE_COLUMN.search(a))
 
     @cached_property

@@ -199,7 +199,11 @@ def _meant(reading: Reading, table: IndexedResult, word: Direction, rows: Rows) 
     said, question = reading.lower[word.start : word.end], reading.evidence.questions.lower()
     named = [each for each in table.measures if names_column(each.name, clause)]
     if word not in reading.directions and (noun := words.NOUN.match(reading.lower, word.end)):
-        is_measure = words.PER.search(noun[0]) or any(names_column(e.name, noun[0]) for e in named)
+        is_measure = (
+            said.endswith(("common", "popular"))
+            or words.PER.search(noun[0])
+            or any(names_column(e.name, noun[0]) for e in named)
+        )
         # "The most punctual" may be the lowest value, whatever was asked.
         is_quality = noun[0][0] == "的" or said in ("most", "least")
         if not is_measure and (is_quality or not words.ASKS_FOR_AN_END.search(question)):

@@ -16,7 +16,7 @@ NOT_FOUND = "it is in no result, and does not follow from one"
 
 # These were set on benchmarks/data. Higher values catch more, and raise more false alarms.
 _SLIP = 0.4  # how much the facts that are near a figure, and do not fit, count against it
-_SWAP = 0.3  # how much a fact counts against a figure that it fits, if the clause disagrees
+_SWAP = 0.5  # how much a fact counts against a figure that it fits, if the clause disagrees
 _EXACT = 3  # A fit that needs no rounding is this much less likely to be chance.
 
 
@@ -40,7 +40,7 @@ def _is_said_as_stored(claim: Claim, cell: Fact) -> bool:
 
 
 def explain(claim: Claim) -> Fact | Problem:
-    """The figure's likeliest fact, unless a mistake is the likelier explanation."""
+    """The figure's likeliest fact, weighed as a share of all, unless a mistake is likelier."""
     figure, search = claim.figure, Search(claim)
     fitting = [each for each in search.near if figure.fits(each.value)]
     if figure.coarse and claim.sums_up:  # "31 rows" is not one row's value.
@@ -61,7 +61,7 @@ def explain(claim: Claim) -> Fact | Problem:
     if _is_repeated(claim) and right <= search.total / 20:
         return Fact(figure.value, 1)
     if accepted := allowed if right > slip + swap else [*filter(_is_a_plain_count, allowed)]:
-        return accepted[0]
+        return accepted[0]._replace(weight=right / search.total)
     is_swap = swap > _SWAP * slip
     if _is_repeated(claim) or (_is_stated(claim) and not (is_swap and refused[0][0].table)):
         return Fact(figure.value, 1)

@@ -111,7 +111,7 @@ QUALIFIED = _words(
 )
 # The clause denies or supposes something, so its direction is not a finding.
 UNREAL = _words(
-    r"not|no|never|\w+n['’]t|if|would|could|should|needs?|needed|unless|without|whether"
+    r"not|no(?!-)|never|\w+n['’]t|if|would|could|should|needs?|needed|unless|without|whether"
     r"|to reach|offset\w*|despite"
     r"|nicht|kein\w*|wenn|si",
     r"抵消|尽管|没有?|并[不非未]|不是|未|如果|假如|若|需|要想|ない|ません",
@@ -121,7 +121,7 @@ AGAINST = _words(
     r"than|vs|versus|against|compared|from|since|after|behind|ahead|beat\w*|trail\w*|followed"
     r"|above|below|short of|exceed\w*|outs\w+|twice|double|times|unlike|except|excluding"
     r"|without|besides|others?|rest|remaining|previous|prior|before|earlier|next|leader|runner"
-    r"|(?<=% )(?:on|over)|que|frente|desde|als|gegenüber|von|nach",
+    r"|between|(?<=% )(?:on|over)|que|frente|desde|als|gegenüber|von|nach",
     r"(?<![占环同])比|较|从|由|[高低多少大小]于|超过|除|其[他余次]|不[如及]|领先|落后"
     r"|上[个一]?[月周季年]|去年|より|から|に対",
 )
@@ -146,11 +146,11 @@ AMOUNT_THEN_WORD = re.compile(
     r"[*€ -]*(?:(?!of|[ai]n |on |to |is |was |for |the )[a-z]+ )?|[円件人時間]+"
 )
 LABEL_THEN_FIGURE = re.compile(
-    r"[*`\"”]*(?:(?: [a-z]+)?['’]s?|[的の店部仓])?(?: at| with| is| was)?[ *:：|(（=是为有は-]*"
+    r"[*`\"”]*(?:(?: [a-z]+)?['’]s?|[的の店部仓])?(?: at| with| is| was| ha[sd]| have)?[ *:：|(（=是为有は-]*"
     + _ABOUT
 )
 FIGURE_THEN_LABEL = re.compile(
-    r"[*€ ]*(?:(?:(?!of|than|from|to )[a-z/]+ ){0,2}(?:in|for|on|at|by|en) (?:the )?)?\(?[*`\"“]*"
+    r"[*€ ]*(?:(?:(?!of|than|from|to )[a-z/]+ ){0,2}(?:in|for|on|at|by|en) (?:the |dr\. )?)?\(?[*`\"“]*"
 )
 PAIRED = re.compile(r"\D{0,8}(?:vs|versus|against|to|gegenüber|frente a|[对/])\W*\d")  # "5 vs 3"
 LIST_LINK = re.compile(r"[*`\"”]*(?:,? (?:and|or|y|und|&) |, |[、和与及と/])?(?:the )?[*`\"“]*")

@@ -74,7 +74,7 @@ ORDERS = result(
         (MONTHS, "From January 1 to March 31, 2024 (Q1 2024), it was 127,420."),
         (ORDERS, "Order 17, an iPhone 15, was placed on March 5th, 2024 at 2:30 PM."),
         (ORDERS, "5 Mar 2024, 3/5/2024, 2024/03/05, 2024-03-05T14:30:00, 2024年3月5日下午2点30分"),
-        (ORDERS, "It was placed on 4/22."),
+        (ORDERS, "It was placed on 4/22. Two came from 9 to 22 April 2024."),
         (ORDERS, "2 are paid (67%) and 1 is refunded: 3号线 and 7-Up in 330ml."),
         (result("avg_ms", (343719,)), "It lasts 5.7 minutes: 5 minutes 44 seconds, or 5:44."),
         (result("wait", ("2 days 04:30:00",)), "It takes 2 days, 4 hours and 30 minutes."),
@@ -274,6 +274,12 @@ def test_labels_directions_and_extremes_are_checked(rows, text, wrong):
     assert flagged(text, rows) == wrong
 
 
+def test_columns_that_are_periods_are_ordered_by_year_first():
+    quarters = result("term q4_2025 q1_2026", ("annual", 400112, 312663))
+    assert flagged("Revenue fell by 87,449.", quarters) == []
+    assert flagged("Revenue rose by 87,449.", quarters) == ["87,449"]
+
+
 TICKETS = result(
     "month tickets wait_hours",
     ("2026-08-01", 1120, 19.5),
@@ -313,6 +319,7 @@ def test_one_word_makes_a_true_clause_false(rows, text, right, wrong):
         "North (1,400) and Mill (900) have the longest spans. All 3 are listed below.",
         "North is 500 m longer than Mill (1,400 vs 900).",
         "Abbey is the most practical, and the cheapest bridge is Mill.",
+        "That covers the latest 12 months. Shall I send it at 09:00, or only those over 777 m?",
         "If Abbey were the longest, it would not be lower than Mill.",
     ],
 )
