@@ -146,11 +146,12 @@ AMOUNT_THEN_WORD = re.compile(
     r"[*€ -]*(?:(?!of|[ai]n |on |to |is |was |for |the )[a-z]+ )?|[円件人時間]+"
 )
 LABEL_THEN_FIGURE = re.compile(
-    r"[*`\"”]*(?:(?: [a-z]+)?['’]s?|[的の店部仓])?(?: at| with| is| was| ha[sd]| have)?[ *:：|(（=是为有は-]*"
-    + _ABOUT
+    r"[*`\"”]*(?:(?: [a-z]+)?['’]s?|[的の店部仓])?(?: at| with| is| was| ha[sd]| have)?"
+    r"[ *:：|(（=是为有は-]*" + _ABOUT
 )
 FIGURE_THEN_LABEL = re.compile(
-    r"[*€ ]*(?:(?:(?!of|than|from|to )[a-z/]+ ){0,2}(?:in|for|on|at|by|en) (?:the |dr\. )?)?\(?[*`\"“]*"
+    r"[*€ ]*(?:(?:(?!of|than|from|to )[a-z/]+ ){0,2}(?:in|for|on|at|by|en) (?:the |dr\. )?)?"
+    r"\(?[*`\"“]*"
 )
 PAIRED = re.compile(r"\D{0,8}(?:vs|versus|against|to|gegenüber|frente a|[对/])\W*\d")  # "5 vs 3"
 LIST_LINK = re.compile(r"[*`\"”]*(?:,? (?:and|or|y|und|&) |, |[、和与及と/])?(?:the )?[*`\"“]*")
