@@ -200,6 +200,8 @@ async def run(plan):
         servers.model.respond, servers.model.delay = script, 0.5
         env = servers.env | slack.env | discord.env
         env["DOCMIND_TAKEOVER_SECONDS"] = str(plan.takeover)
+        # Otherwise each worker would fetch the embedding model, to index a small file's text too.
+        env["DOCMIND_TOOLS"] = "query_sql_database"
         home = Path(env["DOCMIND_HOME"])
         env["DOCMIND_CONFIG"] = str(home / "docmind.toml")
         members = json.dumps([person_id(number) for number in range(plan.threads)])
