@@ -2,7 +2,8 @@
 
 `docmind serve` runs behind the Slack stand-in, with a scripted model. The file is timed from its
 event to the posted answer, before the worker has any child process. DuckDB alone is timed after its
-import. The exit status is 1 if a target is missed. Linux only.
+import. `--write` puts the figures into docs/performance.md. The exit status is 1 if a target is
+missed. Linux only.
 """
 
 import asyncio
@@ -13,8 +14,9 @@ import sys
 from decimal import Decimal
 from pathlib import Path
 
-from benchmarks.rig import machine, rig
+from benchmarks.rig import machine, rig, stopwatch
 from benchmarks.speed.bots_under_test import Figure, docmind, respond
+from benchmarks.speed.page import write_figure, write_run
 from tests.support.slack_rules import shown
 
 SIZE = 50_000_000
@@ -72,19 +74,24 @@ async def large_file(bot, path):
     allowed, growth = 3 * alone + 2, peak_megabytes(bot.processes[0]) - before
     measured = f"{took:.1f} s; DuckDB alone {alone:.1f} s"
     return [
-        Figure("A 50 MB CSV file", measured, f"{allowed:.1f} s", took <= allowed),
+        Figure("A 50 MB CSV file", measured, f"At most {allowed:.1f} s", took <= allowed),
         Figure("The worker's growth", f"{growth:.0f} MB", "Under 200 MB", growth < 200),
-        Figure("The slowest other question meanwhile", f"{max(others, default=0):.2f} s"),
+        Figure("The slowest other question meanwhile", f"{max(others, default=0):.2f} s", "None"),
     ]
 
 
 async def main():
+    elapsed, before = stopwatch(), machine()
     async with rig() as servers:
         servers.model.respond = respond
         async with docmind(servers) as bot:
             figures = [idle(bot)]
             figures += await large_file(bot, Path(servers.env["DOCMIND_HOME"], "deals.csv"))
-    print(machine(), *figures, sep="\n")
+    print(before, *figures, sep="\n")
+    if "--write" in sys.argv:
+        for figure in figures:
+            write_figure(figure)
+        write_run("data_file", elapsed(), before)
     return any(figure.met is False for figure in figures)
 
 

@@ -5,15 +5,13 @@ Without a name it runs the section `speed`.
 
 import argparse
 import asyncio
-import re
 import sys
-from pathlib import Path
 
 from benchmarks.rig import machine, rig, stopwatch
 from benchmarks.speed import cost, growth, latency
 from benchmarks.speed.bots_under_test import respond
+from benchmarks.speed.page import write_figure, write_run
 
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 SECTIONS = {
     "speed": {
         "latency": latency.latency,
@@ -36,13 +34,6 @@ MEASURES = {name: each for section in SECTIONS.values() for name, each in sectio
 MEASURES["memory"] = growth.memory  # it takes longer than all the others, and is only printed
 
 
-def write(start, line):
-    """Replaces the page's one line that has this start."""
-    page = PAGE.read_text("utf-8")
-    [old] = re.findall(f"^{re.escape(start)}.*", page, re.MULTILINE)
-    PAGE.write_text(page.replace(old, line), "utf-8")
-
-
 async def main(options):
     missed = False
     async with rig(fsync="everysec") as servers:
@@ -57,11 +48,10 @@ async def main(options):
                     print(figure, flush=True)
                     missed |= figure.met is False
                     if options.write and name != "memory":
-                        write(f"| {figure.name} |", str(figure))
-            start = f"`python -m benchmarks.speed {asked}` took"
-            print(line := f"{start} {elapsed():.0f} s, on {before} at the start.", end="\n\n")
+                        write_figure(figure)
+            print(f"{asked}: {elapsed():.0f} s, on {before} at the start\n")
             if options.write and asked in SECTIONS:
-                write(start, line)
+                write_run(f"speed {asked}", elapsed(), before)
     return missed
 
 

@@ -19,7 +19,8 @@ def _against_baseline(name, ours, theirs, unit, most):
         f"{median(ratios):.2f} times ({ratios[0]:.2f} to {ratios[-1]:.2f}); "
         f"{unit.format(median(ours))} against {unit.format(median(theirs))}"
     )
-    return Figure(name, measured, f"At most {most} times", median(ratios) <= most)
+    target = "No slower" if most == 1 else f"At most {most} times"
+    return Figure(name, measured, target, median(ratios) <= most)
 
 
 async def latency(servers, sized):
@@ -72,7 +73,7 @@ async def follow_up(servers, sized):
     async def pair():
         thread, seconds = (await bot.ask()).thread, []
         for text in ("And again?", "On the thread: FROM r1 ORDER BY total"):
-            await bot.settle()
+            await asyncio.sleep(0.3)  # for the work that follows an answer, in DuckDB's process too
             seconds.append((await bot.ask(text, thread)).seconds)
         return (seconds[1] - seconds[0]) * 1000
 
