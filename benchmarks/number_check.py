@@ -30,8 +30,10 @@ MOST_FALSE_ALARMS, LEAST_NUMBERS, LEAST_SWAPS = 0.01, 0.95, 0.85
 def result_of(written):
     """A result as the database would give it, from columns such as "month date" and JSON rows."""
     columns = []
-    for column in written["columns"]:
+    for index, column in enumerate(written["columns"]):
         name, _, type_name = column.partition(" ")
+        if not type_name and any(type(row[index]) in (int, float) for row in written["rows"]):
+            type_name = "numeric"
         is_number = re.match(
             r"numeric|decimal|(big|small)?int(?!erval)|double|real|float", type_name
         )

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from graph.grounding.numbers import prose
 from graph.grounding.numbers import vocabulary as words
 from graph.grounding.numbers.claims import Claim
-from graph.grounding.numbers.dates import durations, moments, short_dates
+from graph.grounding.numbers.dates import durations, moments, ranges, short_dates
 from graph.grounding.numbers.evidence import NumberEvidence
 from graph.grounding.numbers.figures import Figure, figures, narrow, spellings
 from graph.grounding.numbers.groups import is_pointed_to
+from graph.grounding.numbers.pairs import exchanged
 from graph.grounding.numbers.prose import Span
 from graph.grounding.numbers.reading import Fact, Problem, Reading
 from graph.grounding.numbers.statements import wrong_directions, wrong_extremes
@@ -50,7 +51,8 @@ def untraced(text: str, evidence: NumberEvidence) -> list[Untraced]:
 
 
 def problems(reading: Reading) -> list[Problem]:
-    found = [*_wrong_figures(reading), *wrong_directions(reading), *wrong_extremes(reading)]
+    checks = _wrong_figures, wrong_directions, wrong_extremes, exchanged
+    found = [problem for check in checks for problem in check(reading)]
     kept: list[Problem] = []
     for problem in sorted(found, key=lambda each: each.start):
         if not kept or problem.start >= kept[-1].end:
@@ -62,10 +64,14 @@ def _wrong_figures(reading: Reading) -> Iterator[Problem]:
     """Traces each date and figure, which fills `reading.facts`, and yields those that fail."""
     # Dates, and durations such as "904 d 12 h", are checked whole and not digit by digit.
     text, evidence = reading.text, reading.evidence
-    wrong = [each for each in moments(text) if not evidence.calendar.knows(each)]
+    unknown = [each for each in moments(text) if not evidence.calendar.knows(each)]
     reading.blank(e for e in (*short_dates(text), *moments(text)) if evidence.calendar.knows(e))
+    reading.blank(ranges(text))
+    wrong = [e for e in unknown if not (evidence.tables and evidence.calendar.is_a_frame(e, text))]
+    if not any(each.seconds for table in evidence.tables for each in table.measures):
+        reading.blank(set(unknown) - set(wrong))
     left = list(durations(reading.text))  # "5:44" may be a duration, if it is no known time.
-    reading.blank([*left, *wrong])
+    reading.blank([*left, *unknown])
     timed = {each.start for each in left}
     yield from (Problem(e.start, e.end, NOT_FOUND) for e in wrong if e.start not in timed)
     for figure in figures(reading.text):
@@ -159,6 +165,8 @@ def _claims_nothing(reading: Reading, figure: Figure) -> bool:
         return True
     if prose.is_selection(text, figure) and any(figure.value <= t.size for t in evidence.tables):
         return True
+    if figure.coarse and words.SUPPOSED.search(reading.clause(figure).of(reading.lower)):
+        return True  # It rests on the writer's own assumption.
     if figure.value == 0:
         return any(not t.size or None in t.result.rows[0] for t in evidence.tables[:1])
     if figure.value == 100 and figure.kind == "percent":

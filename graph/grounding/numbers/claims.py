@@ -185,6 +185,8 @@ class Claim:
             is_meant = fact.is_difference and bool(series and series.seconds)
         else:  # Only a change says which way a stored difference was taken.
             is_meant = fact.is_difference and (word.kind == "change" or not fact.is_cell)
+            if not is_meant and words.TARGET.match(self.reading.lower, word.end, self.figure.start):
+                is_meant = fact.is_difference and _is_excess(fact)
         # Each difference is listed in both orders. The clause must allow the order and the sign.
         order = self._order(fact, word.kind) if is_meant else 0
         if is_meant and (order < 0 or sign(fact.value) == -word.sign):
@@ -228,6 +230,13 @@ class Claim:
 
 def _names(mentions: list[Mention], rows: Rows) -> bool:
     return any(not each.rows.isdisjoint(rows) for each in mentions)
+
+
+def _is_excess(cell: Fact) -> bool:
+    """Whether the cell equals one column less another that is its budget or target."""
+    every = cell.table.series if cell.table else ()
+    gaps = (e.at(cell.rows) for e in every if e.operation == "gap" and e.baseline > 0)
+    return any(gap and abs(gap - cell.value) < 0.01 for gap in gaps)
 
 
 def _is_signed(fact: Fact) -> bool:

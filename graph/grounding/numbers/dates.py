@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from graph.grounding.numbers.figures import Figure
+from graph.grounding.numbers.vocabulary import unit_after
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),
@@ -62,16 +63,30 @@ _WHEN = re.compile(
 _A_YEAR = re.compile(rf"(?<![\d.]){_YEAR}(?!\d|\.\d)", re.ASCII)
 _RELATIVE = re.compile(r"current_(?:date|timestamp)|now\(\)", re.IGNORECASE)
 _SPAN = re.compile(r"(\d{1,4})[ '-]*(day|week|month|year|天|周|个月)|current_date ?- ?(\d{1,4})")
+_POINT = (
+    rf"(?:{_YEAR}(?:-\d\d-| ?年 ?))?(?:{_MONTH} |\d\d? ?月 ?|[上下]午)?\d\d?{_TH}(?::\d\d)?"
+    rf"(?: ?(?:[ap]\.?m\b|[日号点时時]|{MONTH_NAME}))?(?:, {_YEAR})?{_END}"
+)
+_RANGE = re.compile(
+    rf"(?<![\d.,]){_POINT}(?: ?[-–—~～至到] ?| (?:to|through|until) ){_POINT}"
+    rf"|(?<=etween ){_POINT} and {_POINT}",
+    re.ASCII,
+)
+_AS_OF = re.compile(
+    r"(?:as of|as at|today|yesterday|ending|ended|截[至止]到?|[今昨][天日])\W*$", re.I
+)
+_SINCE = re.compile(r"(?:since|through|starting|desde|[自从])\W*$", re.I)
 
 _SHORT_DATE = re.compile(r"(?<![\d.,:/-])(\d\d?)[/-](\d\d?)(?![\d/:%-])", re.ASCII)
-_SECONDS = dict.fromkeys("d天日", 86400) | dict.fromkeys("h小時", 3600) | dict.fromkeys("m分", 60)
+_SECONDS = {"d": 86400, "m": 60}  # Alone, these letters need not be units of time.
 _DURATION_PART = (
     r"(\d[\d,]{0,6}(?:\.\d{1,6})?) ?((?:days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|[dhms])\b"
-    r"|[天日]|小时|時間|分钟?|秒)"
+    r"|(?:years?|months?|días?|horas?|minutos?)\b|(?<!\d{4})(?<!\d{4} )年|个月|[天日]|个?小时|時間"
+    r"|分钟?|秒)"
 )
 _DURATION = re.compile(
     rf"(?<![\d.,:])(?:(?P<clock>\d{{1,3}}:\d\d(?::\d\d)?)(?![\d:])"
-    rf"|(?:{_DURATION_PART}(?:,? (?:and )?(?=\d))?){{2,4}})",
+    rf"|(?:{_DURATION_PART}(?:(?:,? (?:and |y )?|零)(?=\d))?){{2,4}})",
     re.ASCII,
 )
 
@@ -110,6 +125,14 @@ def moments(text: str) -> Iterator[Moment]:
                 yield Moment(start, end, ((year, month, int(day) if day else None),))
 
 
+def ranges(text: str) -> Iterator[Moment]:
+    """Each run of days or hours, such as "Sep 28–Oct 4" and "10–11 am"."""
+    for match in _RANGE.finditer(text):
+        last = re.split(r" (?:[-–—]|to|and) ", match[0])[-1]  # "May 3 to 12" may end in a count.
+        if re.search(rf"{MONTH_NAME}|\d ?[ap]\.?m|[:日点时時]|\d-\d\d-", last):
+            yield Moment(*match.span())
+
+
 def short_dates(text: str) -> Iterator[Moment]:
     """Each run such as "4/22", which may be a date but may also be a fraction or a range."""
     for match in _SHORT_DATE.finditer(text):
@@ -124,7 +147,7 @@ def durations(text: str) -> Iterator[Figure]:
     """Each run such as "5 min 44 s" or "5:44", as a number of seconds."""
     for match in _DURATION.finditer(text):
         parts = [
-            (float(count.replace(",", "")), _SECONDS.get(unit[0], 1))
+            (float(count.replace(",", "")), unit_after(unit) or _SECONDS.get(unit[0], 1))
             for count, unit in re.findall(_DURATION_PART, match[0], re.ASCII)
         ]
         if match["clock"]:
@@ -146,6 +169,8 @@ class Calendar:
         self.years = {today.year, today.year - 1, *self._asked_years}
         self.years.update(int(year) for year in _A_YEAR.findall(data))
         self._folded = data.lower()
+        self._held = {bool(each.days) for each in moments(data)}  # dates, times, both or neither
+        self._is_relative = bool(_RELATIVE.search(asked))
         for source in (data, asked):
             for moment in moments(source):
                 self._minutes.update(moment.minutes)
@@ -157,13 +182,27 @@ class Calendar:
                         with suppress(ValueError):  # an exclusive bound is told as the day before
                             self._add_all([date(year, month, day) - timedelta(1)])
         self._add_all([today, today - timedelta(1)])
-        if _RELATIVE.search(asked):
+        if self._is_relative:
             self._add_all(_recent(asked.lower(), today))
 
     def knows(self, moment: Moment) -> bool:
         return any(each in self._minutes for each in moment.minutes) or any(
             self._knows(*day) for day in moment.days
         )
+
+    def is_a_frame(self, moment: Moment, text: str) -> bool:
+        """Whether it only says which period the rows cover, and so quotes none of them."""
+        before = text[max(0, moment.start - 16) : moment.start]
+        if any(y and self.years.isdisjoint((y - 1, y, y + 1)) for y, _, _ in moment.days):
+            return False
+        if bool(moment.days) not in self._held or _AS_OF.search(before):
+            return True
+        is_bounded = bool(moment.minutes or self._asked_years or self._is_relative)
+        near = max(0, moment.start - 40)
+        spans = ranges(text[near : moment.end + 40]) if is_bounded else ()
+        if any(each.start <= moment.start - near < each.end for each in spans):
+            return True
+        return self._is_relative and bool(_SINCE.search(before))
 
     def _knows(self, year: int | None, month: int, day: int | None) -> bool:
         if (year, month, day) in self._days or (year is None and day is None):

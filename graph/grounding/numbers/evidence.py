@@ -23,6 +23,7 @@ _CONDITION = re.compile(
     r"(?:[<>=]|[*/](?!\s*(?:100|1)(?:\.0*)?\b)|_date\s*-"
     r"|\b(?:limit|offset|first|interval|like|ilike|ntile|percentile_\w+)\b)"
     r"[\s(]*(?:'[^']{0,80}'|-?[\d.]+)|\bbetween\s+\S+\s+and\s+\S+|\bin\s*\([^()a-z]{0,400}\)"
+    r"|[\d.]{1,20}(?=\s+as\s+\w{0,30}(?:target|(?<![a-z])sla|goal|threshold))"
     r"|\b(?:then|else)\s+'[^']{0,80}'",
     re.IGNORECASE,
 )

@@ -68,7 +68,7 @@ _HEDGE_AFTER = re.compile(
     r"| or more|-plus)"
     rf"|(?P<about> ?[{HAN}]{{0,2}}(?:左右|上下|前後|ほど|程度|弱|近く)| or so|-?ish))"
 )
-_RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?[$€£¥￥]?")
+_RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and|a|auf|bis) ?[$€£¥￥]?")
 _CURRENCY_CODE = re.compile(r"(?:USD|EUR|GBP|RMB|CNY|JPY)$")
 _NAME_BEFORE = re.compile(r"(?:[A-Za-z]|[A-Za-z\d]_|[A-Z]-|\d\.)$")
 _NAME_AFTER = re.compile(r"[A-Z](?![A-Z]{2}\b|B\b|Wh?)|[A-Za-z]+\d|_\w|\.\d|(?:st|nd|rd|th)\b")

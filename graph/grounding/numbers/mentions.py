@@ -7,12 +7,14 @@ People do not copy labels exactly. They write "contractors" for `Contracter`, "M
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from graph.grounding.numbers.cells import Period
-from graph.grounding.numbers.dates import MONTH_NAME, MONTH_NUMBERS, moments
+from graph.grounding.numbers.dates import MONTH_NAME, MONTH_NUMBERS, moments, ranges
 from graph.grounding.numbers.series import Rows, Series
 from graph.grounding.numbers.tables import IndexedResult, grouped
 
@@ -39,6 +41,12 @@ _MONTH = re.compile(
     r"|[一二三四五六七八九])月",
     re.ASCII,
 )
+_WEEKDAYS = [
+    rf"{name}day|(?:周|星期)[{han}](?![天周个共度均])"
+    for name, han in zip(
+        ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun"), "一二三四五六日", strict=True
+    )
+]
 _ALSO = {"GB": ("UK", "Britain"), "US": ("USA", "U.S.")}
 _MOST_PER_LABEL = 50
 
@@ -65,6 +73,11 @@ def mentions_of(table: IndexedResult, text: str) -> list[Mention]:
             # The model may have read elsewhere of a row that it was not shown here.
             known = {k: v for k, v in rows.items() if v & table.seen or k.lower() in written}
             found += _of_labels(index, known, text)
+    for span in list(ranges(text))[:_MOST_PER_LABEL]:  # "Sep 28–Oct 4" names neither of its ends.
+        found = [
+            e._replace(sure=False) if span.start <= e.start < span.end and e[:2] != span[:2] else e
+            for e in found
+        ]
     # In "New York", the label "York" is not mentioned.
     found.sort(key=lambda each: (each.start, -each.end))
     kept: list[Mention] = []
@@ -205,3 +218,11 @@ def _of_periods(index: int, periods: dict[int, Period], text: str) -> Iterator[M
                 yield from mention(moment[:2], "month", month)
             if day:
                 yield from mention(moment[:2], "day", day, month)
+    weekdays = {}
+    for row, each in periods.items() if len(periods) <= 31 else ():
+        with suppress(ValueError):
+            weekdays[row] = date(each.year, each.month, each.day).weekday()
+    if len(set(weekdays.values())) > 1 and any(each.day > 1 for each in periods.values()):
+        for weekday, rows in grouped(weekdays.items()).items():
+            for match in re.finditer(_WEEKDAYS[weekday], text):
+                yield Mention(*match.span(), (index, "weekday"), rows, len(rows) == 1)

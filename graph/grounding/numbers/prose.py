@@ -84,7 +84,7 @@ _PART_AFTER = re.compile(
 )
 _WHOLE = re.compile(r"in total|in all\b|altogether|a total of|总共|一共|共有|共计|总数", re.I)
 SENTENCE_END = re.compile(
-    r"(?<!\b(?:vs|ca|Dr|Mr|Ms|St|No))(?<!\b(?:Mio|Mrs))[.!?][*_]*(?=\s)|[。！？\n]"
+    r"(?<!\b(?:vs|ca|Dr|Mr|Ms|St))(?<!\b(?:Mio|Mrs))(?!(?<=No)\. \d)[.!?][*_]*(?=\s)|[。！？\n]"
 )
 CLAUSE_END = re.compile(
     SENTENCE_END.pattern + r"|[;；，、—]|,(?!\d)| [–-] |[而但]"

@@ -9,6 +9,7 @@ from graph.grounding.numbers.claims import direction_of, opposite
 from graph.grounding.numbers.evidence import topics
 from graph.grounding.numbers.figures import Figure
 from graph.grounding.numbers.mentions import Mention, names_column, rows_named
+from graph.grounding.numbers.pairs import compare, stated_sides
 from graph.grounding.numbers.prose import Located, Span
 from graph.grounding.numbers.reading import Direction, Problem, Reading, distance, sign
 from graph.grounding.numbers.series import Rows, Series
@@ -16,47 +17,59 @@ from graph.grounding.numbers.subjects import roles_at
 from graph.grounding.numbers.tables import IndexedResult
 
 _FROM = re.compile(r"(?:\b(?:from|von|desde)|[从由])(?:[^,;，\d]|\d+ ?[年月]){0,24}$")
+_THEN_FROM = re.compile(r"[,，] ?(?:going )?(?:from|[从由])(?:[^,;，\d]|\d+ ?[年月])*")
 _TO = re.compile(
     r"(?:\b(?:to|auf|a|hasta)|[到至]了?)(?: about| just| only| ?\d+ ?[年月]的?)?[ 约*$€£¥]*$"
 )
 
 
 def wrong_directions(reading: Reading) -> Iterator[Problem]:
-    """The words for a direction that have no amount, and that all the data contradict."""
+    """The words for a direction that their own figures, or else all the data, contradict."""
     plain = [figure for figure, fact in reading.facts.items() if not fact.is_difference]
     with_amount = {direction_of(reading, each) for each in reading.written if each not in plain}
-    for word in reading.directions:
-        if word in with_amount or words.RANK.search(reading.sentence(word).of(reading.lower)):
+    for word in (*reading.directions, *reading.find(words.MERITS)):
+        if word.kind == "profit" or words.RANK.search(reading.sentence(word).of(reading.lower)):
             continue
         judge = _changes if word.kind == "change" else _comparisons
-        if word.kind != "profit" and set(judge(reading, word)) == {-word.sign}:
+        signs = set(stated_sides(reading, word))
+        if not signs and word.kind in ("change", "merit"):
+            signs = set(_from_and_to(reading, word))
+        if not (signs or word in with_amount or word.kind == "merit"):
+            signs = set(judge(reading, word))
+        if signs == {-word.sign}:
             after = reading.figures(Span(word.end, reading.clause(word).end))
             place: Located = after[-1] if after else word
             yield Problem(place.start, place.end, opposite(reading, word))
 
 
-def _changes(reading: Reading, word: Direction) -> Iterator[int]:
-    """Each way that the data went, of those that a word such as "rose" may speak of."""
+def _from_and_to(reading: Reading, word: Direction) -> Iterator[int]:
+    """The way that the figures go in "it fell from 12 to 10" or "10, down from 12"."""
     sentence, clause, lower = reading.sentence(word), reading.clause(word), reading.lower
     every = reading.figures(sentence)
     stop = min([sentence.end, *(e.start for e in reading.directions if e.start > clause.end)])
     mine = reading.figures(Span(clause.start, stop))
     start = next((e for e in mine if _FROM.search(lower, clause.start, e.start)), None)
     end = next((e for e in mine if _TO.search(lower, clause.start, e.start)), None)
-    if start and not any(clause.holds(e) and e.sign != word.sign for e in reading.directions):
-        # "It fell from 12 to 10", or "10, down from 12".
+    others = (e for e in reading.directions if clause.holds(e) and e.kind != "profit")
+    if start and all(each.sign == word.sign for each in others):
         alike = [
             e
             for e in every
             if e.end < start.start and reading.facts[e].is_like(reading.facts[start])
         ]
         other = end if end and end != start else alike[-1] if len(alike) == 1 else None
-        is_near = clause.holds(start) or words.GOES_ON.fullmatch(lower, clause.end, start.start)
-        if other and other.kind == start.kind and is_near:
-            a, b = reading.facts[other], reading.facts[start]
-            is_rank = a.series and words.RANK.search(a.series.name.lower().replace("_", " "))
-            yield sign(a.value - b.value) if min(a.value, b.value) >= 0 and not is_rank else 0
-            return
+        is_near = clause.holds(start) or _THEN_FROM.fullmatch(lower, clause.end, start.start)
+        is_amount = other and other != end and direction_of(reading, other)
+        if other and other.kind == start.kind and is_near and not is_amount:
+            yield compare(reading, word, other, start)
+
+
+def _changes(reading: Reading, word: Direction) -> Iterator[int]:
+    """Each way that the data went, of those that a word such as "rose" may speak of."""
+    clause, lower = reading.clause(word), reading.lower
+    end = next(
+        (e for e in reading.figures(clause) if _TO.search(lower, clause.start, e.start)), None
+    )
     said = clause.of(lower)
     is_alone = sum(map(clause.holds, reading.directions)) == 1 and not words.OF_A_CHANGE.search(
         said
@@ -65,7 +78,7 @@ def _changes(reading: Reading, word: Direction) -> Iterator[int]:
         return
     for table in reading.evidence.tables:
         rows = _subject(reading, table, word) or table.all
-        if end and clause.holds(end) and reading.facts[end].table is table:
+        if end and reading.facts[end].table is table:
             rows = reading.facts[end].rows
         steps = [(a, b) for a, b in table.previous.items() if a == rows]
         steps = steps or [(a, b) for a, b in table.previous.items() if a <= rows]
@@ -91,7 +104,7 @@ def _comparisons(reading: Reading, word: Direction) -> Iterator[int]:
     if before and after and words.NO_SUBJECT.fullmatch(lower, clause.start, word.start):
         a, b = reading.facts[before[-1]], reading.facts[after[0]]  # "28, below France's 31"
         if a.is_like(b) and word.kind == "size" and "," not in reading.between(word, after[0]):
-            yield sign(a.value - b.value) if min(a.value, b.value) >= 0 else 0
+            yield compare(reading, word, before[-1], after[0])
             return
     for table in reading.evidence.tables:
         for roles in roles_at(reading, table, word):
@@ -108,6 +121,7 @@ def wrong_extremes(reading: Reading) -> Iterator[Problem]:
     for word in reading.find(words.EXTREMES):
         if words.QUALIFIED.search(reading.clause(word).of(reading.lower)):
             continue
+        yield from _against_the_query(reading, word)
         meant = [
             (table, series, rows)
             for table in reading.evidence.tables
@@ -120,6 +134,22 @@ def wrong_extremes(reading: Reading) -> Iterator[Problem]:
             said = reading.whole[word.start : word.end]
             reason = f'the rows do not support "{said}" for {table.name_of(rows)}'
             yield Problem(place.start, place.end, reason)
+
+
+def _against_the_query(reading: Reading, word: Direction) -> Iterator[Problem]:
+    """As in "the smallest is 500", where the query asked for the largest."""
+    clause, said = reading.clause(word), reading.whole[word.start : word.end]
+    high, low = words.EXTREMES[word.kind]
+    own, other = (high, low) if word.sign > 0 else (low, high)
+    is_asked = own.search(reading.evidence.questions.lower())
+    is_unclear = other.search(clause.of(reading.lower)) or said.lower() in ("most", "least")
+    for figure in reading.figures(clause)[:1] if not (is_asked or is_unclear) else ():
+        fact = reading.facts[figure]
+        if fact.table and fact.series and fact.is_cell and fact.value > 0:
+            is_comparable = word.kind == "size" or fact.series.seconds
+            if is_comparable and fact.table.end_of(fact.series) == -word.sign:
+                reason = f'the answer says "{said}", but the query asked for the other end'
+                yield Problem(figure.start, figure.end, reason)
 
 
 def _may_be_at_the_end(
@@ -137,6 +167,8 @@ def _may_be_at_the_end(
         return True
     # "The biggest loss" and "the largest change" may be at either end.
     ends = (1, -1) if is_change or own < 0 else (word.sign,)
+    if words.OF_A_LOSS.search(clause) and max(series.each(table.all), default=0) < 0:
+        return all((abs(own) - abs(series.at(e) or own)) * word.sign >= 0 for e in peers)
     # A row may be the highest only among those that share its region, month or the like.
     scopes = [table.all, *(e for groups in table.partitions for e in groups if rows < e)]
     # A row such as "other", or one that the answer has dealt with, may be out of the running.
@@ -201,6 +233,7 @@ def _meant(reading: Reading, table: IndexedResult, word: Direction, rows: Rows) 
     if word not in reading.directions and (noun := words.NOUN.match(reading.lower, word.end)):
         is_measure = (
             said.endswith(("common", "popular"))
+            or (said.endswith("expensive") and bool(re.search("[$€£¥]", clause)))
             or words.PER.search(noun[0])
             or any(names_column(e.name, noun[0]) for e in named)
         )
@@ -212,6 +245,10 @@ def _meant(reading: Reading, table: IndexedResult, word: Direction, rows: Rows) 
     fact = reading.facts[figure] if figure else None
     if any(reading.sentence(word).holds(e) and e not in reading.facts for e in reading.written):
         return []  # The word may be about a figure whose source is unknown.
+    timed = [each for each in table.measures if each.seconds]
+    is_timed = word.kind == "speed" and not words.ROSE.search(f"{clause} {question}")
+    if is_timed and timed and (not fact or fact.series in timed):
+        return timed
     if fact and fact.series and fact.operation in ("value", "share", "mean"):
         quoted = [fact.series, *(each for each in named if each not in fact.series.sources)]
         # "Highest" next to a figure is about that figure. "Largest" may be about any column.

@@ -191,6 +191,23 @@ class IndexedResult:
         found = (cell for row in sorted(self.seen) for cell in self.result.rows[row])
         return narrow("\n".join(c[:4000] for c in found if c and cells.number(c) is None))
 
+    def end_of(self, column: Series) -> int:
+        """1 if the query picked its only row for this column's largest value, -1 for its least."""
+        names, sql = [each.name for each in self.result.columns], self.result.sql[-2000:].lower()
+        if self.size != 1 or column.name not in names or column.role != "measure":
+            return 0
+        name, place = re.escape(column.name.lower()), names.index(column.name) + 1
+        order = re.search(rf"order by (?:(?:\w+\.)?{name}|{place})\b( desc)?[^()]*limit 1\W*$", sql)
+        if order:
+            return 1 if order[1] else -1
+        picked = re.search(
+            rf"(?:select|,)\s*(?:round\()?(max|min)\([^,]*(?:, ?\d\))? as {name}\b", sql
+        )
+        is_plain = (
+            picked and " limit " not in sql and len(re.findall(r"m(?:ax|in)\(", picked[0])) == 1
+        )
+        return (1 if picked[1] == "max" else -1) if picked and is_plain else 0
+
     def is_catch_all(self, rows: Rows) -> bool:
         """Whether the rows have no label, or one such as "other" or "total"."""
         labels = next(iter(self.labels.values()), {})

@@ -25,7 +25,7 @@ ROSE = _words(
     r"(?<!take )(?<!takes )(?<!took )"
     r"(?<!add )(?<!adds )(?<!came )(?<!ended )(?<!-)up(?! to\b)"
     r"|subi\w+|creci\w+|aument\w+|(?:ge)?stieg\w*|wuchs\w*|gewachsen|anstieg|zuwachs|hausse",
-    r"增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|[增涨升][了至到幅]|[微大净][增涨]"
+    r"走高|上行|增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|[增涨升][了至到幅]|[微大净][增涨]"
     r"|増加|上昇|伸び|増え|増(?![減額])",
 )
 FELL = _words(
@@ -33,7 +33,7 @@ FELL = _words(
     r"|shr[aiu]nk\w*|dip(?:s|ped|ping)?|slid(?:es?)?|slipp\w+|plung\w+|sank|tumbl\w+|slump\w*"
     r"|reduc\w+|cut|narrowed|halved|eased|(?<!break )(?<!breaks )(?<!broken )(?<!-)down"
     r"|baj[óa]|bajaron|cay[óe]\w*|caída|disminu\w+|sanken|gesunken|fiel(?:en)?|rückgang|baisse",
-    r"下降|下滑|下跌|减少|降低|回落|萎缩|缩短|[减跌降][了至到幅]|[微大净][降跌减]|減少"
+    r"走低|下行|下降|下滑|下跌|减少|降低|回落|萎缩|缩短|[减跌降][了至到幅]|[微大净][降跌减]|減少"
     r"|低下|下落|減り|減っ|(?<!増)減",
 )
 # One thing compared with another.
@@ -56,8 +56,8 @@ LESS = _words(
 # These say which way a duration goes, but not which way a speed or a rate does.
 SLOWER = _words(r"slower|later", r"(?<!最)慢")
 FASTER = _words(r"faster|quicker|earlier|sooner", r"(?<!最)快(?=了?[约近 *]*\d|[，。])")
-EARNED = _words(r"earn\w*|made|profit of|gained|ganó", r"盈利|赚|黒字")
-LOST = _words(r"lost|los(?:es|ing|s|ses)|deficit|perdió|verlust", r"亏|赤字")
+EARNED = _words(r"earn\w*|made|profit of|gained|ganó", r"盈利|赚|净流入|黒字")
+LOST = _words(r"lost|los(?:es|ing|s|ses)|deficit|perdió|verlust", r"亏|净流出|赤字")
 
 HIGHEST = _words(
     r"highest|largest|biggest|greatest|longest|tallest|heaviest|busiest|priciest|costliest"
@@ -83,7 +83,22 @@ DIRECTIONS = {
     "profit": (EARNED, LOST),
 }
 EXTREMES = {"size": (HIGHEST, LOWEST), "speed": (SLOWEST, FASTEST)}
+# These have a direction only for a column of which more is plainly better.
+MERITS = {
+    "merit": (
+        _words(r"better|improved|ahead|beat(?:s|ing)?|outperform\w+", r"领先|[优好]于|更好"),
+        _words(
+            r"worse(?:ned)?|behind|trail(?:s|ed|ing)|lagg\w+|underperform\w+",
+            r"落后|更差",
+        ),
+    )
+}
+GOOD_COLUMN = re.compile(
+    r"(?!.*(?:cost|churn|los[st]|refund|days|time|risk|成本|流失))"
+    r".*(?:revenue|sales|profit|margin|conver|cvr|rating|retention|uptime|attain|收入|销售额|利润|转化率)"
+)
 OPPOSITES = {
+    "merit": ("less", "more"),
     "change": ("a fall", "a rise"),
     "size": ("less", "more"),
     "speed": ("a shorter time", "a longer time"),
@@ -96,7 +111,8 @@ VERB = _words(r"rose|grew|fell|shrank|sank|slid|fallen|risen|grown|\w+ed|up|down
 OF_A_CHANGE = _words(r"growth|pace|change|gap|gain|loss|swing|leak", r"增[速幅]|[涨降跌]幅|放缓")
 # In "the cheapest plan", the word may be about something that the result does not hold.
 NOUN = re.compile(
-    r"[ -](?!(?:at|with|of|in|on|by|is|was|ones?|and|for|overall)\b)[a-z-]+(?: [a-z]+)?|的[^是，。]"
+    r"[ -](?!(?:at|with|of|in|on|by|to|is|was|ones?|and|for|overall)\b)[a-z-]+(?: [a-z]+)?"
+    r"|的[^是，。]"
 )
 ASKS_FOR_AN_END = re.compile(r"[a-z]{2}est\b|most|least|top|worst|peak|最")
 AMOUNT = _words(r"most|least|fewest", r"最[多少]")
@@ -105,7 +121,8 @@ PER = _words(r"per|each|average|rate|ratio|share|margin|relative", r"[均率每]
 QUALIFIED = _words(
     r"second|third|fourth|next|among|one of|two|(?<!of the )(?:three|four|five)|since|until"
     r"|other|remaining|rest"
-    r"|after|behind|except|excluding|apart|aside|outside|both|near|nearly|almost|then|of the \w+s"
+    r"|after|behind|except|excluding|apart|aside|outside|both|(?:near|nearly|almost)(?! \W*\d)|then"
+    r"|of the \w+s"
     r"|(?:any|all|every) \w+ (?:with|that|in)|zweit\w+|segund[oa]",
     r"第[二三四]|其次|之一|其[他余中]|除|以来|[两三]个(?!.{0,4}[里中])|次に|番目",
 )
@@ -116,6 +133,7 @@ UNREAL = _words(
     r"|nicht|kein\w*|wenn|si",
     r"抵消|尽管|没有?|并[不非未]|不是|未|如果|假如|若|需|要想|ない|ません",
 )
+SUPPOSED = _words(r"if|would|assum\w+|pace|elapsed|pro.?rata", r"如果|假[如设]|时间进度|序时")
 # What follows is the other side of a comparison.
 AGAINST = _words(
     r"than|vs|versus|against|compared|from|since|after|behind|ahead|beat\w*|trail\w*|followed"
@@ -181,6 +199,23 @@ OF_SEVERAL = _words(
     r"|\w+s)|todos|alle",
     r"[都均]|其[他余]|只有|[\d两三四五] ?[个家名位]|すべて",
 )
+# Between a comparison and its two figures, and between those, as in "is lower (4 vs. 5)".
+INTRODUCES = re.compile(
+    r"[^\d,，;；:：(（]*(?:[:：(（—]|[,，](?: at| with| \w+ing)?(?:人均|平均|为)?)" + _ABOUT
+)
+VERSUS = re.compile(
+    r"[^\d,，;；]{0,60},? ?(?:\b(?:vs\.?|versus|against|compared (?:with|to))|对比?"
+    r"|，[^\d，]{1,8}(?:为|是|只有|仅))" + _ABOUT
+)
+# Between a comparison and its other side, as in "below the 95% target".
+OTHER_SIDE = re.compile(
+    r"(?: than| of)? (?:the|our|its|(?:\w+ )?\w+['’]s)[ *$€£¥]+|[^\d，。]{0,6}的\W*"
+)
+TARGET = re.compile(r"[^\d,，。]{0,12}(?:target|goal|sla\b|budget|quota|benchmark|目标|预算|标准)")
+OF_A_LOSS = re.compile(
+    r"(?:biggest|largest|smallest) loss|lost the (?:most|least)|亏[得损]?最[多少]"
+)
+NEGATIVE = _words(r"loss(?:es)?|deficit", r"亏")
 
 # These show what kind of figure stands in the place of the "#".
 DIFFERENCE = re.compile(

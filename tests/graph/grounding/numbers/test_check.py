@@ -343,3 +343,69 @@ def test_no_nearest_value_is_offered_for_a_derived_figure_or_another_row():
     for text in ("East made 905.5.", "East made 1,790 more than West."):
         [found] = untraced(text, NumberEvidence([SALES], [], TODAY))
         assert found.nearest is None
+
+
+DAYS = result(
+    "day users",
+    ("2024-09-30", 31240),
+    ("2024-10-02", 33912),
+    ("2024-10-05", 17654),
+    sql="SELECT * FROM t WHERE day BETWEEN '2024-09-30' AND '2024-10-06'",
+)
+HOURS = result("hour calls", (10, 342), (14, 318), (11, 297))
+LATENCY = result("phase p95_ms", ("before", 1284.5), ("after", 742))
+EMAIL = result("open_rate click_rate", (34.4, 2.8))
+GIFT = result("donor amount", ("Ames", 1250), sql="SELECT * FROM t ORDER BY 2 DESC LIMIT 1")
+WAIT = result("n worst", (23, 310), sql="SELECT count(*) AS n, max(wait) AS worst FROM t")
+LOSSES = result("quarter profit", ("2024-Q1", -4126), ("2024-Q2", -2389))
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        (DAYS, "Last week (Sep 29–Oct 7) peaked at 33,912 and ended at 17,654, as of October 9."),
+        (DAYS, "截至10月9日，最高为33,912。"),
+        (HOURS, "The busiest hour is 10–11 am, with 342. Next is 2–3 pm, with 318."),
+        (SALES, "East made 1,812 in August 2024, by 09:30."),
+        (DAYS, "Users rose from 31,240 on Sep 30 to 33,912 on Oct 2."),
+        (result("tenure", ("28 years 7 mons 6 days",)), "It is 28 years and 7 months."),
+        (SALES, "East has 31.4%, short of the 75% that a steady pace would imply."),
+        (SALES, "West has fewer orders but a fair margin, 26.2% against -8.1%."),
+        (SALES, "West is lower: East has 48 orders against 31."),
+        (SALES, "East's margin is 31.4%, above West's 26.2%. West is behind East (31 vs. 48)."),
+        (TICKETS, "Tickets rose, from 1,120 in August to 1,490, then fell to 1,275."),
+        (TICKETS, "Tickets rose again: 1,490 in October, 1,305 in September, 1,120 in August."),
+        (TICKETS, "Waits were better in November: 18.2 hours vs. 27.1."),
+        (TICKETS, "The wait fell by 8.9 hours from 27.1, and tickets are up 155 from 1,120."),
+    ],
+)
+def test_the_frame_of_an_answer_and_a_true_comparison_pass(rows, text):
+    assert flagged(text, rows) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "right", "wrong"),
+    [
+        (DAYS, "The peak was on October {}.", "2", "3"),
+        (DAYS, "There were 33,912 users on {}.", "Wednesday", "Saturday"),
+        (LATENCY, "Latency {} from 1.28 s to 742 ms.", "fell", "rose"),
+        (SALES, "The first region's margin is {} (31.4% vs. 26.2%).", "higher", "lower"),
+        (SALES, "The margin is {}: 31.4% against 26.2%.", "better", "worse"),
+        (SALES, "The margin was 26.2%, {} the 31.4% of the leader.", "below", "above"),
+        (LOSSES, "Losses {} from 4,126 to 2,389.", "narrowed", "widened"),
+        (MONTHS, "收入{}，从2月的46,350到3月的39,870。", "走低", "走高"),
+        (
+            EMAIL,
+            "It had a {} click rate.",
+            "34.4% open rate and a 2.8%",
+            "2.8% open rate and a 34.4%",
+        ),
+        (SALES, "East made 1,812 in August {}.", "2024", "2014"),
+        (LOSSES, "No. Losses {} from 4,126 to 2,389.", "fell", "rose"),
+        (GIFT, "The {} gift was $1,250.", "largest", "smallest"),
+        (WAIT, "The {} wait was 310.", "longest", "shortest"),
+    ],
+)
+def test_a_word_that_its_own_figures_contradict_is_found(rows, text, right, wrong):
+    assert flagged(text.format(right), rows) == []
+    assert flagged(text.format(wrong), rows) != []
