@@ -59,9 +59,9 @@ def stated_sides(reading: Reading, word: Direction) -> Iterator[int]:
             yield from [compare(reading, word, *alike[:2])] if words.VERSUS.fullmatch(link) else ()
         return
     is_target = words.TARGET.match(lower, first.end)
-    is_side = words.OTHER_SIDE.fullmatch(lower, word.end, first.start)
+    is_side = bool(words.OTHER_SIDE.fullmatch(lower, word.end, first.start))
     lead = re.sub(r"(?:about )?[\d.]+%", "", lower[clause.start : word.start])
-    is_side = is_side or (is_target and first.start - word.end < 3)
+    is_side |= bool(is_target) and first.start - word.end < 3
     if (
         is_side and word.kind != "change" and words.NO_SUBJECT.fullmatch(lead)
     ):  # "It was 91%, below the 95% target."
