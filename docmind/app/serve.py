@@ -9,9 +9,12 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_fixed
+
 from bots.platform import Gateway, Sender
 from bots.web.person import PLATFORM as WEB
 from bots.web.sender import WebSender
+from config.access import MAIN_SOURCE
 from config.errors import SetupError
 from config.settings import Settings
 from docmind.concurrency import first_of, in_background
@@ -29,6 +32,7 @@ from docmind.telemetry.tracer import open_tracer
 
 if TYPE_CHECKING:
     from docmind.app.wiring import Services
+    from docmind.queue.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +40,7 @@ log = logging.getLogger(__name__)
 Role = Literal["all", "gateway", "worker", "web", "page"]
 
 _LONGEST_PAUSE_SECONDS = 60
+_DATABASE_SECONDS = 8
 _OPEN_FILES = 10_240  # the most that macOS allows
 
 
@@ -116,7 +121,8 @@ async def _serve(
             rules = RulesCheck(redis, settings)
             worker = Worker(handler, services.leases, rules)
             if answers:
-                parts += [worker.run, partial(Schedules(redis).keep_firing, inbox)]
+                parts.append(partial(_work, worker, services))
+                parts.append(partial(Schedules(redis).keep_firing, inbox))
             for each in services.responder.agents.values():
                 await stack.enter_async_context(
                     in_background(each.prompt_builder.knowledge.prepare())
@@ -151,6 +157,24 @@ async def _serve(
         on_ready()
         log.info("serving", extra={"role": role, "platforms": ",".join(platforms)})
         await first_of(*(part() for part in parts))
+
+
+async def _work(worker: "Worker", services: "Services") -> None:
+    """Takes questions once the main database has answered, or has had a few seconds to.
+
+    Queries wait for a restart only of a database that has answered before. Without this, a worker
+    that starts during one would answer its first questions with an error.
+    """
+    from tools.sql.errors import DatabaseUnavailable, QueryFailed
+
+    if main := services.sources.databases.get(MAIN_SOURCE):
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(DatabaseUnavailable), wait=wait_fixed(0.5)
+        )
+        with suppress(TimeoutError, QueryFailed):
+            async with asyncio.timeout(_DATABASE_SECONDS):
+                await retrying(main.source.ping)
+    await worker.run()
 
 
 def _allow_many_sockets() -> None:

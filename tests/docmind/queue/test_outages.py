@@ -150,3 +150,14 @@ async def test_a_redis_call_can_be_cancelled_at_any_moment(redis_url):
             await asyncio.wait([call])
             assert call.cancelled(), ticks
             assert await redis.echo("mine") == b"mine"
+
+
+async def test_a_worker_that_starts_during_a_database_restart_waits_for_it(env, slack, scene):
+    async with private_postgres() as server:
+        env |= {"DATABASE_URL": server.create_database()}
+        await server.kill()
+        async with serving(env):
+            thread = await slack.mention("first")
+            await slack.acknowledged()
+            await server.start()
+            assert await scene.answered(thread) == ["About first"]
