@@ -7,18 +7,8 @@ from pydantic import Field, model_validator
 
 from config.access import MAIN_SOURCE
 from config.records import Frozen, Record, Text
+from docmind.audit.outcome import Outcome
 
-Outcome = Literal[
-    "answered",
-    "unanswerable",
-    "error",
-    "refused",
-    "command",
-    "paused",
-    "cancelled",
-    "stopped",
-    "skipped",
-]
 CallOutcome = Literal["ok", "refused", "failed", "held"]
 Rating = Literal["up", "down"]
 

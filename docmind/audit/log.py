@@ -11,8 +11,9 @@ from config.records import FORMAT
 from config.secrets import Redactor
 from config.settings import Settings
 from docmind.audit.cost import PriceList
-from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord, Feedback, Outcome, Rating
+from docmind.audit.entry import AuditedCall, AuditEntry, AuditRecord, Feedback, Rating
 from docmind.audit.names import Names
+from docmind.audit.outcome import Outcome
 from graph.answer import Answer, Step
 from graph.question import Question
 from tools.text import shorten

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from docmind.audit.outcome import Outcome
 from docmind.cli.setup import setup_commands
 
 app = typer.Typer(
@@ -293,21 +294,7 @@ def audit(
     profile: Annotated[
         str | None, typer.Option(metavar="NAME", help="Under this profile; none for no access.")
     ] = None,
-    outcome: Annotated[
-        Literal[
-            "answered",
-            "unanswerable",
-            "error",
-            "refused",
-            "command",
-            "paused",
-            "cancelled",
-            "stopped",
-            "skipped",
-        ]
-        | None,
-        typer.Option(help="How the question ended."),
-    ] = None,
+    outcome: Annotated[Outcome | None, typer.Option(help="How the question ended.")] = None,
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="It called this tool.")] = None,
     tool_outcome: Annotated[
         Literal["ok", "refused", "failed", "held"] | None,

@@ -18,7 +18,7 @@ from config.errors import SetupError
 from config.load import faults
 from config.secrets import Redactor
 from docmind.app.wiring import Services
-from docmind.audit.entry import Outcome
+from docmind.audit.outcome import Outcome
 from docmind.cli.runner import redis_fault
 from docmind.mcp.definitions import ASK_TOOL, Ask, GetSchema, listed
 from docmind.mcp.replies import answer_reply, text_reply

@@ -11,8 +11,8 @@ from bots import notices
 from bots.platform import Request
 from config.records import NewerFormatError
 from config.settings import Settings
-from docmind.audit.entry import Outcome
 from docmind.audit.log import AuditLog
+from docmind.audit.outcome import Outcome
 from docmind.knowledge.admin_notices import notice_answer
 from docmind.queue.leases import Lease, LeaseLost
 from docmind.service.chat_commands import Command, Commands, command_in

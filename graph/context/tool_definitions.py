@@ -7,9 +7,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from tools.definitions import Definition, definition_of
 from tools.display import Display
-from tools.registry import REGISTRY, SQL_TOOL
+from tools.registry import EXPLAIN_TOOL, METRICS_TOOL, REGISTRY, SQL_TOOL
 
-_TOO_HARD_FOR_SMALL_MODELS = ("explain_change", "query_metrics")
+_TOO_HARD_FOR_SMALL_MODELS = (EXPLAIN_TOOL, METRICS_TOOL)
 
 
 def tool_definitions(tools: Sequence[BaseTool], brief: bool) -> dict[str, Definition]:
@@ -17,7 +17,7 @@ def tool_definitions(tools: Sequence[BaseTool], brief: bool) -> dict[str, Defini
     definitions = {
         tool.name: definition_of(tool) if tool.name in REGISTRY else convert_to_openai_tool(tool)
         for tool in tools
-        if not (brief and tool.name in REGISTRY and tool.name in _TOO_HARD_FOR_SMALL_MODELS)
+        if not (brief and tool.name in _TOO_HARD_FOR_SMALL_MODELS)
     }
     if brief and SQL_TOOL in definitions:
         for name in Display.model_fields:
