@@ -9,7 +9,8 @@ from tools.analysis.fetching.periods import Period
 
 MeasureKind = Literal["sum", "ratio", "distinct", "other"]
 # "untested" is for too few rows, or a measure such as a median, whose noise sums do not tell.
-Verdict = Literal["cause", "spread_evenly", "within_noise", "untested", "no_data"]
+# "inconclusive" is for a change that chance could give, but that would matter if it were real.
+Verdict = Literal["cause", "spread_evenly", "within_noise", "inconclusive", "untested", "no_data"]
 
 
 @dataclass(frozen=True)

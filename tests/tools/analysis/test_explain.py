@@ -195,6 +195,36 @@ async def test_warnings_about_the_periods(engine):
             assert (await engine.explain(measure, where=where)).findings.verdict == "no_data"
 
 
+async def test_a_large_change_is_never_put_down_to_noise():
+    columns = "day date, region varchar(20), paid decimal(12,2)"
+    with duckdb.connect() as connection:
+        engine = Engine(connection, "duckdb", Schema((table("orders", columns),)))
+
+        async def explained(measure, rows):
+            connection.execute(f"CREATE OR REPLACE TABLE orders ({columns})")
+            connection.execute(f"INSERT INTO orders {rows}")
+            return await engine.explain(measure)
+
+        few = await explained(
+            "count(*)",
+            "SELECT if(n < 96, DATE '2025-03-01', DATE '2025-05-01') + n::int % 31, "
+            "'r' || n % 3, 1 FROM range(171) t(n)",
+        )
+        assert few.findings.verdict == "inconclusive"
+        assert "(21.9%)" in told(few) and "within the noise" not in told(few)
+
+        # A row for each day and region. The regions differ far more than the days do.
+        for factor, verdict in ((0.781, "spread_evenly"), (1.001, "within_noise")):
+            for measure in ("sum(paid)", "avg(paid)"):
+                daily = await explained(
+                    measure,
+                    f"SELECT opens + d::int, 'r' || r, level * (950 + d * 37 % 100) / r ** 1.5 "
+                    "FROM range(31) a(d), range(1, 6) b(r), (VALUES (DATE '2025-03-01', 1), "
+                    f"(DATE '2025-05-01', {factor})) c(opens, level)",
+                )
+                assert daily.findings.verdict == verdict
+
+
 async def test_a_few_totals_are_not_called_noise(engine):
     found = await engine.explain("sum(paid)", where="id < 20")
     assert found.findings.verdict == "untested"

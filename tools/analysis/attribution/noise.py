@@ -125,6 +125,14 @@ def outliers(
     return found
 
 
+def common_z(estimates: Mapping[int, Estimate]) -> float:
+    """The segments' common movement, in standard errors."""
+    if not estimates:
+        return 0
+    mean = _mean(estimates, _drift(estimates))
+    return mean.movement / math.sqrt(mean.variance)
+
+
 def _against_the_rest(estimates: Mapping[int, Estimate]) -> dict[int, float]:
     mean = _mean(estimates, 0)
     return {

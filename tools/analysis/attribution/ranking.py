@@ -15,6 +15,8 @@ from tools.analysis.findings import Cause, Contribution, MeasureKind, Verdict
 FEW_ROWS = 30
 _FALSE_CAUSE_CHANCE = 0.03  # shared among all the tests of one breakdown
 _WHOLE_LIMIT = 2.4  # standard errors; 5% shared among the three tests of the whole change
+_WITHIN_CHANCE = 0.01  # shared among the dimensions' tests of a movement within their values
+_SMALL_CHANGE = 0.05  # of the earlier figure; no larger change is put down to noise
 _LEAST_SHARE = 0.2  # of the change, which a cause must explain beyond the common movement
 _MOST_SHARE = 3  # a part this much larger than a change within the noise was only cancelled out
 _UNTESTED = Outlier(0, False, False)
@@ -80,11 +82,15 @@ def rank(breakdown: Breakdown, kind: MeasureKind, length_ratio: float) -> Rankin
             for s in ranked[name]
         ]
     ranked = _sorted(ranked)
-    verdict: Verdict = "spread_evenly" if tests.whole_moved else "within_noise"
+    verdict: Verdict
     if any(each[0].explains for each in ranked.values()):
         verdict = "cause"
     elif min(total.before.rows, total.after.rows) < FEW_ROWS and change:
         verdict = "untested"  # Such rows are often totals already, so their noise is not known.
+    elif tests.whole_moved or any(map(tests.moved_within, breakdown.dimensions.values())):
+        verdict = "spread_evenly"
+    else:
+        verdict = "within_noise" if tests.is_small else "inconclusive"
     return Ranking(verdict, kind, total, ranked, next((n for n in ranked if n in paradoxes), None))
 
 
@@ -96,6 +102,7 @@ class _Tests:
         self.no_change = (length_ratio - 1) / (length_ratio + 1)
         before, after = (float(s.value(kind) or 0) for s in (total.before, total.after))
         self.change = after - before
+        self.is_small = abs(self.change) <= _SMALL_CHANGE * abs(before)
         # With periods of unequal length, a cause may explain the change per day instead.
         self.changes = [self.change, *([] if kind == "ratio" else [after - before * length_ratio])]
         self.usual_variance = noise.row_variance(self._as_ratio(total))
@@ -107,6 +114,17 @@ class _Tests:
         self.whole_moved = bool(self.change) and any(
             each and abs(each.movement) > _WHOLE_LIMIT * math.sqrt(each.variance) for each in whole
         )
+
+    def moved_within(self, segments: Sequence[Segment]) -> bool:
+        """Whether the averages within a dimension's values moved as the whole did.
+
+        In a table with a row for each day and region, the rows differ mostly by region. The tests
+        of the whole take that for noise, and would miss a fall in every region.
+        """
+        rates = {n: each for n, s in enumerate(segments) if (each := self._rate(s, True))}
+        z = noise.common_z(rates)
+        limit = noise.threshold(_WITHIN_CHANCE / self.dimension_count)
+        return z * self.change > 0 and abs(z) > limit
 
     def score(self, name: str, segments: Sequence[Segment]) -> list[Scored]:
         kinds_of_test = {"sum": 3, "ratio": 2}.get(self.kind, 1)

@@ -36,7 +36,7 @@ def caveats(
         yield Caveat(_UNEQUAL.with_fields(before=first.days, after=second.days))
         if kind == "sum" and second.end <= today:
             daily = movement(before.x / first.days, after.x / second.days)
-            yield Caveat(f"Per day, the measure {daily}.", has_values=True)
+            yield Caveat(f"Per day, the measure {daily}. Say this too.", has_values=True)
     if second.end > today:
         yield Caveat(_UNFINISHED.with_fields(done=(today - second.start).days, days=second.days))
     if all(breakdown.last_days) and after.rows >= 5 * second.days:

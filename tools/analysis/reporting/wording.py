@@ -14,7 +14,13 @@ _INSTRUCTIONS = (
 _VERDICTS = {
     "cause": "The table's first row stands out, and accounts for much of the change.",
     "no_data": "A period has no rows with a value. Check the dates and the filter. Name no cause.",
-    "within_noise": "The change lies within the usual noise for this many rows. Name no cause.",
+    "within_noise": (
+        "The change is small, and within the noise that chance gives this many rows. Name no cause."
+    ),
+    "inconclusive": (
+        "The rows are too few or too varied to tell whether a change of this size is real or "
+        "chance. Say that, after its size. Do not call it noise or usual, and name no cause."
+    ),
     "untested": "Chance cannot be ruled out. Say where it moved most, but name no cause.",
     "spread_evenly": (
         "The change is spread evenly: no value differs from the rest by more than chance allows. "
