@@ -20,10 +20,10 @@ class _TrinoSample(FirstRows):
 
     async def whole_table(self, columns: Sequence[TableColumn]) -> dict[str, ColumnSummary]:
         """Statistics are asked of a query, so that Trino's row filters and masks apply to them."""
-        dated = {column.name for column in columns if column.kind == "time"}
+        ordered = {column.name for column in columns if column.kind != "text"}
         rows = await self.fetch(f"SHOW STATS FOR ({self.select})")
         return {
-            name: ColumnSummary(nulls and float(nulls), *(ends if name in dated else ()))
+            name: ColumnSummary(nulls and float(nulls), *(ends if name in ordered else ()))
             for name, _, _, nulls, _, *ends in rows
             if name
         }

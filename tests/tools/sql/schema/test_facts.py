@@ -1,5 +1,6 @@
 """Row counts, dates, nulls, JSON keys and arrays. The contract suite has the other engines."""
 
+import re
 from uuid import uuid4
 
 import pytest
@@ -65,6 +66,25 @@ async def test_integer_codes_are_listed_but_not_keys_amounts_or_secrets(connect,
     text = (await connect(url).shown("?")).text
     assert "state smallint [values: -1, 7, 40], " in text and text.count("[values") == 1
     assert "40" not in without_rough_figures(text)
+
+
+async def test_numbers_that_may_be_dates_have_their_raw_range(connect, postgres):
+    url = postgres.create_database(
+        "CREATE TABLE hits (s int PRIMARY KEY, ms bigint, exact float8, day int, unset bigint, "
+        "cents int, paid money, phone bigint, odd numeric);"
+        "INSERT INTO hits SELECT t, t * 1000::bigint, t + 0.5, "
+        "to_char(to_timestamp(t), 'YYYYMMDD')::int, t * (n % 2), n * 1000, t, t, 'NaN' "
+        "FROM generate_series(1, 200) n, LATERAL (SELECT 1673740800 + n * 86400 AS t) s"
+    )
+    text = (await connect(url).shown("?")).text
+    assert re.findall(r"(\w+) [\w ]+ \[range: (.*?)\]", text) == [
+        ("s", "1.674e9 to 1.691e9"),
+        ("ms", "1.674e12 to 1.691e12"),
+        ("exact", "1.674e9 to 1.691e9"),
+        ("day", "202301xx to 202308xx"),
+        ("unset", "0 to 1.691e9"),
+    ]
+    assert "1.674" not in without_rough_figures(text)
 
 
 async def test_the_prompt_is_the_same_after_more_rows(connect, postgres):

@@ -8,11 +8,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-FACTS_NOTE = "Row counts and date ranges in [] are rough. Query for any figure that you report."
+FACTS_NOTE = "Row counts and ranges in [] are rough. Query for any figure that you report."
 
 _FEW_ROWS = 100
+# The years 2001 to 2103, in seconds, milliseconds, microseconds and nanoseconds.
+_UNIX_TIMES = [(1e9 * unit, 4.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
+_DAY_NUMBER = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d")
 _ROUGH_FIGURES = re.compile(
-    r" \[(?:(?:~[\d,]+|<\d+) rows|dates: [^\]]*|(?:some )?values: [-\d, ]+)\]"
+    r" \[(?:(?:~[\d,]+|<\d+) rows|(?:dates|range): [^\]]*|(?:some )?values: [-\d, ]+)\]"
 )
 
 
@@ -46,6 +49,24 @@ def dates_note(first: str, last: str, exact: bool) -> str:
     if not (low and high):
         return ""
     return f"[dates: {'' if exact else 'at least '}{low if low == high else f'{low} to {high}'}]"
+
+
+def numbers_note(least: str, most: str, exact: bool) -> str:
+    """The range of numbers that are as large as a Unix time, or are written like 20240131.
+
+    They may as well be amounts or ids, so the range is given raw, for the model to read.
+    """
+    if _DAY_NUMBER.fullmatch(least) and _DAY_NUMBER.fullmatch(most):
+        ends = [f"{each[:6]}xx" for each in (least, most)]
+    else:
+        try:
+            low, high = float(least), float(most)
+        except ValueError:  # money, with its sign and separators
+            return ""
+        if not any(first <= high < last for first, last in _UNIX_TIMES):
+            return ""
+        ends = [re.sub(r"e\+0?", "e", f"{each:.4g}") for each in (low, high)]
+    return f"[range: {'' if exact else 'at least '}{' to '.join(dict.fromkeys(ends))}]"
 
 
 def codes_note(codes: Sequence[int], complete: bool) -> str:

@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from tools.sql.errors import QueryFailed
 from tools.sql.schema.tables import Table, TableColumn, value_note
-from tools.sql.schema.values.facts import TableFacts, codes_note, dates_note, null_note, rows_note
+from tools.sql.schema.values.facts import (
+    TableFacts,
+    codes_note,
+    dates_note,
+    null_note,
+    numbers_note,
+    rows_note,
+)
 from tools.sql.schema.values.json_contents import SampledContents, read_documents
 from tools.sql.schema.values.listing import is_listable, is_searchable, may_hold_codes
 from tools.sql.schema.values.row_sample import ColumnSummary, RowSample
@@ -35,7 +42,7 @@ async def profile(sample: RowSample, table: Table, hidden: frozenset[str]) -> Ta
     for column in columns:
         own = summaries.get(column.name, ColumnSummary())
         typical = own if sample.representative else ColumnSummary()
-        notes[column.name] = list(_notes(typical, whole.get(column.name), sample.complete))
+        notes[column.name] = list(_notes(column, typical, whole.get(column.name), sample.complete))
         if own.looks_like_json or (sample.as_json(column) and own.null_share not in (None, 1)):
             nested.append(column)
     if integers := [each for each in columns if sampled and may_hold_codes(table, each)]:
@@ -62,14 +69,17 @@ async def documents_of(
     return await asyncio.to_thread(read_documents, table, column, texts, complete, hidden)
 
 
-def _notes(sampled: ColumnSummary, whole: ColumnSummary | None, complete: bool) -> Iterator[str]:
+def _notes(
+    column: TableColumn, sampled: ColumnSummary, whole: ColumnSummary | None, complete: bool
+) -> Iterator[str]:
     whole = whole or ColumnSummary()
     if (share := sampled.null_share if whole.null_share is None else whole.null_share) is not None:
         yield null_note(share, complete)
+    range_note = dates_note if column.kind == "time" else numbers_note
     if whole.first and whole.last:
-        yield dates_note(whole.first, whole.last, exact=True)
+        yield range_note(whole.first, whole.last, exact=True)
     elif sampled.first and sampled.last:
-        yield dates_note(sampled.first, sampled.last, exact=False)
+        yield range_note(sampled.first, sampled.last, exact=False)
 
 
 def _contents_notes(table: Table, column: TableColumn, found: SampledContents) -> Iterator[str]:

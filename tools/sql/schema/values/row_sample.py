@@ -15,7 +15,7 @@ _ROWS_PER_CODE = 3  # with fewer, the numbers are more likely measurements in a 
 
 
 class ColumnSummary(NamedTuple):
-    """What is known of one column. The dates are in ISO form."""
+    """What is known of one column. `first` and `last` are numbers, or dates in ISO form."""
 
     null_share: float | None = None
     first: str | None = None
@@ -59,7 +59,7 @@ class RowSample(ABC):
         for column in columns:
             name = column.label
             opens = f"count(CASE WHEN substr({name}, 1, 1) IN ('{{', '[') THEN 1 END)"
-            ends = self.ends(column) if column.kind == "time" else ["NULL", "NULL"]
+            ends = self.ends(column) if column.kind != "text" else ["NULL", "NULL"]
             cells += [f"count({name})", *ends, opens if column in texts else "0"]
         [(count, *found)] = await self.fetch(f"SELECT {', '.join(cells)} FROM {self.rows_sql}")
         rows, summaries = int(count), {}
@@ -91,7 +91,7 @@ class RowSample(ABC):
         return found
 
     def ends(self, column: TableColumn) -> list[str]:
-        """The SQL for the column's first and last dates."""
+        """The SQL for the column's least and greatest values, as text."""
         return [self.as_text(f"{end}({column.label})") for end in ("min", "max")]
 
     async def documents(self, column: TableColumn) -> tuple[list[str], bool]:
