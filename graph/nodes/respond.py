@@ -22,6 +22,7 @@ from graph.schedules.found import FOLLOW_UP, without_refused
 from graph.state import State, TurnContext, Update, failed_queries, is_work, lacks_evidence
 from tools.registry import CALCULATOR_TOOL
 from tools.results import Evidence
+from tools.sql.dbt.metrics.notice import merged_notices
 from tools.text import code
 
 _ROW_SECURITY = Message(
@@ -79,7 +80,8 @@ async def respond(state: State, runtime: Runtime[TurnContext]) -> Update:
     if filtered := [name for each in read or recalled for name in each.row_security]:
         tables = ", ".join(code(name) for name in dict.fromkeys(filtered))
         paragraphs.append(_ROW_SECURITY(history.language, tables=tables))
-    paragraphs += dict.fromkeys(notice for each in read or recalled for notice in each.notices)
+    notices = (notice for each in read or recalled for notice in each.notices)
+    paragraphs += merged_notices(notices, history.language)
     if note := OfferedNote(**offered) if (offered := state.get("note")) else None:
         paragraphs.append(offer_text(note, history.language))
     names = {each: name for name, each in result_names(history, work).items()}

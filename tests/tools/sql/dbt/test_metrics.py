@@ -103,6 +103,17 @@ async def test_each_kind_of_metric_equals_its_plain_sql(env, model):
     assert "- revenue: The value of delivered" in listing and "product__category" in listing
 
 
+async def test_one_line_names_the_metrics_of_all_calls_in_any_language(env, model):
+    both = metrics("order_count", "revenue", group_by=["metric_time__year"])
+    again = call("query_sql_database", {"query": "SELECT * FROM r1", "source": "thread"})
+    model.script(use(metrics("revenue"), both), say("Here."))
+    model.script(use(again, metrics("order_count")), say("好的。"))
+    async with asking(env) as ask:
+        first, second = await ask("Revenue and orders?"), await ask("请再给我看一下")
+    for answer in (first, second):
+        assert answer.text.count("📐") == 1 and answer.text.endswith("`revenue`, `order_count`")
+
+
 async def test_people_see_a_metric_in_words_with_the_chart_that_was_asked_for(env, model):
     by = ["metric_time__year", "product__category"]
     chart = {"kind": "stacked_bar", "x": by[0], "y": ["revenue"], "series": by[1]}

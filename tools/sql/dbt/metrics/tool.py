@@ -12,7 +12,6 @@ from langchain_core.tools import ArgsSchema
 from pydantic import BaseModel, BeforeValidator, Field, InstanceOf
 
 from config.access import MAIN_SOURCE
-from config.messages import Message
 from tools.async_tool import AsyncTool
 from tools.context import ToolContext
 from tools.display import ChartSpec, Display, FileKind
@@ -20,6 +19,7 @@ from tools.presentation.columns import Unusable
 from tools.presentation.formats import checked_format
 from tools.results import QueryResult
 from tools.sql.dbt.metrics.catalog import MetricCatalog, SourceMetric
+from tools.sql.dbt.metrics.notice import governed_notice
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed
 from tools.sql.quoting import literal
 from tools.sql.results.empty import found_nothing
@@ -28,7 +28,6 @@ from tools.sql.source import QueryRun
 from tools.sql.sources import Sources
 from tools.sql.sources.availability import naming_outages
 
-_GOVERNED = Message("📐 Governed metric, as defined in dbt: {names}")
 _TEXT = re.compile(r"\{\{.*?\}\}|'((?:[^']|'')*)'")  # in quotes, and not in a Jinja call
 _MOST_TEXTS = 4
 
@@ -80,7 +79,7 @@ class QueryMetrics(AsyncTool):
             raise
         except QueryFailed as error:
             raise layer.screened(error) from None
-        notice = _GOVERNED(context.language, names=", ".join(f"`{name}`" for name in names))
+        notice = governed_notice(names, context.language)
         labels = {each.metric.name: each.metric.label for each in chosen}
         display = Display(
             **asked | {"title": asked.get("title") or ", ".join(labels.values())},
