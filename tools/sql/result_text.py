@@ -8,7 +8,9 @@ from typing import NamedTuple
 from tools.presentation.cells import sort_value
 from tools.results import Cell, Column, QueryResult
 
-MAX_ROWS = 30
+MAX_ROWS = 30  # of a long result
+# A result this short is shown whole, since the notes on a few missing rows cost as much as they do.
+_MAX_WHOLE_ROWS = 40
 MAX_CHARS = 8000
 
 _CELL_CHARS = (4000, 1000, 300, 100)  # tried in turn, before any row is given up
@@ -58,7 +60,7 @@ def _excerpt(result: QueryResult) -> _Excerpt:
     # Every third row comes from the end, unless fetching stopped before the real end.
     wanted = [
         n if result.truncated else total - 1 - n // 3 if n % 3 == 2 else n - n // 3
-        for n in range(min(total, MAX_ROWS))
+        for n in range(total if total <= _MAX_WHOLE_ROWS else MAX_ROWS)
     ]
     names = [_escape(column.name) for column in result.columns]
     heading = sum(len(name) + 17 for name in names)

@@ -23,8 +23,11 @@ def test_cells_stay_in_their_places():
 
 def test_notes_say_what_is_left_out():
     assert render([]).endswith("no rows.")
-    assert render([("1",)] * 30).endswith("| 1 |")
-    assert "first 20 and the last 10 of 31 rows." in render([("1",)] * 31)
+    for count in (31, 36, 40):
+        assert render([(str(n),) for n in range(count)]).splitlines()[2:] == [
+            f"| {n} |" for n in range(count)
+        ]
+    assert "first 20 and the last 10 of 41 rows." in render([("1",)] * 41)
     assert "more than 100 rows; fetching stopped at the row" in render([("1",)] * 100, 1, True)
     assert "more than 50 rows; fetching stopped at the size" in render([("1",)] * 50, 1, True)
     assert "x" * 3000 + " |" in render([("x" * 3000,)])
@@ -50,7 +53,7 @@ def test_a_long_result_shows_both_ends_and_the_range_of_each_column():
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(
     st.sampled_from([1, 3, 40, 1600]),
-    st.integers(1, 35),
+    st.integers(1, 45),
     st.text("a|\n\\员\x01\u2028", max_size=4),
     st.sampled_from([1, 30, 2000]),
 )
