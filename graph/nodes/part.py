@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict, cast
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.runnables.config import merge_configs
 from langgraph.config import get_config
 from langgraph.runtime import Runtime
@@ -17,10 +17,13 @@ from graph.context.history import History
 from graph.context.result_names import result_names
 from graph.question import Question
 from graph.state import Graph, State, TurnContext, Update, failed_queries, is_work
+from tools.text import shorten
 
 log = logging.getLogger(__name__)
 
 _PART_BROKE = Message("an error on my side")
+_NOTES = "\n(My notes on the results below, unchecked and not posted: {notes})"
+_MOST_NOTES_CHARS = 800
 _RENAMED = "(In this call, {names} meant its part's earlier results, which now have other names.)"
 
 
@@ -61,7 +64,7 @@ class RunPart:
             first, *rest = _with_renaming_noted(work, history)
             for message in rest:
                 message.additional_kwargs["title"] = title
-            first = first.model_copy(update={"content": title})
+            first = first.model_copy(update={"content": title + _notes(done)})
             return {"steps": steps, "messages": [first, *rest]}
         return {"steps": steps, "missed": [f"{title} ({_why(done, language)})"]}
 
@@ -81,6 +84,17 @@ def _with_renaming_noted(work: list[AnyMessage], history: History) -> list[AnyMe
         text = f"{each.text}\n\n{_RENAMED.format(names=names)}"
         noted.append(each.model_copy(update={"content": text}) if names else each)
     return noted
+
+
+def _notes(done: State) -> str:
+    """What the model said of the part's results, such as an assumption, for the summary.
+
+    They go in a message of the model's own, which the number check never takes as evidence.
+    """
+    last = done["messages"][-1]
+    if not isinstance(last, AIMessage) or last.tool_calls:
+        return ""
+    return _NOTES.format(notes=shorten(str(last.text), _MOST_NOTES_CHARS))
 
 
 def _found_something(message: AnyMessage) -> bool:

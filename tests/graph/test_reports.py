@@ -56,6 +56,13 @@ async def test_the_parts_that_work_arrive_and_the_others_are_named(ask, model):
     assert "5370.00" in json.dumps(model.requests[-1])
 
 
+async def test_the_summary_is_written_with_the_parts_notes_which_are_no_evidence(ask, model):
+    model.respond = reporter(["How many sales?"], [say("There are 777 sales.")] * 2)
+    answer = await ask("report: sales")
+    assert "It is 777." in json.dumps(model.requests[-2]) and answer.unverified == ("777",)
+    assert "It is" not in answer.text and answer.titles == ("How many sales?",)
+
+
 async def test_a_crash_repeats_only_the_parts_that_had_not_ended(env, model):
     async def other_part_is_saved():
         saved = await ask.agent.graph.checkpointer.aget_tuple(
