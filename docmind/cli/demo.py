@@ -80,7 +80,10 @@ async def _prepare(
     engine = await stack.enter_async_context(open_services(settings, store))
     prompt_builder = engine.responder.agents[engine.local_profile(profile)].prompt_builder
     if DOCUMENTS_TOOL in prompt_builder.parameters:
-        summary = await engine.library.refresh(settings.docs_dir or _DOCUMENTS, report)
+        folder = settings.docs_dir or _DOCUMENTS
+        # An earlier demo may have had another folder, or another install's copy of the sample.
+        await engine.library.remove_all_but(folder, report)
+        summary = await engine.library.refresh(folder, report)
         report("\n".join(summary.lines()))
     if local:
         await stack.enter_async_context(in_background(_warm_up(local, prompt_builder)))

@@ -119,6 +119,11 @@ class Library:
         async with self._indexer(self._location, report) as indexer:
             return await indexer.remove(_absolute(folder))
 
+    async def remove_all_but(self, folder: Path, report: Report) -> None:
+        """Drops the files that were indexed as part of any other folder."""
+        for root in {Path(entry.root) for entry in await self.files()} - {_absolute(folder)}:
+            await self.remove(root, report)
+
     async def count_outdated(self) -> int:
         """How many of the folders' files an earlier release read, and so may have misread."""
         if not (files := await self.files()):

@@ -3,9 +3,12 @@
 import asyncio
 import json
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
+from docmind import sample
 from tests.support.model import call, query, say, use
 from tests.support.servers import descendants
 from tests.support.service import configured, run, spawned, until
@@ -43,6 +46,16 @@ async def test_a_piped_question_over_the_sample_data_and_its_documents(env, mode
     assert (answer["results"][0]["rows"], answer["unverified"]) == ([["5370.00"]], [])
     assert answer["sources"][0] == "sales_data" and "sales-plan" in answer["sources"][1]
     assert ran.code == 0 and "Answers come from scripted" in ran.err
+
+
+async def test_it_searches_only_its_own_copy_of_the_documents(env, model, tmp_path):
+    other_install = shutil.copytree(Path(sample.__file__).parent / "documents", tmp_path / "copy")
+    (other_install / "old.md").write_text("Beans may never be returned.")
+    assert (await run(env | {"DOCS_DIR": str(other_install)}, "demo")).code == 0
+    model.script(use(call("query_knowledge_base", {"query": "beans returned"})), say("Yes."))
+    await run(env, "demo", input="May beans be returned?\n")
+    passages = model.requests[-1]["messages"][-1]["content"]
+    assert passages.count("if the bag is sealed") == 1 and "never" not in passages
 
 
 async def test_it_serves_slack_too_and_leaves_no_process(env, model):
