@@ -1,14 +1,13 @@
-"""Our rules against MySQL's grants: python -m tests.tools.sql.mysql.differential [QUERIES] [SEED]
+"""Our rules against MySQL's grants.
 
-Names are few and shared among tables, aliases, CTEs and columns, so that they shadow each other.
+python -m tests.tools.sql.mysql.differential [QUERIES] [SEED]
 """
 
 import asyncio
-import random
 import re
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import pymysql
 from config.access import Rights
 from config.settings import Settings
 from tests.support.mysql import mysql_admin
+from tests.tools.sql.random_queries import JOINS, QueryWriter, report
 from tools.sql.common.access.policy import Policy
 from tools.sql.errors import QueryFailed
 from tools.sql.mysql.engine import MySQLEngine
@@ -32,30 +32,16 @@ TABLES = {
 HIDDEN = {"staff": "pay", "HR.staff": "age", "HR.notes": "grade"}
 COLUMNS = ["id", "pay", "team", "age", "grade", "staff", "size", "a"]
 ALIASES = ["a", "b", "c", "d", "A", "staff", "Staff", "bands", "vault", "pay"]
-JOINS = ["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN"]
 DENIED = (1142, 1143)
 
 
-class Writer:
-    """Writes queries that are often valid. A scope is a list of (name, columns)."""
-
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.pick = self.random.choice
-
-    def odds(self, share):
-        return self.random.random() < share
-
+class Writer(QueryWriter):
     def query(self, outer=(), ctes=(), depth=2, width=None):
-        """The SQL and its columns' names."""
         start, ctes = "", dict(ctes)
         if depth and self.odds(0.2):
             recursive, parts = self.odds(0.25), []
             for name in self.random.sample(ALIASES, self.pick([1, 1, 2])):
-                body, names = self.query(outer, ctes, depth - 1, 1 if recursive else None)
-                if recursive:
-                    step = self.value([*outer, (name, names)], ctes, 0)
-                    body = f"({body}) UNION SELECT {step} FROM {name}"
+                body, names = self.cte_body(name, recursive, outer, ctes, depth)
                 listed, ctes[name] = self.renaming(names)
                 parts.append(f"{name}{listed} AS ({body})")
             if self.odds(0.1):
@@ -68,21 +54,14 @@ class Writer:
             joint = self.pick(["UNION", "UNION ALL", "EXCEPT", "INTERSECT", None])
             both = f"({left}) {joint} ({right})" if joint else f"({left})"
             return f"{start}{both}{end}", names
-        items, own = [], []
-        for _ in range(self.pick([1, 1, 1, 2])):
-            sql, sources = self.item(outer, own, ctes, depth)
-            items.append(sql)
-            own += sources
-        sql, names = self.select(outer, own, ", ".join(items), ctes, depth, width)
+        sql, names = self.select_from_items(outer, ctes, depth, width)
         return start + sql, names
 
     def select(self, outer, own, items, ctes, depth, width):
         scope, targets, names = [*outer, *own, *own], [], []
         for _ in range(width or self.pick([1, 1, 2])):
             if not width and self.odds(0.12):
-                name, columns = self.pick(scope)
-                every = [column for _, some in own for column in some]
-                target, found = self.pick([("*", every), (f"{name}.*", columns)])
+                target, found = self.star(scope, own)
             else:
                 target = self.value(scope, ctes, depth)
                 found = [target.rpartition(".")[2]]
@@ -163,14 +142,6 @@ class Writer:
             ]
         ).format(self.value(scope, ctes, 0))
 
-    def test(self, scope, ctes, depth):
-        one = self.value(scope, ctes, depth)
-        if depth and self.odds(0.25):
-            return f"{'NOT ' * self.odds(0.3)}EXISTS ({self.query(scope, ctes, depth - 1)[0]})"
-        if depth and self.odds(0.25):
-            return f"{one} IN ({self.query(scope, ctes, depth - 1, 1)[0]})"
-        return self.pick([f"{one} = {self.value(scope, ctes, 0)}", f"{one} IS NOT NULL"])
-
 
 def error_of(connection, sql):
     try:
@@ -217,7 +188,7 @@ async def compare(admin, count, seed):
         for connection in (limited, root):
             connection.cursor().execute("SET sql_mode = ''")
         for _ in range(count):
-            sql = placed(writer.query(depth=writer.pick([1, 1, 2, 2, 3]))[0])
+            sql = placed(writer.any_query())
             # The account is also "denied" columns that do not exist, so root decides what is valid.
             if not (error := error_of(limited, sql)):
                 theirs = "granted"
@@ -237,10 +208,7 @@ async def main(count=30_000, seed=1):
     with tempfile.TemporaryDirectory() as notes:
         async with mysql_admin(Path(notes)) as admin:
             outcomes = await compare(admin, count, seed)
-    print(Counter({key: len(queries) for key, queries in outcomes.items()}))
-    for key in (("allowed", "denied"), ("allowed", "denied an alias"), ("refused", "granted")):
-        print(key, *sorted(outcomes[key], key=len)[:25], sep="\n  ")
-    return bool(outcomes["allowed", "denied"])
+    return report(outcomes, ("allowed", "denied an alias"))
 
 
 if __name__ == "__main__":

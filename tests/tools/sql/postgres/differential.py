@@ -1,12 +1,11 @@
-"""Our rules against PostgreSQL's grants: python -m tests.tools.sql.differential [QUERIES] [SEED]
+"""Our rules against PostgreSQL's grants.
 
-Names are few and shared among tables, aliases, CTEs and columns, so that they shadow each other.
+python -m tests.tools.sql.postgres.differential [QUERIES] [SEED]
 """
 
 import asyncio
-import random
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import closing
 
 import psycopg2
@@ -15,6 +14,7 @@ from psycopg2 import errorcodes
 from config.access import Rights
 from config.settings import Settings
 from tests.support.servers import private_postgres
+from tests.tools.sql.random_queries import JOINS, QueryWriter, report
 from tools.sql.errors import QueryFailed
 from tools.sql.postgres.catalog.cache import SnapshotCache
 from tools.sql.postgres.connection.database import Database
@@ -54,28 +54,14 @@ GRANT SELECT (id, note) ON hr.notes TO same_grants;
 """
 COLUMNS = ["id", "pay", "team", "age", "rank", "staff", "size", "a"]
 ALIASES = ["a", "b", "c", "d", "e", "staff", "bands", "vault", "pay", "abs"]
-JOINS = ["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN"]
 
 
-class Writer:
-    """Writes queries that are often valid. A scope is a list of (name, columns)."""
-
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.pick = self.random.choice
-
-    def odds(self, share):
-        return self.random.random() < share
-
+class Writer(QueryWriter):
     def query(self, outer=(), ctes=(), depth=2, width=None):
-        """The SQL and its columns' names."""
         start, ctes = "", dict(ctes)
         if depth and self.odds(0.2):
             name, recursive = self.pick(ALIASES), self.odds(0.25)
-            body, names = self.query(outer, ctes, depth - 1, 1 if recursive else None)
-            if recursive:
-                step = self.value([*outer, (name, names)], ctes, 0)
-                body = f"({body}) UNION SELECT {step} FROM {name}"
+            body, names = self.cte_body(name, recursive, outer, ctes, depth)
             listed, ctes[name] = self.renaming(names)
             start = f"WITH {'RECURSIVE ' * recursive}{name}{listed} AS ({body}) "
         if depth and self.odds(0.1):
@@ -87,12 +73,7 @@ class Writer:
         if not width and self.odds(0.03):
             table = self.pick([*TABLES, *ctes])
             return f"{start}TABLE {table}", (TABLES | ctes)[table]
-        items, own = [], []
-        for _ in range(self.pick([1, 1, 1, 2])):
-            sql, sources = self.item(outer, own, ctes, depth)
-            items.append(sql)
-            own += sources
-        sql, names = self.select(outer, own, ", ".join(items), ctes, depth, width)
+        sql, names = self.select_from_items(outer, ctes, depth, width)
         return start + sql, names
 
     def select(self, outer, own, items, ctes, depth, width):
@@ -100,9 +81,7 @@ class Writer:
         grouped = self.odds(0.15)
         for _ in range(width or self.pick([1, 1, 2])):
             if not (width or grouped) and self.odds(0.12):
-                name, columns = self.pick(scope)
-                every = [column for _, some in own for column in some]
-                target, found = self.pick([("*", every), (f"{name}.*", columns)])
+                target, found = self.star(scope, own)
             else:
                 target = self.value(scope, ctes, depth)
                 found = [target.rpartition(".")[2] if "(" not in target else "a"]
@@ -201,14 +180,6 @@ class Writer:
             ]
         )
 
-    def test(self, scope, ctes, depth):
-        one = self.value(scope, ctes, depth)
-        if depth and self.odds(0.25):
-            return f"{'NOT ' * self.odds(0.3)}EXISTS ({self.query(scope, ctes, depth - 1)[0]})"
-        if depth and self.odds(0.25):
-            return f"{one} IN ({self.query(scope, ctes, depth - 1, 1)[0]})"
-        return self.pick([f"{one} = {self.value(scope, ctes, 0)}", f"{one} IS NOT NULL"])
-
 
 async def compare(url, count, seed):
     """The queries, by (whether we allow it, what PostgreSQL says to the role)."""
@@ -219,7 +190,7 @@ async def compare(url, count, seed):
         cursor = connection.cursor()
         cursor.execute("SET ROLE same_grants; SET jit = off")
         for _ in range(count):
-            sql, _ = writer.query(depth=writer.pick([1, 1, 2, 2, 3]))
+            sql = writer.any_query()
             try:
                 cursor.execute(f"EXPLAIN {sql}")
                 theirs = "granted"
@@ -238,10 +209,7 @@ async def compare(url, count, seed):
 async def main(count=20_000, seed=1):
     async with private_postgres() as server:
         outcomes = await compare(server.create_database(SETUP), count, seed)
-    print(Counter({key: len(queries) for key, queries in outcomes.items()}))
-    for key in (("allowed", "denied"), ("refused", "granted")):
-        print(key, *sorted(outcomes[key], key=len)[:25], sep="\n  ")
-    return bool(outcomes["allowed", "denied"])
+    return report(outcomes)
 
 
 if __name__ == "__main__":
