@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bots import notices
 from bots.platform import OPTIONS, Action, Reply
-from bots.rendering.escaping import escape_markdown, fence
+from bots.rendering.escaping import escape_markdown
 from bots.rendering.sections import MAX_TITLE, numbered, sections
 from bots.rendering.tables.csv_file import csv_file
 from bots.rendering.tables.excel_file import excel_file
@@ -14,7 +14,7 @@ from config.access import MAIN_SOURCE
 from config.messages import Language, Message, translate
 from graph.answer import Answer, Step
 from tools.results import Query, QueryResult
-from tools.text import shorten
+from tools.text import fence, shorten
 
 _MOST_UPLOAD_BYTES = 8_000_000  # under both platforms' limits
 
@@ -26,7 +26,8 @@ _ALL_ROWS = Message("All the rows that were fetched.")
 def actions_for(answer: Answer) -> list[Action]:
     """The buttons that are of use under this answer. A command's reply has none."""
     if answer.pause:
-        return [Action.RUN if answer.pause.kind == "query" else Action.CONFIRM, Action.CANCEL]
+        yes = Action.RUN if answer.pause.kind == "query" else Action.CONFIRM
+        return [yes, Action.CANCEL, *([Action.SQL] if answer.pause.queries else [])]
     if answer.proposal:
         return [Action.ACCEPT, Action.REJECT]
     for_note = [Action.CONFIRM, Action.CANCEL] if answer.note else []
@@ -56,17 +57,28 @@ def label_of(action: Action, language: Language, options: Sequence[str] = ()) ->
 def sql_reply(answer: Answer) -> Reply:
     """Every query that ran, shown or not, after the earlier ones whose rows it reads.
 
-    Those that failed come last.
+    Those that failed come last. Under a proposed schedule, it is the queries that would repeat.
     """
+    if answer.pause and answer.pause.queries:
+        parts = _listed([("", each) for each in answer.pause.queries], (), answer.language)
+        return Reply(text="\n\n".join(parts), language=answer.language)
     results, failed = _results_of(answer), _failed_queries(answer)
     if not results and (answer.result_ids or not failed):
         return _no_rows(answer)
     parts = [] if answer.results or failed else [_EARLIER_QUERY(answer.language)]
+    parts += _listed([(each.name, each) for each in results], failed, answer.language)
+    return Reply(text="\n\n".join(parts), language=answer.language)
+
+
+def _listed(
+    named: Sequence[tuple[str, Query]], failed: Sequence[Step], language: Language
+) -> list[str]:
+    parts = []
     # A saved chain or a report's part has names of its own, so a name alone is no key.
     queries = {
         (name, query.source, query.sql): query
-        for number, result in enumerate(results, 1)
-        for name, query in [*_inputs_of(result), (result.name or f"#{number}", result)]
+        for number, (own_name, last) in enumerate(named, 1)
+        for name, query in [*_inputs_of(last), (own_name or f"#{number}", last)]
     }
     sources = [*(source for _, source, _ in queries), *(step.source for step in failed)]
     has_sources = any(source not in (None, MAIN_SOURCE) for source in sources)
@@ -77,9 +89,9 @@ def sql_reply(answer: Answer) -> Reply:
         heading = f"**{escape_markdown(' · '.join(facts))}**\n" if facts else ""
         parts.append(heading + "\n".join(map(fence, query.statements or [query.sql])))
     for step in failed:
-        facts = [translate(answer.language, "failed"), *[step.source or ""] * has_sources]
+        facts = [translate(language, "failed"), *[step.source or ""] * has_sources]
         parts.append(f"**{escape_markdown(' · '.join(facts))}**\n{fence(step.input or '')}")
-    return Reply(text="\n\n".join(parts), language=answer.language)
+    return parts
 
 
 def steps_reply(answer: Answer) -> Reply:

@@ -5,7 +5,7 @@ from typing import Literal
 from config.messages import Language
 from config.records import Frozen
 from graph.grounding.shown_results import chosen_results, shown_results
-from tools.results import QueryResult, ResultStore
+from tools.results import Query, QueryResult, ResultStore
 
 PauseKind = Literal["query", "schedule", "tool"]
 
@@ -49,6 +49,7 @@ class Pause(Frozen):
     id: str
     kind: PauseKind
     until: float
+    queries: tuple[Query, ...] = ()  # what a proposed schedule would repeat, for Show SQL
 
 
 class OfferedNote(Frozen):

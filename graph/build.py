@@ -51,7 +51,8 @@ def build_graph(
 
     assert resources.sources.thread
     conditions = Conditions(resources.sources.thread.duckdb, resources.sources.rights)
-    schedule = ScheduleTool(results, conditions, settings.file.timezone, wait)
+    verify = Verify(prompt_builder, results, steps)
+    schedule = ScheduleTool(results, conditions, verify, settings.file.timezone, wait)
     control_tools: list[ControlTool[Any]] = [
         AskUser(),
         CannotAnswer(),
@@ -103,9 +104,7 @@ def build_graph(
     graph.add_node("propose_schedule", ProposeSchedule(schedule, turned_off))
     graph.add_node("confirm", confirm)
     graph.add_node("save_schedule", SaveSchedule(schedules))
-    graph.add_node(
-        "verify", Verify(prompt_builder, results, steps), destinations=("agent", "respond")
-    )
+    graph.add_node("verify", verify, destinations=("agent", "respond"))
     graph.add_node("respond", respond)
     for name, tool in control.items():
         graph.add_node(name, RunControlTool(tool))

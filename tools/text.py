@@ -1,4 +1,4 @@
-"""Text helpers that every layer shares: shortening, Han characters and splitting into words."""
+"""Text helpers that every layer shares: shortening, code, Han characters and words."""
 
 import re
 from bisect import bisect_right
@@ -42,6 +42,15 @@ def shorten(text: str, limit: float, size: Callable[[str], float] | None = None)
 def code(name: str) -> str:
     """A name as inline code, where no platform makes a link or a style of it."""
     return "`" + " ".join(name.replace("`", "'").split()) + "`"
+
+
+def fence(text: str, syntax: str = "") -> str:
+    """A code block that `text` cannot end.
+
+    Slack and Discord end one at any three backticks, so a longer marker would not do.
+    """
+    inert = re.sub("`{3,}", lambda run: "\u200b".join(run[0]), text)
+    return f"```{syntax}\n{inert}\n```"
 
 
 def character_pairs(run: str) -> list[str]:

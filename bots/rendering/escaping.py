@@ -16,8 +16,3 @@ def escape_markdown(text: str) -> str:
 
 def escaped_line(text: str, limit: int = 100) -> str:
     return escape_markdown(shorten(one_line(text), limit))
-
-
-def fence(text: str) -> str:
-    """A code block that `text` cannot end. Slack and Discord end one at any three backticks."""
-    return "```\n" + re.sub("`{3,}", lambda run: "\u200b".join(run[0]), text) + "\n```"

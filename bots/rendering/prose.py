@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from bots.rendering.escaping import fence
 from bots.rendering.markdown import fences_in, lines_of, tables_in
 from bots.rendering.tables.layout import MAX_WIDTH, aligned
 from bots.rendering.tables.repeats import repeats
@@ -12,7 +11,7 @@ from bots.rendering.text import one_line, printable
 from config.messages import Message, translate
 from graph.answer import Answer
 from tools.presentation.cells import readable_rows
-from tools.text import shorten
+from tools.text import fence, shorten
 
 WARNING = "⚠️"
 _MAX_SOURCES, _MAX_SOURCE = 8, 100

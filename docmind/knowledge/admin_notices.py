@@ -10,7 +10,6 @@ import time
 from redis.asyncio import Redis
 
 from bots.platform import Request
-from bots.rendering.escaping import fence
 from config.access import Rights
 from config.messages import Message
 from config.settings import Settings
@@ -18,9 +17,8 @@ from docmind.audit.names import Names
 from docmind.platforms import enabled
 from docmind.queue.inbox import Inbox
 from graph.answer import Answer, Proposal
-from graph.knowledge.notes import note_block
 from graph.question import AdminNotice, Question
-from tools.text import code, shorten
+from tools.text import code, fence, shorten
 
 _MOST_SQL_CHARS = 1000  # Show SQL, under the answer, has all of it
 
@@ -90,7 +88,7 @@ def notice_answer(notice: AdminNotice, readers: Rights | None) -> Answer:
     lines = [heading(language, by=by, place=code(notice.place)), fence(notice.text)]
     if notice.note:
         if notice.replaces:
-            lines += [_REPLACES(language, id=notice.replaces), note_block(notice.replaced_text)]
+            lines += [_REPLACES(language, id=notice.replaces), fence(notice.replaced_text)]
         if notice.profile:
             lines.append(_IN_PROFILE(language, profile=profile))
         proposal = Proposal(profile=notice.profile, id=notice.note)

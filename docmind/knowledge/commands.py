@@ -12,9 +12,9 @@ from docmind.knowledge.teaching import Teaching
 from docmind.storage.answers import AnswerStore
 from graph.answer import Answer, Proposal
 from graph.knowledge.base import Knowledge
-from graph.knowledge.notes import Note, note_block
+from graph.knowledge.notes import Note
 from graph.question import Question
-from tools.text import code
+from tools.text import code, fence
 
 _ID = r"\s*`?(\w*)[\s`.!。]*"
 _FORMS = {
@@ -118,7 +118,7 @@ async def _listing(knowledge: Knowledge, language: str) -> str:
         if note.replaces:
             about += _REPLACES(language, id=note.replaces)
         shown = hidden is not None and not hidden.in_prose(note.text)
-        return f"{about}:\n{note_block(note.text) if shown else _WITHHELD(language)}"
+        return f"{about}:\n{fence(note.text) if shown else _WITHHELD(language)}"
 
     notes, proposals = await knowledge.notes.notes(), await knowledge.notes.proposals()
     parts = [(_NOTES if notes else _NO_NOTES)(language), *map(entry, notes)]

@@ -6,7 +6,6 @@ from redis.asyncio import Redis
 
 from bots import notices
 from bots.platform import Form, Reply
-from bots.rendering.escaping import fence
 from bots.rendering.text import printable
 from config.file import ConfigFile
 from config.messages import Message
@@ -22,7 +21,7 @@ from graph.answer import Proposal
 from graph.knowledge.notes import Note, NoteStore
 from graph.knowledge.verified import NotRepeatable, VerifiedStore, query_to_verify
 from graph.question import TERMINAL, AdminNotice
-from tools.text import shorten
+from tools.text import fence, shorten
 
 log = logging.getLogger(__name__)
 

@@ -4,11 +4,10 @@ from typing import Any
 
 from mcp import types
 
-from graph import notices
 from graph.answer import Answer
 from tools.display import Display
 from tools.sql.result_text import rows_shown, to_markdown, without_rows
-from tools.text import shorten
+from tools.text import fence, shorten
 
 _MOST_CELL_CHARS = 4000
 
@@ -43,7 +42,7 @@ def answer_reply(
         if shown:
             unseen = result.model_copy(update={"display": Display(show=False)})
             table = to_markdown(result, max_rows) if sends_rows else without_rows(unseen)
-            parts += [result.display.title or "", notices.fenced([result.sql]), table]
+            parts += [result.display.title or "", fence(result.sql, "sql"), table]
     parts += [f"Sources: {', '.join(answer.sources)}" * bool(answer.sources), f"Thread: {thread}"]
     reply = text_reply("\n\n".join(filter(None, parts)), answer.error is not None)
     reply.structured_content = {

@@ -12,9 +12,10 @@ from graph.context.history import Entry
 from graph.context.question_matching import wording_of, words_of
 from graph.control.tool import ControlTool
 from graph.knowledge.base import Knowledge
-from graph.knowledge.notes import NoteText, note_block, note_id
+from graph.knowledge.notes import NoteText, note_id
 from graph.question import Question
 from graph.state import State, TurnContext, Update
+from tools.text import fence
 
 _PHRASE_WORDS = 3
 _PROSE_WORDS = 4  # a cell with fewer is taken for a label
@@ -76,9 +77,9 @@ class Remember(ControlTool[_Note]):
 
 
 def offer_text(note: OfferedNote, language: str) -> str:
-    lines = [_OFFER(language), note_block(note.text)]
+    lines = [_OFFER(language), fence(note.text)]
     if note.replaces:
-        lines += [_REPLACES(language, id=note.replaces), note_block(note.replaced_text)]
+        lines += [_REPLACES(language, id=note.replaces), fence(note.replaced_text)]
     return "\n".join(lines)
 
 

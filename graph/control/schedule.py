@@ -2,16 +2,18 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from langchain_core.tools import ToolException
 from pydantic import BaseModel, ConfigDict, Field
 
 from config.messages import Language, Message
-from graph import notices
 from graph.context.history import Shown
 from graph.control.tool import ControlTool
+from graph.grounding.numbers.correction import marked
 from graph.nodes.confirm import pause
+from graph.nodes.verify import Verify
 from graph.question import Question, Rerun
 from graph.schedules.condition import ConditionResult, Conditions, is_empty
 from graph.schedules.fixed_dates import fixed_dates
@@ -20,15 +22,20 @@ from graph.schedules.queries import ResultsToRepeat, results_to_repeat, to_repea
 from graph.schedules.timing import BadTiming, Timing
 from graph.state import State, TurnContext, Update
 from tools.results import QueryResult, ResultStore
-from tools.text import code, shorten
+from tools.text import code, first_few, shorten
 
 _MOST_TITLE_CHARS = 150
+_MOST_TABLES = 5
 _DIGEST_MINUTES, _ALERT_MINUTES = 60, 5  # the least time between two runs
 
 _MEND = (
     "Nothing is scheduled yet. {doubts} Mend that (dates relative to today, coalesce, an "
     "aggregate, a longer series), run every query to be posted again, then call schedule. If it "
     "is meant as it is, repeat this call and the person is warned."
+)
+_MEND_CAVEAT = (
+    "Nothing is scheduled yet. These numbers in the caveat are not in the results: {numbers}. "
+    "Correct them or leave them out, then call schedule again."
 )
 
 CANNOT_POST_HERE = Message(
@@ -53,7 +60,9 @@ _CLEAR_WITHOUT_ROWS = Message(
 )
 _WITH_COMMENTARY = Message("I add a short commentary to each post.")
 _EMPTY_NOW = Message("If it ran now, it would have no rows to post.")
-_RUNS = Message("The next runs:\n{runs}\n\nEach run repeats:\n{sql}")
+_RUNS = Message("The next runs:\n{runs}")
+_REPEATS = Message("Each run repeats:\n{results}")
+_FROM = Message("{result}, from {tables}")
 
 
 class ScheduleArguments(BaseModel):
@@ -69,6 +78,7 @@ class ScheduleArguments(BaseModel):
     )
     commentary: bool = Field(False, description="Add your sentences to each post")
     channel: str | None = Field(None, description="To post elsewhere")
+    caveat: str = Field("", max_length=400, description="What to know before confirming")
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,7 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
 
     results: ResultStore
     conditions: Conditions
+    verify: Verify
     time_zone: str
     pause_seconds: float
 
@@ -102,15 +113,20 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
         doubts = _doubts(plan, verdict, language)
         mend = _MEND.format(doubts=" ".join(doubts))
         by_model = any(step.asked_model for step in state["steps"])
-        # The model may have put the doubt to the asker, whose yes is then this turn.
-        before = (entry.text for turn in history.turns[-1:] for entry in turn.entries)
-        told = any(mend in text for text in (*(each.text for each in state["messages"]), *before))
-        if doubts and by_model and not told:
+        if doubts and by_model and not _was_told(mend, state):
             raise ToolException(mend)
-        text = _proposal(plan, verdict, doubts, trial, language)
+        if arguments.caveat:
+            doubts.append(await self._checked(arguments.caveat, state))
+        text = _proposal(plan, verdict, doubts, trial, subject.results, language)
         tried = state | {"steps": [*state["steps"], *trial.steps]}
         changes = await pause(
-            tried, context, "propose_schedule", "schedule", text, self.pause_seconds
+            tried,
+            context,
+            "propose_schedule",
+            "schedule",
+            text,
+            self.pause_seconds,
+            plan.run.queries,
         )
         # A reply such as "make it Fridays" abandons this turn, and still means these results.
         shown = Shown(question=plan.question, result_ids=subject.ids, titles=subject.titles)
@@ -119,6 +135,14 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
             "steps": [*trial.steps, *changes["steps"]],
             "history": history.model_copy(update={"shown": shown}),
         }
+
+    async def _checked(self, caveat: str, state: State) -> str:
+        """The model's caveat, held to the same checks as an answer."""
+        text, untraced = await self.verify.check(" ".join(caveat.split()), state)
+        if untraced and not _was_told(_MEND_CAVEAT.partition("{")[0], state):
+            numbers = ", ".join(dict.fromkeys(each.written for each in untraced))
+            raise ToolException(_MEND_CAVEAT.format(numbers=numbers))
+        return marked(text, untraced, state["history"].language)
 
     async def _plan(
         self,
@@ -179,6 +203,12 @@ class ScheduleTool(ControlTool[ScheduleArguments]):
             raise ToolException(_BAD_CONDITION(language, columns=columns, reason=error)) from None
 
 
+def _was_told(words: str, state: State) -> bool:
+    # The model may have put a doubt to the asker, whose yes is then this turn.
+    before = (entry.text for turn in state["history"].turns[-1:] for entry in turn.entries)
+    return any(words in text for text in (*(each.text for each in state["messages"]), *before))
+
+
 def _statements(plan: Plan) -> list[str]:
     return list(dict.fromkeys(step.sql for query in plan.run.to_run for step in query.chain()))
 
@@ -194,7 +224,12 @@ def _doubts(plan: Plan, verdict: ConditionResult | None, language: Language) -> 
 
 
 def _proposal(
-    plan: Plan, verdict: ConditionResult | None, doubts: list[str], trial: Trial, language: Language
+    plan: Plan,
+    verdict: ConditionResult | None,
+    doubts: list[str],
+    trial: Trial,
+    results: Sequence[QueryResult],
+    language: Language,
 ) -> str:
     title, when = code(plan.question), plan.describe(language)
     opening = [(_ALERT if verdict else _DIGEST)(language, title=title, when=when)]
@@ -211,5 +246,21 @@ def _proposal(
         opening.append(_WITH_COMMENTARY(language))
     at = time.time()
     runs = [f"- {plan.timing.moment(at := plan.timing.next_after(at), language)}" for _ in range(3)]
-    closing = _RUNS(language, runs="\n".join(runs), sql=notices.fenced(_statements(plan)))
-    return "\n\n".join([" ".join(opening), *(f"⚠️ {each}" for each in doubts), closing])
+    titles = plan.run.titles or [""] * len(results)
+    repeats = [f"- {_in_words(*each, language)}" for each in zip(results, titles, strict=True)]
+    return "\n\n".join(
+        [
+            " ".join(opening),
+            *(f"⚠️ {each}" for each in doubts),
+            _RUNS(language, runs="\n".join(runs)),
+            _REPEATS(language, results="\n".join(repeats)),
+        ]
+    )
+
+
+def _in_words(result: QueryResult, title: str, language: Language) -> str:
+    """A result's title, or else its columns, and what it reads. Show SQL has the rest."""
+    name = title or result.display.title or ", ".join(each.name for each in result.columns)
+    name = code(shorten(name, _MOST_TITLE_CHARS))
+    tables = first_few(map(code, result.lineage.tables), _MOST_TABLES, ", …")
+    return _FROM(language, result=name, tables=tables) if tables else name

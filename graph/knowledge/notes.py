@@ -33,11 +33,6 @@ def _as_shown(text: str) -> str:
 NoteText = Annotated[Text, AfterValidator(_as_shown)]
 
 
-def note_block(text: str) -> str:
-    """A note as a code block, where no platform makes a link, a ping or a style of it."""
-    return f"```\n{re.sub('`{3,}', '`', text)}\n```"
-
-
 class Note(Record):
     """One rule or fact, with who gave it, when and where."""
 

@@ -13,6 +13,7 @@ from graph.answer import Answer, Pause, PauseKind, Step
 from graph.context import prompts
 from graph.control.tool import pending_control_call
 from graph.state import State, TurnContext, Update
+from tools.results import Query
 
 _NOT_RUN = Message("Cancelled. The costly query did not run.")
 _SAID_NO = "Error: the asker said no, so this call was not made."
@@ -21,7 +22,13 @@ _NOT_SCHEDULED = Message("Cancelled. Nothing is scheduled.")
 
 
 async def pause(
-    state: State, context: TurnContext, node: str, kind: PauseKind, text: str, seconds: float
+    state: State,
+    context: TurnContext,
+    node: str,
+    kind: PauseKind,
+    text: str,
+    seconds: float,
+    queries: tuple[Query, ...] = (),
 ) -> Update:
     """Pauses the turn. The node before `confirm` calls it: an interrupted node saves nothing."""
     step = Step(node=node, state="paused")
@@ -32,7 +39,7 @@ async def pause(
         question=state["question"].text,
         model_calls=sum(each.asked_model for each in steps),
         steps=steps,
-        pause=Pause(id=uuid.uuid4().hex, kind=kind, until=time.time() + seconds),
+        pause=Pause(id=uuid.uuid4().hex, kind=kind, until=time.time() + seconds, queries=queries),
     )
     return await context.record(step, answer=answer)
 

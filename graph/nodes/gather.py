@@ -7,11 +7,10 @@ from langgraph.runtime import Runtime
 
 from config.access import MAIN_SOURCE, THREAD_SOURCE
 from config.messages import Language, Message, translate
-from graph import notices
 from graph.answer import PauseKind, Step
 from graph.nodes.confirm import pause
 from graph.state import State, Task, TurnContext, Update
-from tools.text import code
+from tools.text import code, fence
 
 _COSTLY = Message(
     "This could be heavy on the database, so it has not run. The database estimates its cost at "
@@ -58,14 +57,14 @@ def _call_shown(task: Task, language: Language) -> str:
     """Characters that would be invisible are written as JSON's escapes."""
     written = json.dumps(task["call"]["args"], ensure_ascii=False, indent=2)
     visible = (c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in written)
-    arguments = notices.fenced(["".join(visible)], "json")
+    arguments = fence("".join(visible), "json")
     return _CALL(language, tool=code(task["call"]["name"]), arguments=arguments)
 
 
 def _shown(task: Task, language: Language) -> str:
     """The SQL that waits, and the named source on which it would run."""
     arguments = task["call"]["args"]
-    sql = notices.fenced([task.get("sql") or arguments["query"]])
+    sql = fence(task.get("sql") or arguments["query"], "sql")
     source = arguments.get("source") or MAIN_SOURCE
     if source in (MAIN_SOURCE, THREAD_SOURCE):
         return sql

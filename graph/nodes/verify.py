@@ -91,6 +91,16 @@ class Verify:
             update |= {"history": without_marks(history)}
         return Command(goto="respond", update=update)
 
+    async def check(self, draft: str, state: State) -> tuple[str, list[Untraced]]:
+        """Checks the model's words outside an answer.
+
+        Returns them without invented citations and links, and the numbers that were not traced.
+        """
+        history = state["history"]
+        schema = await self._schema(state, history) if may_have_links(draft) else ""
+        text = cited_in(draft, state, history, schema).text
+        return text, await self._untraced(text, state, history)
+
     async def _if_it_claims_nothing(
         self, text: str, state: State, history: History
     ) -> Marked | None:

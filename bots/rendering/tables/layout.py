@@ -7,11 +7,12 @@ the header. With nothing to draw (no rows, no columns, no room) there is only th
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from bots.rendering.escaping import escape_markdown, fence
+from bots.rendering.escaping import escape_markdown
 from bots.rendering.tables.excerpt import Excerpt, excerpt_of, left_out
 from bots.rendering.text import Measure, display_width, utf16_length
 from config.messages import Language
 from tools.results import QueryResult
+from tools.text import fence
 
 MAX_ROWS = 20
 MAX_WIDTH = 72

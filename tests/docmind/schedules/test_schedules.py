@@ -6,6 +6,7 @@ import re
 import time
 import uuid
 from contextlib import closing
+from functools import partial
 
 import psycopg2
 import pytest
@@ -70,6 +71,12 @@ class Scene:
         [saved] = await until(lambda: self.slack.answers("C1", thread)[before:])
         return re.search(r" ([0-9a-f]{8})`", shown(saved))[1]
 
+    async def sql_of(self, proposal):
+        before = len(self.slack.ephemerals)
+        await self.slack.press(proposal, "sql")
+        [reply] = await until(lambda: self.slack.ephemerals[before:])
+        return shown(reply)
+
     async def run(self, name, after=None, channel="C1"):
         """Has three workers queue one run, and returns what it posted in the channel."""
         if after:
@@ -93,7 +100,7 @@ async def test_an_alert_posts_each_change_once(env, scene, model, redis):
     async with serving(env):
         proposal = await scene.propose(query(SIGNUPS), schedule(only_if="signups < 50"))
         text = shown(proposal)
-        assert "`signups < 50`" in text and "does not hold now" in text and SIGNUPS in text
+        assert "`signups < 50`" in text and "does not hold now" in text and "SELECT" not in text
         assert len(re.findall(r"- \w+day, \w+ \d+, \d{4}, \d\d:\d[05]", text)) == 3
         name = await scene.confirm(proposal)
 
@@ -112,6 +119,28 @@ async def test_an_alert_posts_each_change_once(env, scene, model, redis):
     runs = [each.entry for each in await audited(env, redis) if each.entry.schedule]
     assert [len(each.calls) for each in runs] == [1] * 9
     assert [each.outcome for each in runs].count("skipped") == 4
+
+
+async def test_a_proposal_is_in_plain_words_with_a_checked_caveat(env, scene, model):
+    titled = use(call(SQL_TOOL, {"query": BY_PLAN, "title": "Signups by plan"}))
+    weekly = partial(schedule, "0 9 * * 1")
+    async with serving(env):
+        proposal = await scene.propose(
+            titled,
+            query(SIGNUPS),
+            weekly(caveat="Trials make up 4,321 of them."),
+            weekly(caveat="The 60 include trials. <!channel> https://example.com/made-up"),
+        )
+        text = shown(proposal)
+        assert "4,321" in told(model) and "⚠️ The 60 include trials." in text
+        assert "- `Signups by plan`, from `signups`\n- `signups`, from `signups`" in text
+        assert not any(each in text for each in ("SELECT", "<!channel>", "made-up", "(?)"))
+        sql = await scene.sql_of(proposal)
+        assert BY_PLAN in sql and SIGNUPS in sql
+        assert await scene.schedules.get(await scene.confirm(proposal))
+
+        wrong = [weekly(caveat=f"Trials make up {each} of them.") for each in ("4,321", "4,322")]
+        assert "4,322 (?)" in shown(await scene.propose(query(SIGNUPS), *wrong))
 
 
 async def test_conditions_on_many_rows_no_rows_and_cut_off_rows(env, scene, model):
@@ -176,7 +205,8 @@ async def test_a_digest_repeats_a_chain_and_comments_while_it_can(env, scene, sl
             use(call("query_sql_database", doubled)),
             schedule("0 9 * * 1", "Seats <!channel>", commentary=True),
         )
-        assert BY_PLAN in shown(proposal) and "every Monday at 09:00" in shown(proposal)
+        assert BY_PLAN in await scene.sql_of(proposal)
+        assert "every Monday at 09:00" in shown(proposal)
         name = await scene.confirm(proposal)
 
         model.script(say("Free has 80 seats."))
@@ -233,7 +263,8 @@ async def test_what_cannot_be_scheduled_goes_back_to_the_model(env, scene, model
         mended = await scene.propose(
             query(fixed), schedule("0 9 * * *"), query(SIGNUPS), schedule("0 9 * * *")
         )
-        assert "2020-01-01" not in shown(mended) and SIGNUPS in shown(mended)
+        sql = await scene.sql_of(mended)
+        assert "2020-01-01" not in shown(mended) + sql and SIGNUPS in sql
         kept = await scene.propose(query(fixed), schedule("0 9 * * *"), schedule("0 9 * * *"))
         assert "fixed dates" in shown(kept) and "fixed dates" in told(model)
         typed = "schedule: */5 * * * * Asia/Tokyo if signups > 5"
