@@ -26,7 +26,8 @@ def own_cases() -> Iterator[Case]:
         elif heading == "none":
             yield from ((heading, line, each, each) for each in languages())
         elif heading:
-            yield heading, line, None, "en" if heading == "other" else heading
+            language = heading.split()[0]
+            yield heading, line, None, "en" if language == "other" else language
 
 
 def public_cases(data: Path) -> Iterator[Case]:

@@ -90,9 +90,9 @@ def _latin(words: list[str], inverted_marks: int, thread: Language | None) -> tu
     if spanish > other and spanish + shared > english + other:
         return "es", spanish + shared
     if shared and not (english or other):
-        neighbours = (clues.NOT_PORTUGUESE, clues.NOT_ITALIAN_OR_FRENCH)
-        ruled_out = all(any(map(sign.search, words)) for sign in neighbours)
-        if thread == "es" or (shared > 1 and (ruled_out or not unknown)):
+        enough = shared > 1 or clues.SPANISH_LINK.search(" ".join(words))
+        ruled_out = all(any(map(sign.search, words)) for sign in clues.NOT_A_NEIGHBOUR)
+        if thread == "es" or (enough and ruled_out) or (shared > 1 and not unknown):
             return "es", shared
     return "en", english + other
 

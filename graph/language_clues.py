@@ -64,12 +64,18 @@ INTERNATIONAL = word_set("top total ok okay vs region plan ticket ranking stock 
 SPANISH_SPELLING = re.compile(
     r"[csgx]ión$|ciones$|cion$|idad$|mientos?$|í[ao]s?$|[áéíú].+[aei]l[oa]s?$|^(?:qué|cómo|más|sí|años?)$"
 )
-# Neither shows Spanish alone, but together they do: the first rules out Portuguese, and the second
-# Italian and French.
-NOT_PORTUGUESE = re.compile(
-    r"^(?:la|en|una?|con|del|al|lo|es|sus?|facturas?)$|ñ|ll|(?<![qg])ue|ie[^nd]"
+# One shared word is enough if it links others. "De", "en" and "con" occur in English phrases too,
+# so they count only beside an accent.
+SPANISH_LINK = re.compile(r"\b(?:por|para|del)\b|^(?=.*[áíóúñ]).*\b(?:de|en|con)\b")
+# None shows Spanish alone. They are spellings that Portuguese, Italian and French each lack.
+NOT_A_NEIGHBOUR = (
+    re.compile(
+        r"^(?:la|una?|del|al|lo|es|sus?|facturas?)$|ñ|ll|(?<![qg])ue|ie[^nd]|í[ao]|mn|^pl.z"
+        r"|(?:n|dad|ud|bles?|ones|[ai]les|ajes?|[ei]jos?|er[oa]s?)$"
+    ),
+    re.compile(r"^(?:de|en|por|para|cada|desde)$|[áíóúñj]|.[ai]d[ao]$|..[sd]$"),
+    re.compile(r"^(?:por|para|con|cada|desde)$|[áíóúñ]|...[ao]s?$"),
 )
-NOT_ITALIAN_OR_FRENCH = re.compile(r"^(?:por|para|cada|desde)$|[áíóú]|.[ai]d[ao]s$|..os$")
 
 # Portuguese, Italian, French, Catalan, German and Dutch, where they differ from Spanish.
 OTHER = word_set(

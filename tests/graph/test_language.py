@@ -38,6 +38,8 @@ ASKED = {
         "¿ventas por región?",
         "ventas por mes",
         "top 5 productos",
+        "averías por máquina",
+        "coste de envío",
         "y en 华东 cuánto?",
         "ayuda",
     ),
@@ -52,6 +54,11 @@ def test_a_questions_own_words_decide_its_language_in_any_thread(language):
         for thread in (None, *languages())
     }
     assert [case for case, each in found.items() if each != language] == []
+
+
+@pytest.mark.parametrize("text", ["promo codes en bloc", "Del Monte shipments", "custo por lead"])
+def test_one_word_that_spanish_shares_does_not_make_a_question_spanish(text):
+    assert language_of(text) == "en"
 
 
 @pytest.mark.parametrize(

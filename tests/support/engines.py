@@ -64,7 +64,8 @@ ACCOUNTS = """CREATE TABLE accounts AS
 SELECT n AS id, concat('INV-', lpad(CAST(n % 17 AS {text}), 4, '0')) AS invoice,
     CASE WHEN n < 5 THEN DATE '2021-03-09' ELSE DATE '2024-11-30' END AS opened,
     CASE WHEN n = 7 THEN DATE '2022-05-01' END AS closed,
-    DATE '1980-01-01' AS birth_date, DATE '1999-09-09' AS audited, {json} AS meta, {array} AS tags
+    DATE '1980-01-01' AS birth_date, DATE '1999-09-09' AS audited,
+    1700000000000 + n AS seen, {json} AS meta, {array} AS tags
 FROM numbers WHERE n < 480"""
 EVENTS = """CREATE TABLE events AS
 SELECT a.n * 1000 + b.n AS id, CASE WHEN b.n = 7 THEN 1 END AS retries,

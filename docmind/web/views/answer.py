@@ -46,10 +46,14 @@ def tools(answer: Answer, key: str, language: str) -> None:
     if len(results) == 1 and results[0].rows and (answer.results or answer.sources):
         downloads(results[0], key)
     if Action.SQL in actions_for(answer):
-        with st.popover("SQL", icon=":material/code:", type="tertiary"):
-            text.prose(sql_reply(answer).text)
+        sql(answer)
     with st.popover(translate(language, "Steps"), icon=":material/list:", type="tertiary"):
         text.prose(steps_reply(answer).text)
+
+
+def sql(answer: Answer) -> None:
+    with st.popover("SQL", icon=":material/code:", type="tertiary"):
+        text.prose(sql_reply(answer).text)
 
 
 def downloads(result: QueryResult, key: str) -> None:

@@ -34,6 +34,8 @@ def show(visit: Visit, conversation: Conversation, exchange: Exchange, is_last: 
             button(action, label(label_of(action, given.language, given.options)), type=style)
         if Action.STEPS in actions:
             answer.tools(given, id, language)
+        elif Action.SQL in actions:
+            answer.sql(given)
         for action in (each for each in actions if each in _FOR_ADMINS and visit.viewer.is_admin):
             words = label_of(action, given.language)
             button(action, words, type="tertiary", icon=":material/verified:")

@@ -60,6 +60,8 @@ async def test_an_admin_oversees_everyone_and_reads_only_under_their_own_rights(
         await ask(page, "Count the regions")
         await sees("Here.")
         await ask(page, "schedule: 0 9 * * 1")
+        await sees("Each run repeats")
+        await expect(page.get_by_role("button", name="SQL")).to_have_count(2)
         await press(page, "Confirm")
         await sees("Yes, go ahead")
         await expect(page.locator(".working")).to_have_count(0)

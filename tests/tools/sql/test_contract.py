@@ -363,6 +363,7 @@ async def test_the_prompt_has_facts_and_a_missed_key_or_element_gets_a_hint(adap
     _, accounts, events, _ = (await prompt.describe([], 5000)).text.splitlines()
     assert "opened date [dates: 2021-03 to 2024-11], " in accounts
     assert "closed date [mostly null] [dates: 2022-05], birth_date date, " in accounts
+    assert " [range: 1.7e12], meta " in accounts
     assert " [some JSON keys: billing.apiKey, planTier], " in accounts
     assert accounts.endswith(" [elements: 'beta', 'vip']) [~500 rows]")
     assert not any(each in accounts for each in ("INV-", "1999", "audited", "hush", "example"))
