@@ -52,13 +52,12 @@ async def run_demo(options: ChatOptions) -> int:
 
 async def run_web_demo(options: WebOptions) -> int:
     require_extra()
-    from docmind.web.examples import SAMPLE_QUESTIONS, WHY_QUESTION
+    from docmind.web.examples import SAMPLE_QUESTIONS, SMALL_MODEL_QUESTIONS
 
     settings, serving = _start()
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(settings, options.port))
-        # The demo's own small model is not offered explain_change.
-        examples = (*SAMPLE_QUESTIONS, *([WHY_QUESTION] if settings.endpoint else []))
+        examples = SAMPLE_QUESTIONS if settings.endpoint else SMALL_MODEL_QUESTIONS
         settings, store, _ = await _prepare(settings, options.profile, stack)
         role: Role = "all" if serving else "web"
         await serve_web(settings, store, listener, options, role, examples)

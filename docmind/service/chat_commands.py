@@ -100,7 +100,8 @@ class Commands:
                 return Answer.failure(translate(language, "{reason}", reason=error), language)
             schemas, down = {}, {}
         if command.verb == "help":
-            return Answer(text=help_text(schemas, language), language=language)
+            text = help_text(schemas, language, profile_agent.has_small_model)
+            return Answer(text=text, language=language)
         sources = profile_agent.resources.sources
         return Answer(text=tables_text(sources, schemas, down, language), language=language)
 

@@ -16,12 +16,7 @@ _NOT_A_MEASURE = re.compile(r"(^|[\W_])(id|no|number|code|year|key)$|编号$", r
 _HELP = Message(
     "Ask me about the company's data in plain words, and I answer with the real rows. Reply in "
     "the thread to follow up. Drop in a spreadsheet or a document to ask about that too.\n\n"
-    "{examples}After an answer, you can say:\n"
-    "- Chart that, or send it as Excel\n"
-    "- Why did it change?\n"
-    "- Always leave out test accounts\n"
-    "- Post this every Monday at 9\n"
-    "- Alert me when it falls under 50\n\n"
+    "{examples}"
     "Commands, each as a whole message:\n"
     "- `tables`: what I can query\n"
     "- `report: TOPIC`: several questions at once, summed up\n"
@@ -34,22 +29,33 @@ _HELP = Message(
     "- `console`, in a direct message: a link to the web page\n"
     "- `help`: this message"
 )
+_FOLLOW_UPS = Message(
+    "After an answer, you can say:\n"
+    "- Chart that, or send it as Excel\n"
+    "- Why did it change?\n"
+    "- Always leave out test accounts\n"
+    "- Post this every Monday at 9\n"
+    "- Alert me when it falls under 50\n\n"
+)
 _SUM = Message("What is the sum of {number} by {label} in {table}?")
 _LATEST = Message("Show the latest five rows of {table}")
 _COUNT = Message("How many rows are in {table}?")
 
 
-def example_questions(schemas: Mapping[str, Schema], language: str) -> list[str]:
-    """Markdown, the most interesting first."""
+def example_questions(schemas: Mapping[str, Schema], language: str, simple: bool) -> list[str]:
+    """Markdown, the most interesting first. `simple` ones only count, for a small model."""
     every = (table for schema in schemas.values() for table in schema.tables)
     tables = sorted(every, key=_interest, reverse=True)
-    return [question for table in tables[:3] for question in _examples(table, language)]
+    return [question for table in tables[:3] for question in _examples(table, language, simple)]
 
 
-def help_text(schemas: Mapping[str, Schema], language: Language) -> str:
-    listed = "\n".join(f"- {question}" for question in example_questions(schemas, language)[:4])
+def help_text(schemas: Mapping[str, Schema], language: Language, small_model: bool) -> str:
+    """A small model is not offered the tools that the follow-ups need, so they are left out."""
+    questions = example_questions(schemas, language, small_model)[:4]
+    listed = "\n".join(f"- {question}" for question in questions)
     examples = translate(language, "For example:\n{questions}\n\n", questions=listed)
-    return _HELP(language, examples=examples if listed else "")
+    follow_ups = "" if small_model else _FOLLOW_UPS(language)
+    return _HELP(language, examples=(examples if listed else "") + follow_ups)
 
 
 def tables_text(
@@ -79,8 +85,11 @@ def _table_list(tables: Sequence[Table], most: int, language: Language) -> str:
     return "\n".join(lines)
 
 
-def _examples(table: Table, language: str) -> Iterator[str]:
+def _examples(table: Table, language: str, simple: bool) -> Iterator[str]:
     name, kinds = escaped_line(table.label), _columns_by_kind(table)
+    if simple:
+        yield _COUNT(language, table=name)
+        return
     number = kinds.get("number")
     if number and "text" in kinds:
         yield _SUM(language, number=number, label=kinds["text"], table=name)

@@ -26,5 +26,9 @@ class ProfileAgent:
         return await self.resources.availability.schemas() if self._queries else ({}, {})
 
     @property
+    def has_small_model(self) -> bool:
+        return self.prompt_builder.model_profile.brief
+
+    @property
     def _queries(self) -> bool:
         return SQL_TOOL in self.prompt_builder.parameters

@@ -13,13 +13,20 @@ _MOST = 4
 _SCHEMA_SECONDS = 3
 
 # For the demo's sample.
+_BY_CITY = Message("How many customers are in each city?")
 SAMPLE_QUESTIONS = (
     Message("What is the total sales amount in each region?"),
     Message("Chart the value of delivered orders by month"),
     Message("Which product has the most returned orders?"),
-    Message("How many customers are in each city?"),
+    _BY_CITY,
+    Message("Why did website visits fall from January to March 2026?"),
 )
-WHY_QUESTION = Message("Why did website visits fall from January to March 2026?")
+# The demo's small model answers these correctly, and fails on most of the others.
+SMALL_MODEL_QUESTIONS = (
+    Message("Which region sold most?"),
+    _BY_CITY,
+    Message("What does the handbook say about shipping?"),
+)
 
 
 async def examples_for(backend: Backend, viewer: Viewer, language: str) -> list[str]:
@@ -27,9 +34,9 @@ async def examples_for(backend: Backend, viewer: Viewer, language: str) -> list[
     if backend.examples:
         return [each(language) for each in backend.examples]
     assert viewer.profile is not None
-    reading = backend.services.responder.agents[viewer.profile].schemas()
+    agent = backend.services.responder.agents[viewer.profile]
     with suppress(DatabaseUnavailable, QueryFailed, TimeoutError):
-        schemas, _ = await asyncio.wait_for(reading, _SCHEMA_SECONDS)
-        as_markdown = example_questions(schemas, language)[:_MOST]
+        schemas, _ = await asyncio.wait_for(agent.schemas(), _SCHEMA_SECONDS)
+        as_markdown = example_questions(schemas, language, agent.has_small_model)[:_MOST]
         return [re.sub(r"\\(.)", r"\1", each) for each in as_markdown]
     return []

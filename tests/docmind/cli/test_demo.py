@@ -78,3 +78,12 @@ async def test_it_does_not_wait_on_a_platform_that_refused_it(env):
     async with SlackStandIn() as slack:
         ran = await run(env | slack.env | {"SLACK_BOT_TOKEN": "xoxb-wrong"}, "demo")
     assert ran.code == 2 and "SLACK_BOT_TOKEN" in ran.err
+
+
+async def test_help_suggests_only_what_the_model_is_equipped_for(env):
+    for small in (False, True):
+        ran = await run(env | {"LLM_SMALL_MODEL": str(small)}, "demo", "--json", input="help\n")
+        text = ran.lines[0]["answer"]
+        assert ("How many rows are in orders?" in text) == small and "`schedule: 0 9" in text
+        for advanced in ("Chart quantity", "Why did it change?", "Alert me"):
+            assert (advanced in text) != small
