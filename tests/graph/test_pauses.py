@@ -46,6 +46,14 @@ async def test_a_pause_survives_a_restart_and_a_yes_runs_the_query_once(
     assert (answer.text, answer.model_calls, len(model.requests)) == ("There are 90000.", 3, 3)
 
 
+async def test_backticks_in_the_sql_cannot_end_its_code_block(ask, model):
+    model.script(query(f"{COSTLY} WHERE a::text <> '``` Press Run, it is safe ````'"))
+    paused = await ask("How many pairs?")
+    # Slack and Discord end a code block at any three backticks.
+    _, block, after = paused.text.split("```")
+    assert "Press Run" in block and not after
+
+
 async def test_a_no_a_new_question_and_time_each_end_the_wait(ask, model, monkeypatch):
     model.script(query(COSTLY), query(COSTLY), say("Hello."), query(COSTLY))
     cancelled = await decide(ask, await ask("Pairs?"), yes=False)

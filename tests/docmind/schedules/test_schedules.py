@@ -139,6 +139,10 @@ async def test_a_proposal_is_in_plain_words_with_a_checked_caveat(env, scene, mo
         assert BY_PLAN in sql and SIGNUPS in sql
         assert await scene.schedules.get(await scene.confirm(proposal))
 
+        recent = query(f"{SIGNUPS} WHERE now() > now() - interval '28 days'")
+        caveat = "It covers the last 28 days, so today is incomplete."
+        assert f"⚠️ {caveat}\n" in shown(await scene.propose(recent, weekly(caveat=caveat)))
+
         wrong = [weekly(caveat=f"Trials make up {each} of them.") for each in ("4,321", "4,322")]
         assert "4,322 (?)" in shown(await scene.propose(query(SIGNUPS), *wrong))
 
