@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
+from tools.child_process import ChildError
 from tools.documents.embeddings.model import EmbeddingsUnavailable, Vectors
+from tools.documents.embeddings.tokenizer import TokenizerProcess
 from tools.locks import locked
 
 _REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -23,7 +25,7 @@ _INSTEAD = "or set EMBEDDINGS_BASE_URL and EMBEDDINGS_MODEL"
 
 
 class LocalEmbeddingModel:
-    """An embedding model that is downloaded once and runs in this process."""
+    """An embedding model that is downloaded once and runs on this machine."""
 
     name = _REPOSITORY.partition("/")[2]
     batch = 1  # larger ones outgrow the processor's cache, and a query waits behind them
@@ -34,6 +36,7 @@ class LocalEmbeddingModel:
         cache = platformdirs.user_cache_path("docmind")
         self._folder = cache / "models" / f"{self.name}-{_REVISION[:8]}"
         self._pool = ThreadPoolExecutor(self.lanes, "embeddings")
+        self._tokenizer = TokenizerProcess(self._folder / "tokenizer.json")
         # CTranslate2 stops at AVX2 unless told, and fails if told wrongly.
         with suppress(OSError):
             if "avx512_vnni" in Path("/proc/cpuinfo").read_text().split():
@@ -46,25 +49,28 @@ class LocalEmbeddingModel:
             await asyncio.get_running_loop().run_in_executor(self._pool, self._open)
         except EmbeddingsUnavailable:
             raise
-        except Exception as error:  # the tokenizer raises no narrower kind
+        except Exception as error:  # a damaged file can cause any kind
             raise EmbeddingsUnavailable(
                 f"The embedding model cannot be loaded ({error}). Delete {self._folder} and "
                 f"check that its parent can be written to, {_INSTEAD}."
             ) from None
 
     async def embed(self, texts: Sequence[str], *, urgent: bool) -> Vectors:
-        return await asyncio.get_running_loop().run_in_executor(self._pool, self._embed, texts)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, self._embed, texts)
+        except ChildError:
+            raise EmbeddingsUnavailable(
+                f"The embedding model's tokenizer stopped. Check the free memory, {_INSTEAD}."
+            ) from None
 
     async def close(self) -> None:
+        await asyncio.to_thread(self._tokenizer.close)
         await asyncio.to_thread(self._pool.shutdown, cancel_futures=True)
 
     def _open(self) -> None:
         import ctranslate2
-        from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
+        self._tokenizer.encode("")  # this loads it, so that a damaged file is reported now
         # One core a batch: threads that share a batch spin while they wait for each other.
         self._encoder = ctranslate2.Encoder(
             str(self._folder), compute_type="auto", inter_threads=self.lanes, intra_threads=1
@@ -75,7 +81,7 @@ class LocalEmbeddingModel:
 
     def _whole(self, text: str) -> Vectors:
         """The mean over all of a text, read in even windows, where the model would cut it off."""
-        ids = self._tokenizer.encode(text).ids
+        ids = self._tokenizer.encode(text)
         first, body, last = ids[0], ids[1:-1][: _WINDOW * _MOST_WINDOWS], ids[-1]
         parts = np.array_split(body, max(1, -(-len(body) // _WINDOW)))
         windows = [[first, *part.tolist(), last] for part in parts]
