@@ -11,7 +11,7 @@ from config.settings import Settings
 from tools.results import QueryResult
 from tools.sql.errors import Costly, DatabaseUnavailable, QueryFailed, RoleUnusable, repairs_note
 from tools.sql.postgres.access.redaction import redacted
-from tools.sql.postgres.access.row_security import restricted_names
+from tools.sql.postgres.access.row_security import restricted_names, row_security_sql
 from tools.sql.postgres.catalog.cache import Snapshot, SnapshotCache
 from tools.sql.postgres.catalog.sampling import row_sample, sample
 from tools.sql.postgres.connection.database import Database
@@ -75,13 +75,15 @@ class PostgresSource(DataSource):
         self, query: ValidQuery, max_cost: float = math.inf, max_rows: int | None = None
     ) -> QueryResult:
         try:
-            return await self._query(query, max_cost, max_rows)
+            with query_span(self.dialect, query) as span:
+                return counted(span, await self.database.query(query.sql, max_cost, max_rows))
         except QueryFailed as error:
             raise redacted(error, query.sql, self.catalog) from None
 
     async def run(self, sql: str, max_cost: float = math.inf) -> QueryRun:
-        checked, result, repairs = await self._run_repaired(sql, max_cost)
-        restricted, cautions = await restricted_names(checked.reads, self.database), ""
+        checked, result, repairs, unrestricted = await self._run_repaired(sql, max_cost)
+        restricted = () if unrestricted else await restricted_names(checked.reads, self.database)
+        cautions = ""
         with suppress(DatabaseUnavailable, QueryFailed):  # the result stands without a hint
             cautions = caution(checked.statement, await self.catalog.snapshot(max_age=math.inf))
         return QueryRun(
@@ -127,23 +129,25 @@ class PostgresSource(DataSource):
         encoding = [NO_ENCODING] if not profile and await self.database.lacks_encoding() else []
         return [*encoding, *await row_security_checks(title, await self.schema(), self.database)]
 
-    async def _query(
-        self, query: ValidQuery, max_cost: float, max_rows: int | None = None
-    ) -> QueryResult:
+    async def _query(self, checked: CheckedQuery, max_cost: float) -> tuple[QueryResult, bool]:
+        """The result, and whether row security is known to be off for all that it read."""
+        query = ValidQuery(checked.statement.sql, checked.sources)
         with query_span(self.dialect, query) as span:
-            return counted(span, await self.database.query(query.sql, max_cost, max_rows))
+            result, unrestricted = await self.database.query_and_rule_out(
+                query.sql, max_cost, row_security_sql(checked.reads)
+            )
+            return counted(span, result), unrestricted
 
     async def _run_repaired(
         self, sql: str, max_cost: float
-    ) -> tuple[CheckedQuery, QueryResult, list[str]]:
+    ) -> tuple[CheckedQuery, QueryResult, list[str], bool]:
         """Runs the query, correcting its spelling until it works. Each version is checked anew."""
         repairs: list[str] = []
         tried = {sql}
         while True:
             try:
                 checked = await check_query(sql, self.catalog)
-                query = ValidQuery(checked.statement.sql, checked.sources)
-                result = await self._query(query, max_cost)
+                result, unrestricted = await self._query(checked, max_cost)
             except Costly as error:
                 raise Costly(sql, error.cost) from None  # as it would be shown with its result
             except QueryFailed as error:
@@ -162,7 +166,7 @@ class PostgresSource(DataSource):
                 tried.add(sql)
                 repairs.append(repaired.name)
             else:  # The result keeps the SQL as it was written, with any semicolon.
-                return checked, result.model_copy(update={"sql": sql}), repairs
+                return checked, result.model_copy(update={"sql": sql}), repairs, unrestricted
 
     async def _with_hints(self, sql: str, error: QueryFailed, repairs: list[str]) -> QueryFailed:
         error = redacted(error, sql, self.catalog)

@@ -41,6 +41,10 @@ LATERAL (
 WHERE NOT (r.rolsuper OR r.rolbypassrls OR policies.shows_all)
     AND (c.relforcerowsecurity OR NOT pg_has_role(r.oid, c.relowner, 'USAGE'))
 ORDER BY number"""
+# It takes a fraction of the time to plan, and for most queries it finds nothing.
+_ENABLED = """
+SELECT FROM pg_catalog.pg_class
+WHERE relrowsecurity AND relname OPERATOR(pg_catalog.=) ANY (ARRAY[{names}]::pg_catalog.name[])"""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,12 @@ class Restriction:
     table: Table
     role: str  # as SQL would write it
     hides_all: bool  # no policy lets the role read any row
+
+
+def row_security_sql(reads: Sequence[TableRead]) -> str:
+    """A look-up that finds nothing unless row security is on for a table of one of these names."""
+    names = (e_string(read.name) for read in reads if UNDECODED not in read.name)
+    return _ENABLED.format(names=", ".join(names))
 
 
 async def restricted_names(reads: Sequence[TableRead], database: Database) -> tuple[str, ...]:

@@ -109,6 +109,26 @@ class Database:
         rows = self.limits.rows if most_rows is None else min(most_rows, self.limits.rows)
         return await self._send(fetch, sql, replace(self.limits, cost=most_cost, rows=rows))
 
+    async def query_and_rule_out(
+        self, sql: str, most_cost: float, look_up: str
+    ) -> tuple[QueryResult, bool]:
+        """Like `query`, and also whether `look_up` is known to find nothing once it has run.
+
+        The look-up shares the query's connection, which costs less than borrowing another. It must
+        give every name with its schema.
+        """
+
+        def work(
+            session: Session, begin: str, sql: str, limits: QueryLimits
+        ) -> tuple[QueryResult, bool]:
+            result = fetch(session, begin, sql, limits)
+            if session.discard:
+                return result, False
+            # In a new transaction, since the query's may see the catalogs as they were before it.
+            return result, not session.execute(f"ROLLBACK; {begin}; {look_up}").rowcount
+
+        return await self._send(work, sql, replace(self.limits, cost=most_cost))
+
     async def estimate(self, sql: str) -> float:
         """The planner's cost. It fails as `query` would before reading a row."""
         try:
