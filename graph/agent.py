@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from contextlib import aclosing
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -72,10 +74,14 @@ class Agent:
             given = Command(resume={"id": question.id, "yes": question.decision.yes})
         else:
             return Answer.failure(notices.NOT_WAITING(question.language), question.language)
-        config["configurable"][CONFIG_KEY_CHECKPOINTER] = TurnSaver(self._saver, saved, fence)
-        context = context or TurnContext()
+        saver = TurnSaver(self._saver, saved, fence)
+        config["configurable"][CONFIG_KEY_CHECKPOINTER] = saver
+        context = replace(context or TurnContext())
         with agent_span(question.thread_id):
-            after = await self.graph.ainvoke(given, config, context=context, durability="sync")
+            async with aclosing(saver):
+                after = await self.graph.ainvoke(
+                    given, config, context=context, durability="sync", output_keys=["answer"]
+                )
         if prune:
             await self.prune(question.thread_id)
         answer = await cast(State, after)["answer"].with_rows(self._results)
@@ -91,7 +97,7 @@ class Agent:
             "recursion_limit": _RECURSION_LIMIT,
         }
         run = self._unsaved.ainvoke(
-            State(question=question), config, context=context, interrupt_before=_ENDINGS
+            State(question=question), config, context=replace(context), interrupt_before=_ENDINGS
         )
         # Called from a node, it would otherwise count as a subgraph and stop that node's turn.
         return cast(State, await asyncio.create_task(run, context=context_with_only_the_span()))

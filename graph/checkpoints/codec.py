@@ -58,14 +58,15 @@ def decode(field: str, value: Any) -> Any:
 
 
 def encode_checkpoint(checkpoint: Checkpoint) -> Checkpoint:
-    """A finished turn's checkpoint is compressed. The others are soon pruned."""
+    """Packs a checkpoint into one value, since the official saver is slow to walk through many.
+
+    A finished turn's is compressed. The others are soon pruned.
+    """
     values = {field: encode(field, each) for field, each in checkpoint["channel_values"].items()}
-    encoded: Checkpoint = {**checkpoint, "channel_values": values}
-    if values.get("phase") != "idle":
-        return encoded
-    _, whole = JsonPlusSerializer().dumps_typed(encoded)
+    _, whole = JsonPlusSerializer().dumps_typed({**checkpoint, "channel_values": values})
+    packed = {"zlib": compress(whole)} if values.get("phase") == "idle" else {"msgpack": whole}
     # The history's format stays readable, so that an older DocMind leaves the thread alone.
-    values = {"history": json.dumps({"format": FORMAT}), "zlib": compress(whole)}
+    values = {"history": json.dumps({"format": FORMAT}), **packed}
     emptied: dict[str, Any] = {
         "channel_versions": {},
         "versions_seen": {},
@@ -76,11 +77,12 @@ def encode_checkpoint(checkpoint: Checkpoint) -> Checkpoint:
 
 def decode_checkpoint(saved: CheckpointTuple) -> CheckpointTuple:
     """Decodes a checkpoint, and the updates of the tasks that have ended since."""
-    if packed := saved.checkpoint["channel_values"].get("zlib"):
-        if (found := json.loads(saved.checkpoint["channel_values"]["history"])["format"]) > FORMAT:
+    packed = saved.checkpoint["channel_values"]
+    if "zlib" in packed or "msgpack" in packed:
+        if (found := json.loads(packed["history"])["format"]) > FORMAT:
             raise NewerFormatError(found)
-        whole = JsonPlusSerializer().loads_typed(("msgpack", decompress(packed)))
-        saved = saved._replace(checkpoint=whole)
+        whole = packed.get("msgpack") or decompress(packed["zlib"])
+        saved = saved._replace(checkpoint=JsonPlusSerializer().loads_typed(("msgpack", whole)))
     stored = saved.checkpoint["channel_values"]
     values = {field: decode(field, each) for field, each in stored.items()}
     writes = [

@@ -1,6 +1,8 @@
 """The checkpointer that the graph is given for one turn."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -21,6 +23,9 @@ Fence = Callable[[], Awaitable[None]]  # raises once the thread belongs to anoth
 class TurnSaver(BaseCheckpointSaver[Any]):
     """Wraps the real saver: encodes the state, skips needless writes, and checks the fence.
 
+    A step that changes nothing outside the turn starts while its checkpoint is still on its way to
+    Redis's disk. Every later write waits for that one, and so does every tool and the turn's end.
+
     A graph inside a user's own tool inherits this saver under a namespace. Its checkpoints are all
     saved, unchanged.
     """
@@ -31,6 +36,12 @@ class TurnSaver(BaseCheckpointSaver[Any]):
         super().__init__(serde=saver.serde)
         self._saver, self._latest, self._fence = saver, latest, fence
         self._forked_at = _fork(latest.checkpoint) if latest else None
+        self._writing: asyncio.Task[RunnableConfig] | None = None
+
+    async def aclose(self) -> None:
+        """Lets the last write of an interrupted turn land. Its error must not hide the cause."""
+        with suppress(Exception):
+            await self._flush()
 
     def get_next_version(self, current: Any, channel: None) -> Any:
         return self._saver.get_next_version(current, channel)
@@ -45,16 +56,19 @@ class TurnSaver(BaseCheckpointSaver[Any]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        if not _nested(config):
-            self._forked_at = _fork(checkpoint)
-            if _is_quickly_redone(checkpoint):
-                return {
-                    "configurable": config["configurable"] | {"checkpoint_id": checkpoint["id"]}
-                }
-            checkpoint = encode_checkpoint(checkpoint)
-        if self._fence:
-            await self._fence()
-        return await self._saver.aput(config, checkpoint, metadata, new_versions)
+        if _nested(config):
+            await self._before_write()
+            return await self._saver.aput(config, checkpoint, metadata, new_versions)
+        self._forked_at = _fork(checkpoint)
+        if not _is_quickly_redone(checkpoint):
+            encoded = encode_checkpoint(checkpoint)
+            await self._before_write()
+            self._writing = asyncio.create_task(
+                self._saver.aput(config, encoded, metadata, new_versions)
+            )
+            if not _next_step_only_reads(checkpoint):
+                await self._flush()
+        return {"configurable": config["configurable"] | {"checkpoint_id": checkpoint["id"]}}
 
     async def aput_writes(
         self,
@@ -70,9 +84,18 @@ class TurnSaver(BaseCheckpointSaver[Any]):
             return
         if not _nested(config):
             writes = [(channel, encode(channel, value)) for channel, value in writes]
+        await self._before_write()
+        await self._saver.aput_writes(config, writes, task_id, task_path)
+
+    async def _flush(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            await writing
+
+    async def _before_write(self) -> None:
+        await self._flush()
         if self._fence:
             await self._fence()
-        await self._saver.aput_writes(config, writes, task_id, task_path)
 
 
 def _nested(config: RunnableConfig) -> bool:
@@ -82,6 +105,13 @@ def _nested(config: RunnableConfig) -> bool:
 def _fork(checkpoint: Checkpoint) -> str | None:
     """The checkpoint's id if several tasks start from it, else None."""
     return checkpoint["id"] if len(checkpoint["channel_values"].get(TASKS, ())) > 1 else None
+
+
+def _next_step_only_reads(checkpoint: Checkpoint) -> bool:
+    """Whether it only asks the model, or checks the model's answer."""
+    due = {name for name in checkpoint["channel_values"] if name.startswith("branch:to:")}
+    has_sends = bool(checkpoint["channel_values"].get(TASKS))
+    return not has_sends and due in ({"branch:to:agent"}, {"branch:to:verify"})
 
 
 def _is_quickly_redone(checkpoint: Checkpoint) -> bool:
