@@ -5,7 +5,7 @@ graph/checkpoints/codec.py stores the state as plain JSON. Its field names are s
 
 import operator
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from graph.answer import Answer, Step
 from graph.context.history import Entry, History
+from graph.context.prompt_builder import Background, PromptBuilder
 from graph.phases import advance
 from graph.question import Question
 from graph.schedules.plan import Plan, TrialRun
@@ -118,6 +119,14 @@ class TurnContext:
     # Where a schedule would post, or None if it could not. Only the ScheduleStore reads it.
     schedule_destination: str | None = None
     trial_run: TrialRun | None = None
+    # By thread. `Agent` runs each turn with a copy of the context, in which this starts empty.
+    _backgrounds: dict[str, Background] = field(default_factory=dict, init=False)
+
+    async def background(self, state: State, builder: PromptBuilder) -> Background:
+        """Read when the turn first needs it, and again only if the turn is resumed."""
+        if (thread_id := state["question"].thread_id) not in self._backgrounds:
+            self._backgrounds[thread_id] = await builder.background(thread_id)
+        return self._backgrounds[thread_id]
 
     async def record(self, step: Step, **changes: Any) -> Update:
         """Reports a step. Returns `changes` plus those that log the step and enter its phase."""

@@ -132,7 +132,10 @@ async def _warm_up(local: LocalModel, prompt_builder: PromptBuilder) -> None:
     try:
         with suppress(ModelError, DatabaseUnavailable):  # the first question reports these
             hello = HumanMessage("Hello")
-            prefix = await prompt_builder.prefix("", History(), hello, prompt_builder.budget)
+            background = await prompt_builder.background("")
+            prefix = await prompt_builder.prefix(
+                background, History(), hello, prompt_builder.budget
+            )
             await model.reply([SystemMessage(prefix.system), hello], prefix.tools, tries=1)
     finally:
         await model.close()

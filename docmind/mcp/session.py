@@ -98,12 +98,13 @@ class McpSession:
     async def _schema(self, text: str) -> tuple[str, Step]:
         builder, question = self._agent.prompt_builder, self._request(text).question
         step = Step(node="tools", state="idle", tool=SCHEMA_TOOL, input=text, outcome="ok")
+        background = await builder.background(question.thread_id)
         known = await builder.knowledge.relevant(
-            text, with_queries=SQL_TOOL in builder.parameters, with_exact=True
+            text, background.standing, with_queries=SQL_TOOL in builder.parameters, with_exact=True
         )
         message = question_message(question, known, room=builder.budget // 6)
         try:
-            prefix = await builder.prefix(question.thread_id, History(), message, builder.budget)
+            prefix = await builder.prefix(background, History(), message, builder.budget)
         except (DatabaseUnavailable, QueryFailed) as error:
             return f"Error: {error}", step.model_copy(update={"outcome": "failed", "failed": True})
         facts = prefix.system.removeprefix(builder.instructions)  # those are about a chat

@@ -132,14 +132,14 @@ class ThreadFiles:
 
     async def keep(self, thread_id: str, rights: Rights) -> bool:
         """Extends the life of the thread's files to its memory's. Returns whether it has any."""
-        if not await self._tables.files.keep(thread_id, rights):
+        if (tables := await self._tables.files.keep(thread_id, rights)) is None:
             await self._library.forget(thread_id)  # it may hold the same rows as passages
         try:
             documents = await self._library.touch(thread_id, self._settings.thread_seconds)
         except Exception:  # most questions need no document
             log.exception("the life of the thread's files could not be extended")
             return await self.exist(thread_id, rights)
-        return documents or bool(await self._tables.files.listed(thread_id, rights))
+        return documents or bool(tables)
 
     async def exist(self, thread_id: str, rights: Rights) -> bool:
         tables = await self._tables.files.listed(thread_id, rights)

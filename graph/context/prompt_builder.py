@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import date, datetime
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AnyMessage
@@ -13,6 +14,7 @@ from graph.context.instructions import BRIEF, FULL, in_language
 from graph.context.prompts import PromptPrefix, system_prompt, without_possible_terms
 from graph.context.tool_definitions import tool_definitions
 from graph.knowledge.base import Knowledge
+from graph.knowledge.standing import Standing
 from graph.model.profile import ModelProfile
 from tools.mcp.tool import MountedTool
 from tools.registry import (
@@ -27,6 +29,7 @@ from tools.registry import (
 from tools.sql.errors import DatabaseUnavailable
 from tools.sql.schema.prompt_text import SchemaQuestion, SchemaText
 from tools.sql.sources.prompt_text import SourcesPrompt
+from tools.sql.thread.file_tables import FileTable
 from tools.sql.thread.prompt_text import describe_files
 
 _SCHEMA_SHARE = 0.48
@@ -35,6 +38,14 @@ _FILES_SHARE = 0.5  # in bytes for each token, and so a sixth of the budget
 _WITH_KNOWLEDGE_SHARE = 0.62  # the most that the schema and the written knowledge take together
 # A model with less room than this gets fewer tables: it reads slowly, and they are not cached.
 _SMALL_MODEL_TOKENS = 4000
+
+
+class Background(NamedTuple):
+    """What a prompt takes from Redis and the disk. A turn reads it once, for all its requests."""
+
+    standing: Standing
+    has_documents: bool
+    tables: tuple[FileTable, ...]  # from the thread's data files
 
 
 class PromptBuilder:
@@ -59,13 +70,19 @@ class PromptBuilder:
         # The tokens that are left for messages after the tools' descriptions.
         self.budget = settings.llm_context_tokens - tokens(json.dumps([*self._tools.values()]))
 
+    async def background(self, thread_id: str) -> Background:
+        documents = DOCUMENTS_TOOL in self._tools and await self._library.has_documents(thread_id)
+        tables: tuple[FileTable, ...] = ()
+        if self._thread and SQL_TOOL in self._tools:
+            tables = await self._thread.files.listed(thread_id, self.rights)
+        return Background(await self.knowledge.standing(), documents, tables)
+
     async def prefix(
-        self, thread_id: str, history: History, question: AnyMessage, budget: int
+        self, background: Background, history: History, question: AnyMessage, budget: int
     ) -> PromptPrefix:
         """Raises DatabaseUnavailable, unless documents or another tool could still answer."""
-        documents = DOCUMENTS_TOOL in self._tools and await self._library.has_documents(thread_id)
-        files, all_files = await self.files(thread_id, budget)
-        standing = await self.knowledge.standing()
+        standing, documents, _ = background
+        files, all_files = self.files(background, budget)
         try:
             schema = await self.schema(history, question, budget)
         except DatabaseUnavailable as error:
@@ -89,12 +106,10 @@ class PromptBuilder:
         system = "\n\n".join(filter(None, [in_language(system, self._language), files]))
         return PromptPrefix(system, offered, schema.added, schema.subject)
 
-    async def files(self, thread_id: str, budget: int) -> tuple[str, bool]:
+    def files(self, background: Background, budget: int) -> tuple[str, bool]:
         """Describes the thread's data files. It returns what `describe_files` does."""
-        if not (self._thread and SQL_TOOL in self._tools):
-            return "", True
-        tables = await self._thread.files.listed(thread_id, self.rights)
-        return describe_files(tables, int(budget * _FILES_SHARE), self.rights.send_rows_to_model)
+        room = int(budget * _FILES_SHARE)
+        return describe_files(background.tables, room, self.rights.send_rows_to_model)
 
     async def schema(self, history: History, question: AnyMessage, budget: int) -> SchemaText:
         if SQL_TOOL not in self._tools:

@@ -87,7 +87,9 @@ class Knowledge:
                 log.warning(_WITHHELD, len(self.latest.withheld), self.profile or "(none)")
         return self.latest
 
-    async def relevant(self, question: str, *, with_queries: bool, with_exact: bool) -> Relevant:
+    async def relevant(
+        self, question: str, known: Standing, *, with_queries: bool, with_exact: bool
+    ) -> Relevant:
         """Without `with_exact`, a verified query of these very words is left out altogether."""
         verified = await (await self.verified()).all() if with_queries else {}
         exact = verified.pop(wording_of(question), None)
@@ -95,7 +97,6 @@ class Knowledge:
         # Where nothing is hidden, a broken one is tried, so that the model reads its error.
         if not with_exact or (self.visibility.narrows and not runs):
             exact, runs = None, False
-        known = await self.standing()
         terms = known.terms_in(question)
         named = [each.line for each in (*terms, *known.notes_on(terms))]
         # A query that runs needs no model, so it does not wait for embeddings.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import openai
 from langchain_core.messages import AIMessage, AnyMessage
 from langchain_openai import ChatOpenAI
-from pydantic import SecretStr
+from pydantic import SecretStr, TypeAdapter
 
 from config.providers import ProviderRule, rules_demanded_by, rules_for, split_base_url
 from config.settings import Endpoint
@@ -22,6 +22,7 @@ from graph.model.transcript import adapt_to_endpoint, without_tool_history
 
 log = logging.getLogger(__name__)
 
+_BODY = TypeAdapter(Json)
 _WITH_KEY: openai.RequestOptions = {"security": {"bearer_auth": True}}
 # A provider cannot read what it encrypted for another account, as after a change of key.
 _STALE_ATTACHMENT = re.compile(r"encrypted.content|signature", re.IGNORECASE)
@@ -69,6 +70,7 @@ class EndpointClient:
             http_async_client=http,
         )
         self._client: openai.AsyncOpenAI = self._responses.root_async_client.copy(base_url=url)
+        self._chat_url = f"{self._client.base_url}chat/completions"
 
     async def ask(self, messages: Sequence[AnyMessage], tools: Sequence[Json]) -> AIMessage:
         """The model's reply. Raises whatever the SDK raised, for `classify` to sort."""
@@ -118,7 +120,7 @@ class EndpointClient:
         }
         # The SDK's typed method would walk the request and the reply, at milliseconds a message.
         raw = await self._client.post(
-            "/chat/completions", body=body, cast_to=bytes, options=_WITH_KEY
+            self._chat_url, content=_BODY.dump_json(body), cast_to=bytes, options=_WITH_KEY
         )
         streamed = body["stream"] and not raw.lstrip().startswith(b"{")
         completion = joined_stream(raw) if streamed else json.loads(raw)

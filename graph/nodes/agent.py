@@ -93,14 +93,15 @@ class AskModel:
         mounted = (tool for tool in self.prompt_builder.mounted if may_ask or tool.read_only)
         extra[:0] = await asyncio.gather(*(tool.definition() for tool in mounted))
         budget = self.prompt_builder.budget - (tokens(json.dumps(extra)) if extra else 0)
-        thread_id, turn = state["question"].thread_id, list(state["messages"])
-        prefix = await self.prompt_builder.prefix(thread_id, history, turn[0], budget)
+        background = await context.background(state, self.prompt_builder)
+        turn = list(state["messages"])
+        prefix = await self.prompt_builder.prefix(background, history, turn[0], budget)
         trimmed = history.trimmed(int(budget * (1 - _TURN_SHARE)) - prefix.tokens)
         if trimmed is not history and any(prefix.added):  # some may have gone with their turns
             # If the latest query has gone too, only a new pick keeps its tables for a follow-up.
             has_query = any(past.sources for past in trimmed.turns)
             basis = trimmed if has_query else history.model_copy(update={"subject": None})
-            prefix = await self.prompt_builder.prefix(thread_id, basis, turn[0], budget)
+            prefix = await self.prompt_builder.prefix(background, basis, turn[0], budget)
         history = trimmed
         if prefix.subject != history.subject:
             history = history.model_copy(update={"subject": prefix.subject})
@@ -116,7 +117,7 @@ class AskModel:
                 return await self.model.reply(messages, [*prefix.tools, *extra]), history
             except ContextTooLong:
                 budget = min(budget, tokens_of(messages)) * 3 // 5
-                prefix = await self.prompt_builder.prefix(thread_id, history, turn[0], budget)
+                prefix = await self.prompt_builder.prefix(background, history, turn[0], budget)
         raise ContextTooLong
 
     def _decide(self, state: State, reply: AIMessage, language: Language) -> tuple[Phase, Update]:

@@ -46,7 +46,8 @@ class PlanReport:
         named = f"\n\nThe report's topic: {topic}" if call else ""
         turn = [HumanMessage(f"{asked.text}{named}\n\n{prompts.PLAN}")]
         try:
-            prefix = await self.prompt_builder.prefix(question.thread_id, history, asked, budget)
+            background = await runtime.context.background(state, self.prompt_builder)
+            prefix = await self.prompt_builder.prefix(background, history, asked, budget)
             reply = await self.model.reply(prompts.assemble(prefix, history, turn, budget), [])
         except (ModelError, DatabaseUnavailable, QueryFailed) as error:
             why = failure_text(error, history.language)

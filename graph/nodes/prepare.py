@@ -26,8 +26,10 @@ class Prepare:
         history = state.get("history", History()).under(self.prompt_builder.rights)
         if "history" in state:  # it outlives the stored answers, which gave `thread_language`
             question = question.model_copy(update={"thread_language": history.language})
+        background = await runtime.context.background(state, self.prompt_builder)
         known = await self.prompt_builder.knowledge.relevant(
             question.text,
+            background.standing,
             with_queries=SQL_TOOL in self.prompt_builder.parameters and not question.rerun,
             with_exact=not question.has_material,  # the question was verified without such material
         )

@@ -128,8 +128,9 @@ class Verify:
         read.texts += history.summaries_without_sql
         schema = without_rough_figures(await self._schema(state, history))
         builder = self.prompt_builder
-        files, _ = await builder.files(state["question"].thread_id, builder.budget)
-        read.texts += [schema, files, builder.knowledge.latest.text]
+        background = await builder.background(state["question"].thread_id)
+        files, _ = builder.files(background, builder.budget)
+        read.texts += [schema, files, background.standing.text]
         return await self._check(text, read, fresh)
 
     async def _schema(self, state: State, history: History) -> str:

@@ -43,8 +43,9 @@ def header(text: str) -> Json:
 
 
 def plain_text(text: str, limit: int) -> Json:
-    room = most(len(text), lambda count: size(shorten(text, count)) <= limit)
-    return {"type": "plain_text", "text": defuse(shorten(text, room)), "emoji": False}
+    if size(text) > limit:
+        text = shorten(text, most(len(text), lambda count: size(shorten(text, count)) <= limit))
+    return {"type": "plain_text", "text": defuse(text), "emoji": False}
 
 
 def small_print(text: str) -> Json:

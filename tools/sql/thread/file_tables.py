@@ -103,15 +103,15 @@ class FileTables:
             await asyncio.to_thread(_write, path, content)
         return replace(table.table, path=str(path))
 
-    async def keep(self, thread_id: str, rights: Rights) -> bool:
-        """Extends the tables' life. Returns False if the rights were narrowed, which ends them."""
+    async def keep(self, thread_id: str, rights: Rights) -> tuple[FileTable, ...] | None:
+        """Extends the tables' life, and returns them. None if narrower rights have ended them."""
         if (listing := await self._listing(thread_id)) is None:
-            return True
+            return ()
         if not rights.covers(listing.rights):
             await self.forget(thread_id)
-            return False
+            return None
         await self.add(thread_id, (), rights)
-        return True
+        return listing.tables
 
     async def forget(self, thread_id: str) -> None:
         await self._redis.unlink(_key(_digest(thread_id)))
