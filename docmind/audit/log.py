@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from typing import cast
 
 from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
 
 from config.records import FORMAT
 from config.secrets import Redactor
@@ -72,7 +73,6 @@ class AuditLog:
         self._redact = Redactor(settings)
         self._prices = PriceList(settings)
         self.names = Names(redis, settings)
-        self._record = redis.register_script(_RECORD)
         self._mark = redis.register_script(_MARK)
 
     async def record(
@@ -84,8 +84,12 @@ class AuditLog:
         outcome: Outcome,
         seconds: float,
         steps: Sequence[Step],
+        within: Pipeline | None = None,
     ) -> None:
-        """Stores the question's entry. A repeated call leaves the first entry unchanged."""
+        """Stores the question's entry, at once or as a part of the transaction `within`.
+
+        A repeated call leaves the first entry unchanged.
+        """
         now, decision = round(self._clock(), 3), question.decision
         opened = answer.pause.id if answer.pause else None
         entry = AuditEntry(
@@ -109,16 +113,11 @@ class AuditLog:
             unverified=len(answer.unverified),
             cost=self._prices.cost(steps),
         )
-        await self._record(
-            [_INDEX, _ENTRY + question.id],
-            [
-                now - self._retention_seconds,
-                question.id,
-                now,
-                math.ceil(self._retention_seconds * 1000),
-                entry.pack(),
-            ],
-        )
+        keys = _INDEX, _ENTRY + question.id
+        oldest, life = now - self._retention_seconds, math.ceil(self._retention_seconds * 1000)
+        # For a registered script, a pipeline would first ask Redis whether it has it.
+        client = self._redis if within is None else within
+        await client.eval(_RECORD, len(keys), *keys, oldest, question.id, now, life, entry.pack())
 
     async def rate(self, question_id: str, user: str, rating: Rating, reason: str = "") -> None:
         """A reason stays until its author gives another one, or rates the answer up."""

@@ -4,7 +4,9 @@ import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from redis.asyncio.client import Pipeline
 from redis.exceptions import RedisError
 
 from bots import notices
@@ -119,10 +121,12 @@ class Responder:
 
     async def save(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> Answer:
         """Audits and stores the answer. If the question already has one, returns that instead."""
-        await self.record(attempt, answer, outcome)
-        return await self.answers.put(attempt.request, answer, self._agent(attempt).rights)
+        audit = partial(self.record, attempt, answer, outcome)
+        return await self.answers.put(attempt.request, answer, self._agent(attempt).rights, audit)
 
-    async def record(self, attempt: Attempt, answer: Answer, outcome: Outcome) -> None:
+    async def record(
+        self, attempt: Attempt, answer: Answer, outcome: Outcome, within: Pipeline | None = None
+    ) -> None:
         """Writes the question's audit record, unless it has one."""
         question, profile = attempt.request.question, attempt.profile
         steps = list(answer.steps) or attempt.steps
@@ -131,7 +135,13 @@ class Responder:
         seconds = time.monotonic() - attempt.started
         current_span().set({"docmind.outcome": outcome, "docmind.profile": profile})
         await self.audit.record(
-            question, answer, profile=profile, outcome=outcome, seconds=seconds, steps=steps[since:]
+            question,
+            answer,
+            profile=profile,
+            outcome=outcome,
+            seconds=seconds,
+            steps=steps[since:],
+            within=within,
         )
 
     async def record_undelivered(self, attempt: Attempt) -> None:

@@ -1,6 +1,7 @@
 """Answers, kept so that a retry posts the same one and buttons work after a restart."""
 
 import time
+from collections.abc import Awaitable, Callable
 from typing import Literal, cast
 
 from redis.asyncio import Redis
@@ -52,8 +53,17 @@ class AnswerStore:
         self._seconds = seconds
         self._thread_seconds = thread_seconds or seconds
 
-    async def put(self, request: Request, answer: Answer, rights: Rights) -> Answer:
-        """Stores the answer and returns it. If the question has one already, returns that."""
+    async def put(
+        self,
+        request: Request,
+        answer: Answer,
+        rights: Rights,
+        also: Callable[[Pipeline], Awaitable[None]] | None = None,
+    ) -> Answer:
+        """Stores the answer and returns it. If the question has one already, returns that.
+
+        `also` adds other writes to the same transaction, so that all wait for the disk once.
+        """
         question = request.question
         record = Answered(
             request=request.without_content(), rights=rights, answer=answer.without_rows()
@@ -74,6 +84,8 @@ class AnswerStore:
                 )
                 pipe.rpush(_asked(question.thread_id), asked.dump())
                 pipe.expire(_asked(question.thread_id), self._thread_seconds)
+            if also:
+                await also(pipe)
             first, *_ = await pipe.execute()
         standing = None if first else await self.get(question.id)
         return standing.answer if standing else answer
