@@ -1,6 +1,7 @@
 """langgraph-checkpoint-redis, for servers with the JSON and Search modules."""
 
 import copy
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -18,6 +19,14 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from redisvl.exceptions import RedisSearchError, RedisVLError
 
+_PUT = """
+redis.call('JSON.SET', KEYS[1], '$', ARGV[1])
+redis.call('EXPIRE', KEYS[1], ARGV[2])
+if not KEYS[2] then return end
+redis.call('ZADD', KEYS[2], 0, ARGV[3])
+redis.call('ZREMRANGEBYRANK', KEYS[2], 0, -2)
+redis.call('EXPIRE', KEYS[2], ARGV[2])"""
+
 
 class OfficialSaver(AsyncRedisSaver):
     """The library's saver, except that the latest checkpoint is the one with the highest id.
@@ -30,7 +39,6 @@ class OfficialSaver(AsyncRedisSaver):
         # Half a second more, since the library rounds its minutes down to whole seconds.
         super().__init__(redis_client=redis, ttl={"default_ttl": (seconds + 0.5) / 60})
         self._client = redis
-        self._seconds = seconds
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         given = config["configurable"]
@@ -54,23 +62,19 @@ class OfficialSaver(AsyncRedisSaver):
 
         The library takes no pipeline, so a copy of the saver is given one as its client.
         """
+        given = config["configurable"]
+        ids = [] if given.get("checkpoint_ns") else [_ids(given["thread_id"])]
         async with self._client.pipeline() as pipe:
 
             async def load(documents: list[Any], keys: list[str], ttl: int) -> None:
-                for key, document in zip(keys, documents, strict=True):
-                    pipe.json().set(key, "$", document)
-                    pipe.expire(key, ttl)
+                (document,), keys = documents, [*keys, *ids]
+                pipe.eval(_PUT, len(keys), *keys, json.dumps(document), ttl, checkpoint["id"])
 
             queuing: Any = copy.copy(self)
             queuing._redis, queuing.checkpoints_index = pipe, SimpleNamespace(load=load)
             saved = await AsyncRedisSaver.aput(
                 queuing, config, checkpoint, metadata, new_versions, stream_mode
             )
-            if not config["configurable"].get("checkpoint_ns"):
-                ids = _ids(config["configurable"]["thread_id"])
-                pipe.zadd(ids, {checkpoint["id"]: 0})
-                pipe.zremrangebyrank(ids, 0, -2)
-                pipe.expire(ids, self._seconds)
             await pipe.execute()
         return saved
 
