@@ -84,7 +84,7 @@ class Agent:
                 )
         if prune:
             await self.prune(question.thread_id)
-        answer = await cast(State, after)["answer"].with_rows(self._results)
+        answer = await cast(State, after)["answer"].with_rows(self._results, context.results)
         if len(answer.results) < len(answer.result_ids):  # newer results took up the whole budget
             text = f"{answer.text}\n\n{_ROWS_DROPPED(answer.language)}"
             return answer.model_copy(update={"text": text})

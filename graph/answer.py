@@ -1,5 +1,6 @@
 """The graph's output, which is the same for every platform."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from config.messages import Language
@@ -114,9 +115,12 @@ class Answer(Frozen):
     def without_rows(self) -> "Answer":
         return self.model_copy(update={"results": (), "recalled": ()})
 
-    async def with_rows(self, store: ResultStore) -> "Answer":
-        """A copy that holds the rows of those results that are still stored."""
-        found = await store.by_id(self.result_ids)
+    async def with_rows(
+        self, store: ResultStore, loaded: Mapping[str, QueryResult] | None = None
+    ) -> "Answer":
+        """A copy that holds the rows of those results that are `loaded` or still stored."""
+        found = dict(loaded or {})
+        found |= await store.by_id([each for each in self.result_ids if each not in found])
         for each, name in zip(self.result_ids, self.result_names, strict=False):
             if each in found:
                 found[each] = found[each].model_copy(update={"name": name})

@@ -18,7 +18,7 @@ from graph.phases import advance
 from graph.question import Question
 from graph.schedules.plan import Plan, TrialRun
 from tools.registry import QUERY_TOOLS
-from tools.results import Query
+from tools.results import Query, QueryResult
 
 Update = dict[str, Any]  # a node's changes to the State
 IfCostly = Literal["hold", "refuse", "run"]  # "hold" pauses the turn for approval
@@ -119,8 +119,9 @@ class TurnContext:
     # Where a schedule would post, or None if it could not. Only the ScheduleStore reads it.
     schedule_destination: str | None = None
     trial_run: TrialRun | None = None
-    # By thread. `Agent` runs each turn with a copy of the context, in which this starts empty.
-    _backgrounds: dict[str, Background] = field(default_factory=dict, init=False)
+    # What the turn has read already. `Agent` runs it with a copy, in which these start empty.
+    results: dict[str, QueryResult] = field(default_factory=dict, init=False)  # by id
+    _backgrounds: dict[str, Background] = field(default_factory=dict, init=False)  # by thread
 
     async def background(self, state: State, builder: PromptBuilder) -> Background:
         """Read when the turn first needs it, and again only if the turn is resumed."""

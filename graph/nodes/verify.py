@@ -67,11 +67,11 @@ class Verify:
         text, sources = cited_in(draft, state, history, schema)
         if lacks_evidence(state):
             step = Step(node="verify", state="respond")
-            reply = await self._if_it_claims_nothing(text, state, history)
+            reply = await self._if_it_claims_nothing(text, state, runtime.context)
             return Command(goto="respond", update=await runtime.context.record(step, marked=reply))
         call = completed_control_call(state)
         claims = without_proposed_numbers(text) if call and call["name"] == AskUser.name else text
-        found = await self._untraced(claims, state, history)
+        found = await self._untraced(claims, state, runtime.context)
         numbers = list(dict.fromkeys(each.written for each in found))
         again = bool(found) and not state["marked"] and len(model_calls(state)) < self.max_steps
         step = Step(
@@ -102,33 +102,33 @@ class Verify:
         return text, await self._untraced(text, state, history)
 
     async def _if_it_claims_nothing(
-        self, text: str, state: State, history: History
+        self, text: str, state: State, context: TurnContext
     ) -> Marked | None:
         """After every query failed, keeps the reply only if it states nothing about the data."""
         errors = [step.error_line for step in failed_queries(state)]
         known = "\n".join([state["question"].text, *errors])
-        if states_data(text, await self._schema(state, history), known):
+        if states_data(text, await self._schema(state, state["history"]), known):
             return None
-        if await self._untraced(without_proposed_numbers(questions_in(text)), state, history):
+        if await self._untraced(without_proposed_numbers(questions_in(text)), state, context):
             return None
         return Marked(text=text, numbers=[], sources=[])
 
-    async def _untraced(self, text: str, state: State, history: History) -> list[Untraced]:
+    async def _untraced(self, text: str, state: State, context: TurnContext) -> list[Untraced]:
         if not has_claims(text):
             return []
-        turn = turn_entries(state)
+        history, turn = state["history"], turn_entries(state)
         fresh = sum(bool(entry.evidence and entry.evidence.result_id) for entry in turn)
         read = _Read()
-        await self._read(turn, fresh, read)
+        await self._read(turn, fresh, read, context)
         # Most answers rest on their own turn, so the rest is read only when that falls short.
         if not await self._check(text, read, fresh):
             return []
         earlier = [entry for past in history.turns for entry in past.entries]
-        await self._read(earlier, fresh + _MOST_EARLIER_RESULTS, read)
+        await self._read(earlier, fresh + _MOST_EARLIER_RESULTS, read, context)
         read.texts += history.summaries_without_sql
         schema = without_rough_figures(await self._schema(state, history))
         builder = self.prompt_builder
-        background = await builder.background(state["question"].thread_id)
+        background = await context.background(state, builder)
         files, _ = builder.files(background, builder.budget)
         read.texts += [schema, files, background.standing.text]
         return await self._check(text, read, fresh)
@@ -142,7 +142,9 @@ class Verify:
             return shown.text
         return ""
 
-    async def _read(self, entries: list[Entry], most_results: int, read: _Read) -> None:
+    async def _read(
+        self, entries: list[Entry], most_results: int, read: _Read, context: TurnContext
+    ) -> None:
         """Adds the newest results in full, and the text of the other entries."""
         expressions = {
             call["id"]: str(call["args"].get("expression"))
@@ -159,6 +161,7 @@ class Verify:
             )
             if result_id and room and (stored := await self.results.get([result_id])):
                 read.results += stored
+                context.results[result_id] = stored[0]  # for the answer's table
                 if not (stored[0].truncated or stored[0].lineage.cut_off):
                     read.calculations.append(("", _TABLE_LINE.sub("", entry.text)))
             elif entry.call_id in expressions:

@@ -150,6 +150,22 @@ async def test_a_cut_at_any_write_repeats_only_the_call_before_it(env, model):
     assert sent(model.requests[0]).count("That one.") == 5
 
 
+async def test_the_model_is_asked_while_a_checkpoint_is_written_but_a_tool_waits(env, model):
+    model.script(query(TOP), say("That one."))
+    started = []
+    context = TurnContext(on_tool=lambda tool, subject: started.append(tool))
+    async with asking(env) as ask, Redis.from_url(env["REDIS_URL"]) as redis:
+        await redis.client_pause(60_000, all=False)  # only writes
+        try:
+            turn = asyncio.create_task(ask("Which?", context=context))
+            await until(lambda: model.requests, 30)
+            await asyncio.wait([turn], timeout=0.3)
+            assert (len(model.requests), started) == (1, [])
+        finally:
+            await redis.client_unpause()
+        assert ((await turn).text, len(started)) == ("That one.", 1)
+
+
 async def test_a_stopped_turn_leaves_no_call_without_its_result(env, model):
     model.script(query("SELECT count(*) FROM generate_series(1, 2000000000)"))
     running = asyncio.Event()
