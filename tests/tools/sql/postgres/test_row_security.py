@@ -96,6 +96,12 @@ async def test_a_change_counts_at_once(connect, url):
     assert await named(client, "plain") == []
 
 
+async def test_a_table_is_named_when_the_result_is_too_large_to_fetch(connect, url):
+    client = connect(url, rights=Rights(role=READER), sql_max_bytes=1000)
+    reply = await client.call("SELECT repeat('x', 600), (SELECT count(*) FROM closed) FROM plain")
+    assert (reply.artifact["truncated"], reply.artifact["row_security"]) == (True, ["closed"])
+
+
 async def test_the_evidence_says_whether_rows_were_cut_off(connect, url):
     client = connect(url, sql_max_rows=3)
     assert (await client.call("TABLE plain")).artifact["truncated"]
