@@ -29,9 +29,9 @@ SECTIONS = {
         "workers": latency.workers,
     },
     "caching": {"prompts": cost.prompts, "conversations": cost.conversations},
+    "memory": {"memory": growth.memory},
 }
 MEASURES = {name: each for section in SECTIONS.values() for name, each in section.items()}
-MEASURES["memory"] = growth.memory  # it takes longer than all the others, and is only printed
 
 
 async def main(options):
@@ -47,7 +47,7 @@ async def main(options):
                 ):
                     print(figure, flush=True)
                     missed |= figure.met is False
-                    if options.write and name != "memory":
+                    if options.write:
                         write_figure(figure)
             print(f"{asked}: {elapsed():.0f} s, on {before} at the start\n")
             if options.write and asked in SECTIONS:
@@ -56,7 +56,7 @@ async def main(options):
 
 
 if __name__ == "__main__":
-    known = [*SECTIONS, *MEASURES]
+    known = list(SECTIONS | MEASURES)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     how = parser.add_mutually_exclusive_group()
