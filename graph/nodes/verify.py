@@ -99,7 +99,7 @@ class Verify:
         history = state["history"]
         schema = await self._schema(state, history) if may_have_links(draft) else ""
         text = cited_in(draft, state, history, schema).text
-        return text, await self._untraced(text, state, history)
+        return text, await self._untraced(text, state, TurnContext())
 
     async def _if_it_claims_nothing(
         self, text: str, state: State, context: TurnContext
