@@ -34,8 +34,13 @@ class SlackStatusLine:
             return
         # A post cancelled midway could arrive after `clear` has looked, and never be removed.
         task = self._posting[name] = asyncio.create_task(self._post(request, content, post_log))
-        task.add_done_callback(lambda _: self._posting.pop(name))
+        task.add_done_callback(lambda _: self._forget(name))
         await asyncio.shield(task)
+
+    def _forget(self, name: str) -> None:
+        # Once `show` is cancelled nobody reads the post's error, and asyncio would log it as a bug.
+        if not (task := self._posting.pop(name)).cancelled():
+            task.exception()
 
     async def _post(self, request: Request, content: Json, post_log: PostLog) -> None:
         post = SlackPosts(self._api, request, post_log).message(content)
