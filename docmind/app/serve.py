@@ -9,7 +9,13 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from tenacity import AsyncRetrying, retry_if_exception_type, wait_fixed
+from tenacity import (
+    AsyncRetrying,
+    RetryError,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_fixed,
+)
 
 from bots.platform import Gateway, Sender
 from bots.web.person import PLATFORM as WEB
@@ -40,7 +46,8 @@ log = logging.getLogger(__name__)
 Role = Literal["all", "gateway", "worker", "web", "page"]
 
 _LONGEST_PAUSE_SECONDS = 60
-_DATABASE_SECONDS = 8
+# Tries are counted, since the clock also runs while a process is paused or starved.
+_DATABASE_TRIES, _DATABASE_SECONDS = 16, 30
 _OPEN_FILES = 10_240  # the most that macOS allows
 
 
@@ -169,9 +176,11 @@ async def _work(worker: "Worker", services: "Services") -> None:
 
     if main := services.sources.databases.get(MAIN_SOURCE):
         retrying = AsyncRetrying(
-            retry=retry_if_exception_type(DatabaseUnavailable), wait=wait_fixed(0.5)
+            retry=retry_if_exception_type(DatabaseUnavailable),
+            wait=wait_fixed(0.5),
+            stop=stop_after_attempt(_DATABASE_TRIES),
         )
-        with suppress(TimeoutError, QueryFailed):
+        with suppress(TimeoutError, RetryError, QueryFailed):
             async with asyncio.timeout(_DATABASE_SECONDS):
                 await retrying(main.source.ping)
     await worker.run()
