@@ -1,13 +1,14 @@
 """Measures the number check on written answers: python -m benchmarks.number_check [FILE...]
 
-A line of a FILE has a question, its results and a right answer (`says`). `number` is a replacement
-that corrupts one number, and `swap` has replacements, applied at once, that change a label, a
-period, a direction or an extreme. --show prints each miss and false alarm. The exit status is 1 if
-a target is missed.
+A line of a FILE has a question, its results, perhaps the calculator's `calculations`, and a right
+answer (`says`) or several (`statements`). `number` is a replacement that corrupts one number, and
+`swap` has replacements, applied at once, that change a label, a period, a direction or an extreme.
+--show prints each miss and false alarm. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import json
+import lzma
 import random
 import re
 import statistics
@@ -19,10 +20,11 @@ from datetime import date
 from pathlib import Path
 
 from graph.grounding.numbers.check import untraced
-from graph.grounding.numbers.evidence import NumberEvidence
+from graph.grounding.numbers.data.evidence import NumberEvidence
 from tools.results import Column, QueryResult
 
-TUNING = Path(__file__).parent / "data" / "answers_tuning.jsonl"
+TUNING = Path(__file__).parent / "data" / "answers_tuning.jsonl.xz"
+UNSEEN = TUNING.with_name("answers_unseen.jsonl")
 WRITTEN_ON = date(2026, 12, 26)
 MOST_FALSE_ALARMS, LEAST_NUMBERS, LEAST_SWAPS = 0.01, 0.95, 0.85
 
@@ -47,7 +49,9 @@ def result_of(written):
 
 def evidence_of(case):
     results = [result_of(each) for each in reversed(case["results"])]
-    return NumberEvidence(results, [case["question"]], WRITTEN_ON, len(results))
+    return NumberEvidence(
+        results, [case["question"]], WRITTEN_ON, len(results), case.get("calculations", ())
+    )
 
 
 def _cell(value):
@@ -88,8 +92,12 @@ class Score:
 
 
 def cases_in(paths):
-    lines = (line for path in paths for line in path.read_text("utf-8").split("\n"))
-    return [json.loads(line) for line in lines if line.strip()]
+    files = (
+        lzma.decompress(e.read_bytes()) if e.suffix == ".xz" else e.read_bytes() for e in paths
+    )
+    lines = (line for each in files for line in each.splitlines())
+    cases = (json.loads(line) for line in lines if line.strip())
+    return [case | {"says": e} for case in cases for e in case.get("statements") or [case["says"]]]
 
 
 def measure(cases):
@@ -141,7 +149,7 @@ def time_large_inputs():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=[TUNING])
+    parser.add_argument("files", nargs="*", type=Path, default=[UNSEEN])
     parser.add_argument("--large", action="store_true", help="also time very large inputs")
     parser.add_argument("--show", action="store_true")
     arguments = parser.parse_args()

@@ -2,11 +2,19 @@
 
 import re
 
-from graph.grounding.numbers.check import has_claims
+from graph.grounding.numbers.text import vocabulary as words
 
 _SENTENCE = re.compile(r".+?(?:[?？。！\n]|[.!](?=\s)|\Z)", re.DOTALL)
 # A small whole number or a year, as in "the last 30 days, or 2025?".
 _PROPOSED = re.compile(r"(?<![\w.,:/$€£¥-])(?:\d{1,3}|20\d\d)(?![\d%:/-]|[.,]\d)", re.ASCII)
+# Words such as "later" and "best" are left out: "Try again later" states nothing about the data.
+_FINDINGS = (
+    re.compile(r"\d"),
+    *words.DIRECTIONS["change"],
+    *words.DIRECTIONS["size"],
+    *words.DIRECTIONS["profit"],
+    *words.EXTREMES["size"],
+)
 _QUOTED_VALUE = re.compile(r"(?<!\w)'((?:[^'\n]|''){2,})'")
 
 
@@ -31,7 +39,7 @@ def states_data(reply: str, schema: str, known: str) -> bool:
     numbers = set(_PROPOSED.findall(known))
     stated = _PROPOSED.sub(lambda found: "" if found[0] in numbers else found[0], stated)
     values = {each.replace("''", "'") for each in _QUOTED_VALUE.findall(schema)}
-    return has_claims(stated) or any(
+    return any(each.search(stated.lower()) for each in _FINDINGS) or any(
         value.casefold() not in known.casefold()
         and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", stated, re.ASCII)
         for value in values

@@ -20,7 +20,7 @@ from graph.grounding.citations import cited_in
 from graph.grounding.links import may_have_links
 from graph.grounding.numbers.check import Untraced, has_claims, untraced
 from graph.grounding.numbers.correction import correction_note, marked, without_marks
-from graph.grounding.numbers.evidence import NumberEvidence
+from graph.grounding.numbers.data.evidence import NumberEvidence
 from graph.grounding.without_data import questions_in, states_data, without_proposed_numbers
 from graph.state import (
     Marked,

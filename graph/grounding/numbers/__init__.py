@@ -1,12 +1,11 @@
 """Checks an answer's numbers against what the thread found, with no model call.
 
-`check.untraced` is the entry point. It works in four steps:
+`check.untraced` is the entry point. Each claim, be it a figure or a word such as "rose", is judged
+in the same way: list everything that it may mean, weigh each meaning by the words around it, and
+report the claim if nearly all the weight is on meanings that the data contradict.
 
-1. `figures`, `dates`, `mentions` and `subjects` read the answer: its numbers, and whose they are.
-2. `facts` lists the values that each number may stand for, with the odds that each is meant.
-3. `tracing` weighs those that fit against those that only come near, and against those that the
-   number's clause contradicts (`claims`).
-4. `statements` checks the directions and extremes that have no number.
-
-`correction` then writes the note for the model and the marks for the reader.
+- `text` and `data` read the answer and the evidence.
+- `linking` weighs the rows and columns that a claim may be about, with the fitted `weights`.
+- `values` judges the figures, and `words` the labels, directions, extremes and periods.
+- `correction` then writes the note for the model and the marks for the reader.
 """

@@ -5,18 +5,26 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from graph.grounding.numbers import prose
-from graph.grounding.numbers import vocabulary as words
-from graph.grounding.numbers.claims import Claim
-from graph.grounding.numbers.dates import durations, moments, ranges, short_dates
-from graph.grounding.numbers.evidence import NumberEvidence
-from graph.grounding.numbers.figures import Figure, figures, narrow, spellings
-from graph.grounding.numbers.groups import is_pointed_to
-from graph.grounding.numbers.pairs import exchanged
-from graph.grounding.numbers.prose import Span
-from graph.grounding.numbers.reading import Fact, Problem, Reading
-from graph.grounding.numbers.statements import wrong_directions, wrong_extremes
-from graph.grounding.numbers.tracing import NOT_FOUND, explain, quoted_cell
+from graph.grounding.numbers.data.evidence import NumberEvidence
+from graph.grounding.numbers.doubts import Doubt, reported
+from graph.grounding.numbers.linking.claims import Claim
+from graph.grounding.numbers.linking.reading import Fact, Problem, Reading
+from graph.grounding.numbers.text import prose
+from graph.grounding.numbers.text import vocabulary as words
+from graph.grounding.numbers.text.dates import durations, moments, ranges, short_dates
+from graph.grounding.numbers.text.figures import Figure, figures, narrow, spellings, values
+from graph.grounding.numbers.text.prose import Span
+from graph.grounding.numbers.values.tracing import (
+    NOT_FOUND,
+    explain,
+    is_plainly_quoted,
+    quoted_cell,
+)
+from graph.grounding.numbers.words.comparisons import comparisons
+from graph.grounding.numbers.words.coverage import periods
+from graph.grounding.numbers.words.extremes import extremes
+from graph.grounding.numbers.words.labels import misplaced
+from graph.grounding.numbers.words.statements import Statement
 
 ONLY_A_PART = "it covers only a part of the result; count and total in SQL, with no LIMIT"
 
@@ -51,8 +59,8 @@ def untraced(text: str, evidence: NumberEvidence) -> list[Untraced]:
 
 
 def problems(reading: Reading) -> list[Problem]:
-    checks = _wrong_figures, wrong_directions, wrong_extremes, exchanged
-    found = [problem for check in checks for problem in check(reading)]
+    found = [*wrong_figures(reading)]
+    found += reported(*doubts_about(reading))
     kept: list[Problem] = []
     for problem in sorted(found, key=lambda each: each.start):
         if not kept or problem.start >= kept[-1].end:
@@ -60,7 +68,19 @@ def problems(reading: Reading) -> list[Problem]:
     return kept
 
 
-def _wrong_figures(reading: Reading) -> Iterator[Problem]:
+def doubts_about(reading: Reading) -> tuple[list[Doubt], float]:
+    """The doubts about the words around the traced figures, and how many claims there are."""
+    found = [*misplaced(reading), *(each.doubt for each in statements(reading))]
+    with_labels = sum(bool(each.table and each.table.size > 1) for each in reading.facts.values())
+    return found, max(1, len(reading.directions) + len(reading.extremes) + with_labels / 2)
+
+
+def statements(reading: Reading) -> Iterator[Statement]:
+    """The claims that words make. The figures must have been traced."""
+    return chain(comparisons(reading), extremes(reading), periods(reading))
+
+
+def wrong_figures(reading: Reading) -> Iterator[Problem]:
     """Traces each date and figure, which fills `reading.facts`, and yields those that fail."""
     # Dates, and durations such as "904 d 12 h", are checked whole and not digit by digit.
     text, evidence = reading.text, reading.evidence
@@ -94,13 +114,14 @@ def _wrong_figures(reading: Reading) -> Iterator[Problem]:
 def _trace(reading: Reading) -> dict[Figure, Problem]:
     # Cells come first, since they show which rows and columns the other figures are about.
     unsure = []
-    for figure in reading.written:
-        if cell := quoted_cell(Claim(reading, figure)):
+    for figure in sorted(reading.written, key=lambda each: each.coarse):
+        if cell := quoted_cell(claim := Claim(reading, figure)):
             reading.facts[figure] = cell
-        if not cell or (figure.coarse and not is_pointed_to(cell)):
+        if not (cell and is_plainly_quoted(claim, cell)):
             unsure.append(figure)
     unsure = sorted(unsure, key=lambda each: (each.coarse, each.kind != "plain"))[:_MOST_SEARCHES]
-    quoted = set(reading.facts)
+    # A figure of several digits that is in a cell is no slip, though its label may be wrong.
+    cells = {figure: cell for figure, cell in reading.facts.items() if not figure.coarse}
     failed: dict[Figure, Problem] = {}
 
     def is_doubtful(figure: Figure) -> bool:
@@ -110,15 +131,14 @@ def _trace(reading: Reading) -> dict[Figure, Problem]:
     # far-fetched get a second look, when the rest are known.
     for figure in chain(unsure, filter(is_doubtful, unsure * (len(unsure) > 1))):
         if figure in failed or len(failed) < _MOST_FAILURES:
-            if figure not in quoted:
-                reading.facts.pop(figure, None)
-            for meant in (*figure.other_readings(), figure):
-                if isinstance(found := explain(Claim(reading, meant)), Fact):
-                    reading.facts[figure] = found
-                    failed.pop(figure, None)
-                    break
-                if meant is figure and figure not in quoted:
-                    failed[figure] = found
+            reading.facts.pop(figure, None)
+            found = (explain(Claim(reading, each)) for each in (figure, *figure.other_readings()))
+            first = next(found)
+            every = chain([first], found, [cells.get(figure)])
+            if fact := next((each for each in every if isinstance(each, Fact)), None):
+                reading.facts[figure] = fact
+            if isinstance(first, Problem):
+                failed[figure] = first
     return failed
 
 
@@ -165,6 +185,11 @@ def _claims_nothing(reading: Reading, figure: Figure) -> bool:
         return True
     if prose.is_selection(text, figure) and any(figure.value <= t.size for t in evidence.tables):
         return True
+    if prose.is_selection(text, figure) and (reading.seconds(figure) or 0) >= 86400:
+        return True  # "The first 25 days" only frames the period.
+    is_edge = prose.is_bound(text, figure) or prose.is_in_a_range(text, figure)
+    if figure.coarse and is_edge and figure.value in values(evidence.cell_text):
+        return True  # It is the edge of a band, such as "30+" or "10-30 min".
     if figure.coarse and words.SUPPOSED.search(reading.clause(figure).of(reading.lower)):
         return True  # It rests on the writer's own assumption.
     if figure.value == 0:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from graph.grounding.numbers.check import untraced
 from graph.grounding.numbers.correction import marked
-from graph.grounding.numbers.evidence import NumberEvidence
+from graph.grounding.numbers.data.evidence import NumberEvidence
 from tools.results import Column, Lineage, QueryResult
 
 TODAY = date(2025, 6, 18)
@@ -79,6 +79,7 @@ ORDERS = result(
         (result("avg_ms", (343719,)), "It lasts 5.7 minutes: 5 minutes 44 seconds, or 5:44."),
         (result("wait", ("2 days 04:30:00",)), "It takes 2 days, 4 hours and 30 minutes."),
         (result("total_cents", (129950,)), "That is $1,299.50."),
+        (result("n amount", (10, 187000.0)), "They made **10 payments** totalling **$187,000**."),
         (result("rating", (4.25,)), "It is rated 4.3 out of 5."),
         (result("total", ("$1,204.50",)), "It is 1204.5."),
     ],
@@ -390,8 +391,8 @@ def test_the_frame_of_an_answer_and_a_true_comparison_pass(rows, text):
         (DAYS, "There were 33,912 users on {}.", "Wednesday", "Saturday"),
         (LATENCY, "Latency {} from 1.28 s to 742 ms.", "fell", "rose"),
         (SALES, "The first region's margin is {} (31.4% vs. 26.2%).", "higher", "lower"),
-        (SALES, "The margin is {}: 31.4% against 26.2%.", "better", "worse"),
-        (SALES, "The margin was 26.2%, {} the 31.4% of the leader.", "below", "above"),
+        (SALES, "East's margin is {} than West's.", "better", "worse"),
+        (SALES, "West's margin was 26.2%, {} East's 31.4%.", "below", "above"),
         (LOSSES, "Losses {} from 4,126 to 2,389.", "narrowed", "widened"),
         (MONTHS, "收入{}，从2月的46,350到3月的39,870。", "走低", "走高"),
         (
@@ -409,3 +410,47 @@ def test_the_frame_of_an_answer_and_a_true_comparison_pass(rows, text):
 def test_a_word_that_its_own_figures_contradict_is_found(rows, text, right, wrong):
     assert flagged(text.format(right), rows) == []
     assert flagged(text.format(wrong), rows) != []
+
+
+NOVEMBER = result(
+    "revenue",
+    (148230,),
+    sql="SELECT sum(n) FROM t WHERE day >= '2024-11-01' AND day < '2024-12-01'",
+)
+IN_WAN = result("branch deposits_wan", ("杭州", 4583.1), ("宁波", 3019.2))
+STATES = result("state tax", ("CA", 84312.67), ("TX", 47908.21), ("NY", 39215.88))
+CHANNELS = result("channel revenue", ("online", 48900), ("offline", 73500))
+CRASHES = result("platform crashes", ("Android", 540), ("iOS", 180))
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "right", "wrong"),
+    [
+        (NOVEMBER, "Revenue in {} was $148,230.", "November", "September"),
+        (NOVEMBER, "{}收入为 148,230 元。", "11月", "10月"),
+        (IN_WAN, "杭州的存款为 {} 元。", "4583.1万", "4583.1亿"),
+        (STATES, "We owe {} $47,908.21.", "Texas", "New York"),
+        (
+            CHANNELS,
+            "{}。",
+            "线上收入 48,900 元，线下 73,500 元",
+            "线下收入 48,900 元，线上 73,500 元",
+        ),
+        (
+            CRASHES,
+            "{}.",
+            "Android has 3 times as many as iOS",
+            "iOS has 3 times as many as Android",
+        ),
+    ],
+)
+def test_periods_units_and_labels_in_other_words_are_checked(rows, text, right, wrong):
+    assert flagged(text.format(right), rows) == []
+    assert flagged(text.format(wrong), rows) != []
+
+
+def test_a_figure_may_be_compared_with_a_target_from_the_question():
+    sites = result("site on_time_pct", ("Leeds", 96.2), ("Bristol", 91.4))
+    asked = ["Are we meeting the 95% target?"]
+    assert flagged("Bristol is 3.6 points below the target.", sites, texts=asked) == []
+    assert flagged("Bristol is 3.6 points above the target.", sites, texts=asked) != []

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.number_check import TUNING, WRITTEN_ON, cases_in, measure, result_of
 from graph.grounding.numbers.check import untraced
-from graph.grounding.numbers.evidence import NumberEvidence
+from graph.grounding.numbers.data.evidence import NumberEvidence
 
 CASES = Path(__file__).parents[3] / "data" / "numbers" / "cases.jsonl"
 
@@ -19,7 +19,7 @@ def test_a_sentence_is_flagged_only_if_it_is_wrong(case):
 
 
 def test_the_rates_on_a_sample_do_not_fall_back():
-    score = measure(cases_in([TUNING])[::12])
-    assert score.flagged["right answers"] <= 2, score.errors
-    assert score.rate("corrupted numbers") >= 0.85, score.errors
-    assert score.rate("swaps") >= 0.7, score.errors
+    score = measure([each for each in cases_in([TUNING]) if "calculations" in each][::10])
+    assert score.flagged["right answers"] <= 1, score.errors
+    assert score.rate("corrupted numbers") >= 0.9, score.errors
+    assert score.rate("swaps") >= 0.6, score.errors

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import combinations, permutations
 from typing import Literal
 
-from graph.grounding.numbers import vocabulary as words
-from graph.grounding.numbers.figures import Kind
+from graph.grounding.numbers.text import vocabulary as words
+from graph.grounding.numbers.text.figures import Kind
+from graph.grounding.numbers.text.periods import period_in_name
 
 Rows = frozenset[int]
 # What a value may be multiplied by, to give each kind of figure.
@@ -27,13 +28,17 @@ _AVERAGE = re.compile(r"avg|average|mean|median|price|均", re.IGNORECASE)
 # A column's name can give its unit, and an answer may use a handier one.
 _UNITS = {
     r"cents": (0.01,),
-    r"thousand|_k$|千": (1e3,),
-    r"万": (1e4,),
-    r"million|_mn?$|百万": (1e6,),
-    r"[亿億]": (1e8,),
+    r"thousand|(?:^|_)k(?:_|usd|eur|$)|千": (1e3,),
+    r"万|_wan?$": (1e4,),
+    r"million|_(?:m|mn|mm|mil|mio)(?:_?(?:usd|eur|gbp|jpy|yen))?$|百万": (1e6,),
+    r"[亿億]|_yi$": (1e8,),
     r"billion|_bn?$": (1e9,),
     r"bytes": (1e-3, 1e-6, 1e-9, 1e-12, 2**-10, 2**-20, 2**-30, 2**-40),
 }
+_METRIC = re.compile(
+    r"(?<![a-z])(?:k?[gm]|m?l|t|tonnes?|tons?|[kmg]wh|litres|liters|grams)(?![a-z])|公[斤里]|吨|克",
+    re.I,
+)
 MOST_ROWS_COMBINED = 200
 
 
@@ -81,16 +86,35 @@ class Series:
         found = (self.at(frozenset([row])) for row in rows)
         return [value for value in found if value is not None]
 
+    def mean(self, rows: Rows) -> float | None:
+        if self.operation == "ratio":
+            return self.at(rows)
+        return sum(found) / len(found) if (found := self.each(rows)) else None
+
+    def follows(self, other: "Series") -> int:
+        """1 if the other column is the earlier or the planned one, and -1 if this one is."""
+        a, b = self.name.lower(), other.name.lower()
+        x, y = period_in_name(a), period_in_name(b)
+        if x and y and x.days(2000) != y.days(2000):
+            return 1 if x.days(2000) > y.days(2000) else -1
+        return bool(words.BASELINE_COLUMN.search(b)) - bool(words.BASELINE_COLUMN.search(a))
+
     @cached_property
     def baseline(self) -> int:
-        """For two columns compared: 1 if the second is the earlier or planned, -1 if the first."""
-        if len(self.operands) != 2:
-            return 0
-        a, b = (each.name.lower() for each in self.operands)
-        if re.sub(r"\d+", "", a) == re.sub(r"\d+", "", b) and a != b:  # "Q4 2025" and "Q1 2026"
-            x, y = ([*map(int, re.findall(r"\d{4}", e) + re.findall(r"\d+", e))] for e in (a, b))
-            return 1 if x > y else -1
-        return bool(words.BASELINE_COLUMN.search(b)) - bool(words.BASELINE_COLUMN.search(a))
+        """For two columns that are compared, whether the first `follows` the second."""
+        is_compared = self.operation in ("gap", "change", "ratio") and self.is_simple
+        return self.operands[0].follows(self.operands[1]) if is_compared else 0
+
+    @cached_property
+    def has_direction(self) -> bool:
+        """It has none if it is a subtraction that could as well be taken the other way round."""
+        return not (self.operands and self.is_difference) or self.baseline > 0
+
+    @cached_property
+    def is_signed(self) -> bool:
+        """Whether its sign says something, as that of a profit or a change does."""
+        is_named = self.is_difference or words.SIGNED_COLUMN.search(self.name.lower())
+        return not self.operands and bool(self.has_negatives or is_named)
 
     @cached_property
     def is_difference(self) -> bool:
@@ -102,6 +126,8 @@ class Series:
         """If it is a length of time, how many seconds its unit has."""
         if self.operands and not self.in_days:
             first, *others = (each.seconds for each in self.operands)
+            if self.operation == "product":
+                return first or others[0]
             is_kept = self.operation in ("gap", "sum") or not any(others)
             return first if is_kept and self.operation != "change" else None
         return 86400 if self.in_days else words.unit_in_name(self.name.lower())
@@ -119,6 +145,23 @@ class Series:
     def is_average(self) -> bool:
         """Whether it is a stored rate or mean, which makes no sense to add up."""
         return not self.operands and (self.is_rate or bool(_AVERAGE.search(self.name)))
+
+    @cached_property
+    def is_money(self) -> bool:
+        return bool(words.MONEY_COLUMN.search(self.sources[0].name.lower()))
+
+    @cached_property
+    def is_metric(self) -> bool:
+        """Whether it is in a unit such as kilograms, which may be told in grams or tonnes."""
+        return any(_METRIC.search(each.name) for each in self.sources)
+
+    @cached_property
+    def signature(self) -> str:
+        """Series with the same signature can be written in the same ways."""
+        kinds = self.is_difference, self.is_average, self.is_rate, self.is_money, self.is_metric
+        return repr(
+            (self.operation, bool(self.operands) or self.shape, self.factors, self.seconds, kinds)
+        )
 
     @cached_property
     def is_simple(self) -> bool:
@@ -145,15 +188,20 @@ def apply(operation: str, values: Sequence[float]) -> float | None:
     return a - b if operation == "gap" else a * b if operation == "product" else sum(values)
 
 
-def factors_of(name: str, values: Sequence[float]) -> Factors:
-    """How a stored column's values may be written, judging by its name and their size."""
+def factors_of(name: str, values: Sequence[float], sql: str) -> Factors:
+    """How a stored column's values may be written, judging by its name, its SQL and their size."""
     units = [
         each for unit, found in _UNITS.items() if re.search(unit, name, re.I) for each in found
     ]
+    divided = re.search(
+        rf"/ ?(10{{3,9}}|1e[3-9])\b[.,\d )]*(?:::\w+[,\d )]*)?as \W?{re.escape(name)}", sql, re.I
+    )
+    units += [float(divided[1])] if divided and float(divided[1]) not in units else []
     small = 1 if all(value.is_integer() for value in values) else 10
     is_fraction = _RATE.search(name) or all(abs(value) <= small for value in values)
     percent = (1, 100) if is_fraction else (1,) if small > 1 or max(values) <= 100 else ()
-    return {"plain": (1, *units), "times": (1,), "percent": percent}
+    per_mille = [0.1] * bool(re.search(r"mille|per_?(?:1000|thousand)|千分|‰", name, re.I))
+    return {"plain": (1, *units), "times": (1,), "percent": (*percent, *per_mille)}
 
 
 def derived(columns: Sequence[Series]) -> Iterator[Series]:
@@ -164,28 +212,32 @@ def derived(columns: Sequence[Series]) -> Iterator[Series]:
             yield _combine("gap", "time between", b, a)
     for a, b in permutations(measures, 2):
         yield _combine("ratio", "ratio", a, b)
-        if (alike := _are_alike(a, b)) or a.is_rate == b.is_rate:
+        if (alike := are_alike(a, b)) or a.is_rate == b.is_rate:
             yield from (_combine(e, f"{e}, alike: {alike}", a, b) for e in ("gap", "change"))
     for a, b in combinations(measures, 2):
-        gap, both = _combine("gap", "", b, a), _combine("sum", "sum", a, b)
-        product, alike = _combine("product", "product", a, b), _are_alike(a, b)
+        gap, both = (
+            _combine("gap", "", b, a),
+            _combine("sum", f"sum, alike: {are_alike(a, b)}", a, b),
+        )
+        product, alike = _combine("product", "product", a, b), are_alike(a, b)
         yield product
         for count, rate in ((a, b), (b, a)):  # the share of a count that a rate leaves out
             if rate.is_rate and not count.is_rate:
                 yield _combine("rest", "rest of a product", count, rate)
         yield from (_combine("ratio", "weighted mean", product, each) for each in (a, b))
-        yield from [both] * alike
+        yield both
         yield from (_combine("ratio", "part of a sum", e, both) for e in (a, b))
         for other in measures if len(measures) <= 4 else ():
             if other not in (a, b):  # such as (price - cost) × units, or profit per head
                 yield _combine("ratio", "product per unit", product, other)
+                yield _combine("gap", "less two columns", other, both)
             if other not in (a, b) and alike:
                 yield _combine("product", "three columns", gap, other)
-                yield _combine("gap", "three columns", other, both)
                 yield from (_combine("ratio", "three columns", e, other) for e in (gap, both))
+                yield from (_combine("ratio", "per three columns", other, e) for e in (gap, both))
     for start, end in combinations(range(len(measures) + 1), 2):
         parts = measures[start:end]  # such as q1 + q2 + q3 + q4
-        if len(parts) > 2 and all(map(_are_alike, parts, parts[1:])):
+        if len(parts) > 2 and all(map(are_alike, parts, parts[1:])):
             yield (whole := _combine("sum", "sum of a run", *parts))
             for top in (*parts, _combine("gap", "", parts[0], parts[-1])):
                 yield _combine("ratio", "part of a run", top, whole)
@@ -193,7 +245,7 @@ def derived(columns: Sequence[Series]) -> Iterator[Series]:
                 yield from (_combine(e, "run against", whole, other) for e in ("gap", "ratio"))
 
 
-def _are_alike(a: Series, b: Series) -> bool:
+def are_alike(a: Series, b: Series) -> bool:
     """Whether two columns are of about the same size, and so may be in the same unit."""
     x, y = (sum(abs(value or 0) for value in each.values[:30]) for each in (a, b))
     return x / 8 <= y <= x * 8
@@ -204,7 +256,11 @@ def _combine(operation: str, shape: str, *operands: Series) -> Series:
     factors = RESULTS.get(operation, first.factors)
     if shape == "weighted mean":  # It is in the unit of the column that is not the weight.
         factors = next(each for each in first.operands if each is not operands[1]).factors
-    if operation == "product":
-        factors = {"plain": (1, 0.01) if any(_RATE.search(e.name) for e in operands) else (1,)}
+    elif operation in ("product", "ratio"):  # Revenue in 万 per head is in 万 too.
+        scaled = operands if operation == "product" else operands[:1]
+        units = {1.0, *(unit for each in scaled for unit in each.factors["plain"])}
+        if operation == "product" and any(_RATE.search(each.name) for each in operands):
+            units.add(0.01)
+        factors = (factors if operation == "ratio" else {}) | {"plain": tuple(sorted(units))}
     in_days = first.in_days and operation == "gap"
     return Series("", factors, (), "measure", in_days, operation, operands, shape)

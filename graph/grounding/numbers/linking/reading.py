@@ -5,14 +5,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from graph.grounding.numbers import prose
-from graph.grounding.numbers import vocabulary as words
-from graph.grounding.numbers.evidence import NumberEvidence
-from graph.grounding.numbers.figures import Figure
-from graph.grounding.numbers.mentions import Mention, mentions_of
-from graph.grounding.numbers.prose import Located, Span
-from graph.grounding.numbers.series import Rows, Series
-from graph.grounding.numbers.tables import IndexedResult
+from graph.grounding.numbers.data.evidence import NumberEvidence
+from graph.grounding.numbers.data.series import Rows, Series
+from graph.grounding.numbers.data.tables import IndexedResult
+from graph.grounding.numbers.linking.mentions import Mention, mentions_of
+from graph.grounding.numbers.linking.names import Name, names_of
+from graph.grounding.numbers.text import prose
+from graph.grounding.numbers.text import vocabulary as words
+from graph.grounding.numbers.text.figures import Figure
+from graph.grounding.numbers.text.periods import named_periods
+from graph.grounding.numbers.text.prose import Located, Span
+from graph.grounding.numbers.weights import Weight
 
 QUESTION = Span(-1, 0)  # Mentions in the questions are placed before the answer.
 
@@ -22,17 +25,17 @@ class Fact(NamedTuple):
 
     value: float
     weight: float  # how likely the writer is to mean it here
-    traits: tuple[str, ...] = ()  # what the weight was made from; see `weights`
+    stored: float = 0  # the value before it was put in the figure's unit
+    parts: tuple[Weight, ...] = ()  # the weights of its unit, its series and its rows
     operation: str = "value"
     table: IndexedResult | None = None
     series: Series | None = None
     rows: Rows = frozenset()
     against: Rows = frozenset()  # the rows that a gap, a change or a ratio compares `rows` with
-    operands: tuple[Figure | None, ...] = ()  # for arithmetic, those that the answer states
 
     @property
     def is_difference(self) -> bool:
-        if self.series and self.operation in ("value", "mean"):
+        if self.series and self.operation in ("value", "mean", "sum of averages"):
             return self.series.is_difference
         return self.operation in ("gap", "change")
 
@@ -40,6 +43,17 @@ class Fact(NamedTuple):
     def is_cell(self) -> bool:
         is_stored = self.series is not None and self.series.operation == "stored"
         return is_stored and self.operation == "value" and len(self.rows) == 1
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether its sign is the data's, and not that of the order of a subtraction."""
+        return bool(self.table and self.series and (self.is_cell or not self.is_difference))
+
+    def follows(self, other: "Fact") -> int:
+        """1 if it is of a later row or column than the other, and -1 if of an earlier one."""
+        if not (self.table and self.table is other.table and self.series and other.series):
+            return 0
+        return self.table.order_in_time(self.rows, other.rows) or self.series.follows(other.series)
 
     def is_like(self, other: "Fact") -> bool:
         """Whether the two measure the same thing, though perhaps for other rows."""
@@ -74,15 +88,17 @@ class Reading:
     def __init__(self, text: str, evidence: NumberEvidence) -> None:
         self.whole, self.evidence = text, evidence
         self.lower = "".join(character.lower()[0] for character in text)  # of the same length
-        self.text = prose.only_prose(text)
+        self.text = self._prose = prose.only_prose(text)
         self.written: list[Figure] = []  # all that claim something, traced or not
         self.facts: dict[Figure, Fact] = {}
         self._mentions: dict[IndexedResult, list[Mention]] = {}
+        self._names: dict[IndexedResult, list[Name]] = {}
+        self.periods = named_periods(text, evidence.today)
         self._sentences = self._split(prose.SENTENCE_END)
         self._clauses = self._split(prose.CLAUSE_END)
-        self.directions = self.find(words.DIRECTIONS)
+        self.directions, self.extremes = self._find(words.DIRECTIONS), self._find(words.EXTREMES)
 
-    def find(self, kinds: dict[str, tuple[re.Pattern[str], re.Pattern[str]]]) -> list[Direction]:
+    def _find(self, kinds: dict[str, tuple[re.Pattern[str], re.Pattern[str]]]) -> list[Direction]:
         """The words of these kinds that the text asserts, in order."""
         found = (
             Direction(*match.span(), sign, kind)
@@ -90,7 +106,11 @@ class Reading:
             for pattern, sign in zip(patterns, (1, -1), strict=True)
             for match in list(pattern.finditer(self.lower))[:30]
         )
-        return sorted(filter(self._is_asserted, found))
+        kept: list[Direction] = []
+        idioms = {each.end() for each in words.PHRASAL.finditer(self.lower)}
+        for each in sorted(found, key=lambda each: (each.start, -each.end)):
+            kept += [each] * (not kept or each.start >= kept[-1].end)  # "sped up" is one word
+        return [each for each in kept if each.end not in idioms and self.is_asserted(each)]
 
     def _split(self, ends: re.Pattern[str]) -> list[Span]:
         edges = [0, *(at for each in ends.finditer(self.whole) for at in each.span())]
@@ -112,22 +132,48 @@ class Reading:
         """The stretch of its sentence that holds `part`, between commas or words such as "and"."""
         return _holder(self._clauses, part)
 
-    def with_antecedent(self, part: Located) -> Span:
-        """The sentence, and the one before it in a case like "May was best. It brought in 500"."""
-        sentence = self.sentence(part)
-        if not words.PRONOUN.match(sentence.of(self.lower)):
-            return sentence
-        return Span(self.sentence(Span(max(0, sentence.start - 1), 0)).start, sentence.end)
+    def breaks_between(self, first: Located, second: Located) -> tuple[int, int]:
+        """How many sentences, and how many clauses, begin after one part and up to another."""
+        sentences, clauses = (
+            sum(
+                first.start < each.start <= second.start and each.end > each.start + 1
+                for each in spans
+            )
+            for spans in (self._sentences, self._clauses)
+        )
+        return sentences, clauses
+
+    def unit(self, figure: Figure) -> str:
+        """The sign of a currency before the figure, or else the word after it."""
+        around = f"{self.lower[figure.start - 1 : figure.start]}#{self.lower[figure.end :][:12]}"
+        return "".join(re.findall(r"[$€£¥](?=#)|(?<=#)[* ]*(?:[a-z]+|\w)", around)[:1])
+
+    def seconds(self, figure: Figure) -> float | None:
+        """If the figure is a length of time, how many seconds its unit has."""
+        after = self.lower[figure.end : figure.end + 24]
+        return 1 if figure.kind == "duration" else words.unit_after(after)
+
+    def are_alike(self, a: Figure, b: Figure) -> bool:
+        """Whether two figures are written as two values of one column would be."""
+        if a.kind != b.kind or a.kind != "plain":
+            return a.kind == b.kind
+        is_bare = not (self.unit(a) and self.unit(b)) and a.whole == b.whole
+        return self.unit(a) == self.unit(b) or (is_bare and a.value / 9 < b.value < a.value * 9)
 
     def between(self, a: Located, b: Located) -> str:
         return self.lower[min(a.end, b.end) : max(a.start, b.start)]
 
-    def _is_asserted(self, word: Located) -> bool:
+    def is_asserted(self, word: Located) -> bool:
         """Whether the word is in plain prose, and is not denied, supposed or a part of a label."""
         clause = self.clause(word)
-        labels = (each for table in self.evidence.tables for each in self.mentions(table, clause))
+        labels = (
+            each
+            for table in self.evidence.tables
+            for each in self.mentions(table, clause)
+            if each.column not in table.periods
+        )
         return not (
-            self.text[word.start].isspace()
+            self._prose[word.start].isspace()
             or words.UNREAL.search(
                 self.lower, max(clause.start, self.lower.rfind(":", 0, word.start)), clause.end
             )
@@ -137,12 +183,20 @@ class Reading:
     def mentions(self, table: IndexedResult, within: Span) -> list[Mention]:
         """The mentions of a result's rows in a stretch of the text, in order."""
         if table not in self._mentions:
-            asked = mentions_of(table, self.evidence.questions)
+            asked = mentions_of(table, self.evidence.questions, self.evidence.periods_asked)
             self._mentions[table] = [each._replace(start=-1, end=-1) for each in asked]
-            self._mentions[table] += mentions_of(table, self.whole)
+            self._mentions[table] += mentions_of(table, self.whole, self.periods)
         found = self._mentions[table]
         first, last = (bisect_left(found, at, key=lambda each: each.start) for at in within)
         return found[first:last][:40]
+
+    def names(self, table: IndexedResult) -> list[Name]:
+        """The words of a result's column names, in the questions and then in the text."""
+        if table not in self._names:
+            asked = names_of(table, self.evidence.questions.lower(), self.evidence.periods_asked)
+            self._names[table] = [each._replace(start=-1, end=-1) for each in asked]
+            self._names[table] += names_of(table, self.lower, self.periods)
+        return self._names[table]
 
     def figures(self, within: Span) -> list[Figure]:
         """The traced figures in a stretch of the text, in order."""

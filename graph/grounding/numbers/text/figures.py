@@ -14,37 +14,40 @@ _NARROW = str.maketrans("０１２３４５６７８９％．−\u00a0\u202f\u20
 _WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９]{3}(?![０-９]))")
 
 _SCALES = {
-    **dict.fromkeys(("k", "thousand", "千", "tsd", "tausend", "mille"), 1e3),
-    **dict.fromkeys(("w", "万", "萬"), 1e4),
+    **dict.fromkeys(("k", "thousand", "千", "tsd", "tausend", "mille", "mila", "тыс"), 1e3),
+    **dict.fromkeys(("w", "万", "萬", "만"), 1e4),
     **dict.fromkeys(("m", "mm", "mn", "mil", "million", "百万"), 1e6),
     **dict.fromkeys(("b", "bn", "billion", "十亿"), 1e9),
     **dict.fromkeys(("t", "tn", "trillion", "万亿"), 1e12),
     **dict.fromkeys(("mio", "millionen", "millions", "millones", "millón"), 1e6),
-    **dict.fromkeys(("milhões", "milhão", "milioni", "milione"), 1e6),
-    **dict.fromkeys(("mrd", "milliarde", "milliarden", "milliard", "milliards"), 1e9),
-    "mil millones": 1e9,
+    **dict.fromkeys(("milhões", "milhão", "milioni", "milione", "млн"), 1e6),
+    **dict.fromkeys(("mln", "miljoen", "miljoner", "milyon", "mi", "triệu"), 1e6),
+    **dict.fromkeys(("mrd", "milliarde", "milliarden", "milliard", "milliards", "млрд"), 1e9),
+    **dict.fromkeys(("mil millones", "tỷ", "milyar"), 1e9),
     "兆": 1e12,
     "千万": 1e7,
     "亿": 1e8,
     "億": 1e8,
+    "억": 1e8,
     "百亿": 1e10,
     "千亿": 1e11,
 }
 # These are also metres, tonnes, watts and so on, and Spanish "mil" is a thousand.
-_OTHER_SCALE = {"m": 1, "mm": 1, "t": 1, "w": 1, "b": 1, "mil": 1e3}
+_OTHER_SCALE = {"m": 1, "mm": 1, "t": 1, "w": 1, "b": 1, "mi": 1, "mil": 1e3}
 _LATIN_SCALES = "|".join(
     re.escape(name) for name in sorted(_SCALES, key=len, reverse=True) if name[0].isascii()
 )
 _GROUP = r"(?:\d,\d{3}|\d{1,4})"
 _FIGURE = re.compile(
-    rf"""(?=[\d.])(?:(?P<compound>(?:{_GROUP}[兆亿億万](?=\d)){{1,3}}{_GROUP}
-        (?:千万|[亿億万千]|(?![\d年月%]|[.,]\d)))"""
+    rf"""(?=[\d.])(?:(?P<compound>(?:{_GROUP}(?:[兆亿億万]|억\ ?)(?=\d)){{1,3}}{_GROUP}
+        (?:千万|[亿億万千만]|(?![\d年月%]|[.,]\d)))"""
     r"""
     |(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.)%])\.\d+)
     (?:e(?P<power>[+-]?\d\d?)\b)?
     (?P<more>[多余](?=[万亿千]))?
-    (?:\ ?(?P<scale>万亿|[十百千]亿|[百千]万|[万萬亿億兆]|千(?![克米瓦卡焦字])"""
-    rf"|(?:{_LATIN_SCALES})(?![a-zà-ÿ\d²³]))"
+    (?:\ ?(?P<scale>万亿|[十百千]亿|[百千]万|[万萬亿億만억]|млн|млрд|тыс
+        |兆(?![瓦帕焦字])|千(?![克米瓦卡焦字])"""
+    rf"|(?:{_LATIN_SCALES})(?![a-zà-ỹ\d²³]))"
     r"""
     |[ -]?(?P<percent>%|‰|per\ ?cent(?:age[ -]points?)?|pct\b|pp\b|个?百分点|bps\b|basis\ points
         |prozent(?:punkte?n?)?|por\ ciento|puntos\ porcentuales|pour\ cent)
@@ -57,7 +60,8 @@ _HEDGE = re.compile(
     r"(?:(?P<over>\b(?:over|more than|above|at least|exceed\w*|upwards of|north of)|超过?了?|逾"
     r"|高于|大于|多于|至少|突破了?|[>≥]|\b(?:más de|mehr als|über|gut|plus de))"
     r"|(?P<under>\b(?:under|less than|fewer than|below|nearly|almost|shy of)|(?<!最)近|不到|不足"
-    r"|低于|少于|小于|[<≤]|\b(?:casi|menos de|knapp|fast|unter|weniger als|près de|presque))"
+    r"|(?:不到|不足)[^\d，。]{1,6}的|低于|少于|小于|[<≤]"
+    r"|\b(?:casi|menos de|knapp|fast|unter|weniger als|près de|presque))"
     r"|(?P<about>\b(?:about|around|roughly|approx\w*\.?|some|close to|circa|near|estimated"
     r"|rounde?d?s? to|un[oa]s|cerca de|alrededor de|aproximadamente|rund|etwa|ca\.|environ)"
     rf"|(?:[约約]|大概|大致|差不多|およそ|ほぼ)[{HAN}]{{0,3}}|[~～≈]))" + _LEAD,
@@ -261,6 +265,6 @@ def _scale(match: re.Match[str]) -> float:
 
 def _compound(text: str) -> tuple[float, float]:
     """The value of "1亿2000万", and of its last digit."""
-    text = text.replace(",", "")
+    text = text.replace(",", "").replace(" ", "")
     parts = [(int(n), _SCALES.get(unit, 1)) for n, unit in re.findall(r"(\d+)(\D*)", text)]
     return sum(n * scale for n, scale in parts), parts[-1][1]

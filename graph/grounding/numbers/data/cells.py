@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from graph.grounding.numbers.dates import MONTH_NUMBERS
+from graph.grounding.numbers.text.dates import MONTH_NUMBERS
 from tools.results import Cell
 
 _DECORATED = re.compile(r"[-+(]?[$€£¥￥]? ?(\d[\d,]{0,30}(?:\.\d{1,30})?) ?%?\)?", re.ASCII)

@@ -1,4 +1,4 @@
-"""Finds where an answer names a result's rows and columns.
+"""Finds where an answer names a result's rows.
 
 People do not copy labels exactly. They write "contractors" for `Contracter`, "March" for
 `2026-03-01` and "日本" for `JP`.
@@ -10,13 +10,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
-from graph.grounding.numbers.cells import Period
-from graph.grounding.numbers.dates import MONTH_NAME, MONTH_NUMBERS, moments, ranges
-from graph.grounding.numbers.series import Rows, Series
-from graph.grounding.numbers.tables import IndexedResult, grouped
+from graph.grounding.numbers.data.cells import Period
+from graph.grounding.numbers.data.series import Rows
+from graph.grounding.numbers.data.tables import IndexedResult, grouped
+from graph.grounding.numbers.linking.names import synonyms
+from graph.grounding.numbers.text.dates import ranges
+from graph.grounding.numbers.text.periods import NamedPeriod
 
 _LANGUAGES = ("en", "zh", "ja", "es", "de", "fr")
 _WORD = re.compile(r"[a-zà-ÿ]+|[^\W\d_a-zà-ÿ]+", re.IGNORECASE)
@@ -24,22 +26,8 @@ _LETTER = "[0-9A-Za-zÀ-ÿ]"
 # These labels are also everyday words, so seeing one does not show that its row is meant.
 _EVERYDAY = re.compile(
     r"a|i|t|f|no|yes|true|false|all|total|others?|none|new|high|low|top|average|first|last|over"
-    r"|up|down|on|off|in|out|and|the|for|of|合计|总计|其他|[^\x00-\x7f]",
+    r"|before|after|[a-z][+-]|up|down|on|off|in|out|and|the|for|of|合计|总计|其他|[^\x00-\x7f]",
     re.IGNORECASE,
-)
-_ORDINALS = ("first|1st|primer|erste", "second|2nd|segundo|zweite", "third|3rd|tercer|dritte")
-_QUARTERS = [
-    rf"\bQ{n}(?!\d)|(?:{words})[nms]?[ -](?:quarter|trimestre|quartal)"
-    rf"|(?<![上下前这每同])[{n}{han}] ?(?:季度|四半期)"
-    for n, han, words in zip(
-        "1234", "一二三四", (*_ORDINALS, "fourth|4th|cuarto|vierte"), strict=True
-    )
-]
-_HAN_MONTHS = ("一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
-_MONTH = re.compile(
-    rf"\b(?P<name>{MONTH_NAME})|(?<!\d)(?P<number>1[0-2]|0?[1-9]) ?月|(?P<han>十[一二]?"
-    r"|[一二三四五六七八九])月",
-    re.ASCII,
 )
 _WEEKDAYS = [
     rf"{name}day|(?:周|星期)[{han}](?![天周个共度均])"
@@ -56,59 +44,42 @@ class Mention(NamedTuple):
 
     start: int
     end: int
-    dimension: tuple[int, str]  # the column and, for a date, its part; rivals share a dimension
+    column: int
     rows: Rows
     sure: bool  # An unsure mention can support a number, but never counts against one.
 
 
-def mentions_of(table: IndexedResult, text: str) -> list[Mention]:
+def mentions_of(table: IndexedResult, text: str, periods: list[NamedPeriod]) -> list[Mention]:
     """Every mention of the rows that the model saw, in the order of the text."""
     found: list[Mention] = []
     written = set(re.findall(r"[a-z]\w{3,}", text[:5000].lower()))
     for index, labels in table.labels.items():
         if index in table.periods:
-            found += _of_periods(index, table.periods[index], text)
+            found += _of_periods(index, table.periods[index], text, periods)
         else:
             rows = grouped(labels.items())
             # The model may have read elsewhere of a row that it was not shown here.
             known = {k: v for k, v in rows.items() if v & table.seen or k.lower() in written}
             found += _of_labels(index, known, text)
-    for span in list(ranges(text))[:_MOST_PER_LABEL]:  # "Sep 28–Oct 4" names neither of its ends.
-        found = [
-            e._replace(sure=False) if span.start <= e.start < span.end and e[:2] != span[:2] else e
-            for e in found
-        ]
+    for span in list(ranges(text))[:_MOST_PER_LABEL]:  # "10–11 am" is not 11 am.
+        found = [e._replace(sure=False) if span.start < e.start < span.end else e for e in found]
     # In "New York", the label "York" is not mentioned.
     found.sort(key=lambda each: (each.start, -each.end))
     kept: list[Mention] = []
-    longest: dict[tuple[int, str], Mention] = {}
+    longest: dict[int, Mention] = {}
     for each in found:
-        last = longest.get(each.dimension)
+        last = longest.get(each.column)
         if last is None or each.end > last.end or each[:2] == last[:2]:
             kept.append(each)
-            longest[each.dimension] = each
+            longest[each.column] = each
     return kept
 
 
 def rows_named(mentions: Iterable[Mention]) -> Rows:
     """The rows that fit the most of the mentions: "East in March" names one row, not many."""
-    fits = Counter(
-        row for row, _ in {(row, each.dimension) for each in mentions for row in each.rows}
-    )
+    fits = Counter(row for row, _ in {(row, each.column) for each in mentions for row in each.rows})
     most = max(fits.values(), default=0)
     return frozenset(row for row, count in fits.items() if count == most)
-
-
-def names_column(name: str, text: str, others: Iterable[Series] = ()) -> bool:
-    """Whether lower-case text has a word of a column's name that the other names do not have."""
-    shared = {word for each in others if each.name != name for word in _stems(each.name)}
-    return any(word in text for word in _stems(name) if word not in shared)
-
-
-@lru_cache(maxsize=1024)
-def _stems(name: str) -> list[str]:
-    found = re.findall(r"[a-z]{3,}|q[1-4]|\d{4}|[^\x00-\x7f]{2}", name.lower())
-    return [word[: max(4, len(word) - 3)] for word in found if word not in ("avg", "sum")]
 
 
 def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention]:
@@ -122,7 +93,7 @@ def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention
             for match in list(_pattern(form).finditer(text))[:_MOST_PER_LABEL]:
                 # A word of a longer name is an everyday word, unless it keeps its capital.
                 is_name = form == label or " " not in label or match[0][0] == form[0]
-                yield Mention(*match.span(), (index, ""), its_rows, sure and is_name)
+                yield Mention(*match.span(), index, its_rows, sure and is_name)
 
 
 def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str]) -> dict[str, bool]:
@@ -135,11 +106,15 @@ def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str])
         clock = f"{(int(hour[1]) - 1) % 12 + 1} {'am' if int(hour[1]) < 12 else 'pm'}"
         forms |= dict.fromkeys((clock, f"{hour[1]}点", f"{hour[1]}時"), True)
     words = _WORD.findall(label)
+    for each in synonyms(label) or synonyms(label.lower()):
+        forms.setdefault(each, label.isupper())
     for word in words:
         if uses[word.lower()] > 1 or _EVERYDAY.fullmatch(word):
             continue
+        for each in synonyms(word.lower()):
+            forms.setdefault(each, False)
         if not word[0].isascii():
-            forms.setdefault(word, True)
+            forms.setdefault(word, not re.search(r"\d", label))
             if len(word) > 2:  # "朝阳" for "朝阳店"
                 forms.setdefault(word[:-1], sum(each[-1:] == word[-1] for each in labels) > 1)
         elif len(word) > 2:
@@ -156,7 +131,7 @@ def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str])
 
 def _pattern(form: str) -> re.Pattern[str]:
     parts = re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+|[^\w\s-]", form)
-    body = "[ _–-]{0,3}".join(map(re.escape, parts))
+    body = "[ _–~至到-]{0,3}".join(map(re.escape, parts))
     ending = "(?:s|es|en|ern)?" if len(form) > 2 else ""
     if form.endswith("s") and len(form) > 4:
         body += "?"
@@ -194,30 +169,12 @@ def _name_lists() -> list[dict[str, tuple[str, ...]]]:
     return [{name: names for names in group for name in names} for group in (days, countries)]
 
 
-def _of_periods(index: int, periods: dict[int, Period], text: str) -> Iterator[Mention]:
-    def mention(span: tuple[int, int], part: str, value: int, month: int = 0) -> Iterator[Mention]:
-        rows = frozenset(
-            row
-            for row, each in periods.items()
-            if getattr(each, part) == value and month in (0, each.month)
-        )
-        if rows:
-            yield Mention(*span, (index, part), rows, True)
-
-    for match in re.finditer(r"(?<![\d.,$])\d{4}(?![\d%]|[.,]\d)", text):
-        yield from mention(match.span(), "year", int(match[0]))
-    for quarter, pattern in enumerate(_QUARTERS, 1):
-        for match in re.finditer(pattern, text, re.IGNORECASE | re.ASCII):
-            yield from mention(match.span(), "quarter", quarter)
-    for match in _MONTH.finditer(text):
-        month = _HAN_MONTHS.index(match["han"]) + 1 if match["han"] else int(match["number"] or 0)
-        yield from mention(match.span(), "month", month or MONTH_NUMBERS[match["name"]])
-    for moment in moments(text):
-        for _, month, day in moment.days:
-            if not _MONTH.search(text, moment.start, moment.end):
-                yield from mention(moment[:2], "month", month)
-            if day:
-                yield from mention(moment[:2], "day", day, month)
+def _of_periods(
+    index: int, periods: dict[int, Period], text: str, named: list[NamedPeriod]
+) -> Iterator[Mention]:
+    for period in named:
+        if rows := frozenset(row for row, each in periods.items() if period.holds(each)):
+            yield Mention(period.start, period.end, index, rows, not period.is_relative)
     weekdays = {}
     for row, each in periods.items() if len(periods) <= 31 else ():
         with suppress(ValueError):
@@ -225,4 +182,4 @@ def _of_periods(index: int, periods: dict[int, Period], text: str) -> Iterator[M
     if len(set(weekdays.values())) > 1 and any(each.day > 1 for each in periods.values()):
         for weekday, rows in grouped(weekdays.items()).items():
             for match in re.finditer(_WEEKDAYS[weekday], text):
-                yield Mention(*match.span(), (index, "weekday"), rows, len(rows) == 1)
+                yield Mention(*match.span(), index, rows, len(rows) == 1)

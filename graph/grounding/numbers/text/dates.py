@@ -8,8 +8,8 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from graph.grounding.numbers.figures import Figure
-from graph.grounding.numbers.vocabulary import unit_after
+from graph.grounding.numbers.text.figures import Figure
+from graph.grounding.numbers.text.vocabulary import unit_after
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),
@@ -19,6 +19,11 @@ _OTHER_MONTHS = (
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
     "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
     "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart April mei juni juli augustus September oktober November December",
+    "Januari Februari Maret April Mei Juni Juli Agustus September Oktober November Desember",
+    "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
 )
 # Each way to write a month, with the capitals that it has inside a sentence.
 MONTH_NUMBERS = {"Sept": 9} | {
@@ -31,7 +36,7 @@ MONTH_NUMBERS = {"Sept": 9} | {
     for number, name in enumerate(names, 1)
     for written in (name, name.title())
 }
-MONTH_NAME = "(?:" + "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True)) + r")\b"
+MONTH_NAME = "(?:" + "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True)) + r")(?![A-Za-z\d_])"
 _MONTH = rf"{MONTH_NAME}(?:(?<=\b[A-Z][a-z][a-z])(?<!May)\.)?"
 _YEAR, _M, _D = r"(?:1[5-9]|2[01])\d\d", r"(?:1[0-2]|0?[1-9])", r"(?:3[01]|[12]\d|0?[1-9])"
 _TH = "(?:st|nd|rd|th|er)?"
@@ -42,10 +47,11 @@ _FORMS = (
     rf"(?: ?[-–至到~] ?(?P<e>{_D}) ?[日号])?)?",
     rf"(?P<y>{_YEAR})[-/](?P<m>1[0-2]|0[1-9])(?![\d-])",
     rf"(?P<a>{_D})[/.-](?P<b>{_D})[/.-](?P<y>{_YEAR})(?!\d)",
-    rf"(?P<d>{_D}){_TH}(?:(?: ?[-–] ?| (?:to|and|al|bis) )(?P<e>{_D}){_TH})?"
+    rf"(?P<d>{_D}){_TH}(?:(?: ?[-–] ?| (?:to|and|al?|bis|y(?: el)?|e|по) )(?P<e>{_D}){_TH})?"
     rf"(?: of | de |\. |[ -])(?P<m>{_MONTH})"
     rf"(?:(?:,| de)?[ -](?P<y>{_YEAR}){_END})?",
-    rf"(?P<m>{_MONTH}) (?P<d>{_D}){_TH}(?: ?[-–] ?(?P<e>{_D}){_TH})?{_END}"
+    rf"(?P<m>{_MONTH}) (?P<d>{_D}){_TH}(?:(?: ?[-–] ?| (?:and|to) (?=\d\d?[.,]))"
+    rf"(?P<e>{_D}){_TH})?{_END}"
     rf"(?:,? (?P<y>{_YEAR}){_END})?",
     rf"(?P<m>{_MONTH})(?: of| de|,)? (?P<y>{_YEAR}){_END}",
     r"(?P<h>2[0-4]|[01]?\d)[:：](?P<n>[0-5]\d)(?::[0-5]\d(?:\.\d+)?(?:[+-]\d\d(?::\d\d)?)?)?(?!\d)"
@@ -182,8 +188,7 @@ class Calendar:
                         with suppress(ValueError):  # an exclusive bound is told as the day before
                             self._add_all([date(year, month, day) - timedelta(1)])
         self._add_all([today, today - timedelta(1)])
-        if self._is_relative:
-            self._add_all(_recent(asked.lower(), today))
+        self._add_all(recent(asked.lower(), today))
 
     def knows(self, moment: Moment) -> bool:
         return any(each in self._minutes for each in moment.minutes) or any(
@@ -230,8 +235,10 @@ class Calendar:
             self.years.add(day.year)
 
 
-def _recent(asked: str, today: date) -> Iterator[date]:
-    """Where "last week", "this month" and "the past 30 days" begin and end."""
+def recent(asked: str, today: date) -> Iterator[date]:
+    """Where "last week", "this month" or "the past 30 days" may begin and end, in such a query."""
+    if not _RELATIVE.search(asked):
+        return
     monday = today - timedelta(today.weekday())
     yield from (monday + timedelta(days) for days in (-8, -7, -2, -1, 0, 6))
     for back in range(13):

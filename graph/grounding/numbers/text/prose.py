@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, Protocol
 
-from graph.grounding.numbers.figures import Figure
+from graph.grounding.numbers.text.figures import Figure
 
 _NOT_PROSE = re.compile(
     r"""```.*?(?:```|\Z)
@@ -19,7 +19,8 @@ _NOT_PROSE = re.compile(
     |(?<=[:;：；])\ ?\d[)）、]
     |^\|\ ?\d{1,2}\ ?(?=\|[^|\n]{0,80}[^\W\d])
     |第\ ?\d+(?:\ ?[-–、至到和]\ ?\d+)?
-    |(?<![\d.,])(?:[1-4]\ ?季度|\d\d?位(?=[のはで])|\d\d?(?=\ ?[-–—~至到、和]\ ?\d\d?\ ?月))
+    |(?<![\d.,])(?:[1-4]\ ?季度|\d\d?(?:월|분기)|\d\d?位(?=[のはで])
+        |\d\d?(?=\ ?[-–—~〜至到、和]\ ?\d\d?\ ?月))
     |(?:\#|\bNo\.\ ?|\b(?i:rank(?:ed|s)?|number|step|option|pages?|pp?\.|section|chapter|slide
         |quarter|week|row|line|table|figure)\ )
         \d{1,2}(?:[.–-]\d{1,2}){0,3}(?![\d%]|[.,]\d|\ ?[kM]\b)
@@ -35,10 +36,11 @@ _SCALE_BEFORE = re.compile(
 )
 _SCALE_AFTER = re.compile(r"-(?:point|star) scale| ?分制|\w{1,3}[あ当]たり")
 _PERIOD_BEFORE = re.compile(
-    r"(?:last|latest|recent|past|previous|prior|trailing|next|过去的?|近|未来) ?$"
+    r"(?:last|latest|recent|past|previous|prior|trailing|next|within|after|过去的?|近|未来) ?$"
 )
 _PERIOD = re.compile(
-    r"(?:7|14|30|90|365)[ -]?(?:day|天|日)|24[ -]?(?:hour|小时)|(?:3|6|12)[ -]?(?:month|个月)"
+    r"(?:7|14|30|60|90|180|365)[ -]?(?:day|天|日)"
+    r"|24[ -]?(?:hour|小时)|(?:3|6|12)[ -]?(?:month|个月)"
 )
 _SELECTION = re.compile(
     r"(?:\b(?:top|bottom|first|last|latest|other|remaining|next)|[前后]|其余的?|其他|另外"
@@ -64,7 +66,8 @@ _SUMMARY = re.compile(
 )
 _PICKS_A_ROW = re.compile(r"[a-z]{2}est\b|most|least|top|lead|max|min|each|from|[最各每从]|第一")
 _BOUND = re.compile(
-    r"(?:than|above|below|over|under|least|most|exceed\w*|past|clears?|(?:limit|target"
+    r"(?:than|above|below|over|under|least|most|exceed\w*|past"
+    r"|passed|reach\w*|between|between \S+ and|clears?|(?:limit|target"
     r"|threshold)\D*|[<>≥≤于过]|不到)"
     r"[ =*$¥]*$"
 )
@@ -129,6 +132,12 @@ def is_convention(text: str, figure: Figure) -> bool:
         and (_SCALE_BEFORE.search(before) or _SCALE_AFTER.match(text, figure.end))
     ):
         return True
+    if (
+        figure.whole
+        and 0 < figure.value < 32
+        and text[figure.end : figure.end + 2].lstrip()[:1] in ("日", "号", "点")
+    ):
+        return True
     return bool(_PERIOD.match(text, figure.start) and _PERIOD_BEFORE.search(before))
 
 
@@ -154,8 +163,17 @@ def sums_up(text: str, figure: Figure) -> bool:
 
 def is_bound(text: str, figure: Figure) -> bool:
     """As in "above 500", which repeats a threshold."""
-    after = re.match(r"\w{0,3}以[上下内]| or (?:more|less|higher|lower)", text[figure.end :][:12])
+    after = re.match(
+        r" ?\w{0,3}(?:以[上下内]|之间|内)| ?到 ?\d| or (?:more|less|higher|lower)",
+        text[figure.end :][:12],
+    )
     return bool(after or _BOUND.search(_before(text, figure).lower()))
+
+
+def is_in_a_range(text: str, figure: Figure) -> bool:
+    """As in "10-30 minutes"."""
+    around = f"{_before(text, figure)}#{text[figure.end : figure.end + 6]}"
+    return bool(re.search(r"\d ?[-–~至到] ?#|# ?[-–~至到] ?\d", around))
 
 
 def is_said_of_a_part(text: str, figure: Figure) -> bool:

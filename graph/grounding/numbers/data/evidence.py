@@ -6,9 +6,16 @@ from datetime import date
 from functools import cached_property
 from itertools import permutations
 
-from graph.grounding.numbers.dates import Calendar
-from graph.grounding.numbers.figures import in_words, narrow, values, with_decimal_points
-from graph.grounding.numbers.tables import IndexedResult
+from graph.grounding.numbers.data.tables import IndexedResult
+from graph.grounding.numbers.text.dates import Calendar
+from graph.grounding.numbers.text.figures import (
+    figures,
+    in_words,
+    narrow,
+    values,
+    with_decimal_points,
+)
+from graph.grounding.numbers.text.periods import named_periods
 from tools.results import QueryResult
 from tools.text import HAN
 
@@ -20,7 +27,7 @@ _NOT_A_VALUE = re.compile(
 )
 # An answer may repeat what a query filters or divides by, but not what it merely selects.
 _CONDITION = re.compile(
-    r"(?:[<>=]|[*/](?!\s*(?:100|1)(?:\.0*)?\b)|_date\s*-"
+    r"(?:[<>=]|[*/](?!\s*(?:100|1)(?:\.0*)?\b)|_date\s*[-+]"
     r"|\b(?:limit|offset|first|interval|like|ilike|ntile|percentile_\w+)\b)"
     r"[\s(]*(?:'[^']{0,80}'|-?[\d.]+)|\bbetween\s+\S+\s+and\s+\S+|\bin\s*\([^()a-z]{0,400}\)"
     r"|[\d.]{1,20}(?=\s+as\s+\w{0,30}(?:target|(?<![a-z])sla|goal|threshold))"
@@ -63,10 +70,15 @@ class NumberEvidence:
         self.tables = [IndexedResult(result, today) for result in results]
         for table, other in permutations(self.tables[:3], 2):
             table.join(other)
-        self.fresh, self._today = fresh, today
+        self.fresh, self.today = fresh, today
         self.is_cut_off = any(each.cut_off for each in self.tables[:1])
         self._texts = [narrow(_PART_NOTE.sub("", text)) for text in texts]
         self.questions = "\n".join(t for t in self._texts if len(t) <= _QUESTION_CHARS)[:2000]
+        self.periods_asked = named_periods(self.questions, today)
+        dates = {at for each in self.periods_asked for at in range(each.start, each.end)}
+        targets = [e for e in figures(self.questions) if not (e.named or e.start in dates)]
+        if targets and self.tables:
+            self.tables[0].add_target(targets[0].value)
         # Numbers that are true of only part of a result, such as how many rows were fetched.
         notes = (count for text in texts for note in _PART_NOTE.findall(text) for count in note)
         self.partial = {float(count.replace(",", "")) for count in notes if count}
@@ -105,14 +117,18 @@ class NumberEvidence:
         return "\n".join(table.words for table in self.tables).lower()
 
     @cached_property
+    def all_texts(self) -> str:
+        """The start of what the model read apart from rows."""
+        return ";\n".join(self._texts)[:20_000]
+
+    @cached_property
     def calendar(self) -> Calendar:
         data = [table.words for table in self.tables]
         for table in self.tables:
-            data += [labels.get(row, "") for labels in table.labels.values() for row in table.seen]
-            data += [each.name.replace("_", " ") for each in table.result.columns]
+            data.append(table.dates_text)
             data += re.findall(r"(?<=_)\d{4}\b", table.result.sql)
         asked = [*self._texts, *(table.result.sql for table in self.tables)]
-        return Calendar("\n".join(data), "\n".join(asked), self._today)
+        return Calendar("\n".join(data), "\n".join(asked), self.today)
 
     @cached_property
     def asked(self) -> set[float]:

@@ -7,10 +7,10 @@ from datetime import date
 from functools import cached_property
 from typing import TypeVar
 
-from graph.grounding.numbers import cells
-from graph.grounding.numbers.cells import Period
-from graph.grounding.numbers.figures import narrow
-from graph.grounding.numbers.series import AMOUNT, Rows, Series, derived, factors_of
+from graph.grounding.numbers.data import cells
+from graph.grounding.numbers.data.cells import Period
+from graph.grounding.numbers.data.series import AMOUNT, Rows, Series, derived, factors_of
+from graph.grounding.numbers.text.figures import narrow
 from tools.results import Cell, QueryResult
 from tools.sql.result_text import MAX_ROWS, rows_shown
 
@@ -63,7 +63,7 @@ class IndexedResult:
         self.columns: list[Series] = []
         self.labels: dict[int, dict[int, str]] = {}
         self.joined: list[Series] = []
-        self._today = today
+        self.today = today
         for index in range(min(len(result.columns), _MOST_COLUMNS)):
             self._read_column(index)
         self.measures = [each for each in self.columns if each.role == "measure"]
@@ -81,7 +81,9 @@ class IndexedResult:
         for read in (cells.number, cells.date_in_days, cells.interval_in_days):
             seen = [value for cell in filled if (value := read(cell)) is not None]
             if seen and (len(seen) == len(filled) or column.kind == "number"):
-                series = Series(column.name, factors_of(column.name, seen), [*map(read, texts)])
+                series = Series(
+                    column.name, factors_of(column.name, seen, self.result.sql), [*map(read, texts)]
+                )
                 series.in_days = read is not cells.number
                 break
         if series and not series.in_days and all(value.is_integer() for value in seen):
@@ -101,12 +103,25 @@ class IndexedResult:
             known = [(value, row) for row, value in enumerate(series.values) if value is not None]
             if not self.cut_off and series.role != "id":  # The model is told each column's range.
                 self.seen |= {min(known)[1], max(known)[1]}
+        elif series:
+            series.is_constant = len(set(seen)) == 1
+            self.joined.append(series)
         if not series or series.role != "measure":
             self.labels[index] = {
                 row: template.format(narrow(cell).strip())
                 for row, cell in enumerate(texts)
                 if cell and len(cell) <= 200
             }
+
+    def add_target(self, value: float) -> None:
+        """Lets its columns be compared with a number from the question that is of their size."""
+        for each in self.measures:
+            sizes = [abs(e) for e in each.values[:MAX_ROWS] if e]
+            if sizes and min(sizes) / 2 <= value <= max(sizes) * 2:
+                self.joined.append(
+                    Series("target", each.factors, [value] * self.size, is_constant=True)
+                )
+                return
 
     def join(self, other: "IndexedResult") -> None:
         """Lets its columns be combined with another result's, if that has one row or its labels."""
@@ -126,7 +141,7 @@ class IndexedResult:
         """Its measures, a count of its rows, and the columns that can be worked out from them."""
         columns = [*self.columns, *self.joined]
         for in_days in {each.in_days for each in columns if each.role == "point"}:
-            now = float(self._today.toordinal() if in_days else self._today.year)
+            now = float(self.today.toordinal() if in_days else self.today.year)
             columns.append(Series("today", AMOUNT, [now] * self.size, "point", in_days))
         count = Series("", AMOUNT, [1.0] * self.size, operation="count", shape="count")
         points = [each for each in self.columns if each.role == "point"]
@@ -184,6 +199,49 @@ class IndexedResult:
                     found[rows] = latest[key]
                 latest[key] = rows
         return found
+
+    def groups_around(self, rows: Rows) -> list[Rows]:
+        """The larger groups that hold these rows, such as their month and their region."""
+        return [each for groups in self.partitions[1:] for each in groups if rows < each]
+
+    def first(self, rows: Rows) -> Rows | None:
+        """The rows of the first period that have the same other labels."""
+        found = self.previous.get(rows)
+        for _ in range(MAX_ROWS if found else 0):
+            found = self.previous.get(found or rows, found)
+        return found
+
+    def a_year_before(self, rows: Rows) -> Rows | None:
+        """The row of the same month or quarter in the year before."""
+        found, own = self.previous.get(rows), self.time.get(min(rows))
+        for _ in range(12):
+            if not (found and own) or self.time[min(found)][0][1:] == own[0][1:]:
+                return found
+            found = self.previous.get(found)
+        return None
+
+    def order_in_time(self, rows: Rows, other: Rows) -> int:
+        """1 if the rows are later than the others, -1 if they are earlier, and otherwise 0."""
+        if not (rows and other and rows.isdisjoint(other)):
+            return 0
+        a, b = (self.time.get(min(each), ()) for each in (rows, other))
+        return (a > b) - (a < b)
+
+    @cached_property
+    def sorted_by(self) -> Series | None:
+        """The first measure whose values only rise or only fall down the rows."""
+        for each in self.measures if self.size > 2 else ():
+            known = [value for value in each.values[:MAX_ROWS] if value is not None]
+            if known in (sorted(known), sorted(known, reverse=True)):
+                return each
+        return None
+
+    @cached_property
+    def dates_text(self) -> str:
+        """The labels that the model saw and the columns' names, in which to look for periods."""
+        found = [e.get(row, "") for e in self.labels.values() for row in sorted(self.seen)]
+        found += [each.name.replace("_", " ").title() for each in self.result.columns]
+        return ";\n".join(dict.fromkeys(found))
 
     @cached_property
     def words(self) -> str:

@@ -1,0 +1,1 @@
+"""Indexes what the thread found: its results, questions and tool outputs."""

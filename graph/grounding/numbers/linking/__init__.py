@@ -1,0 +1,1 @@
+"""Works out which rows and columns each part of an answer is about."""

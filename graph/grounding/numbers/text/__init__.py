@@ -1,0 +1,1 @@
+"""Reads numbers, dates and words in a text, without looking at any result."""

@@ -1,0 +1,1 @@
+"""Checks what the words claim: labels, directions, extremes and periods."""
