@@ -30,7 +30,7 @@ def simple_groups(
     # The model may have read elsewhere of a row that it was not shown.
     rows = [*table.partitions[0], *(each for each in named if len(each) == 1)]
     choices = [("the only row" if table.size == 1 else "a row", rows)]
-    if not (single or table.cut_off or table.size == 1):
+    if table.size > 1 and not (single or table.cut_off):
         shared = [each for groups in table.partitions[1:] for each in groups]
         choices += [("all", [table.all]), ("a group", [e for e in (*shared, *named) if len(e) > 1])]
     found: Groups = {}

@@ -454,3 +454,9 @@ def test_a_figure_may_be_compared_with_a_target_from_the_question():
     asked = ["Are we meeting the 95% target?"]
     assert flagged("Bristol is 3.6 points below the target.", sites, texts=asked) == []
     assert flagged("Bristol is 3.6 points above the target.", sites, texts=asked) != []
+
+
+def test_an_empty_result_supports_none_and_nothing_else():
+    empty = MONTHS.model_copy(update={"rows": ()})
+    assert flagged("There were 0 orders, so none is the highest.", empty) == []
+    assert flagged("Revenue rose to 4,321.", empty) == ["4,321"]
