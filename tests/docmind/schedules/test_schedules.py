@@ -28,9 +28,11 @@ BY_PLAN = "SELECT plan, n FROM signups ORDER BY plan"
 TABLE = (
     "CREATE TABLE signups (plan text, n int); INSERT INTO signups VALUES ('free', 40), ('pro', 20);"
 )
+# The tests start each run themselves, so the clock must not start one meanwhile.
+LATER = f"*/5 {(time.gmtime().tm_hour + 12) % 24} * * *"
 
 
-def schedule(cron="*/5 * * * *", title="Signups", **more):
+def schedule(cron=LATER, title="Signups", **more):
     return use(call("schedule", {"cron": cron, "title": title, **more}))
 
 
