@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from graph.grounding.numbers.data.evidence import NumberEvidence
-from graph.grounding.numbers.doubts import Doubt, reported
+from graph.grounding.numbers.doubts import reported
 from graph.grounding.numbers.linking.claims import Claim
 from graph.grounding.numbers.linking.reading import Fact, Problem, Reading
 from graph.grounding.numbers.text import prose
@@ -60,7 +60,7 @@ def untraced(text: str, evidence: NumberEvidence) -> list[Untraced]:
 
 def problems(reading: Reading) -> list[Problem]:
     found = [*wrong_figures(reading)]
-    found += reported(*doubts_about(reading))
+    found += _wrong_words(reading)
     kept: list[Problem] = []
     for problem in sorted(found, key=lambda each: each.start):
         if not kept or problem.start >= kept[-1].end:
@@ -68,11 +68,13 @@ def problems(reading: Reading) -> list[Problem]:
     return kept
 
 
-def doubts_about(reading: Reading) -> tuple[list[Doubt], float]:
-    """The doubts about the words around the traced figures, and how many claims there are."""
-    found = [*misplaced(reading), *(each.doubt for each in statements(reading))]
+def _wrong_words(reading: Reading) -> Iterator[Problem]:
+    """The labels, directions, extremes and periods that the traced figures or the rows refute."""
+    doubts = [*misplaced(reading), *(each.doubt for each in statements(reading))]
+    # A figure can have the wrong label only if its result has several rows. It counts half a claim.
     with_labels = sum(bool(each.table and each.table.size > 1) for each in reading.facts.values())
-    return found, max(1, len(reading.directions) + len(reading.extremes) + with_labels / 2)
+    claims = len(reading.directions) + len(reading.extremes) + with_labels / 2
+    return reported(doubts, max(1, claims))
 
 
 def statements(reading: Reading) -> Iterator[Statement]:
@@ -107,7 +109,6 @@ def wrong_figures(reading: Reading) -> Iterator[Problem]:
         if figure not in reading.facts and not _claims_nothing(reading, figure):
             problem = failed.get(figure, Problem(figure.start, figure.end, NOT_FOUND))
             is_partial = any(map(figure.fits, evidence.partial)) or evidence.is_cut_off
-            is_partial &= problem.reason == NOT_FOUND
             yield problem._replace(reason=ONLY_A_PART) if is_partial else problem
 
 

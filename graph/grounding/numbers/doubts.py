@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graph.grounding.numbers.linking.reading import Problem
 
 # These were set on benchmarks/data. A lower value catches more, and raises more false alarms.
-LEAST_ODDS = 15
+_LEAST_ODDS = 15
 _PER_CLAIM = 2  # how fast the odds that are needed grow with the number of claims, as a power
 _SECOND_DOUBT = 0.3  # how much another doubt in the same answer adds to one, as a power
 
@@ -18,8 +18,8 @@ class Doubt(NamedTuple):
     problem: Problem
 
 
-def strengths(doubts: Iterable[Doubt], claims: float) -> Iterator[Doubt]:
-    """The doubts as they stand in an answer that makes this many claims, the strongest first.
+def reported(doubts: Iterable[Doubt], claims: float) -> Iterator[Problem]:
+    """The problems to report in an answer that makes this many claims, the likeliest first.
 
     The more an answer says, the likelier it is that some true part of it looks wrong. But a mistake
     often shows twice, as when "rose" and "fell" are exchanged.
@@ -28,8 +28,5 @@ def strengths(doubts: Iterable[Doubt], claims: float) -> Iterator[Doubt]:
     for each in ranked:
         other = next((e.odds for e in ranked if e.problem.start != each.problem.start), 1)
         odds = each.odds * max(1, min(other, each.odds)) ** _SECOND_DOUBT
-        yield each._replace(odds=odds / claims**_PER_CLAIM)
-
-
-def reported(doubts: Iterable[Doubt], claims: float) -> Iterator[Problem]:
-    return (each.problem for each in strengths(doubts, claims) if each.odds > LEAST_ODDS)
+        if odds / claims**_PER_CLAIM > _LEAST_ODDS:
+            yield each.problem

@@ -215,11 +215,9 @@ def derived(columns: Sequence[Series]) -> Iterator[Series]:
         if (alike := are_alike(a, b)) or a.is_rate == b.is_rate:
             yield from (_combine(e, f"{e}, alike: {alike}", a, b) for e in ("gap", "change"))
     for a, b in combinations(measures, 2):
-        gap, both = (
-            _combine("gap", "", b, a),
-            _combine("sum", f"sum, alike: {are_alike(a, b)}", a, b),
-        )
-        product, alike = _combine("product", "product", a, b), are_alike(a, b)
+        alike = are_alike(a, b)
+        gap, both = _combine("gap", "", b, a), _combine("sum", f"sum, alike: {alike}", a, b)
+        product = _combine("product", "product", a, b)
         yield product
         for count, rate in ((a, b), (b, a)):  # the share of a count that a rate leaves out
             if rate.is_rate and not count.is_rate:

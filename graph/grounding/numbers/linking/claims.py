@@ -31,10 +31,8 @@ class Claim(Context):
             f"sums up: {self.sums_up}",
             f"a bound: {prose.is_bound(reading.text, figure)}",
         ]
-        for word in reading.directions:
-            if self.clause.holds(word) and len(tokens(reading.between(word, figure))) < 4:
+        for word in filter(self.clause.holds, reading.directions):
+            if len(between := tokens(reading.between(word, figure))) < 4:
                 side = "after" if word.start < figure.start else "before"
                 self.wording.append(f"{figure.kind}, {side} a word for {word.kind}")
-                self.wording.append(
-                    f"{side} a direction: {' '.join(tokens(reading.between(word, figure)))}"
-                )
+                self.wording.append(f"{side} a direction: {' '.join(between)}")

@@ -33,7 +33,7 @@ def is_plainly_quoted(claim: Claim, cell: Fact) -> bool:
     if not figure.coarse:
         return cell.weight > (0.3 if figure.digits < 4 else 0.02)
     is_exact = abs(cell.stored) == figure.value and figure.kind == "plain"
-    # In a result with no labels, the first column names the rows, as a price does in a test.
+    # In a result with no labels, the first column names the rows, as in "the $50 plan".
     table = cell.table
     is_key = bool(table and not table.labels and table.size > 1 and cell.series is table.columns[0])
     return is_exact and not claim.sums_up and (is_key or _is_of_the_named_row(claim, cell))

@@ -13,14 +13,14 @@ from graph.grounding.numbers.linking.reading import Fact, Problem, Reading
 _MOST_FIGURES = 40
 # What the words' preference for another row, or for another column, counts as odds of a mistake.
 # Column names are everyday words, so one alone proves nothing.
-# Each has the worth of one pull, and that of two which cross.
+# The first factor is for one mismatch, and the second for two figures that seem to be exchanged.
 _ROWS, _COLUMNS = (2, 4), (0.01, 3)
 _UNSURE = 3  # A part of a label, or a synonym, may be meant as an everyday word.
 _OTHER_SIDE = 5  # The other side of a comparison belongs in the sentence, so it needs more proof.
-_LEAST_PULL = 1.2
+_LEAST_TIMES = 1.2
 
 
-class _Pull(NamedTuple):
+class _Mismatch(NamedTuple):
     """That a figure's words fit `said` some `times` better than its `own` row or column."""
 
     times: float
@@ -36,20 +36,21 @@ def misplaced(reading: Reading) -> Iterator[Doubt]:
     clear = [
         (e, f) for e, f in reading.facts.items() if f.is_cell or not (e.whole and e.value < 100)
     ]
-    clear = [(e, f) for e, f in clear if f.weight < 0.95]  # Nothing points away from the others.
+    # If the words give nearly all their weight to a figure's own fact, its label is right.
+    clear = [(e, f) for e, f in clear if f.weight < 0.95]
     traced = [(Claim(reading, figure), fact, fact.table) for figure, fact in clear if fact.table]
-    for pulls, (worth, crossed) in ((_to_rows, _ROWS), (_to_columns, _COLUMNS)):
+    for find, (alone, exchanged) in ((_of_rows, _ROWS), (_of_columns, _COLUMNS)):
         found = [
-            e for each in traced[:_MOST_FIGURES] for e in pulls(*each) if e.times > _LEAST_PULL
+            e for each in traced[:_MOST_FIGURES] for e in find(*each) if e.times > _LEAST_TIMES
         ]
-        yield from (Doubt(each.times * worth, each.problem) for each in found if not each.is_taken)
-        # Two weak pulls make a strong one if each figure has the other's label.
+        yield from (Doubt(each.times * alone, each.problem) for each in found if not each.is_taken)
+        # Two weak mismatches are strong evidence if each figure has the other's label.
         for a, b in combinations(found, 2):
             if a.said & b.own and b.said & a.own and a.problem.start != b.problem.start:
-                yield Doubt(a.times * b.times * crossed, (a if a.times > b.times else b).problem)
+                yield Doubt(a.times * b.times * exchanged, (a if a.times > b.times else b).problem)
 
 
-def _to_rows(claim: Claim, fact: Fact, table: IndexedResult) -> Iterator[_Pull]:
+def _of_rows(claim: Claim, fact: Fact, table: IndexedResult) -> Iterator[_Mismatch]:
     if not fact.series or fact.series.is_constant:
         return
 
@@ -78,17 +79,17 @@ def _to_rows(claim: Claim, fact: Fact, table: IndexedResult) -> Iterator[_Pull]:
                 own /= named(fact.rows, "base", said.column)
                 reason = f"it compares {table.name_of(side)} with {label}, not the other way round"
             if role == "subject" or said.rows.isdisjoint(fact.rows):
-                yield _Pull(weight.value / own, said.rows, side, _at(claim, reason), is_taken)
+                yield _Mismatch(weight.value / own, said.rows, side, _at(claim, reason), is_taken)
 
 
-def _to_columns(claim: Claim, fact: Fact, table: IndexedResult) -> Iterator[_Pull]:
+def _of_columns(claim: Claim, fact: Fact, table: IndexedResult) -> Iterator[_Mismatch]:
     if (series := fact.series) and series in table.measures and fact.operation == "value":
         own = max(1, claim.column(table, series, "subject").value)
         # A rate and a count cannot have been exchanged.
         for other in (each for each in table.measures if each.is_rate == series.is_rate):
             times = claim.column(table, other, "subject").value / own
             problem = _at(claim, f"it is from the column {series.name}, not from {other.name}")
-            yield _Pull(times, frozenset([other]), frozenset([series]), problem)
+            yield _Mismatch(times, frozenset([other]), frozenset([series]), problem)
 
 
 def _at(claim: Claim, reason: str) -> Problem:

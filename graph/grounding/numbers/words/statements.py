@@ -13,7 +13,7 @@ from graph.grounding.numbers.text import vocabulary as words
 from graph.grounding.numbers.text.prose import Located
 from graph.grounding.numbers.weights import ONE, Weight, weigh
 
-_LOOSE = 4
+_LOOSE = 4  # how much likelier a word claims nothing, if its clause has no figure or label
 
 
 class Interpretation(NamedTuple):
