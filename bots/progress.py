@@ -4,7 +4,9 @@ import asyncio
 import logging
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from bots.platform import Request, Sender
 from bots.post_log import PostLog
@@ -52,22 +54,25 @@ class Progress:
         self._rate_limit = allowance
         self._sender, self._request, self._post_log = sender, request, post_log
         self._language = request.question.language
-        self._status = translate(self._language, "Thinking…")
+        self.thinking()
         self._over = asyncio.Event()
         self._showing = asyncio.create_task(self._show())
 
     def thinking(self) -> None:
-        self._status = translate(self._language, "Thinking…")
+        # A function, since most turns are past a status before it would be shown.
+        self._status: Callable[[], str] = lambda: translate(self._language, "Thinking…")
 
-    def using(self, tool: str, subject: str) -> None:
-        if subject:
-            subject = shorten(subject, 100)
-            self._status = translate(self._language, "Querying {subject}…", subject=subject)
-        else:
-            self._status = translate(self._language, "Using {tool}…", tool=tool)
+    def using(self, tool: str, subject: Callable[[], str]) -> None:
+        @cache
+        def status() -> str:
+            if named := shorten(subject(), 100):
+                return translate(self._language, "Querying {subject}…", subject=named)
+            return translate(self._language, "Using {tool}…", tool=tool)
+
+        self._status = status
 
     def reading(self, name: str) -> None:
-        self._status = translate(self._language, "Reading {name}…", name=name)
+        self._status = lambda: translate(self._language, "Reading {name}…", name=name)
 
     def stop(self) -> None:
         self._over.set()
@@ -88,9 +93,10 @@ class Progress:
                 async with asyncio.timeout(_PAUSE_SECONDS):
                     await self._over.wait()
                     return
-            if (status := self._status) != shown and self._rate_limit.take(place, shown is None):
-                shown = status
-                try:
+            try:
+                status = self._status()
+                if status != shown and self._rate_limit.take(place, shown is None):
+                    shown = status
                     await self._sender.show_progress(self._request, status, self._post_log)
-                except Exception as error:
-                    log.info("progress was dropped: %s", type(error).__name__)
+            except Exception as error:
+                log.info("progress was dropped: %s", type(error).__name__)

@@ -21,6 +21,7 @@ from graph.checkpoints.codec import decode_checkpoint
 from graph.checkpoints.turn import Fence, TurnSaver
 from graph.context.history import History
 from graph.question import Question
+from graph.routes import is_between_turns
 from graph.spans import agent_span
 from graph.state import Graph, State, TurnContext
 from tools.results import ResultStore
@@ -67,9 +68,13 @@ class Agent:
         before = _state(saved)
         given: State | Command[Any] | None
         if _began(question, before) and self._may_resume(before):
+            if before["phase"] == "idle":
+                return await self._finish(question, before, TurnContext(), prune)
             given = None
         elif question.decision is None:
             given = State(question=question)
+            if is_between_turns(before):  # LangGraph would take a whole step to find that out
+                given = Command(update=given, goto="prepare")
         elif _pause_id(before) == question.decision.pause and self._may_resume(before):
             given = Command(resume={"id": question.id, "yes": question.decision.yes})
         else:
@@ -82,9 +87,14 @@ class Agent:
                 after = await self.graph.ainvoke(
                     given, config, context=context, durability="sync", output_keys=["answer"]
                 )
+        return await self._finish(question, cast(State, after), context, prune)
+
+    async def _finish(
+        self, question: Question, state: State, context: TurnContext, prune: bool
+    ) -> Answer:
         if prune:
             await self.prune(question.thread_id)
-        answer = await cast(State, after)["answer"].with_rows(self._results, context.results)
+        answer = await state["answer"].with_rows(self._results, context.results)
         if len(answer.results) < len(answer.result_ids):  # newer results took up the whole budget
             text = f"{answer.text}\n\n{_ROWS_DROPPED(answer.language)}"
             return answer.model_copy(update={"text": text})

@@ -68,69 +68,59 @@ def build_graph(
         left_out |= {tool.name for tool in control_tools} - {*named, schedule.name}
     control = {tool.name: tool for tool in control_tools if tool.name not in left_out}
 
-    def shared_nodes() -> StateGraph[State, TurnContext, State, State]:
-        """The nodes that a turn and a part of a report have in common."""
-        graph = StateGraph(State, context_schema=TurnContext)
-        graph.add_node("prepare", Prepare(prompt_builder))
-        graph.add_node("shortcut", shortcut)
-        graph.add_node("tools", run_tool, input_schema=Task)
-        return graph
+    prepare = Prepare(prompt_builder)
 
-    part = shared_nodes()
-    part.add_node("agent", AskModel(prompt_builder, model, steps, control={}, may_pause=False))
+    part = StateGraph(State, context_schema=TurnContext)
     part.add_edge(START, "prepare")
-    part.add_conditional_edges("prepare", routes.shortcut_or_agent)
-    part.add_conditional_edges(
-        "shortcut", partial(routes.after_shortcut, if_costly="refuse"), ["tools"]
-    )
-    part.add_conditional_edges(
-        "agent",
-        partial(routes.after_agent, if_costly="refuse"),
-        {"agent": "agent", "tools": "tools", "verify": END, "respond": END},
-    )
-    part.add_conditional_edges("tools", routes.agent_or_respond, {"agent": "agent", "respond": END})
-
+    _add(part, "prepare", prepare, routes.shortcut_or_agent, "shortcut", "agent")
+    _add(part, "shortcut", shortcut, partial(routes.after_shortcut, if_costly="refuse"), "tools")
+    ask = AskModel(prompt_builder, model, steps, control={}, may_pause=False)
+    after_agent = partial(routes.within_part, route=partial(routes.after_agent, if_costly="refuse"))
+    _add(part, "agent", ask, after_agent, "agent", "tools", END)
+    after_tool = partial(routes.within_part, route=routes.agent_or_respond)
+    _add(part, "tools", run_tool, after_tool, "agent", END, takes=Task)
     if settings.traces_url:
         trace_nodes(part)
 
-    graph = shared_nodes()
-    graph.add_node("agent", AskModel(prompt_builder, model, steps, control))
-    graph.add_node("abandon", abandon)
-    graph.add_node("plan", PlanReport(prompt_builder, model))
+    graph = StateGraph(State, context_schema=TurnContext)
+    graph.add_conditional_edges(START, routes.first)
+    graph.add_node("abandon", abandon).add_edge("abandon", "prepare")
+    openings = ("shortcut", "plan", "propose_schedule", "agent")
+    _add(graph, "prepare", prepare, routes.after_prepare, *openings)
+    after_shortcut = partial(routes.after_shortcut, if_costly="hold")
+    _add(graph, "shortcut", shortcut, after_shortcut, "tools", "agent", "respond")
+    ask = AskModel(prompt_builder, model, steps, control)
+    after_agent = partial(routes.after_agent, if_costly="hold")
+    _add(graph, "agent", ask, after_agent, "agent", "tools", "verify", "respond", *control)
+    _add(graph, "tools", run_tool, routes.after_tool, "gather", "agent", "respond", takes=Task)
+    for name, tool in control.items():
+        route = partial(routes.after_control_tool, next_node=tool.next_node)
+        _add(graph, name, RunControlTool(tool), route, "agent", "respond", tool.next_node)
+    _add(graph, "plan", PlanReport(prompt_builder, model), routes.after_plan, "part", "respond")
     # A part is checkpointed as a whole when it ends, so a crash repeats only those that had not.
     graph.add_node("part", RunPart(part.compile(checkpointer=False)), input_schema=Part)
-    graph.add_node("gather", Gather(settings.sql_approval_cost, wait))
-    turned_off = schedule.name in resources.sources.rights.disabled_tools
-    graph.add_node("propose_schedule", ProposeSchedule(schedule, turned_off))
-    graph.add_node("confirm", confirm)
-    graph.add_node("save_schedule", SaveSchedule(schedules))
-    graph.add_node("verify", verify, destinations=("agent", "respond"))
-    graph.add_node("respond", respond)
-    for name, tool in control.items():
-        graph.add_node(name, RunControlTool(tool))
-        route = partial(routes.after_control_tool, next_node=tool.next_node)
-        graph.add_conditional_edges(name, route, ["agent", "respond", tool.next_node])
-
-    graph.add_conditional_edges(START, routes.first)
-    graph.add_edge("abandon", "prepare")
-    graph.add_conditional_edges("prepare", routes.after_prepare)
-    graph.add_conditional_edges(
-        "shortcut", partial(routes.after_shortcut, if_costly="hold"), ["tools", "agent", "respond"]
-    )
-    graph.add_conditional_edges(
-        "agent",
-        partial(routes.after_agent, if_costly="hold"),
-        ["agent", "tools", "verify", "respond", *control],
-    )
-    graph.add_conditional_edges("tools", routes.after_tool)
-    graph.add_conditional_edges("plan", routes.after_plan, ["part", "respond"])
     graph.add_edge("part", "gather")
-    graph.add_conditional_edges(
-        "gather", routes.after_gather, ["confirm", "agent", "respond", *control]
-    )
-    graph.add_conditional_edges("propose_schedule", routes.after_proposal)
-    graph.add_edge("save_schedule", "respond")
-    graph.add_edge("respond", END)
+    gather = Gather(settings.sql_approval_cost, wait)
+    _add(graph, "gather", gather, routes.after_gather, "confirm", "agent", "respond", *control)
+    turned_off = schedule.name in resources.sources.rights.disabled_tools
+    propose = ProposeSchedule(schedule, turned_off)
+    _add(graph, "propose_schedule", propose, routes.after_proposal, "confirm", "respond")
+    graph.add_node("confirm", confirm)
+    graph.add_node("save_schedule", SaveSchedule(schedules)).add_edge("save_schedule", "respond")
+    graph.add_node("verify", verify, destinations=("agent", "respond"))
+    graph.add_node("respond", respond).add_edge("respond", END)
     if settings.traces_url:
         trace_nodes(graph)
     return graph.compile(checkpointer)
+
+
+def _add(
+    graph: StateGraph[State, TurnContext, State, State],
+    name: str,
+    node: routes.Node,
+    route: routes.Route,
+    *targets: str,
+    takes: type[Any] = State,
+) -> None:
+    """Adds a node whose route picks the next one from `targets`."""
+    graph.add_node(name, routes.routed(node, route), input_schema=takes, destinations=targets)

@@ -1,10 +1,13 @@
 """The graph's conditional edges: where a turn goes next."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from langchain_core.messages import AIMessage
-from langgraph.types import Send
+from langgraph.graph import END
+from langgraph.runtime import Runtime
+from langgraph.types import Command, Send
 
 from graph.context.result_names import result_names
 from graph.control.tool import completed_control_call, control_call, pending_control_call
@@ -12,11 +15,31 @@ from graph.grounding.titles import with_checked_title
 from graph.nodes.part import Part
 from graph.nodes.schedule import is_schedule_command
 from graph.report import topic_of
-from graph.state import EndsTurn, IfCostly, State, Task
+from graph.state import EndsTurn, IfCostly, State, Task, TurnContext, Update, updated
+
+Node = Callable[[Any, Runtime[TurnContext]], Awaitable[Update]]
+Route = Callable[[Any], Awaitable[str | list[Send]]]
+
+
+def routed(node: Node, route: Route) -> Callable[..., Awaitable[Command[str]]]:
+    """The node, followed by its route, which is given the node's input with its update applied.
+
+    A conditional edge of LangGraph's would copy every channel, which doubles the cost of a step.
+    """
+
+    async def run(state: Any, runtime: Runtime[TurnContext]) -> Command[str]:
+        update = await node(state, runtime)
+        return Command(update=update, goto=await route(updated(state, update)))
+
+    return run
+
+
+def is_between_turns(state: State) -> bool:
+    return (state.get("phase") or "idle") in ("idle", "abandoned")
 
 
 async def first(state: State) -> Literal["prepare", "abandon"]:
-    return "prepare" if (state.get("phase") or "idle") in ("idle", "abandoned") else "abandon"
+    return "prepare" if is_between_turns(state) else "abandon"
 
 
 async def after_prepare(state: State) -> Literal["shortcut", "plan", "propose_schedule", "agent"]:
@@ -62,16 +85,21 @@ async def after_agent(state: State, if_costly: IfCostly) -> str | list[Send]:
     return "respond" if state["error"] else "verify"
 
 
+async def within_part(state: State, route: Route) -> str | list[Send]:
+    """A report's part ends where a turn would go on to its answer."""
+    return END if (target := await route(state)) in ("verify", "respond") else target
+
+
 async def agent_or_respond(state: State) -> Literal["agent", "respond"]:
     return "respond" if state["phase"] == "respond" else "agent"
 
 
-async def after_tool(state: State) -> Literal["gather", "agent", "respond"]:
+async def after_tool(done: Update) -> Literal["gather", "agent", "respond"]:
+    """`done` is the call's Task with its update."""
+    if done["phase"] == "respond":
+        return "respond"
     # Each call sees only its own changes, so one of several cannot know that none was held.
-    several = len(_last_reply(state).tool_calls) > 1
-    if state["phase"] != "respond" and (several or state["held"]):
-        return "gather"
-    return await agent_or_respond(state)
+    return "agent" if done["alone"] and not done.get("held") else "gather"
 
 
 async def after_gather(state: State) -> str:

@@ -6,10 +6,11 @@ graph/checkpoints/codec.py stores the state as plain JSON. Its field names are s
 import operator
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_type_hints
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Overwrite
 
 from graph.answer import Answer, Step
 from graph.context.history import Entry, History
@@ -75,6 +76,25 @@ class State(TypedDict, total=False):
     answer: Answer  # without its rows
 
 
+_REDUCERS = {
+    name: hint.__metadata__[0]
+    for name, hint in get_type_hints(State, include_extras=True).items()
+    if hasattr(hint, "__metadata__")
+}
+
+
+def updated(state: State, update: Update) -> State:
+    """The state as it will be once the graph has applied a node's update."""
+    after: dict[str, Any] = dict(state)
+    for name, value in update.items():
+        if isinstance(value, Overwrite):
+            after[name] = value.value
+        else:
+            reduce = _REDUCERS.get(name) if name in after else None
+            after[name] = reduce(after[name], value) if reduce else value
+    return cast(State, after)
+
+
 def is_work(message: AnyMessage) -> bool:
     """True for the question, tool calls and results; false for drafts and their corrections."""
     if isinstance(message, AIMessage):
@@ -114,12 +134,12 @@ class TurnContext:
     """What the caller gives one turn besides the question. The listeners only observe it."""
 
     on_step: Callable[[Step], Awaitable[None]] = _ignore
-    # Called as a tool starts, with its name and what it is working on.
-    on_tool: Callable[[str, str], None] = lambda tool, subject: None
+    # Called as a tool starts, with its name and a function that says what it is working on.
+    on_tool: Callable[[str, Callable[[], str]], None] = lambda tool, subject: None
     # Where a schedule would post, or None if it could not. Only the ScheduleStore reads it.
     schedule_destination: str | None = None
     trial_run: TrialRun | None = None
-    # What the turn has read already. `Agent` runs it with a copy, in which these start empty.
+    # What the turn has at hand already. `Agent` runs it with a copy, in which these start empty.
     results: dict[str, QueryResult] = field(default_factory=dict, init=False)  # by id
     _backgrounds: dict[str, Background] = field(default_factory=dict, init=False)  # by thread
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from langchain_core.runnables import RunnableConfig
 
-from tools.results import Call, Query
+from tools.results import Call, Query, QueryResult
 
 CONTEXT_KEY = "tool_context"
 
@@ -25,6 +25,8 @@ class ToolContext:
     call: Call | None = None  # the call under way, unless it is one of the SQL tool
     # A tool that writes its own SQL reports each query here, for the steps and the audit log.
     on_query: Callable[[str], None] = lambda sql: None
+    # Is given each small result with its id, so that the turn need not read it back from Redis.
+    on_result: Callable[[str, QueryResult], None] = lambda result_id, result: None
 
     @classmethod
     def of(cls, config: RunnableConfig) -> "ToolContext":

@@ -140,9 +140,11 @@ class ResultStore:
         self._max_bytes = max_bytes
         self._put = redis.register_script(_PUT)
 
-    async def put(self, result_id: str, result: QueryResult) -> None:
-        arguments: list[str | int] = [result.dump_short(), self._seconds, self._max_bytes]
-        await self._put([_key(result_id), _ORDER, _BYTES], arguments)
+    async def put(self, result_id: str, result: QueryResult) -> int:
+        """Returns the result's length as it is stored."""
+        stored = result.dump_short()
+        await self._put([_key(result_id), _ORDER, _BYTES], [stored, self._seconds, self._max_bytes])
+        return len(stored)
 
     async def get(self, result_ids: Sequence[str]) -> tuple[QueryResult, ...]:
         """The results that are still stored, in order."""

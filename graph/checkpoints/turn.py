@@ -108,15 +108,15 @@ def _fork(checkpoint: Checkpoint) -> str | None:
 
 
 def _next_step_only_reads(checkpoint: Checkpoint) -> bool:
-    """Whether it only asks the model, or checks the model's answer."""
+    """Whether it only asks the model."""
     due = {name for name in checkpoint["channel_values"] if name.startswith("branch:to:")}
     has_sends = bool(checkpoint["channel_values"].get(TASKS))
-    return not has_sends and due in ({"branch:to:agent"}, {"branch:to:verify"})
+    return not has_sends and due == {"branch:to:agent"}
 
 
 def _is_quickly_redone(checkpoint: Checkpoint) -> bool:
-    """Whether it need not be saved: the steps around it call no model, tool or person."""
+    """Whether it need not be saved: another follows before any model, tool or person is asked."""
     changed = set(checkpoint["updated_channels"] or ())
     opening = changed & {"__start__", "branch:to:abandon", "branch:to:prepare"}
-    checked = changed >= {"marked", "branch:to:respond"}  # from `verify`
-    return bool(opening) or checked
+    checking = "branch:to:verify" in changed or changed >= {"marked", "branch:to:respond"}
+    return bool(opening) or checking

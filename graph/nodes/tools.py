@@ -10,14 +10,18 @@ import re
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import cast
 
 from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool, ToolException
 from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt.tool_node import ToolInvocationError
 from langgraph.runtime import Runtime
+from pydantic import ValidationError
 from redis.exceptions import RedisError
 
 from config.access import MAIN_SOURCE, THREAD_SOURCE
@@ -27,6 +31,7 @@ from graph.answer import Step
 from graph.context.history import within_tokens
 from graph.spans import record_tool_update, tool_span
 from graph.state import Task, TurnContext, Update
+from tools.async_tool import AsyncTool
 from tools.context import CONTEXT_KEY, ToolContext
 from tools.mcp.tool import MountedTool, NeedsApproval
 from tools.registry import QUERY_TOOLS, REGISTRY, SQL_TOOL
@@ -50,6 +55,7 @@ class RunTool:
         self._ours = {*REGISTRY, *(tool.name for tool in tools if isinstance(tool, MountedTool))}
         self._sources = sources
         self._direct = {tool.name for tool in tools if tool.return_direct}
+        self._built_in = {tool.name: tool for tool in tools if isinstance(tool, AsyncTool)}
         self._node = ToolNode(tools, handle_tool_errors=False)
 
     async def __call__(self, state: Task, runtime: Runtime[TurnContext]) -> Update:
@@ -111,7 +117,7 @@ class RunTool:
             raise Refused(
                 f"there is no tool {call['name']} here", f"Use one of: {', '.join(self._names)}."
             )
-        context.on_tool(call["name"], self._subject(call, task.get("language", "en")))
+        context.on_tool(call["name"], partial(self._subject, call, task.get("language", "en")))
         config = get_config()
         given = ToolContext(
             thread_id=config["configurable"]["chat_thread"],
@@ -125,10 +131,20 @@ class RunTool:
             if call["name"] != SQL_TOOL
             else None,
             on_query=on_query,
+            on_result=context.results.__setitem__,
         )
         config = merge_configs(config, {"configurable": {CONTEXT_KEY: given}})
-        [output] = (await self._node.ainvoke([call], config))["messages"]
-        return self._storable(cast(ToolMessage, output), call)
+        return self._storable(await self._invoke(call, config), call)
+
+    async def _invoke(self, call: ToolCall, config: RunnableConfig) -> ToolMessage:
+        """ToolNode injects what a user's tool asks for. A built-in tool asks for nothing."""
+        if not (tool := self._built_in.get(call["name"])):
+            [output] = (await self._node.ainvoke([call], config))["messages"]
+            return cast(ToolMessage, output)
+        try:
+            return cast(ToolMessage, await tool.ainvoke({**call, "type": "tool_call"}, config))
+        except ValidationError as error:
+            raise ToolInvocationError(tool.name, error, call["args"], error.errors()) from error
 
     def _source_of(self, call: ToolCall) -> str | None:
         """The source that the call names, or that a query reads by default."""

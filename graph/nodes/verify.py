@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate, chain
 from typing import Literal
 
 from langchain_core.messages import HumanMessage, ToolMessage
@@ -37,6 +38,7 @@ from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema.values.facts import without_rough_figures
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
+_SMALL_CHARS = 2000
 _TABLE_LINE = re.compile(r"^\|.*", re.MULTILINE)
 
 
@@ -159,15 +161,20 @@ class Verify:
             room = (
                 len(read.results) < most_results and self.prompt_builder.rights.send_rows_to_model
             )
-            if result_id and room and (stored := await self.results.get([result_id])):
-                read.results += stored
-                context.results[result_id] = stored[0]  # for the answer's table
-                if not (stored[0].truncated or stored[0].lineage.cut_off):
+            if result_id and room and (result := await self._result(result_id, context)):
+                read.results.append(result)
+                if not (result.truncated or result.lineage.cut_off):
                     read.calculations.append(("", _TABLE_LINE.sub("", entry.text)))
             elif entry.call_id in expressions:
                 read.calculations.insert(0, (expressions[entry.call_id], entry.text))
             else:
                 read.texts.append(entry.text)
+
+    async def _result(self, result_id: str, context: TurnContext) -> QueryResult | None:
+        """It stays in the context, for the answer's table."""
+        if result_id not in context.results:
+            context.results.update(await self.results.by_id([result_id]))
+        return context.results.get(result_id)
 
     async def _check(self, text: str, read: _Read, fresh: int) -> list[Untraced]:
         def check() -> list[Untraced]:
@@ -175,4 +182,12 @@ class Verify:
             evidence = NumberEvidence(read.results, read.texts, today, fresh, read.calculations)
             return untraced(text, evidence)
 
-        return await asyncio.to_thread(check)
+        return check() if _is_small(text, read) else await asyncio.to_thread(check)
+
+
+def _is_small(text: str, read: _Read) -> bool:
+    """Whether the check takes only milliseconds, to which another thread would add a good part."""
+    texts = [*read.texts, *(part for each in read.calculations for part in each)]
+    cells = (cell or "" for each in read.results for row in each.rows for cell in row)
+    sizes = accumulate((len(each) + 10 for each in chain(texts, cells)), initial=4 * len(text))
+    return all(size < _SMALL_CHARS for size in sizes)

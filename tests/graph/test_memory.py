@@ -137,7 +137,7 @@ async def test_a_cut_at_any_write_repeats_only_the_call_before_it(env, model):
         return fence
 
     async with asking(env) as ask:
-        for number in range(5):
+        for number in range(4):
             with pytest.raises(ConnectionError):
                 await ask("Which?", id=f"q{number}", context=context, fence=cut_at(number))
             answer = await ask("Which?", id=f"q{number}", context=context)
@@ -145,9 +145,9 @@ async def test_a_cut_at_any_write_repeats_only_the_call_before_it(env, model):
             repeated.append((len(model.requests) - 2, len(queries) - 1))
             model.requests.clear()
             queries.clear()
-        await ask("Which?", fence=cut_at(5))  # there is no sixth
-    assert repeated == [(0, 0), (1, 0), (0, 1), (1, 0), (0, 0)]
-    assert sent(model.requests[0]).count("That one.") == 5
+        await ask("Which?", fence=cut_at(4))  # there is no fifth
+    assert repeated == [(0, 0), (1, 0), (0, 1), (1, 0)]
+    assert sent(model.requests[0]).count("That one.") == 4
 
 
 async def test_the_model_is_asked_while_a_checkpoint_is_written_but_a_tool_waits(env, model):

@@ -270,7 +270,8 @@ async def test_steps_are_reported_as_they_happen(ask, model):
         seen.append((step.node, len(model.requests)))
 
     model.script(query(COUNT), Failure(401))
-    await ask("How many?", context=TurnContext(on_step, lambda *tool: seen.append(tool)))
+    context = TurnContext(on_step, lambda tool, subject: seen.append((tool, subject())))
+    await ask("How many?", context=context)
     assert seen[:4] == [
         ("prepare", 0),
         ("agent", 1),

@@ -73,6 +73,9 @@ class Library:
     async def has_documents(self, thread_id: str | None) -> bool:
         self._start_expiry_task()
         try:
+            # Most threads have no index, and a look at the folders costs less than another thread.
+            if not (self._location.path.exists() or (thread_id and self._threads.alive(thread_id))):
+                return False
             return bool(await asyncio.to_thread(self._indexes_for, thread_id))
         except (SetupError, OSError):
             return True  # a search then says what is wrong, and other questions go on
@@ -199,6 +202,8 @@ class Library:
         return await asyncio.to_thread(self._threads.alive, thread_id) is not None
 
     async def touch(self, thread_id: str, seconds: int) -> bool:
+        if not self._threads.alive(thread_id):
+            return False
         return await asyncio.to_thread(self._threads.touch, thread_id, seconds)
 
     async def forget(self, thread_id: str) -> None:
