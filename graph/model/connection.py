@@ -17,6 +17,7 @@ from config.settings import Endpoint
 from graph.model import chat_completions, responses
 from graph.model.attachments import Attachments
 from graph.model.chat_completions import Json
+from graph.model.posting import CompletionsPoster
 from graph.model.streams import joined_stream
 from graph.model.transcript import adapt_to_endpoint, without_tool_history
 
@@ -70,10 +71,10 @@ class EndpointClient:
             http_async_client=http,
         )
         self._client: openai.AsyncOpenAI = self._responses.root_async_client.copy(base_url=url)
-        self._chat_url = f"{self._client.base_url}chat/completions"
+        self._completions = CompletionsPoster(self._client, http, timeout)
 
     async def ask(self, messages: Sequence[AnyMessage], tools: Sequence[Json]) -> AIMessage:
-        """The model's reply. Raises whatever the SDK raised, for `classify` to sort."""
+        """The model's reply. Raises whatever the request raised, for `classify` to sort."""
         if not tools:
             messages = without_tool_history(messages)
         tried = [_RequestFormat(self.rules)]
@@ -118,10 +119,7 @@ class EndpointClient:
             **offered,
             **self.endpoint.extra_body,
         }
-        # The SDK's typed method would walk the request and the reply, at milliseconds a message.
-        raw = await self._client.post(
-            self._chat_url, content=_BODY.dump_json(body), cast_to=bytes, options=_WITH_KEY
-        )
+        raw = await self._completions.post(_BODY.dump_json(body))
         streamed = body["stream"] and not raw.lstrip().startswith(b"{")
         completion = joined_stream(raw) if streamed else json.loads(raw)
         return chat_completions.read_reply(completion, self.endpoint.id)
