@@ -38,10 +38,20 @@ class Post(NamedTuple):
 class PostLog:
     """Records the messages posted for one question, so that a retry posts none of them twice."""
 
-    def __init__(self, redis: Redis, question_id: str, check: Callable[[], Awaitable[None]]):
+    def __init__(
+        self,
+        redis: Redis,
+        question_id: str,
+        check: Callable[[], Awaitable[None]],
+        *,
+        empty: bool = False,
+    ):
+        """`empty` says that no earlier attempt can have written to it, which saves look-ups."""
         self._redis = redis
         self._name = f"docmind:ledger:{question_id}"
         self._check = check  # raises once this worker has lost the thread
+        self._was_empty = empty
+        self._written: set[str] = set()  # added to before the write, whose reply may be lost
 
     def key(self, part: str) -> str:
         return hashlib.sha256(f"{self._name}/{part}".encode()).hexdigest()[:24]
@@ -65,19 +75,23 @@ class PostLog:
         return kept
 
     async def attempted(self, part: str) -> bool:
-        return bool(await self._redis.hexists(self._name, f"{part}:tries"))
+        return await self.recall(f"{part}:tries") is not None
 
     async def note(self, name: str, value: str) -> str:
         """Remember a decision for later attempts. The first value wins, and is returned."""
+        self._written.add(name)
         kept = await self._redis.eval(_NOTE, 1, self._name, name, value)
         return str(kept.decode())
 
     async def recall(self, name: str) -> str | None:
+        if self._was_empty and name not in self._written:
+            return None
         value = await self._redis.hget(self._name, name)
         return value.decode() if isinstance(value, bytes) else value
 
     async def _attempt(self, part: str) -> tuple[str, int]:
         """The id of the part's message, if any, and the number of attempts, counting a new one."""
+        self._written |= {part, f"{part}:tries"}
         kept, tries = await self._redis.eval(_ATTEMPT, 1, self._name, part, f"{part}:tries")
         return kept.decode(), int(tries)
 

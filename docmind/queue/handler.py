@@ -80,7 +80,7 @@ class Handler:
         try:
             if job.deaths >= _DROP_DEATHS:
                 raise Undeliverable(f"{job.deaths} workers died on it")
-            post_log = PostLog(self.redis, question_id, lease.check)
+            post_log = PostLog(self.redis, question_id, lease.check, empty=job.untried)
             asked = await with_retries(partial(self.responder.with_language, job.request))
             job = replace(job, request=asked)
             if not (ready := await self._with_run(job, lease)):

@@ -95,7 +95,7 @@ end
 local key = '{REQUEST}' .. id
 if not may_answer(key, rules) then return 'rules' end
 -- Once begun it stays first, even if an earlier question is delivered late.
-redis.call('ZADD', '{QUEUE}' .. queue, 0, id)
+local first_time = redis.call('ZADD', '{QUEUE}' .. queue, 'CH', 0, id)
 if (redis.call('HGET', key, 'holder') or token) ~= token then
   redis.call('HINCRBY', key, 'deaths', 1)
   redis.call('HDEL', key, 'holder')
@@ -103,7 +103,16 @@ end
 if tonumber(redis.call('HGET', key, 'deaths') or 0) < {QUARANTINE_DEATHS} then
   redis.call('HSET', key, 'holder', token)
 end
-return {{id, unpack(redis.call('HMGET', key, 'request', 'refusal', 'prepared', 'deaths'))}}"""
+local fields = redis.call('HMGET', key, 'request', 'refusal', 'prepared', 'deaths')
+return {{id, first_time, unpack(fields)}}"""
+_FINISH = f"""
+local id, queue = unpack(ARGV)
+local key = '{REQUEST}' .. id
+redis.call('ZREM', '{QUEUE}' .. queue, id)
+redis.call('ZREM', '{_WAITING}', id)
+redis.call('UNLINK', key)
+redis.call('HSET', key, 'done', 1)  -- so that a redelivery is known
+redis.call('EXPIRE', key, {_SEEN_SECONDS})"""
 _MAY_ANSWER = f"{RULES_LUA} return may_answer('{REQUEST}' .. ARGV[1], ARGV[2])"
 _STOPPED = f"""
 local stopped = {{}}
@@ -121,6 +130,7 @@ class Job:
     refusal: Refusal | None
     prepared: bool
     deaths: int  # how many workers died while on it
+    untried: bool  # no worker has begun it before
 
 
 class Stored(NamedTuple):
@@ -137,6 +147,7 @@ class Inbox:
         self._gateway = gateway
         self._rules = Fingerprint(settings.file).digest
         self._may_answer = redis.register_script(_MAY_ANSWER)
+        self._finish = redis.register_script(_FINISH)
         self._redis = redis
         self._settings = settings
         self._submit, self._prepared, self._next, self._stopped = (
@@ -172,11 +183,12 @@ class Inbox:
         while found := await self._next(args=[lease.queue, lease.token, self._rules]):
             if found == b"rules":
                 raise RulesDiffer
-            question_id, request, refusal, prepared, deaths = found
+            question_id, first_time, request, refusal, prepared, deaths = found
             with suppress(ValueError, LookupError, TypeError):
                 loaded = Request.load(request)
                 refused = cast(Refusal | None, refusal.decode() or None)
-                return Job(loaded, refused, bool(prepared), int(deaths or 0))
+                untried = bool(first_time) and not prepared  # a prepared one may have moved queues
+                return Job(loaded, refused, bool(prepared), int(deaths or 0), untried)
             log.error(
                 "a question is missing from Redis or unreadable. Check its maxmemory-policy",
                 extra={"question": question_id.decode()},
@@ -203,13 +215,7 @@ class Inbox:
             raise LeaseLost
 
     async def finish(self, question_id: str, lease: Lease) -> None:
-        async with self._redis.pipeline() as pipe:
-            pipe.zrem(QUEUE + lease.queue, question_id)
-            pipe.zrem(_WAITING, question_id)
-            pipe.unlink(REQUEST + question_id)
-            pipe.hset(REQUEST + question_id, "done", 1)  # so that a redelivery is known
-            pipe.expire(REQUEST + question_id, _SEEN_SECONDS)
-            await pipe.execute()
+        await self._finish(args=[question_id, lease.queue])
 
     async def waiting(self, question_id: str) -> Request | None:
         stored = await self._redis.hget(REQUEST + question_id, "request")

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 from weakref import WeakSet
 
 from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
@@ -93,12 +93,16 @@ class _PrimaryOnly(AbstractConnection):
 
 
 class _Script(AsyncScript):
-    """A script that is loaded once more if a failover comes between its loading and its run."""
+    """A script that is sent whole if Redis lacks it. A failover could undo a separate loading."""
 
-    async def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    async def __call__(self, keys: Any = None, args: Any = None, client: Any = None) -> Any:
+        if client is not None:
+            return await super().__call__(keys, args, client)
+        redis, keys = cast(Redis, self.registered_client), keys or ()
+        given = (len(keys), *keys, *(args or ()))
         with suppress(NoScriptError):
-            return await super().__call__(*args, **kwargs)
-        return await super().__call__(*args, **kwargs)
+            return await redis.evalsha(self.sha, *given)
+        return await redis.eval(cast(str, self.script), *given)
 
 
 class _Client(BatchingRedis):

@@ -23,6 +23,16 @@ from redis.asyncio import Redis
 
 _PREFIX = "docmind:checkpoints:"
 _PUT = "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) redis.call('EXPIRE', KEYS[1], ARGV[3])"
+_PRUNE = """
+local places, latest = {}, {}
+for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
+  local place = cjson.decode(field)
+  places[field] = place
+  if #place == 2 and place[2] > (latest[place[1]] or '') then latest[place[1]] = place[2] end
+end
+for field, place in pairs(places) do
+  if place[2] < (latest[place[1]] or '') then redis.call('HDEL', KEYS[1], field) end
+end"""
 
 
 class CoreSaver(BaseCheckpointSaver[int]):
@@ -33,6 +43,7 @@ class CoreSaver(BaseCheckpointSaver[int]):
         self._redis = redis
         self._seconds = seconds
         self._put = redis.register_script(_PUT)
+        self._prune = redis.register_script(_PRUNE)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         scope: RunnableConfig = {"configurable": {"checkpoint_ns": "", **config["configurable"]}}
@@ -102,17 +113,10 @@ class CoreSaver(BaseCheckpointSaver[int]):
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         for thread in thread_ids:
-            fields = {
-                field: json.loads(field) for field in await self._redis.hkeys(_PREFIX + thread)
-            }
-            latest = dict(sorted(place for place in fields.values() if len(place) == 2))
-            old = [
-                field
-                for field, (namespace, at, *_) in fields.items()
-                if strategy == "delete" or at < latest.get(namespace, "")
-            ]
-            if old:
-                await self._redis.hdel(_PREFIX + thread, *old)
+            if strategy == "delete":
+                await self.adelete_thread(thread)
+            else:
+                await self._prune([_PREFIX + thread])
 
     async def _threads(self) -> list[str]:
         keys = self._redis.scan_iter(f"{_PREFIX}*")
