@@ -53,5 +53,10 @@ def compress(data: bytes) -> bytes:
     return packer.compress(data) + packer.flush()
 
 
+def is_compressed(stored: bytes) -> bool:
+    """Whether it begins as zlib's output does, and so is no JSON."""
+    return stored.startswith(b"\x78")
+
+
 def decompress(stored: bytes) -> bytes:
     return zlib.decompressobj(zdict=_DICTIONARY).decompress(stored)

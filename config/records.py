@@ -6,13 +6,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
-from config.compression import compress, decompress
+from config.compression import compress, decompress, is_compressed
 from config.errors import SetupError
 
 # Raise it, with a migration, whenever an older DocMind could misread what this one stores.
 # Format 2 added sources, alerts and notes. Format 1 loads as it is, since the new fields have
 # defaults; History, Timing and the checkpoint codec convert the rest.
 FORMAT = 2
+
+_MOST_COMPRESSED_BYTES = 10_000  # a longer record would hold up the other questions
 
 
 class NewerFormatError(SetupError):
@@ -58,15 +60,37 @@ class Record(Frozen):
         return f'{{"format":{self.format}{"" if rest == "}" else ","}{rest}'
 
     def dump_compressed(self) -> str:
-        """It is still JSON with a format, so that an older DocMind knows to leave it alone."""
-        packed = b64encode(compress(self.dump_short().encode())).decode()
-        return f'{{"format":{self.format},"zlib":"{packed}"}}'
+        return compressed_record(self.dump_short().encode())
+
+    def dump_binary(self) -> bytes:
+        """Smaller still, but an older DocMind cannot even read its format.
+
+        So it suits a record that is reached only through another, such as an answer's rows.
+        """
+        short = self.dump_short().encode()
+        return compress(short) if len(short) <= _MOST_COMPRESSED_BYTES else short
 
     @classmethod
     def load(cls, stored: str | bytes) -> Self:
-        fields = json.loads(stored)
-        if fields["format"] > FORMAT:
-            raise NewerFormatError(fields["format"])
-        if "zlib" in fields:
-            fields = json.loads(decompress(b64decode(fields["zlib"])))
-        return cls.model_validate(fields)
+        if isinstance(stored, bytes) and is_compressed(stored):
+            stored = decompress(stored)
+        fields = checked_format(json.loads(stored))
+        inner = decompressed_record(fields)
+        return cls.model_validate(json.loads(inner) if inner else fields)
+
+
+def checked_format(fields: dict[str, Any]) -> dict[str, Any]:
+    """A stored record's fields. Raises NewerFormatError."""
+    if fields["format"] > FORMAT:
+        raise NewerFormatError(fields["format"])
+    return fields
+
+
+def compressed_record(content: bytes) -> str:
+    """It is still JSON with a format, so that an older DocMind knows to leave it alone."""
+    return f'{{"format":{FORMAT},"zlib":"{b64encode(compress(content)).decode()}"}}'
+
+
+def decompressed_record(fields: dict[str, Any]) -> bytes | None:
+    """The content of a `compressed_record`, or None if the fields are another record's."""
+    return decompress(b64decode(fields["zlib"])) if "zlib" in fields else None

@@ -1,7 +1,9 @@
 """The graph's output, which is the same for every platform."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from config.messages import Language
 from config.records import Frozen
@@ -13,12 +15,17 @@ PauseKind = Literal["query", "schedule", "tool"]
 _CALCULATOR = "calculate"
 
 
+def rounded_seconds(seconds: float) -> float:
+    """Further digits are noise, and would be a tenth of what Redis keeps of an answer."""
+    return round(seconds, 4)
+
+
 class Step(Frozen):
     """One node's run, for traces, progress and metrics."""
 
     node: str
     state: str  # the phase that the node left the turn in
-    seconds: float = 0
+    seconds: Annotated[float, AfterValidator(rounded_seconds)] = 0
     tokens_in: int = 0
     tokens_out: int = 0
     tokens_cached: int = 0  # those of `tokens_in` that the provider had in its cache

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from base64 import b64decode
 
 import ormsgpack
 import pytest
@@ -149,9 +150,9 @@ async def test_the_state_is_stored_as_plain_json(env, model):
     async with asking(env) as ask:
         await ask("Hi")
         [saved] = [each async for each in ask.agent.graph.checkpointer.alist(None)]
-    outer = saved.checkpoint["channel_values"]
-    assert json.loads(outer["history"]) == {"format": FORMAT}  # as far as an older version reads
-    stored = ormsgpack.unpackb(decompress(outer["zlib"]))["channel_values"]
+    outer = json.loads(saved.checkpoint["channel_values"]["history"])
+    assert outer["format"] == FORMAT  # as far as an older version reads
+    stored = ormsgpack.unpackb(decompress(b64decode(outer["zlib"])))["channel_values"]
     assert json.loads(stored["question"])["text"] == "Hi"
     assert json.loads(stored["answer"])["text"] == "Hello."
     assert json.loads(stored["history"])["format"] == FORMAT

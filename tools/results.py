@@ -142,7 +142,7 @@ class ResultStore:
 
     async def put(self, result_id: str, result: QueryResult) -> int:
         """Returns the result's length as it is stored."""
-        stored = result.dump_short()
+        stored = result.dump_binary()
         await self._put([_key(result_id), _ORDER, _BYTES], [stored, self._seconds, self._max_bytes])
         return len(stored)
 

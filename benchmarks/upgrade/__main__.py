@@ -13,7 +13,7 @@ from benchmarks.upgrade import stored, surface
 from benchmarks.upgrade.in_discord import in_discord
 from benchmarks.upgrade.own_platform import own_platform
 from benchmarks.upgrade.release import install
-from benchmarks.upgrade.side_by_side import old_gateway, rollback, rolling_upgrade
+from benchmarks.upgrade.side_by_side import old_gateway, old_worker, rollback, rolling_upgrade
 from benchmarks.upgrade.world import NEW, open_world
 
 FIRST_RELEASE = "3bd6f16"
@@ -52,6 +52,7 @@ PARTS = {
         own_platform,
         rolling_upgrade,
         old_gateway,
+        old_worker,
         rollback,
     )
 }

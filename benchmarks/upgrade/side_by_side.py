@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import signal
 
 from benchmarks.upgrade.world import NEW
 from tests.support.service import until
@@ -52,6 +53,27 @@ async def old_gateway(world):
         world.check(
             "the old gateway does not read the new answer", "SELECT" not in str(slack.ephemerals)
         )
+
+
+async def old_worker(world):
+    """An old worker takes an old gateway's question in a thread that a new worker has stored."""
+    slack = world.slack
+    world.script.go_on.set()
+    async with world.serving(world.old, "gateway"):
+        async with world.serving(world.old, "worker") as worker:
+            worker.send_signal(signal.SIGSTOP)
+            async with world.serving(NEW, "worker"):
+                thread = (await world.ask("The best sales"))["thread_ts"]
+                await world.idle()
+            worker.send_signal(signal.SIGCONT)
+            await slack.mention("Now tenfold", thread=thread)
+            await until(lambda: _REFUSAL in worker.log() or "WRONGTYPE" in worker.log())
+            await asyncio.sleep(10)  # long enough to give the question up, if it counted as a bug
+            left = len(slack.answers("C1", thread)) == 1
+            world.check("an old worker leaves a new worker's thread alone", left)
+        async with world.serving(NEW, "worker"):
+            _, second = await world.answers(thread, 2)
+            world.expect("a new worker answers there once it is gone", shown(second), "18,000.00")
 
 
 async def rollback(world):

@@ -82,7 +82,7 @@ class AnswerStore:
                     sql=tuple(result.sql for result in answer.results),
                     heard=bool(answer.steps),
                 )
-                pipe.rpush(_asked(question.thread_id), asked.dump())
+                pipe.rpush(_asked(question.thread_id), asked.dump_binary())
                 pipe.expire(_asked(question.thread_id), self._thread_seconds)
             if also:
                 await also(pipe)

@@ -13,8 +13,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Overwrite
 from pydantic import BaseModel
 
-from config.compression import compress, decompress
-from config.records import FORMAT, NewerFormatError
+from config.records import FORMAT, checked_format, compressed_record, decompressed_record
 from graph.answer import Answer, Step
 from graph.context.history import History
 from graph.question import Question
@@ -47,6 +46,10 @@ _CODECS = {
 }
 
 
+# What the next turn reads, and what answers the same question again. `prepare` resets the rest.
+_LASTING = ("phase", "history", "question", "decided", "answer")
+
+
 def encode(field: str, value: Any) -> Any:
     """The stored form of a state field's value, or of an update to it."""
     return _convert(value, _CODECS[field].encode) if field in _CODECS else value
@@ -60,29 +63,31 @@ def decode(field: str, value: Any) -> Any:
 def encode_checkpoint(checkpoint: Checkpoint) -> Checkpoint:
     """Packs a checkpoint into one value, since the official saver is slow to walk through many.
 
-    A finished turn's is compressed. The others are soon pruned.
+    A finished turn's is kept for months, so it is cut down and compressed. The others are soon
+    pruned. Either way the history's format stays readable, so that an older DocMind leaves the
+    thread alone.
     """
-    values = {field: encode(field, each) for field, each in checkpoint["channel_values"].items()}
-    _, whole = JsonPlusSerializer().dumps_typed({**checkpoint, "channel_values": values})
-    packed = {"zlib": compress(whole)} if values.get("phase") == "idle" else {"msgpack": whole}
-    # The history's format stays readable, so that an older DocMind leaves the thread alone.
-    values = {"history": json.dumps({"format": FORMAT}), **packed}
-    emptied: dict[str, Any] = {
-        "channel_versions": {},
-        "versions_seen": {},
-        "updated_channels": None,
-    }
-    return cast(Checkpoint, {**checkpoint, **emptied, "channel_values": values})
+    state, pack = checkpoint["channel_values"], JsonPlusSerializer().dumps_typed
+    packed: dict[str, str | bytes]
+    if state.get("phase") == "idle":
+        values = {field: encode(field, state[field]) for field in _LASTING if field in state}
+        _, whole = pack({"v": checkpoint["v"], "channel_values": values})
+        packed = {"history": compressed_record(whole)}
+    else:
+        values = {field: encode(field, each) for field, each in state.items()}
+        _, whole = pack({**checkpoint, "channel_values": values})
+        packed = {"history": json.dumps({"format": FORMAT}), "msgpack": whole}
+    return cast(Checkpoint, {**checkpoint, **_no_versions(), "channel_values": packed})
 
 
 def decode_checkpoint(saved: CheckpointTuple) -> CheckpointTuple:
     """Decodes a checkpoint, and the updates of the tasks that have ended since."""
     packed = saved.checkpoint["channel_values"]
-    if "zlib" in packed or "msgpack" in packed:
-        if (found := json.loads(packed["history"])["format"]) > FORMAT:
-            raise NewerFormatError(found)
-        whole = packed.get("msgpack") or decompress(packed["zlib"])
-        saved = saved._replace(checkpoint=JsonPlusSerializer().loads_typed(("msgpack", whole)))
+    if "history" in packed and "phase" not in packed:  # version 0.1 did not pack
+        finished = decompressed_record(checked_format(json.loads(packed["history"])))
+        whole = JsonPlusSerializer().loads_typed(("msgpack", finished or packed["msgpack"]))
+        rest = {"id": saved.config["configurable"]["checkpoint_id"], "ts": "", **_no_versions()}
+        saved = saved._replace(checkpoint=rest | whole)
     stored = saved.checkpoint["channel_values"]
     values = {field: decode(field, each) for field, each in stored.items()}
     writes = [
@@ -91,6 +96,11 @@ def decode_checkpoint(saved: CheckpointTuple) -> CheckpointTuple:
     return saved._replace(
         checkpoint={**saved.checkpoint, "channel_values": values}, pending_writes=writes
     )
+
+
+def _no_versions() -> dict[str, Any]:
+    """LangGraph's versions tell which node is due, and between two turns none is."""
+    return {"channel_versions": {}, "versions_seen": {}, "updated_channels": None}
 
 
 def _convert(value: Any, convert: Callable[[Any], Any]) -> Any:

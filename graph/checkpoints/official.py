@@ -16,37 +16,41 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.redis.aio import AsyncRedisSaver
 from redis.asyncio import Redis
-from redis.exceptions import RedisError
+from redis.exceptions import RedisError, ResponseError
 from redisvl.exceptions import RedisSearchError, RedisVLError
 
+# KEYS[1] holds the id of a thread's latest checkpoint. Version 0.1 kept it in a sorted set. It
+# takes the error that a string gives it for an outage of Redis, and so leaves the thread alone.
 _PUT = """
-redis.call('JSON.SET', KEYS[1], '$', ARGV[1])
-redis.call('EXPIRE', KEYS[1], ARGV[2])
-if not KEYS[2] then return end
-redis.call('ZADD', KEYS[2], 0, ARGV[3])
-redis.call('ZREMRANGEBYRANK', KEYS[2], 0, -2)
-redis.call('EXPIRE', KEYS[2], ARGV[2])"""
+local document, seconds, id = unpack(ARGV)
+redis.call('JSON.SET', KEYS[2], '$', document)
+redis.call('EXPIRE', KEYS[2], seconds)
+local is_old = redis.call('TYPE', KEYS[1]).ok == 'zset'
+local before = is_old and redis.call('ZRANGE', KEYS[1], -1, -1)[1] or redis.call('GET', KEYS[1])
+redis.call('SET', KEYS[1], before and before > id and before or id, 'EX', seconds)"""
+# Those of a document's fields by which the library finds, reads and prunes it.
+_KEPT = ("thread_id", "checkpoint_ns", "checkpoint_id", "metadata")
 
 
 class OfficialSaver(AsyncRedisSaver):
     """The library's saver, except that the latest checkpoint is the one with the highest id.
 
     The library takes the last one written, so a late write from a stalled worker would roll a
-    thread back.
+    thread back. Outside a namespace, checkpoints must come packed by `encode_checkpoint`.
     """
 
     def __init__(self, redis: Redis, seconds: int) -> None:
         # Half a second more, since the library rounds its minutes down to whole seconds.
         super().__init__(redis_client=redis, ttl={"default_ttl": (seconds + 0.5) / 60})
         self._client = redis
+        self._put = redis.register_script(_PUT)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         given = config["configurable"]
         if not (given.get("checkpoint_id") or given.get("checkpoint_ns")):
-            latest = cast(list[bytes], await self._client.zrange(_ids(given["thread_id"]), -1, -1))
-            if not latest:
+            if not (latest := await self._latest(given["thread_id"])):
                 return None
-            config = {"configurable": {**given, "checkpoint_id": latest[0].decode()}}
+            config = {"configurable": {**given, "checkpoint_id": latest.decode()}}
         with _as_redis_errors():
             return await super().aget_tuple(config)
 
@@ -58,25 +62,27 @@ class OfficialSaver(AsyncRedisSaver):
         new_versions: ChannelVersions,
         stream_mode: str = "updates",  # in other modes a cancelled write is made again
     ) -> RunnableConfig:
-        """Writes in one transaction, where the library would wait for Redis three times.
+        """Writes with one script, where the library would wait for Redis three times.
 
-        The library takes no pipeline, so a copy of the saver is given one as its client.
+        A copy of the saver hands over the library's document. That copy's client is a pipeline that
+        never runs, so the library's own pointer to the latest checkpoint is not stored.
         """
         given = config["configurable"]
-        ids = [] if given.get("checkpoint_ns") else [_ids(given["thread_id"])]
-        async with self._client.pipeline() as pipe:
+        if given.get("checkpoint_ns"):
+            with _as_redis_errors():
+                return await super().aput(config, checkpoint, metadata, new_versions, stream_mode)
 
-            async def load(documents: list[Any], keys: list[str], ttl: int) -> None:
-                (document,), keys = documents, [*keys, *ids]
-                pipe.eval(_PUT, len(keys), *keys, json.dumps(document), ttl, checkpoint["id"])
+        async def load(documents: list[Any], keys: list[str], ttl: int) -> None:
+            document = json.dumps(_trimmed(*documents))
+            keys = [_latest_key(given["thread_id"]), *keys]
+            await self._put(keys, [document, ttl, checkpoint["id"]])
 
-            queuing: Any = copy.copy(self)
-            queuing._redis, queuing.checkpoints_index = pipe, SimpleNamespace(load=load)
-            saved = await AsyncRedisSaver.aput(
-                queuing, config, checkpoint, metadata, new_versions, stream_mode
-            )
-            await pipe.execute()
-        return saved
+        writer: Any = copy.copy(self)
+        writer._redis = self._client.pipeline()
+        writer.checkpoints_index = SimpleNamespace(load=load)
+        return await AsyncRedisSaver.aput(
+            writer, config, checkpoint, metadata, new_versions, stream_mode
+        )
 
     async def aput_writes(
         self,
@@ -89,7 +95,7 @@ class OfficialSaver(AsyncRedisSaver):
             await super().aput_writes(config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:
-        await self._client.unlink(_ids(thread_id))
+        await self._client.unlink(_latest_key(thread_id))
         await self.aprune([thread_id], strategy="delete")
 
     async def aprune(self, thread_ids: Sequence[str], **options: Any) -> None:
@@ -99,6 +105,13 @@ class OfficialSaver(AsyncRedisSaver):
             with _as_redis_errors():
                 await self.asetup()
                 await super().aprune(thread_ids, **options)
+
+    async def _latest(self, thread_id: str) -> bytes | None:
+        try:
+            return cast(bytes | None, await self._client.get(_latest_key(thread_id)))
+        except ResponseError:  # version 0.1's sorted set
+            ids = cast(list[bytes], await self._client.zrange(_latest_key(thread_id), -1, -1))
+            return ids[0] if ids else None
 
 
 @contextmanager
@@ -112,5 +125,14 @@ def _as_redis_errors() -> Iterator[None]:
         raise
 
 
-def _ids(thread_id: str) -> str:
+def _trimmed(document: dict[str, Any]) -> dict[str, Any]:
+    """Each field of a JSON document takes about a hundred bytes of Redis's memory."""
+    return {
+        **{name: document[name] for name in _KEPT},
+        "parent_checkpoint_id": "",  # it will be pruned, and the library would search for it
+        "checkpoint": {"channel_values": document["checkpoint"]["channel_values"]},
+    }
+
+
+def _latest_key(thread_id: str) -> str:
     return f"docmind:latest:{thread_id}"

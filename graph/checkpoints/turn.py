@@ -64,7 +64,8 @@ class TurnSaver(BaseCheckpointSaver[Any]):
             encoded = encode_checkpoint(checkpoint)
             await self._before_write()
             self._writing = asyncio.create_task(
-                self._saver.aput(config, encoded, metadata, new_versions)
+                # Of the metadata, LangGraph needs only the step's number to go on.
+                self._saver.aput(config, encoded, {"step": metadata["step"]}, new_versions)
             )
             if not _next_step_only_reads(checkpoint):
                 await self._flush()

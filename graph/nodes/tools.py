@@ -27,7 +27,7 @@ from redis.exceptions import RedisError
 from config.access import MAIN_SOURCE, THREAD_SOURCE
 from config.messages import translate
 from config.records import well_formed
-from graph.answer import Step
+from graph.answer import Step, rounded_seconds
 from graph.context.history import within_tokens
 from graph.spans import record_tool_update, tool_span
 from graph.state import Task, TurnContext, Update
@@ -101,7 +101,7 @@ class RunTool:
         facts |= {
             "state": "respond" if ends else "analyzing",
             "input": "\n\n".join([input_of(call), *queries]),
-            "seconds": time.monotonic() - started,
+            "seconds": rounded_seconds(time.monotonic() - started),
             "preview": within_tokens(str(result.text), 300),
             "failed": failed,
         }

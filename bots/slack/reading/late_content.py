@@ -29,7 +29,7 @@ _MESSAGE_LINK = re.compile(r"/archives/[CGD]\w+/p\d{16}")
 
 async def store_extras(redis: Redis, address: SlackAddress, extras: MessageExtras) -> None:
     """Store what a `message` event lists, for a question that was stored from its `app_mention`."""
-    await redis.set(_key(address), extras.dump(), ex=_KEEP_SECONDS)
+    await redis.set(_key(address), extras.dump_short(), ex=_KEEP_SECONDS)
 
 
 class LateContent:

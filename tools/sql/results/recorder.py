@@ -15,7 +15,7 @@ from tools.sql.result_text import to_markdown, without_rows
 from tools.sql.source import QueryRun
 from tools.sql.sources import cited
 
-_SMALL_CHARS = 10_000  # a thousand turns may each hold their results while they wait for the model
+_SMALL_BYTES = 10_000  # a thousand turns may each hold their results while they wait for the model
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class ResultRecorder:
         """The text for the model, which ends with `hint`, and the Evidence as a dict."""
         result = as_recorded(run, source, display).model_copy(update={"call": context.call})
         result_id = uuid4().hex
-        if await self.results.put(result_id, result) <= _SMALL_CHARS:
+        if await self.results.put(result_id, result) <= _SMALL_BYTES:
             context.on_result(result_id, result)
         sends_rows = self.rights.send_rows_to_model
         parts = [
