@@ -49,7 +49,8 @@ _DICTIONARY = (
 
 
 def compress(data: bytes) -> bytes:
-    packer = zlib.compressobj(zdict=_DICTIONARY)
+    # For a short record, setting up the default amount of memory takes longer than the work.
+    packer = zlib.compressobj(memLevel=5, zdict=_DICTIONARY)
     return packer.compress(data) + packer.flush()
 
 

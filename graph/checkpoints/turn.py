@@ -12,10 +12,13 @@ from langgraph.checkpoint.base import (
     Checkpoint,
     CheckpointMetadata,
     CheckpointTuple,
+    empty_checkpoint,
 )
 from langgraph.checkpoint.serde.types import INTERRUPT, RESUME, TASKS
 
 from graph.checkpoints.codec import encode, encode_checkpoint
+
+_CHECKPOINT_VERSION = 4  # LangGraph would migrate an older one
 
 Fence = Callable[[], Awaitable[None]]  # raises once the thread belongs to another worker
 
@@ -47,7 +50,15 @@ class TurnSaver(BaseCheckpointSaver[Any]):
         return self._saver.get_next_version(current, channel)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self._saver.aget_tuple(config) if _nested(config) else self._latest
+        if _nested(config):
+            return await self._saver.aget_tuple(config)
+        new_thread: Checkpoint = {**empty_checkpoint(), "v": _CHECKPOINT_VERSION}
+        latest = self._latest or CheckpointTuple(config, new_thread, {"step": -1}, None, [])
+        # Only where some channel has a version does LangGraph go straight to a Command's node.
+        versions = latest.checkpoint["channel_versions"] or {
+            "phase": self.get_next_version(None, None)
+        }
+        return latest._replace(checkpoint={**latest.checkpoint, "channel_versions": versions})
 
     async def aput(
         self,
