@@ -6,14 +6,16 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from bots.platform import Request, Sender
 from bots.post_log import PostLog
-from config.messages import translate
+from config.messages import Message, translate
 from tools.text import shorten
 
 log = logging.getLogger(__name__)
+
+_THINKING = Message("Thinking…")
 
 _PAUSE_SECONDS = 1.5  # before the first line, and between two
 _LAST_POST_SECONDS = 5
@@ -60,7 +62,7 @@ class Progress:
 
     def thinking(self) -> None:
         # A function, since most turns are past a status before it would be shown.
-        self._status: Callable[[], str] = lambda: translate(self._language, "Thinking…")
+        self._status: Callable[[], str] = partial(_THINKING, self._language)
 
     def using(self, tool: str, subject: Callable[[], str]) -> None:
         @cache

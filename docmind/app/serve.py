@@ -128,6 +128,7 @@ async def _serve(
             rules = RulesCheck(redis, settings)
             worker = Worker(handler, services.leases, rules)
             if answers:
+                services.responder.audit.prices.load()
                 parts.append(partial(_work, worker, services))
                 parts.append(partial(Schedules(redis).keep_firing, inbox))
             for each in services.responder.agents.values():

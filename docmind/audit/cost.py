@@ -17,6 +17,11 @@ class PriceList:
         )
         self._models = {each.model: (each.base_url, prices) for each, prices in models if each}
 
+    def load(self) -> None:
+        """Reads the list now if a model will need it, so that the first answer does not wait."""
+        for model in self._models:
+            self._cost(Step(node="agent", state="respond", model=model))
+
     def cost(self, steps: Sequence[Step]) -> float | None:
         """In US dollars. None if any call has no known price, since a part would understate it."""
         costs = [self._cost(step) for step in steps if step.tokens_in or step.tokens_out]

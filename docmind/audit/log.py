@@ -71,7 +71,7 @@ class AuditLog:
         self._retention_seconds = settings.docmind_audit_days * 24 * 60 * 60
         self._clock = clock
         self._redact = Redactor(settings)
-        self._prices = PriceList(settings)
+        self.prices = PriceList(settings)
         self.names = Names(redis, settings)
         self._mark = redis.register_script(_MARK)
 
@@ -111,7 +111,7 @@ class AuditLog:
             tokens_in=sum(step.tokens_in for step in steps),
             tokens_out=sum(step.tokens_out for step in steps),
             unverified=len(answer.unverified),
-            cost=self._prices.cost(steps),
+            cost=self.prices.cost(steps),
         )
         keys = _INDEX, _ENTRY + question.id
         oldest, life = now - self._retention_seconds, math.ceil(self._retention_seconds * 1000)

@@ -15,6 +15,7 @@ _NEEDS: dict[Role, tuple[Need, ...]] = {
     "worker": ("database", "model", "platform"),
 }
 _FEW_OBJECTS, _TOO_MANY_OBJECTS = 20_000, 1_000_000  # new since the last collection
+_CHECK_SECONDS = 0.25  # a busy worker leaves 25,000 objects of garbage a second
 
 
 async def run_serve(role: Role) -> int:
@@ -34,7 +35,7 @@ async def _collect_garbage(ready: asyncio.Event) -> None:
     gc.set_threshold(_TOO_MANY_OBJECTS)
     survivors = 0
     while True:
-        await asyncio.sleep(1)
+        await asyncio.sleep(_CHECK_SECONDS)
         if gc.get_count()[0] > max(survivors, _FEW_OBJECTS):
             gc.collect()
             survivors = len(gc.get_objects())

@@ -22,12 +22,13 @@ class ThreadFolders:
         self._path = path
 
     def location(self, thread_id: str) -> Location:
-        name = hashlib.sha256(thread_id.encode(errors="surrogatepass")).hexdigest()
-        return Location(self._path / name)
+        return Location(self._path / _name(thread_id))
 
     def alive(self, thread_id: str) -> Location | None:
-        location = self.location(thread_id)
-        return location if (_deadline(location.path) or 0) > time.time() else None
+        # Every question comes here. A Path would add each thread's name to Python's interned
+        # strings, which version 3.12 never frees.
+        deadline = _deadline(f"{self._path}/{_name(thread_id)}")
+        return self.location(thread_id) if (deadline or 0) > time.time() else None
 
     def prepare(self, thread_id: str, seconds: int) -> Location:
         """A folder to add to, without the files that have expired."""
@@ -66,9 +67,13 @@ class ThreadFolders:
                     _delete(folder)
 
 
-def _deadline(folder: Path) -> float | None:
+def _name(thread_id: str) -> str:
+    return hashlib.sha256(thread_id.encode(errors="surrogatepass")).hexdigest()
+
+
+def _deadline(folder: Path | str) -> float | None:
     try:
-        return (folder / _DEADLINE).stat().st_mtime
+        return os.stat(f"{folder}/{_DEADLINE}").st_mtime  # noqa: PTH116
     except (FileNotFoundError, NotADirectoryError):
         return None
 
