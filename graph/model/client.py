@@ -4,14 +4,13 @@ import asyncio
 import json
 import logging
 import random
+from asyncio import sleep
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 import openai
 from langchain_core.messages import AIMessage, AnyMessage
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
-from tenacity.stop import stop_base
 
 from config.messages import Message
 from config.settings import Endpoint
@@ -61,18 +60,17 @@ class ModelClient:
         self, messages: Sequence[AnyMessage], tools: Sequence[dict[str, Any]], tries: int = _TRIES
     ) -> ModelReply:
         for connection in self._connections:
-            stop = stop_after_attempt(tries)
-            is_last = connection is self._connections[-1]
-            retrying = AsyncRetrying(
-                retry=retry_if_exception_type(TransientError),
-                stop=stop if is_last else stop | _StopAtLongDelay(),
-                wait=_backoff,
-                reraise=True,
-            )
-            try:
-                return await retrying(self._call, connection, messages, tools)
-            except TransientError:
-                log.error("model %s did not answer", connection.endpoint.model)
+            has_fallback = connection is not self._connections[-1]
+            for attempt in range(1, tries + 1):
+                try:
+                    return await self._call(connection, messages, tools)
+                except TransientError as failure:
+                    # The asker is not kept waiting for a limit to pass if a fallback can answer.
+                    is_long = _LONGEST_WAIT_WITH_FALLBACK < failure.retry_after <= _LONGEST_WAIT
+                    if attempt == tries or (has_fallback and is_long):
+                        break
+                    await sleep(_backoff(failure, attempt))
+            log.error("model %s did not answer", connection.endpoint.model)
         raise ModelError(_MODEL_AWAY)
 
     async def shutdown_date(self) -> date | None:
@@ -112,21 +110,9 @@ class ModelClient:
         )
 
 
-class _StopAtLongDelay(stop_base):
-    """Turns to the fallback at once, rather than keep the asker waiting for a limit to pass."""
-
-    def __call__(self, retry_state: RetryCallState) -> bool:
-        return _LONGEST_WAIT_WITH_FALLBACK < _failure(retry_state).retry_after <= _LONGEST_WAIT
-
-
-def _failure(state: RetryCallState) -> TransientError:
-    error = state.outcome.exception() if state.outcome else None
-    return error if isinstance(error, TransientError) else TransientError()
-
-
-def _backoff(state: RetryCallState) -> float:
-    failure, early = _failure(state), state.attempt_number < 4
-    pause = 0.5 * 2.0 ** (state.attempt_number - 1) * random.uniform(0.75, 1.25)
+def _backoff(failure: TransientError, attempt: int) -> float:
+    early = attempt < 4
+    pause = 0.5 * 2.0 ** (attempt - 1) * random.uniform(0.75, 1.25)
     if failure.retry_after > _LONGEST_WAIT:
         # Nobody waits that long for an answer, so try sooner in case the provider recovers.
         return max(pause, 4 if early else 60)

@@ -1,11 +1,9 @@
 """A model that fails."""
 
 import asyncio
-from functools import partial
 
 import pytest
 from aiohttp import web
-from tenacity import AsyncRetrying
 
 from graph.model import client
 from tests.support.model import Failure, ScriptedModel, query, say
@@ -20,7 +18,7 @@ def pauses(monkeypatch):
     async def sleep(seconds):
         noted.append(seconds)
 
-    monkeypatch.setattr(client, "AsyncRetrying", partial(AsyncRetrying, sleep=sleep))
+    monkeypatch.setattr(client, "sleep", sleep)
     return noted
 
 
