@@ -76,3 +76,14 @@ async def test_a_worker_that_loses_the_thread_during_a_429_does_not_post(redis):
     with pytest.raises(PermissionError):
         await PostLog(redis, "q", check).once("answer", Channel().post._replace(send=send))
     assert sends == 2
+
+
+async def test_a_log_that_began_empty_knows_its_own_writes_and_a_rivals_post(redis):
+    channel, post_log = Channel(), PostLog(redis, "q", held, empty=True)
+    assert (await post_log.attempted("a"), await post_log.recall("route")) == (False, None)
+    await post_log.once("a", channel.post)
+    await post_log.note("route", "direct")
+    assert await post_log.attempted("a")
+    assert [await post_log.recall(name) for name in ("a", "route")] == ["1", "direct"]
+    rivals = await PostLog(redis, "q", held).once("b", channel.post)
+    assert await post_log.once("b", channel.post) == rivals and len(channel.messages) == 2
