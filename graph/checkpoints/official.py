@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -28,6 +28,7 @@ redis.call('EXPIRE', KEYS[2], seconds)
 local is_old = redis.call('TYPE', KEYS[1]).ok == 'zset'
 local before = is_old and redis.call('ZRANGE', KEYS[1], -1, -1)[1] or redis.call('GET', KEYS[1])
 redis.call('SET', KEYS[1], before and before > id and before or id, 'EX', seconds)"""
+_INDEXES = 2  # of checkpoints, and of writes
 # Those of a document's fields by which the library finds, reads and prunes it.
 _KEPT = ("thread_id", "checkpoint_ns", "checkpoint_id", "metadata")
 
@@ -44,6 +45,12 @@ class OfficialSaver(AsyncRedisSaver):
         super().__init__(redis_client=redis, ttl={"default_ttl": (seconds + 0.5) / 60})
         self._client = redis
         self._put = redis.register_script(_PUT)
+
+    async def asetup(self) -> None:
+        for _ in range(_INDEXES):  # another worker may create each just before this one does
+            with suppress(RedisSearchError):
+                return await super().asetup()
+        return await super().asetup()
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         given = config["configurable"]
