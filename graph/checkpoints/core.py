@@ -23,15 +23,25 @@ from redis.asyncio import Redis
 
 _PREFIX = "docmind:checkpoints:"
 _PUT = "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) redis.call('EXPIRE', KEYS[1], ARGV[3])"
-_PRUNE = """
-local places, latest = {}, {}
+# Lua's own < follows the server's locale, and in Danish "aa" comes after "ab".
+IS_EARLIER_LUA = """
+local function is_earlier(a, b)
+  for at = 1, #b do
+    if a:byte(at) ~= b:byte(at) then return (a:byte(at) or 0) < b:byte(at) end
+  end
+  return false
+end"""
+_PRUNE = f"""{IS_EARLIER_LUA}
+local places, latest = {{}}, {{}}
 for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
   local place = cjson.decode(field)
   places[field] = place
-  if #place == 2 and place[2] > (latest[place[1]] or '') then latest[place[1]] = place[2] end
+  if #place == 2 and is_earlier(latest[place[1]] or '', place[2]) then
+    latest[place[1]] = place[2]
+  end
 end
 for field, place in pairs(places) do
-  if place[2] < (latest[place[1]] or '') then redis.call('HDEL', KEYS[1], field) end
+  if is_earlier(place[2], latest[place[1]] or '') then redis.call('HDEL', KEYS[1], field) end
 end"""
 
 

@@ -19,15 +19,17 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError, ResponseError
 from redisvl.exceptions import RedisSearchError, RedisVLError
 
+from graph.checkpoints.core import IS_EARLIER_LUA
+
 # KEYS[1] holds the id of a thread's latest checkpoint. Version 0.1 kept it in a sorted set. It
 # takes the error that a string gives it for an outage of Redis, and so leaves the thread alone.
-_PUT = """
+_PUT = f"""{IS_EARLIER_LUA}
 local document, seconds, id = unpack(ARGV)
 redis.call('JSON.SET', KEYS[2], '$', document)
 redis.call('EXPIRE', KEYS[2], seconds)
 local is_old = redis.call('TYPE', KEYS[1]).ok == 'zset'
 local before = is_old and redis.call('ZRANGE', KEYS[1], -1, -1)[1] or redis.call('GET', KEYS[1])
-redis.call('SET', KEYS[1], before and before > id and before or id, 'EX', seconds)"""
+redis.call('SET', KEYS[1], before and is_earlier(id, before) and before or id, 'EX', seconds)"""
 _INDEXES = 2  # of checkpoints, and of writes
 # Those of a document's fields by which the library finds, reads and prunes it.
 _KEPT = ("thread_id", "checkpoint_ns", "checkpoint_id", "metadata")

@@ -15,7 +15,8 @@ class CompletionsPoster:
     """Posts to one endpoint's `chat/completions`."""
 
     def __init__(self, sdk: openai.AsyncOpenAI, http: httpx2.AsyncClient, timeout: float) -> None:
-        headers = {**sdk.auth_headers, **sdk.default_headers}
+        given = (*sdk.auth_headers.items(), *sdk.default_headers.items())
+        headers = {name.lower(): value for name, value in given}
         self._http = http
         self._template = http.build_request(
             "POST",
@@ -41,4 +42,6 @@ class CompletionsPoster:
             said = json.loads(response.text)
         said = said.get("error", said) if isinstance(said, dict) else said
         message = f"Error code: {response.status_code}"
+        if isinstance(said, dict) and isinstance(said.get("message"), str):
+            message += f" - {said['message']}"  # Providers' rules are recognised by these words.
         raise openai.APIStatusError(message, response=response, body=said)
