@@ -47,7 +47,7 @@ Role = Literal["all", "gateway", "worker", "web", "page"]
 
 _LONGEST_PAUSE_SECONDS = 60
 # Tries are counted, since the clock also runs while a process is paused or starved.
-_DATABASE_TRIES, _DATABASE_SECONDS = 16, 30
+_DATABASE_TRIES, _DATABASE_SECONDS = 60, 30
 _OPEN_FILES = 10_240  # the most that macOS allows
 
 
