@@ -3,17 +3,16 @@
 import re
 
 from graph.grounding.numbers.text import vocabulary as words
+from graph.grounding.numbers.text.prose import CLAUSE_END
 
 _SENTENCE = re.compile(r".+?(?:[?？。！\n]|[.!](?=\s)|\Z)", re.DOTALL)
 # A small whole number or a year, as in "the last 30 days, or 2025?".
 _PROPOSED = re.compile(r"(?<![\w.,:/$€£¥-])(?:\d{1,3}|20\d\d)(?![\d%:/-]|[.,]\d)", re.ASCII)
-# Words such as "later" and "best" are left out: "Try again later" states nothing about the data.
-_FINDINGS = (
-    re.compile(r"\d"),
-    *words.DIRECTIONS["change"],
-    *words.DIRECTIONS["size"],
-    *words.DIRECTIONS["profit"],
-    *words.EXTREMES["size"],
+_COMPARISONS = [e for kind in (*words.DIRECTIONS.values(), *words.EXTREMES.values()) for e in kind]
+# A clause about the attempt states nothing about the data: "Try a shorter period, or ask later."
+_OF_THE_ATTEMPT = re.compile(
+    r"\b(?:(?:re)?try|ask|query|queries|database|server|timeout|limit|table|column|i can)\b"
+    r"|[请试]|查询|数据库|建议"
 )
 _QUOTED_VALUE = re.compile(r"(?<!\w)'((?:[^'\n]|''){2,})'")
 
@@ -39,7 +38,12 @@ def states_data(reply: str, schema: str, known: str) -> bool:
     numbers = set(_PROPOSED.findall(known))
     stated = _PROPOSED.sub(lambda found: "" if found[0] in numbers else found[0], stated)
     values = {each.replace("''", "'") for each in _QUOTED_VALUE.findall(schema)}
-    return any(each.search(stated.lower()) for each in _FINDINGS) or any(
+    clauses = (
+        each for each in CLAUSE_END.split(stated.lower()) if not _OF_THE_ATTEMPT.search(each)
+    )
+    if re.search(r"\d", stated) or any(e.search(each) for each in clauses for e in _COMPARISONS):
+        return True
+    return any(
         value.casefold() not in known.casefold()
         and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", stated, re.ASCII)
         for value in values
