@@ -1,8 +1,9 @@
 """Measures the number check on written answers: python -m benchmarks.number_check [FILE...]
 
 A line of a FILE has a question, its results, perhaps the calculator's `calculations`, and a right
-answer (`says`) or several (`statements`). `number` is a replacement that corrupts one number, and
-`swap` has replacements, applied at once, that change a label, a period, a direction or an extreme.
+answer (`says`). `number` is a replacement that corrupts one number, and `swap` has replacements,
+applied at once, that change a label, a period, a direction or an extreme. A model wrote those,
+unless the line is marked `generated`: then a script made them, or made the answer itself.
 --show prints each miss and false alarm. The exit status is 1 if a target is missed.
 """
 
@@ -96,8 +97,7 @@ def cases_in(paths):
         lzma.decompress(e.read_bytes()) if e.suffix == ".xz" else e.read_bytes() for e in paths
     )
     lines = (line for each in files for line in each.splitlines())
-    cases = (json.loads(line) for line in lines if line.strip())
-    return [case | {"says": e} for case in cases for e in case.get("statements") or [case["says"]]]
+    return [json.loads(line) for line in lines if line.strip()]
 
 
 def measure(cases):

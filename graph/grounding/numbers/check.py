@@ -6,9 +6,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from graph.grounding.numbers.data.evidence import NumberEvidence
-from graph.grounding.numbers.doubts import reported
+from graph.grounding.numbers.doubts import Doubt, certain, together
 from graph.grounding.numbers.linking.claims import Claim
-from graph.grounding.numbers.linking.reading import Fact, Problem, Reading
+from graph.grounding.numbers.linking.reading import Problem, Reading
 from graph.grounding.numbers.text import prose
 from graph.grounding.numbers.text import vocabulary as words
 from graph.grounding.numbers.text.dates import durations, moments, ranges, short_dates
@@ -21,9 +21,10 @@ from graph.grounding.numbers.values.tracing import (
     quoted_cell,
 )
 from graph.grounding.numbers.words.comparisons import comparisons
-from graph.grounding.numbers.words.coverage import periods
+from graph.grounding.numbers.words.coverage import uncovered
 from graph.grounding.numbers.words.extremes import extremes
 from graph.grounding.numbers.words.labels import misplaced
+from graph.grounding.numbers.words.pairings import mismatched
 from graph.grounding.numbers.words.statements import Statement
 
 ONLY_A_PART = "it covers only a part of the result; count and total in SQL, with no LIMIT"
@@ -59,8 +60,11 @@ def untraced(text: str, evidence: NumberEvidence) -> list[Untraced]:
 
 
 def problems(reading: Reading) -> list[Problem]:
-    found = [*wrong_figures(reading)]
-    found += _wrong_words(reading)
+    doubts = [*doubts_of_figures(reading)]
+    traced = {each.start for each in reading.facts}
+    found = [each.problem for each in doubts if each.problem.start not in traced]
+    claims = claims_in_words(reading)
+    found += (each.problem for each in doubts_of_words(reading) if each.is_clear(claims))
     kept: list[Problem] = []
     for problem in sorted(found, key=lambda each: each.start):
         if not kept or problem.start >= kept[-1].end:
@@ -68,22 +72,27 @@ def problems(reading: Reading) -> list[Problem]:
     return kept
 
 
-def _wrong_words(reading: Reading) -> Iterator[Problem]:
-    """The labels, directions, extremes and periods that the traced figures or the rows refute."""
-    doubts = [*misplaced(reading), *(each.doubt for each in statements(reading))]
-    # A figure can have the wrong label only if its result has several rows. It counts half a claim.
+def claims_in_words(reading: Reading) -> float:
+    """A figure can have the wrong label only if its result has several rows. It counts half."""
     with_labels = sum(bool(each.table and each.table.size > 1) for each in reading.facts.values())
-    claims = len(reading.directions) + len(reading.extremes) + with_labels / 2
-    return reported(doubts, max(1, claims))
+    return max(1, len(reading.directions) + len(reading.extremes) + with_labels / 2)
+
+
+def doubts_of_words(reading: Reading) -> Iterator[Doubt]:
+    """The labels, periods, directions and extremes that may be wrong, once figures are traced."""
+    of_statements = filter(None, (each.doubt() for each in statements(reading)))
+    return together(
+        [*misplaced(reading), *mismatched(reading), *uncovered(reading), *of_statements],
+        reading.language,
+    )
 
 
 def statements(reading: Reading) -> Iterator[Statement]:
-    """The claims that words make. The figures must have been traced."""
-    return chain(comparisons(reading), extremes(reading), periods(reading))
+    return chain(comparisons(reading), extremes(reading))
 
 
-def wrong_figures(reading: Reading) -> Iterator[Problem]:
-    """Traces each date and figure, which fills `reading.facts`, and yields those that fail."""
+def doubts_of_figures(reading: Reading) -> Iterator[Doubt]:
+    """Traces each date and figure, which fills `reading.facts`, and yields those that may fail."""
     # Dates, and durations such as "904 d 12 h", are checked whole and not digit by digit.
     text, evidence = reading.text, reading.evidence
     unknown = [each for each in moments(text) if not evidence.calendar.knows(each)]
@@ -95,24 +104,27 @@ def wrong_figures(reading: Reading) -> Iterator[Problem]:
     left = list(durations(reading.text))  # "5:44" may be a duration, if it is no known time.
     reading.blank([*left, *unknown])
     timed = {each.start for each in left}
-    yield from (Problem(e.start, e.end, NOT_FOUND) for e in wrong if e.start not in timed)
+    yield from (certain(Problem(e.start, e.end, NOT_FOUND)) for e in wrong if e.start not in timed)
     for figure in figures(reading.text):
         if figure.named or prose.is_convention(reading.text, figure) or _is_name(reading, figure):
             continue
         if _passes_a_part_for_the_whole(reading, figure):
-            yield Problem(figure.start, figure.end, ONLY_A_PART)
+            yield certain(Problem(figure.start, figure.end, ONLY_A_PART))
         else:
             left.append(figure)
     reading.written = left[:_MOST_FIGURES]
-    failed = _trace(reading)
+    doubts = _trace(reading)
     for figure in left:
-        if figure not in reading.facts and not _claims_nothing(reading, figure):
-            problem = failed.get(figure, Problem(figure.start, figure.end, NOT_FOUND))
-            is_partial = any(map(figure.fits, evidence.partial)) or evidence.is_cut_off
-            yield problem._replace(reason=ONLY_A_PART) if is_partial else problem
+        doubt = doubts.get(figure)
+        if (doubt or figure not in reading.facts) and not _claims_nothing(reading, figure):
+            doubt = doubt or certain(Problem(figure.start, figure.end, NOT_FOUND))
+            if any(map(figure.fits, evidence.partial)) or evidence.is_cut_off:
+                doubt = doubt._replace(problem=doubt.problem._replace(reason=ONLY_A_PART))
+            yield doubt
 
 
-def _trace(reading: Reading) -> dict[Figure, Problem]:
+def _trace(reading: Reading) -> dict[Figure, Doubt]:
+    """Fills `reading.facts`, and returns the doubts about figures, be they clear or not."""
     # Cells come first, since they show which rows and columns the other figures are about.
     unsure = []
     for figure in sorted(reading.written, key=lambda each: each.coarse):
@@ -122,8 +134,13 @@ def _trace(reading: Reading) -> dict[Figure, Problem]:
             unsure.append(figure)
     unsure = sorted(unsure, key=lambda each: (each.coarse, each.kind != "plain"))[:_MOST_SEARCHES]
     # A figure of several digits that is in a cell is no slip, though its label may be wrong.
-    cells = {figure: cell for figure, cell in reading.facts.items() if not figure.coarse}
-    failed: dict[Figure, Problem] = {}
+    cells = {
+        figure: cell
+        for figure, cell in reading.facts.items()
+        if not figure.coarse or abs(cell.stored) == figure.value >= 1000
+    }
+    doubts: dict[Figure, Doubt | None] = {}
+    failed: set[Figure] = set()
 
     def is_doubtful(figure: Figure) -> bool:
         return figure not in reading.facts or reading.facts[figure].weight < _DOUBTFUL
@@ -134,13 +151,16 @@ def _trace(reading: Reading) -> dict[Figure, Problem]:
         if figure in failed or len(failed) < _MOST_FAILURES:
             reading.facts.pop(figure, None)
             found = (explain(Claim(reading, each)) for each in (figure, *figure.other_readings()))
-            first = next(found)
-            every = chain([first], found, [cells.get(figure)])
-            if fact := next((each for each in every if isinstance(each, Fact)), None):
+            fact, doubts[figure] = max(found, key=lambda each: each[0].weight if each[0] else -1)
+            # An answer with one wrong figure goes back anyway, so its others need less proof.
+            claims = 1 if failed - {figure} else len(reading.written)
+            if fact and not ((doubt := doubts[figure]) and doubt.is_clear(claims)):
                 reading.facts[figure] = fact
-            if isinstance(first, Problem):
-                failed[figure] = first
-    return failed
+            else:
+                failed.add(figure)
+            if figure in cells:
+                reading.facts.setdefault(figure, cells[figure])
+    return {figure: each for figure, each in doubts.items() if each and figure not in cells}
 
 
 def _is_name(reading: Reading, figure: Figure) -> bool:
@@ -152,6 +172,8 @@ def _is_name(reading: Reading, figure: Figure) -> bool:
     for table in evidence.tables:
         for each in reading.mentions(table, Span(max(0, start - 60), end)):
             is_count = each[:2] == (start, end) and prose.is_counted(reading.text, figure)
+            # In "777 pilots", 777 is the aircraft if a column of text has that label.
+            is_count &= figure.coarse or table.result.columns[each.column].kind == "number"
             if each.start <= start and each.end >= end and not is_count:
                 return True
     if (written := lower[start:end]) not in evidence.cell_text:

@@ -1,6 +1,6 @@
 """How much each trait of an interpretation adds to the odds that the writer means it.
 
-`python -m benchmarks.number_weights` fits weights.json to right answers that a model wrote. The
+`python -m benchmarks.number_weights` fits weights.json to answers that a model wrote. The
 file has a group of weights for each choice that is made, such as which rows a figure is of. A
 weight above 1 makes a choice likelier, and a trait that is not listed weighs 1.
 """
@@ -9,11 +9,13 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import repeat
 from pathlib import Path
 
 FILE = Path(__file__).with_name("weights.json")
-WEIGHTS: dict[str, dict[str, float]] = json.loads(FILE.read_text("utf-8"))
+# Equal weights share one object, which saves a few megabytes.
+WEIGHTS: dict[str, dict[str, float]] = json.loads(FILE.read_text("utf-8"), parse_float=cache(float))
 
 Traits = Sequence[str]
 

@@ -86,6 +86,7 @@ class NumberEvidence:
         self.partial |= {table.shown for table in self.tables if table.is_partly_seen}
         self.partial |= {value for table in self.tables for value in table.of_a_part}
         self.calculated: set[float] = set()
+        self._operands = {e for expression, _ in calculations for e in values(narrow(expression))}
         for expression, output in calculations:
             operands, found = (
                 [*values(narrow(expression))],
@@ -95,6 +96,9 @@ class NumberEvidence:
                 self.partial.update(found)
             elif found != operands:  # A number that was only typed in is not a finding.
                 self.calculated.update(found)
+        # The calculator's last word on each matter, without the steps that led there.
+        found = [e for expression, output in calculations if expression for e in values(output)]
+        self.outputs = {e for e in found if all(abs(e - used) > e / 500 for used in self._operands)}
 
     def _is_of_a_part(self, expression: str, operands: list[float]) -> bool:
         """Whether a calculation counts or adds up the rows of a result that is not all there."""
@@ -140,6 +144,17 @@ class NumberEvidence:
             texts += _CONDITION.findall(table.result.sql)
             texts += [re.sub(r"(?<=\D)(?=\d)", " ", each.name) for each in table.result.columns]
         return {*found, *values(_NOT_A_VALUE.sub(" ", " ; ".join(texts)))}
+
+    @cached_property
+    def numbers_in_texts(self) -> dict[str, set[float]]:
+        """The numbers that an answer may repeat though they are no finding, by their place."""
+        constants = (e.values[0] for table in self.tables for e in table.joined if e.is_constant)
+        return {
+            "a label": set(values(self.cell_text[:5000])),
+            "a query": {each for table in self.tables for each in values(table.result.sql[:5000])},
+            "a calculation": self._operands,
+            "a constant column": {abs(each or 0) for each in constants},
+        }
 
     @cached_property
     def stated(self) -> dict[float, set[str]]:

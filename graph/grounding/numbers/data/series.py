@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import combinations, permutations
 from typing import Literal
 
+from graph.grounding.numbers.data.terms import merit_of, terms_in
 from graph.grounding.numbers.text import vocabulary as words
 from graph.grounding.numbers.text.figures import Kind
 from graph.grounding.numbers.text.periods import period_in_name
@@ -147,8 +148,18 @@ class Series:
         return not self.operands and (self.is_rate or bool(_AVERAGE.search(self.name)))
 
     @cached_property
-    def is_money(self) -> bool:
-        return bool(words.MONEY_COLUMN.search(self.sources[0].name.lower()))
+    def measures(self) -> str:
+        """What it measures, such as "money" or "a difference of time"."""
+        named = [each.measures for each in terms_in(self.sources[0].name) if each.measures != "."]
+        what = "rate" if self.is_rate else "time" if self.seconds else "".join(named[-1:])
+        if self.role == "point":
+            return "a date"
+        return f"a difference of {what}" if self.is_difference else what or self.operation
+
+    @cached_property
+    def merit(self) -> str:
+        """Whether more of it is better ("+") or worse ("-"), as far as its name says."""
+        return merit_of(self.sources[0].name)
 
     @cached_property
     def is_metric(self) -> bool:
@@ -158,7 +169,7 @@ class Series:
     @cached_property
     def signature(self) -> str:
         """Series with the same signature can be written in the same ways."""
-        kinds = self.is_difference, self.is_average, self.is_rate, self.is_money, self.is_metric
+        kinds = self.is_difference, self.is_average, self.is_rate, self.measures, self.is_metric
         return repr(
             (self.operation, bool(self.operands) or self.shape, self.factors, self.seconds, kinds)
         )
@@ -188,10 +199,13 @@ def apply(operation: str, values: Sequence[float]) -> float | None:
     return a - b if operation == "gap" else a * b if operation == "product" else sum(values)
 
 
-def factors_of(name: str, values: Sequence[float], sql: str) -> Factors:
-    """How a stored column's values may be written, judging by its name, its SQL and their size."""
+def factors_of(name: str, values: Sequence[float], sql: str, in_labels: str) -> Factors:
+    """How a column's values may be written, by their size, its name, its SQL and the labels."""
     units = [
-        each for unit, found in _UNITS.items() if re.search(unit, name, re.I) for each in found
+        each
+        for unit, found in _UNITS.items()
+        if re.search(unit, name, re.I) or re.search(unit, in_labels, re.I)
+        for each in found
     ]
     divided = re.search(
         rf"/ ?(10{{3,9}}|1e[3-9])\b[.,\d )]*(?:::\w+[,\d )]*)?as \W?{re.escape(name)}", sql, re.I

@@ -21,11 +21,12 @@ _ID = re.compile(r"(?:^|_|[^\x00-\x7f])[a-z]?id$|编号$|^(?:stu|pet|cust|user)i
 _YEAR = re.compile(r"year|yr|年|extract|date|jahr|año|built|founded|opened|cohort", re.IGNORECASE)
 # Whole numbers in such a column name the rows. The template lets `cells.period` read them.
 _PERIOD_COLUMNS = {
-    r"month|mon|mes|monat|月份?": "{}月",
-    r"quarter|qtr|季度": "Q{}",
+    r"month|mon?|m|mes|monat|月份?": "{}月",
+    r"quarter|qtr|q|季度": "Q{}",
     r"hour(?:_of_day)?|hr|小时|时段": "{}:00",
 }
 _CATCH_ALL = re.compile(r"|others?|total|all|unknown|none|其他|未知|[合总]计", re.IGNORECASE)
+_UNIT_IN_LABEL = re.compile(r"[(（]([^()（）]{1,12})[)）]")
 _LITERAL = r"'?-?(\d+(?:\.\d+)?)'?(?:::\w+)?"
 _TYPED = re.compile(
     rf"(?:\bselect|,)\s*{_LITERAL}\s+as\b|\bselect\s+{_LITERAL}\s*(?:[,;)]|from\b|union\b|$)",
@@ -64,6 +65,8 @@ class IndexedResult:
         self.labels: dict[int, dict[int, str]] = {}
         self.joined: list[Series] = []
         self.today = today
+        first_cells = " ".join(row[0] or "" for row in result.rows[:MAX_ROWS] if row)
+        self._units_in_labels = " ".join(_UNIT_IN_LABEL.findall(first_cells))  # "收入(万元)"
         for index in range(min(len(result.columns), _MOST_COLUMNS)):
             self._read_column(index)
         self.measures = [each for each in self.columns if each.role == "measure"]
@@ -81,14 +84,14 @@ class IndexedResult:
         for read in (cells.number, cells.date_in_days, cells.interval_in_days):
             seen = [value for cell in filled if (value := read(cell)) is not None]
             if seen and (len(seen) == len(filled) or column.kind == "number"):
-                series = Series(
-                    column.name, factors_of(column.name, seen, self.result.sql), [*map(read, texts)]
-                )
+                factors = factors_of(column.name, seen, self.result.sql, self._units_in_labels)
+                series = Series(column.name, factors, [*map(read, texts)])
                 series.in_days = read is not cells.number
                 break
         if series and not series.in_days and all(value.is_integer() for value in seen):
             for name, form in _PERIOD_COLUMNS.items():
-                if re.fullmatch(name, column.name, re.IGNORECASE) and max(seen) < 24:
+                is_named = re.fullmatch(name, column.name, re.IGNORECASE)
+                if is_named and max(seen) < 24 and (len(column.name) > 1 or index == 0):
                     template = form
             if _ID.search(column.name) or template != "{}":
                 series.role = "id"
@@ -106,7 +109,9 @@ class IndexedResult:
         elif series:
             series.is_constant = len(set(seen)) == 1
             self.joined.append(series)
-        if not series or series.role != "measure":
+        # A query may group by a number, such as a version or a price.
+        is_key = index == 0 and self.size > 1 and "group by" in self.result.sql.lower()
+        if not series or series.role != "measure" or is_key:
             self.labels[index] = {
                 row: template.format(narrow(cell).strip())
                 for row, cell in enumerate(texts)
@@ -265,6 +270,13 @@ class IndexedResult:
             picked and " limit " not in sql and len(re.findall(r"m(?:ax|in)\(", picked[0])) == 1
         )
         return (1 if picked[1] == "max" else -1) if picked and is_plain else 0
+
+    @cached_property
+    def is_in_order(self) -> bool:
+        """Whether the first labels are numbered in the order of the rows, as versions are."""
+        labels = next(iter(self.labels.values()), {})
+        numbers = [[*map(int, re.findall(r"\d{1,9}", e))] for e in list(labels.values())[:MAX_ROWS]]
+        return all(numbers) and numbers == sorted(numbers)
 
     def is_catch_all(self, rows: Rows) -> bool:
         """Whether the rows have no label, or one such as "other" or "total"."""

@@ -12,7 +12,7 @@ class Claim(Context):
     """A figure in its context."""
 
     def __init__(self, reading: Reading, figure: Figure) -> None:
-        super().__init__(reading, figure, "figure", figure.coarse)
+        super().__init__(reading, figure)
         self.written = figure
         self.words = self.sentence.of(reading.lower)
         self.question = reading.evidence.questions.lower()

@@ -1,6 +1,6 @@
 """Weighs the rows, columns and other figures that the words around one claim point to."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
@@ -9,6 +9,7 @@ from graph.grounding.numbers.data.series import Rows, Series
 from graph.grounding.numbers.data.tables import IndexedResult
 from graph.grounding.numbers.linking.links import around, clause_words, link
 from graph.grounding.numbers.linking.mentions import Mention
+from graph.grounding.numbers.linking.names import Name
 from graph.grounding.numbers.linking.reading import QUESTION, Reading, distance
 from graph.grounding.numbers.text import prose
 from graph.grounding.numbers.text import vocabulary as words
@@ -17,7 +18,7 @@ from graph.grounding.numbers.text.prose import Located, Span
 from graph.grounding.numbers.weights import ONE, Traits, Weight, weigh
 
 _MOST_NEIGHBOURS = 8
-_MOST_MENTIONS = 16
+_MOST_MENTIONS, _MOST_NAMES = 16, 8
 
 
 class Context:
@@ -27,25 +28,21 @@ class Context:
     is compared with.
     """
 
-    def __init__(
-        self, reading: Reading, anchor: Located, kind: str, is_small: bool = False
-    ) -> None:
-        self.reading, self.anchor, self.kind, self._is_small = reading, anchor, kind, is_small
+    def __init__(self, reading: Reading, anchor: Located) -> None:
+        self.reading, self.anchor = reading, anchor
         self.sentence, self.clause = reading.sentence(anchor), reading.clause(anchor)
         self.passage = Span(max(0, anchor.start - prose.REACH), anchor.end + prose.REACH)
-        nearby = [
-            each
-            for each in reading.figures(self.passage)
-            if not (kind == "figure" and each.start == anchor.start)
-        ]
+        nearby = [each for each in reading.figures(self.passage) if each != anchor]
         nearby.sort(key=lambda each: (not self.sentence.holds(each), distance(each, anchor)))
         self.neighbours = {each: reading.facts[each] for each in nearby[:_MOST_NEIGHBOURS]}
+        self.adjacent = around(reading, anchor)
         self.wording = [
-            *around(reading, anchor),
+            *self.adjacent,
             *(f"in the clause: {each}" for each in clause_words(reading, anchor)),
             "any",
         ]
         self.mentions = cache(self._mentions)
+        self.names = cache(self._names)
         self.figure = cache(self._figure)
         self.column = cache(self._column)
         self.rows = cache(self._rows)
@@ -55,7 +52,7 @@ class Context:
         self._operand = cache(
             lambda table, of, role: self.column(table, of, role) * self._quoting(of, f"{role}'s")
         )
-        self._links: dict[tuple[object, ...], tuple[Traits, Traits]] = {}
+        self._links: dict[Located, Traits] = {}
 
     @property
     def tables(self) -> Iterator[tuple[IndexedResult, Weight]]:
@@ -67,23 +64,32 @@ class Context:
         evidence, said = self.reading.evidence, self.sentence.of(self.reading.lower)
         fresh = evidence.tables[: evidence.fresh or 1]
         yield from ((each, ONE) for each in fresh)
+        is_small = isinstance(self.anchor, Figure) and self.anchor.coarse
         for table in evidence.tables[len(fresh) :]:
             own = topics(said) - topics(" ".join(each.result.sql for each in fresh))
             if self.reading.mentions(table, self.sentence) or topics(table.result.sql) & own:
                 yield table, Weight(1 / 2)
-            elif not (self._is_small and evidence.fresh) or words.POINTS_BACK.search(said):
+            elif not (is_small and evidence.fresh) or words.POINTS_BACK.search(said):
                 yield table, Weight(1 / 5)
+
+    def weigh(self, group: str, traits: Traits, among: float = 1) -> Weight:
+        """The weight of a choice, for this kind of claim."""
+        return weigh(group, traits, among)
+
+    def weigh_link(self, group: str, traits: Traits) -> Weight:
+        """The weight of a label, a column's name or a figure in some role."""
+        return weigh(group, traits)
 
     def _weigh(
         self, role: str, what: str, part: Located, peers: Sequence[Located], *more: str
     ) -> Weight:
-        if (key := (what, part.start, part.end, len(peers))) not in self._links:
-            self._links[key] = link(self.reading, self.anchor, part, peers)
-        place, said = self._links[key]
-        place = [*place, *more]
-        # The general group lets one kind of claim profit from the examples of another.
-        general = weigh(f"{role} {what}", [*place, *said])
-        return general * weigh(f"{self.kind}: {role} {what}", place)
+        if part not in self._links:
+            self._links[part] = link(self.reading, self.anchor, part, peers)
+        return self.weigh_link(f"{role} {what}", [*self._links[part], *more])
+
+    def link_to(self, part: Located) -> Traits:
+        """Where a part that has been weighed stands, and the words between."""
+        return self._links[part]
 
     def _mentions(self, table: IndexedResult, role: str) -> list[tuple[Weight, Mention]]:
         """The mentions of a result's rows, the likeliest in this role first."""
@@ -123,7 +129,7 @@ class Context:
                 weight, left = weight * its, left & mention.rows
                 used.append(mention)
         if used:
-            weight *= weigh(f"{role} rows", [f"{len(used)} labels, exactly: {left == rows}"])
+            weight *= self.weigh(f"{role} rows", [f"{len(used)} labels, exactly: {left == rows}"])
         return weight, used
 
     def _figure(self, figure: Figure, role: str) -> Weight:
@@ -146,21 +152,21 @@ class Context:
         gaps = (e for e, fact in facts if fact.against and rows in (fact.rows, fact.against))
         return weight * self.best(values, f"{role} row's") * self.best(gaps, "compared row's")
 
+    def _names(self, table: IndexedResult, role: str) -> list[tuple[Weight, Name]]:
+        """The words for a result's columns, the likeliest in this role first."""
+        every = [e for e in self.reading.names(table) if e.start < 0 or self.passage.holds(e)]
+        peers = [each for each in every if each.start >= 0]
+        near = sorted(peers, key=lambda each: distance(each, self.anchor))[:_MOST_NAMES]
+        found = []
+        for each in (*near, *[e for e in every if e.start < 0][:_MOST_NAMES]):
+            said = {e.word for e in near if e.columns & each.columns and self.clause.holds(e)}
+            more = f"{min(len(said), 2)} words in the clause", *each.traits
+            found.append((self._weigh(role, "column", each, peers, *more), each))
+        return sorted(found, key=lambda each: -each[0].value)
+
     def _column(self, table: IndexedResult, column: Series, role: str) -> Weight:
         """How far the words of a stored column's name point to it."""
-        every = [e for e in self.reading.names(table) if e.start < 0 or self.passage.holds(e)]
-        own = [each for each in every if column in each.columns]
-        own.sort(key=lambda each: (each.start < 0, distance(each, self.anchor)))
-        peers = [each for each in every if each.start >= 0]
-        words_said = len({each.word for each in own if self.clause.holds(each)})
-        more = f"{min(words_said, 2)} words in the clause"
-        return max(
-            (
-                self._weigh(role, "column", e, peers, more, f"of {min(len(e.columns), 3)} columns")
-                for e in own[:3]
-            ),
-            default=ONE,
-        )
+        return next((weight for weight, e in self.names(table, role) if column in e.columns), ONE)
 
     def series(self, table: IndexedResult, series: Series) -> Weight:
         """How far names and other figures point to a column, or to those that it is made of."""
@@ -173,18 +179,3 @@ class Context:
 
     def _quoting(self, series: Series, role: str) -> Weight:
         return self.best(self._by_series[series], role) if series in self._by_series else ONE
-
-    def likeliest_series(self, table: IndexedResult, most: int) -> list[tuple[Series, Weight]]:
-        """The columns that a word may be about, with the simple rates and those that are quoted."""
-        quoted = {each.series for each in self.neighbours.values()}
-        every = [
-            each
-            for each in table.series
-            if each in quoted or each.shape in ("stored", "ratio", "count") or each.baseline > 0
-        ]
-        shapes, found = Counter(each.shape for each in every), []
-        for each in every:
-            traits = [each.shape, f"a {each.role}", f"sorted by: {each is table.sorted_by}"]
-            weight = weigh(f"{self.kind}: series", traits, among=shapes[each.shape])
-            found.append((each, weight * self.series(table, each)))
-        return sorted(found, key=lambda each: -each[1].value)[:most]

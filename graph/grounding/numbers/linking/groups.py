@@ -12,8 +12,9 @@ from graph.grounding.numbers.linking.context import Context
 from graph.grounding.numbers.linking.mentions import rows_named
 from graph.grounding.numbers.linking.reading import QUESTION, sign
 from graph.grounding.numbers.text import prose
+from graph.grounding.numbers.text import vocabulary as words
 from graph.grounding.numbers.text.figures import figures
-from graph.grounding.numbers.weights import ONE, Weight, weigh
+from graph.grounding.numbers.weights import ONE, Weight
 
 Groups = dict[Rows, Weight]  # the likeliest first
 Pairs = dict[tuple[Rows, Rows], Weight]
@@ -34,7 +35,7 @@ def simple_groups(
         shared = [each for groups in table.partitions[1:] for each in groups]
         choices += [("all", [table.all]), ("a group", [e for e in (*shared, *named) if len(e) > 1])]
     found: Groups = {}
-    of_end = cache(lambda end: weigh(f"wording: {role} is {end}", context.wording))
+    of_end = cache(lambda end: context.weigh(f"wording: {role} is {end}", context.wording))
     for kind, groups in choices:
         distinct = list(dict.fromkeys(groups))
         weight = _of_kind(context, role, kind, len(distinct))
@@ -42,7 +43,10 @@ def simple_groups(
             if each not in found:
                 ends = ["the first row"] * (0 in each) + ["the last row"] * (table.size - 1 in each)
                 ends = [f"{e}, in time: {bool(table.time)}" for e in ends if kind == "a row"]
-                place = weigh(f"{context.kind}: {role} rows", ends) if ends else ONE
+                ends += ["a row for all or the rest"] * (
+                    kind == "a row" and table.is_catch_all(each)
+                )
+                place = context.weigh(f"{role} rows", ends) if ends else ONE
                 for end in ends:
                     place *= of_end(end)
                 found[each] = weight * place * context.rows(table, each, role)
@@ -76,12 +80,13 @@ def pairs_of(context: Context, table: IndexedResult, subjects: Groups) -> Pairs:
     )
     likeliest = list(subjects)[:_MOST_COMPARED]
     found: Pairs = {}
-    of_wording = cache(lambda relation: weigh(f"wording: base is {relation}", context.wording))
+    of_wording = cache(
+        lambda relation: context.weigh(f"wording: base is {relation}", context.wording)
+    )
 
     @cache
     def of_relation(traits: tuple[str, ...], worded: tuple[str, ...]) -> Weight:
-        weight = weigh("pair", traits) * weigh(f"{context.kind}: pair", traits)
-        return math.prod(map(of_wording, worded), start=weight)
+        return math.prod(map(of_wording, worded), start=context.weigh("pair", traits))
 
     for rows in list(subjects)[: 3 * _MOST_COMPARED]:
         # "Up 12% in March" need not name February, nor a step of a funnel the one before it.
@@ -110,12 +115,18 @@ def _relation(table: IndexedResult, rows: Rows, base: Rows) -> list[str]:
         differ = sum(e.get(min(rows)) != e.get(min(base)) for e in table.labels.values())
         traits.append(f"labels that differ: {min(differ, 2)} of {min(len(table.labels), 2)}")
         traits.append(f"later than its base: {table.order_in_time(rows, base)}")
+        if not table.time:
+            usual = [
+                bool(words.BASELINE_LABEL.search(table.name_of(e).lower())) for e in (rows, base)
+            ]
+            traits.append(f"named as a baseline is: {usual}")
+            traits.append(f"numbered: {table.is_in_order}, lower down: {min(rows) > min(base)}")
     return traits
 
 
 def _of_kind(context: Context, role: str, kind: str, count: int) -> Weight:
-    weight = weigh(f"{context.kind}: {role} rows", [kind], among=count or 1)
-    return weight * weigh(f"wording: {role} is {kind}", context.wording)
+    weight = context.weigh(f"{role} rows", [kind], among=count or 1)
+    return weight * context.weigh(f"wording: {role} is {kind}", context.wording)
 
 
 def _ranked(groups: Groups) -> Groups:

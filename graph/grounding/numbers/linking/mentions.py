@@ -11,12 +11,13 @@ from contextlib import suppress
 from datetime import date
 from difflib import get_close_matches
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from graph.grounding.numbers.data.cells import Period
 from graph.grounding.numbers.data.series import Rows
 from graph.grounding.numbers.data.tables import IndexedResult, grouped
-from graph.grounding.numbers.linking.names import synonyms
+from graph.grounding.numbers.linking.names import pattern_of, synonyms, words_of
 from graph.grounding.numbers.text.dates import ranges
 from graph.grounding.numbers.text.periods import NamedPeriod
 
@@ -35,7 +36,9 @@ _WEEKDAYS = [
         ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun"), "一二三四五六日", strict=True
     )
 ]
-_ALSO = {"GB": ("UK", "Britain"), "US": ("USA", "U.S.")}
+_DENIED = re.compile(r"(?:\b(?:non?|not|without)[ -](?:[a-z]+[ -])?|[非未无没不]\w{0,2})$")
+_ALSO = {"GB": ("UK", "Britain"), "US": ("USA", "U.S."), "HKD": ("港币",), "GBP": ("sterling",)}
+_SIGNS = {"+": r"(?:\+|plus)", "&": "(?:&|and)"}
 _MOST_PER_LABEL = 50
 
 
@@ -56,6 +59,10 @@ def mentions_of(table: IndexedResult, text: str, periods: list[NamedPeriod]) -> 
     for index, labels in table.labels.items():
         if index in table.periods:
             found += _of_periods(index, table.periods[index], text, periods)
+        elif set(labels.values()) == {"t", "f"}:
+            found += _of_flags(
+                index, table.result.columns[index].name, grouped(labels.items()), text
+            )
         else:
             rows = grouped(labels.items())
             # The model may have read elsewhere of a row that it was not shown here.
@@ -86,8 +93,10 @@ def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention
     uses = Counter(word for label in rows for word in set(_WORD.findall(label.lower())))
     lower = text.lower()
     written = set(_WORD.findall(lower[:5000])) - set(uses)
+    labels = list(rows)
+    shared = _shared_start(labels), _shared_start([each[::-1] for each in labels])
     for label, its_rows in rows.items():
-        for form, sure in _forms(label, list(rows), uses, written).items():
+        for form, sure in _forms(label, labels, uses, written, shared).items():
             if re.split(r"[\W_]|(?<=\d)(?=\D)", form.lower())[0] not in lower:
                 continue
             for match in list(_pattern(form).finditer(text))[:_MOST_PER_LABEL]:
@@ -96,7 +105,25 @@ def _of_labels(index: int, rows: dict[str, Rows], text: str) -> Iterator[Mention
                 yield Mention(*match.span(), index, its_rows, sure and is_name)
 
 
-def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str]) -> dict[str, bool]:
+def _of_flags(index: int, name: str, rows: dict[str, Rows], text: str) -> Iterator[Mention]:
+    """For a column such as `is_member`, "members" names one row and "non-members" the other."""
+    lower = "".join(character.lower()[0] for character in text)
+    for word in [each for each in words_of(name) if each not in ("has", "was")][-1:]:
+        for match in list(pattern_of(word).finditer(lower))[:_MOST_PER_LABEL]:
+            denied = _DENIED.search(lower, max(0, match.start() - 24), match.start())
+            yield Mention(
+                (denied or match).start(), match.end(), index, rows["f" if denied else "t"], False
+            )
+
+
+def _shared_start(labels: list[str]) -> int:
+    """How many characters all the labels begin with."""
+    return len([*takewhile(lambda each: len(set(each)) == 1, zip(*labels, strict=False))])
+
+
+def _forms(
+    label: str, labels: list[str], uses: Counter[str], written: set[str], shared: tuple[int, int]
+) -> dict[str, bool]:
     """The ways to write a label, each with whether it surely means that label."""
     if not any(character.isalnum() for character in label):
         return {}
@@ -105,6 +132,10 @@ def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str])
     if hour := re.fullmatch(r"(\d\d?):00", label):
         clock = f"{(int(hour[1]) - 1) % 12 + 1} {'am' if int(hour[1]) < 12 else 'pm'}"
         forms |= dict.fromkeys((clock, f"{hour[1]}点", f"{hour[1]}時"), True)
+    # What all the labels share is often left out, as in "合肥" for "合肥工厂".
+    first, last = shared
+    if not label.isascii() and len(own := label[first * (first > 1) : len(label) - last]) > 1:
+        forms.setdefault(own, not _EVERYDAY.fullmatch(own) and not (own.isdigit() and len(own) < 3))
     words = _WORD.findall(label)
     for each in synonyms(label) or synonyms(label.lower()):
         forms.setdefault(each, label.isupper())
@@ -131,7 +162,7 @@ def _forms(label: str, labels: list[str], uses: Counter[str], written: set[str])
 
 def _pattern(form: str) -> re.Pattern[str]:
     parts = re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+|[^\w\s-]", form)
-    body = "[ _–~至到-]{0,3}".join(map(re.escape, parts))
+    body = "[ _–~至到-]{0,3}".join(_SIGNS.get(each) or re.escape(each) for each in parts)
     ending = "(?:s|es|en|ern)?" if len(form) > 2 else ""
     if form.endswith("s") and len(form) > 4:
         body += "?"
@@ -142,7 +173,7 @@ def _pattern(form: str) -> re.Pattern[str]:
 
 
 def _standard_names(label: str, labels: list[str]) -> tuple[str, ...]:
-    """Other names for a weekday or a country, if most of the column is of that kind."""
+    """Other names for a weekday, a country or a currency, if most of the column is of that kind."""
     for names in _name_lists():
         if label in names and 2 * sum(each in names for each in labels) > len(labels):
             return names[label]
@@ -166,7 +197,12 @@ def _name_lists() -> list[dict[str, tuple[str, ...]]]:
         for code, name in locales[0].territories.items()
         if code.isalpha()
     ]
-    return [{name: names for names in group for name in names} for group in (days, countries)]
+    currencies = [
+        (code, *(each.currencies.get(code, code) for each in locales[:2]), *_ALSO.get(code, ()))
+        for code in map(str, locales[0].currencies)
+    ]
+    groups = days, countries, currencies
+    return [{name: names for names in group for name in names} for group in groups]
 
 
 def _of_periods(
@@ -175,6 +211,8 @@ def _of_periods(
     for period in named:
         if rows := frozenset(row for row, each in periods.items() if period.holds(each)):
             yield Mention(period.start, period.end, index, rows, not period.is_relative)
+        elif rows := frozenset(r for r, each in periods.items() if each == (period.year, 0, 0, 0)):
+            yield Mention(period.start, period.end, index, rows, False)  # a part of that year
     weekdays = {}
     for row, each in periods.items() if len(periods) <= 31 else ():
         with suppress(ValueError):

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from graph.grounding.numbers.data.evidence import NumberEvidence
@@ -161,22 +162,37 @@ class Reading:
         return self.unit(a) == self.unit(b) or (is_bare and a.value / 9 < b.value < a.value * 9)
 
     def between(self, a: Located, b: Located) -> str:
-        return self.lower[min(a.end, b.end) : max(a.start, b.start)]
+        return self.masked[min(a.end, b.end) : max(a.start, b.start)]
+
+    @cached_property
+    def language(self) -> str:
+        """A trait for the verdicts, since the check errs more outside English and Chinese."""
+        return f"in another language: {len(words.OTHER_LANGUAGE.findall(self.lower)) > 1}"
+
+    @cached_property
+    def masked(self) -> str:
+        """The lower-case text with "@" for each label, so that "than @" is one phrase for all."""
+        characters = list(self.lower)
+        for table in self.evidence.tables[:3]:
+            for start, end, column, _, sure in self.mentions(table, Span(0, len(characters))):
+                if sure and column not in table.periods:
+                    characters[start:end] = "@".ljust(end - start)
+        return "".join(characters)
 
     def is_asserted(self, word: Located) -> bool:
         """Whether the word is in plain prose, and is not denied, supposed or a part of a label."""
         clause = self.clause(word)
+        opening = max(clause.start, self.lower.rfind(":", 0, word.start))
         labels = (
             each
             for table in self.evidence.tables
             for each in self.mentions(table, clause)
-            if each.column not in table.periods
+            if each.column not in table.periods and each.sure
         )
         return not (
             self._prose[word.start].isspace()
-            or words.UNREAL.search(
-                self.lower, max(clause.start, self.lower.rfind(":", 0, word.start)), clause.end
-            )
+            or words.UNREAL.search(self.lower, opening, word.start)
+            or words.DENIED_AFTER.search(self.lower, word.end, clause.end)
             or any(each.start <= word.start < each.end for each in labels)
         )
 

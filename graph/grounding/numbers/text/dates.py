@@ -21,7 +21,7 @@ _OTHER_MONTHS = (
     "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-    "januari februari maart April mei juni juli augustus September oktober November December",
+    "januari februari maart april mei juni juli augustus september oktober november december",
     "Januari Februari Maret April Mei Juni Juli Agustus September Oktober November Desember",
     "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
 )
@@ -47,7 +47,9 @@ _FORMS = (
     rf"(?: ?[-–至到~] ?(?P<e>{_D}) ?[日号])?)?",
     rf"(?P<y>{_YEAR})[-/](?P<m>1[0-2]|0[1-9])(?![\d-])",
     rf"(?P<a>{_D})[/.-](?P<b>{_D})[/.-](?P<y>{_YEAR})(?!\d)",
-    rf"(?P<d>{_D}){_TH}(?:(?: ?[-–] ?| (?:to|and|al?|bis|y(?: el)?|e|по) )(?P<e>{_D}){_TH})?"
+    rf"(?P<d>{_D}){_TH}"
+    r"(?:(?: ?[-–] ?| (?:to|and|a[lu]?|bis|y(?: el)?|e[nt]?|tot(?: en met)?|t/m|und|по) )"
+    rf"(?P<e>{_D}){_TH})?"
     rf"(?: of | de |\. |[ -])(?P<m>{_MONTH})"
     rf"(?:(?:,| de)?[ -](?P<y>{_YEAR}){_END})?",
     rf"(?P<m>{_MONTH}) (?P<d>{_D}){_TH}(?:(?: ?[-–] ?| (?:and|to) (?=\d\d?[.,]))"

@@ -14,7 +14,7 @@ _NARROW = str.maketrans("０１２３４５６７８９％．−\u00a0\u202f\u20
 _WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９]{3}(?![０-９]))")
 
 _SCALES = {
-    **dict.fromkeys(("k", "thousand", "千", "tsd", "tausend", "mille", "mila", "тыс"), 1e3),
+    **dict.fromkeys(("k", "thousand", "千", "tsd", "tausend", "mille", "mila", "tys", "тыс"), 1e3),
     **dict.fromkeys(("w", "万", "萬", "만"), 1e4),
     **dict.fromkeys(("m", "mm", "mn", "mil", "million", "百万"), 1e6),
     **dict.fromkeys(("b", "bn", "billion", "十亿"), 1e9),
@@ -49,7 +49,8 @@ _FIGURE = re.compile(
         |兆(?![瓦帕焦字])|千(?![克米瓦卡焦字])"""
     rf"|(?:{_LATIN_SCALES})(?![a-zà-ỹ\d²³]))"
     r"""
-    |[ -]?(?P<percent>%|‰|per\ ?cent(?:age[ -]points?)?|pct\b|pp\b|个?百分点|bps\b|basis\ points
+    |[ -]?(?P<percent>%|‰|per\ ?cent(?:age[ -]points?)?|pct\b|pp\b|个?百分点|割
+        |成(?![本交功员绩为人年])|bps\b|basis\ points
         |prozent(?:punkte?n?)?|por\ ciento|puntos\ porcentuales|pour\ cent)
     |[ -]?(?P<times>×(?!\ ?\d)|x(?![a-z\d])|倍|fold\b
         |times(?=\ (?:as|the|that|[a-z]+er|more)\b)))?)""",
@@ -81,7 +82,7 @@ _COMMA_STYLE = re.compile(
 )
 _SIGN = re.compile(r"(?:^|[^\w\s%*)+-]|[^\x00-\x7f]|[^\d%\s] )\**([+-])[$€£¥￥]?$")
 _CLEARLY_COMMAS = re.compile(r"\d,\d\d?(?![\d,])|\d[ ']\d{3}(?!\d)|\d\.\d{3}\.\d{3}")
-_CLEARLY_POINTS = re.compile(rf"\b(?:the|is|are|and|of|with|at|has|were)\b|[ぁ-ヿ{HAN}]")
+_CLEARLY_POINTS = re.compile(rf"\b(?:the|[Ii]t is|are|and|with|at|has|were)\b|[ぁ-ヿ{HAN}]")
 _SPELLED = {
     word: value
     for words in (
@@ -223,7 +224,8 @@ def _figures(text: str) -> Iterator[Figure]:
             # Unhedged, "1,800" may be rounded; "80" and the year 2020 are not.
             year = whole and end - start == 4 and 1900 <= value <= 2100
             zeros = min(zeros, len(written) - 2) if len(written) > 3 and not year else 0
-        low, high = _range(value, step, zeros, hedge, written, whole)
+        is_in_tens = len(decimals) == 2 and decimals[1] == "0" and before.endswith(tuple("$€£"))
+        low, high = _range(value, step, zeros + is_in_tens, hedge, written, whole)  # "$5.60"
         named = bool(_NAME_BEFORE.search(before[-2:]) and not _CURRENCY_CODE.search(before))
         named |= bool(_NAME_AFTER.match(text, end, end + 12))
         digits = len(written) - zeros
@@ -259,7 +261,7 @@ def _range(
 
 def _scale(match: re.Match[str]) -> float:
     if unit := match["percent"]:
-        return 0.1 if unit == "‰" else 0.01 if unit[0] in "bB" else 1
+        return {"‰": 0.1, "b": 0.01, "割": 10, "成": 10}.get(unit[0].lower(), 1)
     return _SCALES.get((match["scale"] or "").lower(), 1) * 10.0 ** int(match["power"] or 0)
 
 

@@ -40,6 +40,12 @@ _RELATIVE = re.compile(
     r"|(?P<han_back>[去今]|[上本]个?|这个)(?P<han_unit>年|季度|月)"
 )
 _DAYS_AGO = {r"\btoday|今天": 0, r"\byesterday|昨[天日]": 1, r"前天": 2}
+_HOLIDAYS = {
+    r"Christmas Eve|平安夜": 24,
+    r"Christmas Day|圣诞节当天": 25,
+    r"Boxing Day": 26,
+    r"New Year['’]s Eve": 31,
+}
 _WEEKS_AGO = {
     r"this week|[本这]周(?![一二三四五六日])": 0,
     r"last week|上周(?![一二三四五六日])": 1,
@@ -140,6 +146,10 @@ def _parts(text: str, today: date) -> Iterator[NamedPeriod]:
         month = _HAN_NUMBERS.index(match["han"]) + 1 if match["han"] else int(match["number"] or 0)
         month = month or MONTH_NUMBERS[match["name"]]
         yield NamedPeriod(*match.span(), 0, month, month)
+    for pattern, day in _HOLIDAYS.items():
+        yield from (
+            NamedPeriod(*each.span(), 0, 12, 12, day) for each in re.finditer(pattern, text)
+        )
     # A week goes by its Monday, as it does in a result.
     back = _DAYS_AGO | {each: today.weekday() + 7 * count for each, count in _WEEKS_AGO.items()}
     for pattern, count in back.items():

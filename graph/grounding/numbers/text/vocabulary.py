@@ -16,24 +16,27 @@ def _words(latin: str, unspaced: str = "") -> re.Pattern[str]:
 # A change over time.
 ROSE = _words(
     r"rose|ris(?:e|es|en|ing)|gr[eo]w(?:s|n|ing|th)?|increas\w+|climb\w*|jump\w*|gain(?:s|ed)?"
-    r"|surg(?:e|ed|es)|soar\w*|spiked|rebound\w*|recovered|expanded|widened|doubled|tripled|added"
-    r"|lengthen\w+|upward"
+    r"|surg(?:e|ed|es)|soar\w*|spiked|rebound\w*|recovered|expanded|widened|doubled|tripled|added|stretched"
+    r"|lengthen\w+|upward|widen(?:s|ing)|expand(?:s|ing)|recover(?:s|ing|y)|rais(?:ed|es|ing)"
+    r"|boost\w*|uptick|accelerat\w+|advanced|adds|adding|gaining|spikes?|bounced"
     r"|(?:up)?lift|(?<!-)up"
     r"|subi\w+|creci\w+|aument\w+|(?:ge)?stieg\w*|wuchs\w*|gewachsen|anstieg|zuwachs|hausse",
-    r"走高|上行|(?<!负)增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|延长|拉长|扩大|上调"
+    r"走高|上行|(?<!负)增长|增加|上升|上涨|提高|提升|回升|攀升|反弹|延长|拉长|扩大|上调|拉高|推高|冲到|"
+    r"翻了?一?[倍番]"
     r"|[微大净略]?(?<![负新])[增涨升](?!得|级|值|重|量|速|价)[了至到幅]?"
     r"|増加|上昇|伸び|増え|増(?![減額])",
 )
 FELL = _words(
     r"fell|(?<!this )(?<!last )(?<!the )fall(?:s|en|ing)?(?! 20\d\d| term| semester| short)"
-    r"|drop\w*|declin\w+|decreas\w+"
+    r"|drop(?:s|ped|ping)?|declin\w+|decreas\w+"
     r"|shr[au]nk|shrink(?:s|ing)|dip(?:s|ped|ping)?|slid(?:es?)?|slipp\w+|plung\w+|sank|tumbl\w+"
     r"|slump\w*"
     r"|reduc\w+|(?<!the )cut|narrowed|halved|eased|shed|easing|narrow(?:s|ing)|shorten\w+"
-    r"|contract(?:ed|ion)|downward|(?<!-)down"
+    r"|contract(?:ed|ion|ing)|downward|lower(?:ed|s|ing)|retreated|soften\w+|trimm\w+"
+    r"|sliding|slips|collaps\w+|erod\w+|fad(?:ed|ing)|cooled|cutting|(?<!-)down"
     r"|baj[óa]|bajaron|cay[óe]\w*|caída|disminu\w+|sanken|gesunken|fiel(?:en)?|rückgang|baisse",
-    r"负增长|走低|下行|下降|下滑|下跌|减少|降低|回落|萎缩|缩短|收窄|缩小|下调"
-    r"|[微大净略]?[减跌降](?!得|级|雨|水|本|价)[了至到幅]?|減少"
+    r"负增长|走低|下行|下降|下滑|下跌|减少|降低|回落|萎缩|缩短|收窄|缩小|下调|拉低|压[低降缩]|腰斩|缩[水减]"
+    r"|掉[了到至]|缩[到至]|滑[到至]|[微大净略]?[减跌降](?!得|级|雨|水|本|价)[了至到幅]?|減少"
     r"|低下|下落|減り|減っ|(?<!増)減",
 )
 # One thing compared with another.
@@ -45,19 +48,21 @@ MORE = _words(
     r"|year|period)))"
     r"|wider|warmer|hotter|older|deeper|extra|additional|premium|twice|double|triple|too high"
     r"|over(?:run|ran|shot|paid|estimat\w+)|outs(?:old|ells?|pent)|outnumber\w*|outweigh\w*"
+    r"|surpass\w+|outpac\w+|overt[oa]\w+|fuller|steeper"
     r"|exceed\w*|overspen\w+|más|mayor|por encima|mehr|höher|größer|länger"
     r"|teurer|über",
-    r"[高多大长]于|[高多超]出|超[过支额了]"
+    r"[高多大长]于|[高多超]出|超[过支额了产标]|反超"
     r"|[更偏略较还][多高大长贵](?![点峰位])"
-    r"|(?<![最很许差不提增时成延拉扩走十百千万年天个\d])[多高大长贵]"
-    r"(?=[花卖用赚等收付发做出来耗占]?了?[约近 *]*\d|[了一两得]|[，。；：])",
+    r"|(?<![最很许差不提增时成延拉扩走十百千万年天个倍成半\d])[多高大长贵]"
+    r"(?=[花卖用赚等收付发做出来耗占]?了?[约近 *]*\d|[了一两得]|[，。；：])|变[多大长高]",
 )
 LESS = _words(
     r"less|fewer|lower|smaller|shorter|lighter|cheaper|quieter|below|under"
     r"|narrower|colder|cooler|younger|discount|too low|under(?:shot|paid|estimat\w+)"
-    r"|short|shortfall|underspen\w+|menos|menor|por debajo"
+    r"|sav(?:ed|es|ings?)|thinner|emptier|short|shortfall|underspen\w+|menos|menor|por debajo"
     r"|weniger|niedriger|kleiner|kürzer|günstiger|unter",
-    r"[低少小短]于|低出|节[省约]|结余|还差|不[如及]|[更偏略较还][少低小短](?![点谷位])|(?<!最)便宜"
+    r"[低少小短]于|低出|省[了下]|变[少小短低]|节[省约余]|结余|欠产|还差|不如|不及(?!格|时)"
+    r"|[更偏略较还][少低小短](?![点谷位])|(?<!最)便宜"
     r"|(?<![最很至多减降不缩走])[少低小短](?=[花卖用赚等收付发做出来耗占]?了?[约近 *]*\d"
     r"|[了一两得]|[，。；：])",
 )
@@ -65,49 +70,56 @@ LESS = _words(
 SLOWER = _words(r"slower|slow(?:s|ed|ing)(?: down)?|late|later", r"(?<!最)慢|放缓|推迟|延迟")
 FASTER = _words(
     r"faster|quicker|(?:sped|speed\w*) up|early|sooner",
-    r"(?<!最)快(?=了|[约近 *]*\d|[，。])|[加更变]快|提前",
+    r"(?<!最)快(?=了|[约近 *]*\d|[，。])|快于|[加更变]快|提前",
 )
 EARNED = _words(
     r"earn(?:ed|s)|made(?! up| \d+ [a-z]+s)|profit(?:able)?|surplus|inflows?|positive|ganó",
-    r"盈[利余]|赚|净流入|净收益|转正|为正|黒字",
+    r"扭亏(?:为盈)?|盈[利余]|赚|净流入|净收益|转正|为正|黒字",
 )
 LOST = _words(
-    r"lost|los(?:es|ing|s|ses)|deficit|outflows?|negative|perdió|verlust",
-    r"(?<!扭)亏损?|损失|净流出|转负|为负|赤字",
+    r"lost|los(?:es?|ing|s|ses)|in the red|deficit|outflows?|negative|perdió|verlust",
+    r"(?<!扭)亏损?|损失|净流[出失]|转负|为负|赤字",
 )
 
 HIGHEST = _words(
     r"highest|largest|biggest|greatest|longest|tallest|heaviest|busiest|priciest|costliest"
-    r"|most(?! of)|peak(?:s|ed|ing)?|top(?![ -]\w*\d)|tops|topped(?= the [a-z])"
+    r"|maximum|high point|f[ua]rthest|richest"
+    r"|most(?! of(?!ten))|peak(?:s|ed|ing)?|top(?![ -]\w*\d)|tops|topped(?= the [a-z])"
     r"|lead(?:s|er|ing)?|led(?! to)"
     r"|widest|deepest|steepest|sharpest|warmest|hottest|wettest|fullest|dearest|oldest"
     r"|(?:a|record|year|month|time)[ -]high|(?:rank(?:s|ed)|comes?|came) first"
     r"|höchste\w*|größte\w*|meisten|más alt[oa]",
-    r"最[高多大长贵忙热重满]|最明显|峰值|(?<![小早晚])[高顶]峰|高点|见顶|居首|之首|领跑|冠军"
+    r"最[高多大长贵忙热重满远深厚老]|最(?:明显|常见|繁忙|年长|活跃|集中)"
+    r"|峰值|(?<![小早晚])[高顶]峰|高点|见顶|居首|之首|领跑|冠军"
     r"|第一(?![季个批次年天周期])|最も[高多大長]|最長",
 )
 LOWEST = _words(
     r"lowest|smallest|shortest|lightest|quietest|cheapest|fewest|bottom(?:s|ed)?"
     r"|(?<!at )least|narrowest|thinnest|mildest|gentlest|coldest|coolest|driest|emptiest|youngest"
     r"|(?:a|record|year|month|time)[ -]low|(?:rank(?:s|ed)|comes?|came|is|was) last"
+    r"|minimum|low point|rarest|closest|nearest|leanest"
     r"|trough|niedrigste\w*|kleinste\w*|wenigsten|más baj[oa]",
-    r"最[低少小短冷轻省]|最便宜|低[谷点]|见底|谷底|最も[低少小短安]",
+    r"最[低少小短冷轻省闲浅薄空淡]|最(?:便宜|年轻|清淡)|低[谷点]|[见触]底|谷底|最も[低少小短安]",
 )
 SLOWEST, FASTEST = _words(r"slowest", r"最[慢久]"), _words(r"fastest|quickest", r"最快")
 
 # These go by what is measured: "better" is more revenue, but less churn.
 BETTER = _words(
-    r"better|stronger|improv\w+|ahead|beat(?:s|ing)?|outperform\w+",
-    r"领先|[优好]于|更好|进步|改善|好转|跑赢",
+    r"better|stronger|improv\w+|ahead|beat(?:s|ing)?|outperform\w+|strengthen\w+|healthier"
+    r"|met|meets?|clear(?:ed|s)|favou?rable",
+    r"领先|[优好]于|更好|进步|改善|好转|跑赢|(?<![未不没有])达标(?!率)",
 )
 WORSE = _words(
-    r"worse(?:n\w+)?|weaker|deteriorat\w+|behind|trail(?:s|ed|ing)|lag(?:s|g\w+)|underperform\w+",
-    r"落后|[更变]差|退步|恶化|差于|跑输",
+    r"worse(?:n\w+)?|weaker|deteriorat\w+|behind|trail(?:s|ed|ing)?|lag(?:s|g\w+)|underperform\w+"
+    r"|weaken\w+|miss(?:ed|es)?|unfavou?rable",
+    r"落后|[更变]差|退步|恶化|差于|跑输|[未不没]有?达标",
 )
-BEST = _words(r"best|strongest|healthiest", r"最[好佳优强]")
-WORST = _words(r"worst|weakest|poorest", r"最[差弱糟]|最严重|垫底")
+BEST = _words(r"best|strongest|healthiest|safest|cleanest|easiest", r"最[好佳优强稳]|最划算")
+WORST = _words(
+    r"worst|weakest|poorest|riskiest|dirtiest|hardest", r"最[差弱糟难]|最严重|垫底|末位|排在?最后"
+)
 LATEST = _words(r"newest|latest", r"最[晚新]")
-EARLIEST = _words(r"earliest", r"最早")
+EARLIEST = _words(r"earliest|soonest", r"最早")
 
 # A smaller number may have more of a quality: "the most accurate" has the fewest errors.
 QUALITY = re.compile(
@@ -118,11 +130,6 @@ LOSS = _words(r"loss(?:es)?|lost|deficit|outflows?", r"亏|赤字|净流出")
 OF_A_FALL = _words(r"drains?|drags?|hit|burn|heav\w+|shortfall", r"降|跌|缺口")
 OF_A_CHANGE = _words(
     r"pace|change|gap|swing|leak|step|move|progress", r"增[速幅]|[涨降跌]幅|进步|变化|流失"
-)
-HEDGE = re.compile(
-    r"(?:over|under|above|below|\w+ than|más de|menos de|mehr als|über|unter|超过了?|.于)"
-    r"[ *$€£¥]*(?=\d|an? |hal[fv]|twice|doubl|tripl|two|three|four|five|ten"
-    r"|[一两三四五六七八九][成倍半])"
 )
 # The last word of these is no direction.
 PHRASAL = _words(
@@ -156,19 +163,6 @@ OPPOSITES = {
     "profit": ("a loss", "a profit"),
     "merit": ("the opposite",) * 2,
 }
-GOOD_COLUMN = re.compile(
-    r"revenue|sales|profit|margin|conver|cvr|rating|score|retention|retain|uptime|attain|on_?time"
-    r"|efficien|accura|mpg|satisf|yield|roas|roi|nps|csat|pass|success|complet|renew|repeat|occup"
-    r"|collect|win|won|attend"
-    r"|收入|销售额|利润|转化|留存|良率|合格|满意|完成|准时|评分|续|收缴|出勤"
-)
-BAD_COLUMN = re.compile(
-    r"cost|churn|los[st]|refund|return|defect|scrap|error|fail|mishandl|late|delay|overdue|wait"
-    r"|latency|risk"
-    r"|complain|damage|crash|down_?time|attrition|turnover|cancel|absen|shrink|default|waste|miss"
-    r"|no.?show|vacan|incident|breach|bounce|revisit|readmi|reject|drop|leak|deficit|gap|short"
-    r"|成本|流失|退[货款]|不良|缺陷|故障|延[误迟]|逾期|等待|投诉|破损|离职|取消|损|亏|超时|缺口"
-)
 # An extreme among only some of the rows, or a place next to the extreme.
 QUALIFIED = _words(
     r"second|third|fourth|next|among|one of|two|(?<!of the )(?:three|four|five)|since|until"
@@ -180,11 +174,11 @@ QUALIFIED = _words(
 )
 # The clause denies or supposes something, so its direction is not a finding.
 UNREAL = _words(
-    r"not|no(?!-)|never|\w+n['’]t|if|would|could|should|needs?|needed|unless|without|whether"
-    r"|to reach|offset\w*|despite|except"
-    r"|nicht|kein\w*|wenn|si",
-    r"抵消|尽管|没有?|并[不非未]|不是|不[降增升涨减]|除.*外|未|如果|假如|若|需|要想|ない|ません",
+    r"not|no(?!-)|nothing|nobody|none|never|\w+n['’]t|if|would|could|should|unless"
+    r"|whether|to reach|nicht|kein\w*|wenn|si",
+    r"没有|没$|并[不非未]|不是|[不未]$|未能|如果|假如|若|需|要想",
 )
+DENIED_AFTER = re.compile(r"ない|ません")
 SUPPOSED = _words(r"if|would|assum\w+|pace|elapsed|pro.?rata", r"如果|假[如设]|时间进度|序时")
 POINTS_BACK = _words(
     r"earlier|previous\w*|before|above|prior|last|than|vs|versus|compar\w+|against|from|overall"
@@ -197,6 +191,15 @@ OF_SEVERAL = _words(
     r"|\w+s)|todos|alle",
     r"[都均]|多数|其[他余]|只有|[\d两三四五] ?[个家名位]|すべて",
 )
+FUNCTION_WORD = re.compile(
+    r"\W|from|to|than|at|in|on|of|by|for|with|against|versus|vs|and|but|while|since|after|before"
+    r"|is|was|are|were|has|had|have|it|its|that|which|they|their|as|compared|followed|so|s"
+    r"|[比从由到至为是的和与对较于了其达在而但占则及中]"
+)
+OTHER_LANGUAGE = _words(
+    r"[ei]l|l[aeo]s?|d[eiou]|de[lnrs]|das?|die|und|mit|[ce]on|con|com|avec|het|een|met|ile|och|na",
+    r"[ぁ-ヿ가-힣а-я]",
+)
 POINTS = re.compile(r"points?\b|\bp(?:ts?|p)\b|\dpp|puntos|punkte|ポイント|个点|百分点|基点")
 
 # Words in the names of columns.
@@ -205,16 +208,16 @@ BASELINE_COLUMN = re.compile(
     r"|_ly$|soll|vorjahr|anterior|presupuesto|预算|目标|计划|[上去][年月周期]|期初|予算"
     r"|目標|前[年月]"
 )
+BASELINE_LABEL = re.compile(
+    r"control|holdout|before|\bpre\b|\bold|legacy|prior|prev|last|baseline|manual|^(?:a|f|no|none)$"
+    r"|对照|[旧原非未无]|前$|[上去][年月周期]|人工"
+)
 CHANGE_COLUMN = re.compile(
     r"(?<!ex)change|growth|delta|diff|yoy|\bmom|wow|variance|增[长幅速]|[同环]比|变[化动]|涨"
 )
 # A column of differences that are all positive may hold only their sizes, but these do not.
 SIGNED_COLUMN = re.compile(r"growth|yoy|\bmom|wow|change|profit|net|增[长幅速]|[同环]比|利润")
-MONEY_COLUMN = re.compile(
-    r"revenue|sales|amount|cost|price|spen[dt]|profit|budget|actual|value|salary|pay|fee|gmv|[ma]rr"
-    r"|balance|usd|eur|cash|income|[金售]额|收入|成本|费|价|利润|预算|工资"
-)
-RANK = _words(r"rank\w*|positions?|places|priority", r"排名|名次|順位")
+RANK = _words(r"rank\w*|pos(?:itions?)?|places|priority", r"排名|名次|順位")
 
 # Words that announce an operation, which makes that operation a likelier source of a figure.
 CUES = {
@@ -279,7 +282,7 @@ _FROM_OTHER_RATES = {
     r"(?:per|every|pro|cada|/) ?(?:1,?000|thousand)\b|每 ?(?:千|1,?000)|\bcpm": (1000,),
     r"per 10,000|每万": (1e4,),
     r"per 100,000|每十万": (1e5,),
-    r"per million|\bppm": (1e6,),
+    r"per million|\bppm|每百万": (1e6,),
 }
 
 

@@ -5,6 +5,7 @@ Thousands follow from a small table, so each has a weight, which says how likely
 mean it here. That is the product of the weights of its unit, its series and its rows.
 """
 
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from graph.grounding.numbers.weights import ONE, Weight, weigh
 # A combination of series and rows is left out if it weighs less than this share of the likeliest.
 USUAL_DEPTH, FULL_DEPTH = 1e-4, 1e-8
 _MOST_SERIES = 150
+_LIKELY = 0.02  # of the weight of the facts so far
 _NO_ROWS: Rows = frozenset()
 _GIVEN = Series("", {"plain": (1,), "percent": (1, 100), "times": (1,)}, shape="given")
 
@@ -35,12 +37,13 @@ _Value = tuple[float, Weight, Rows, Rows]
 
 
 class Search:
-    """Finds the facts that are `within` a factor of one figure, each in that figure's unit."""
+    """Finds the facts that are likely or `within` a factor of a figure, each in its unit."""
 
     def __init__(self, claim: Claim, within: float = 1.5, depth: float = USUAL_DEPTH) -> None:
         self._claim, self._figure, self._depth = claim, claim.written, depth
         self._low = min(claim.written.low, claim.written.value / within - 1)
         self._high = max(claim.written.high, claim.written.value * within + 1)
+        self._within = within
         self._units = Units(claim)
         self._odd = weigh("way", [f"odd value: {claim.written.kind}"])
         self._again = weigh("way", ["said already"])
@@ -87,9 +90,10 @@ class Search:
         """Adds the results of one operation on one series, in each unit that they may have."""
         said, figure = self._said.get((operation, series), ()), self._figure
         low, high, whole = self._low, self._high, figure.whole
-        largest = 130 if figure.kind == "percent" else float("inf")
+        largest = 130 if figure.kind == "percent" else math.inf
         for factor, way in self._units.of(operation, series) if values else ():
             total, shared = 0.0, way.value * weight.value
+            likely = self.total * _LIKELY / shared if self._within > 1 else math.inf
             for value, own, rows, against in values:
                 size = abs(value * factor)
                 # Few would write 4.37 orders as "4", or say "5,000%".
@@ -102,7 +106,7 @@ class Search:
                     else ONE
                 )
                 total += (odds := own.value * more.value)
-                if low <= size <= high:
+                if low <= size <= high or odds > likely:
                     parts = way, weight, own, more
                     source = operation, table, series, rows, against
                     self.near.append(Fact(value * factor, odds * shared, value, parts, *source))

@@ -1,22 +1,23 @@
 """Decides whether a figure is one of the facts, or is likelier a slip for a value near it."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from graph.grounding.numbers.data.evidence import topics
+from graph.grounding.numbers.doubts import Doubt, certain, levels
 from graph.grounding.numbers.linking.claims import Claim
 from graph.grounding.numbers.linking.reading import Fact, Problem
 from graph.grounding.numbers.text import prose
+from graph.grounding.numbers.text import vocabulary as words
 from graph.grounding.numbers.text.figures import Figure
 from graph.grounding.numbers.values.facts import FULL_DEPTH, USUAL_DEPTH, Search
 from graph.grounding.numbers.weights import Weight, weigh
 
 NOT_FOUND = "it is in no result, and does not follow from one"
 
-# These were set on benchmarks/data. Stricter values catch more, and raise more false alarms.
-_MOST_ODDS = 1500  # of a slip, on the scale of `_odds_of_a_slip`
-_LEAST_SHARE = 1e-5  # A short figure fits some far-fetched fact by chance.
-_MAY_HAVE_NO_FACT = 0.15  # the least odds of `underived` at which a short figure needs no fact
+_PLAIN = 0.5  # A figure that fits this share of the weight is not doubted.
+_FAR_FETCHED = 1e-4
 
 
 def quoted_cell(claim: Claim) -> Fact | None:
@@ -51,8 +52,8 @@ def _is_named(claim: Claim, cell: Fact) -> bool:
     return any(map(claim.clause.holds, claim.named(cell.table, cell.rows, "subject")[1]))
 
 
-def explain(claim: Claim) -> Fact | Problem:
-    """The figure's likeliest fact, weighed as a share of all, unless a mistake is likelier."""
+def explain(claim: Claim) -> tuple[Fact | None, Doubt | None]:
+    """The figure's likeliest fact, weighed as a share of all, and any doubt that it is meant."""
     figure = claim.written
     for depth in (USUAL_DEPTH, FULL_DEPTH):
         search = Search(claim, depth=depth).everything()
@@ -62,41 +63,93 @@ def explain(claim: Claim) -> Fact | Problem:
     if figure.coarse and claim.sums_up:  # "31 rows" is not one row's value.
         fitting = [e for e in fitting if len(e.rows) != 1 or e.against or _is_named(claim, e)]
     fitting.sort(key=lambda each: -each.weight)
+    total, idle = search.total or 1, underived(claim).value
+    right, evidence = _weight(fitting) / total, claim.reading.evidence
+    share = right + idle * chance(figure) / 10
+    fact = _likeliest(fitting) if fitting else Fact(figure.value, 0, operation="none")
+    if right > _PLAIN:
+        return fact._replace(weight=share), None
     # The writer did not mean a value that the answer states elsewhere.
     said = {_size(e) for its, e in claim.reading.facts.items() if its.start != figure.start}
     rivals = [f for f in search.near if not figure.fits(f.value) and _size(f) not in said]
-    total, idle = search.total or 1, underived(claim).value
-    right = _weight(fitting) / total
-    evidence = claim.reading.evidence
-    needs_no_fact = figure.coarse and idle > _MAY_HAVE_NO_FACT
-    needs_no_fact &= bool(evidence.tables) and not evidence.is_cut_off
-    if needs_no_fact or right > _LEAST_SHARE * figure.coarse:
-        share = right + idle * chance(figure) / 10
-        if _odds_of_a_slip(figure, rivals, total) / share < _MOST_ODDS:
-            fact = _likeliest(fitting) if fitting else Fact(figure.value, 0, operation="none")
-            return fact._replace(weight=share)
-    if _is_repeated(claim) or _is_stated(claim) or _rounds_another(claim):
-        return Fact(figure.value, 1)
-    return Problem(figure.start, figure.end, NOT_FOUND, _nearest(claim, rivals))
+    problem = Problem(figure.start, figure.end, NOT_FOUND, _nearest(claim, rivals))
+    is_given = _is_repeated(claim) or _is_stated(claim) or _rounds_another(claim)
+    # Only a short figure can be an estimate, and only if the rows are all there.
+    may_have_none = figure.coarse and bool(evidence.tables) and not evidence.is_cut_off
+    if is_given:
+        return fact._replace(weight=share) if right > _FAR_FETCHED else Fact(figure.value, 1), None
+    if not (fitting or may_have_none):
+        return None, certain(problem)
+    traits = [
+        "any",
+        *levels("its share", right**0.5, 12),
+        *levels(f"its share, short: {figure.coarse}", right**0.5, 12),
+        *levels("its share of chance", (right / chance(figure)) ** 0.5, 8),
+        *levels(f"an estimate, a fact: {bool(fitting)}", idle),
+        f"{figure.kind}, {min(figure.digits, 4)} digits",
+        f"{min(figure.digits, 4)} digits, whole: {figure.whole}, a fact: {bool(fitting)}",
+        f"it fits a {fact.operation}",
+        f"it fits a {fact.operation} of {fact.series and fact.series.shape}",
+        f"the calculator was used: {bool(evidence.calculated)}",
+        claim.reading.language,
+        f"supposed: {bool(words.SUPPOSED.search(claim.words))}",
+        *claim.adjacent[:6:3],
+        *_of_rivals(figure, rivals, total, share),
+        *_of_sources(claim, fitting),
+    ]
+    return fact._replace(weight=share), Doubt("figure", 1, traits, problem)
 
 
-def _odds_of_a_slip(figure: Figure, rivals: list[Fact], total: float) -> float:
-    """They grow with the likeliest value that the figure misses, above all if by one slip."""
-    likeliest = max((each.weight for each in rivals), default=0) / total
-    mistyped = sum(each.weight * _is_mistyped(figure, abs(each.value)) for each in rivals) / total
-    odds: float = (likeliest + 1e-4) ** 0.5 * (mistyped + 1e-4) ** 0.3
-    return odds * (1 << min(figure.digits, 5)) * (3 if figure.kind == "percent" else 1)
+def _of_rivals(figure: Figure, rivals: list[Fact], total: float, share: float) -> Iterator[str]:
+    """How likely the values are that the figure misses, and by what kind of slip."""
+    by_slip = defaultdict(list)
+    for each in rivals:
+        by_slip[_slip(figure, abs(each.value))].append(each)
+    for name, found in (("any", rivals), *by_slip.items()):
+        if best := max(found, key=lambda each: each.weight, default=None):
+            yield from levels(f"{name}, its share", 1e3 * best.weight / total + 1, 10)
+            yield from levels(f"{name}, against it", (best.weight / total / share + 1) ** 0.5, 10)
+            if best.weight / total > max(share, 0.02):
+                yield f"{name}, a {best.operation}, a cell: {best.is_cell}"
 
 
-def _is_mistyped(figure: Figure, value: float) -> float:
-    """1 if the figure has two of the value's digits exchanged, and less if one digit differs."""
+def _of_sources(claim: Claim, fitting: list[Fact]) -> Iterator[str]:
+    """Where else the figure is written, and whether it stands in for a calculator's output."""
+    figure, evidence = claim.written, claim.reading.evidence
+    cells = [each for each in fitting if each.is_cell]
+    is_exact = any(abs(each.value) == figure.value for each in cells)
+    yield f"fits a cell: {bool(cells)}, exactly: {is_exact}, {min(figure.digits, 3)} digits"
+    yield f"fits a cell of the named row: {any(_is_named(claim, each) for each in cells)}"
+    for name, known in evidence.numbers_in_texts.items():
+        if figure.value in known:
+            yield from (f"it is in {name}", f"it is in {name}, {figure.kind}")
+    # A model that works a value out nearly always states it.
+    unsaid = [
+        value
+        for value in evidence.outputs
+        if value and not any(_fits_any([value, value * e.scale], e) for e in claim.reading.written)
+    ]
+    yield f"an output is unsaid: {bool(unsaid)}, a cell: {bool(cells)}"
+    factors = {1, figure.scale, 100 if figure.kind == "percent" else 1}
+    for slip in {_slip(figure, value * each) for value in unsaid for each in factors}:
+        yield from (f"an unsaid output: {slip}", f"an unsaid output: {slip}, a cell: {bool(cells)}")
+
+
+def _slip(figure: Figure, value: float) -> str:
+    """How the figure differs from a value, if it was meant to be that."""
+    if not figure.value / 1e12 < value < figure.value * 1e12:
+        return "far off"
+    if (power := round(math.log10(figure.value / value))) and figure.fits(value * 10.0**power):
+        return "a power of ten"
     step = 10 ** round(math.log10(max(figure.high - figure.low, 1e-12)) - 0.2)
     written, true = (str(round(each / step)) for each in (figure.value, value))
-    if len(written) != len(true):
-        return 0
-    wrong = [at for at, digit in enumerate(written) if digit != true[at]]
-    is_exchanged = len(wrong) == 2 == wrong[1] - wrong[0] + 1 and sorted(written) == sorted(true)
-    return 1 if is_exchanged else 0.2 * (len(wrong) == 1)
+    wrong = [at for at, digit in enumerate(written) if digit != true[at : at + 1]]
+    if len(written) == len(true) > 1 and len(wrong) == 1:
+        return "one digit"
+    if len(wrong) == 2 == wrong[1] - wrong[0] + 1 and sorted(written) == sorted(true):
+        return "two digits exchanged"
+    off = abs(math.log(figure.value / value))
+    return "very near" if off < 0.06 else "near" if off < 0.4 else "far off"
 
 
 def _likeliest(fitting: list[Fact]) -> Fact:
@@ -110,7 +163,7 @@ def _likeliest(fitting: list[Fact]) -> Fact:
 
 def underived(claim: Claim) -> Weight:
     """The odds that a figure is an estimate, a convention or the end of a long derivation."""
-    return weigh("figure: no fact", claim.wording)
+    return weigh("no fact", claim.wording)
 
 
 def chance(figure: Figure) -> float:
@@ -145,7 +198,8 @@ def _is_stated(claim: Claim) -> bool:
     # A small number occurs in most documents by chance, so its sentence must be on the topic.
     anywhere = not (figure.coarse and figure.whole and evidence.fresh)
     stated = (value for value, about in evidence.stated.items() if anywhere or about & subject)
-    return _fits_any([*evidence.calculated, *stated], figure)
+    in_its_unit = (each * figure.scale for each in evidence.outputs)  # 54, said as "$54B"
+    return _fits_any([*evidence.calculated, *in_its_unit, *stated], figure)
 
 
 def _fits_any(known: Iterable[float], figure: Figure) -> bool:

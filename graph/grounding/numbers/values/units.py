@@ -17,7 +17,8 @@ class Units:
 
     def __init__(self, claim: Claim) -> None:
         self._claim, self._kind = claim, claim.written.kind
-        self._is_money = claim.reading.unit(claim.written) in ("$", "€", "£", "¥", "元")
+        self._unit = claim.reading.unit(claim.written).strip("* ")
+        self._is_money = self._unit in ("$", "€", "£", "¥", "元")
         self._wording = cache(lambda family: weigh(f"wording: {family}", claim.wording))
         after = claim.reading.lower[claim.written.end : claim.written.end + 24]
         passage = claim.reading.lower[claim.passage.start : claim.sentence.end]
@@ -43,12 +44,17 @@ class Units:
         traits.append(f"{operation} of an average: {bool(of and of.is_average)}")
         own = None if operation in RESULTS else of  # the series, if the result is in its unit
         if own and own.sources[0].name:
-            traits.append(f"money: {self._is_money}, of money: {own.is_money}, a {own.operation}")
+            of_money = own.measures.endswith("money")
+            traits.append(f"money: {self._is_money}, of money: {of_money}, a {own.operation}")
+            traits.append(f"{self._kind} in {self._unit}, of {own.measures}")
             traits.append(f"time: {bool(claim.seconds)}, of time: {bool(own.seconds)}")
         factors = RESULTS.get(operation, of.factors if of else AMOUNT)
-        for kind, unit, trait in self._conversions(
-            own.seconds if own else None, bool(of and of.is_metric)
-        ):
+        every = [*self._conversions(own.seconds if own else None, bool(of and of.is_metric))]
+        # "842.6万" may quote 842.6, if the column's name has no unit. "10k" would fit too easily.
+        is_scaled = claim.written.scale > 1 and not claim.written.coarse
+        if is_scaled and factors.get("plain") == (1,) and not (of and of.operands):
+            every.append(("plain", claim.written.scale, "stored in the figure's unit"))
+        for kind, unit, trait in every:
             is_odd = kind == "percent" and own is not None and not own.is_rate
             more = filter(None, [trait, "percent of a plain column" * is_odd])
             if found := factors.get(kind):

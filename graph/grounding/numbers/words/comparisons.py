@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, permutations
+from math import log
 from typing import NamedTuple
 
 from graph.grounding.numbers.data.series import Rows, Series, are_alike
@@ -14,13 +15,9 @@ from graph.grounding.numbers.linking.names import words_of
 from graph.grounding.numbers.linking.reading import Direction, Fact, Reading, sign
 from graph.grounding.numbers.text import vocabulary as words
 from graph.grounding.numbers.text.figures import Figure
-from graph.grounding.numbers.weights import ONE, Weight, weigh
-from graph.grounding.numbers.words.statements import (
-    Interpretation,
-    Statement,
-    WordContext,
-    about_something_else,
-)
+from graph.grounding.numbers.weights import ONE, Weight
+from graph.grounding.numbers.words.context import WordContext, signs
+from graph.grounding.numbers.words.statements import Interpretation, Statement
 
 _MOST_SERIES, _MOST_COLUMNS, _MOST_GROUPS, _MOST_PAIRS = 6, 9, 4, 24
 
@@ -36,19 +33,7 @@ class _Sides(NamedTuple):
 
 def comparisons(reading: Reading) -> Iterator[Statement]:
     signed = [Direction(e.start, e.end, e.sign, "sign") for e in reading.facts if e.sign]
-    for word in (*reading.directions, *signed[:20]):
-        if not _only_rounds(reading, word):
-            yield _Comparison(reading, word).statement()
-
-
-def _only_rounds(reading: Reading, word: Direction) -> bool:
-    """As in "just over 4 minutes", which was checked as a figure."""
-    if not (match := words.HEDGE.match(reading.lower, word.start)):
-        return False
-    return not any(
-        each.start == match.end() and fact.is_cell and not each.coarse
-        for each, fact in reading.facts.items()
-    )
+    return (_Comparison(reading, e).statement() for e in (*reading.directions, *signed[:20]))
 
 
 class _Comparison(WordContext):
@@ -57,6 +42,8 @@ class _Comparison(WordContext):
             reading, word, "change" if word.kind in ("change", "sign") else "comparison"
         )
         self._stated = {e: fact for e, fact in self.neighbours.items() if self.sentence.holds(e)}
+        after = (e for e in self._stated if e.start >= word.end and self.clause.holds(e))
+        self._following = list(after)[:1] if word.kind not in ("change", "sign") else []
         self._amounts: set[Figure] = set()  # the figures that fit some two sides' difference
         self._as_amount = cache(self._weigh_amount)
         self._values = defaultdict(list)
@@ -67,23 +54,19 @@ class _Comparison(WordContext):
     def statement(self) -> Statement:
         every = [e for table, weight in list(self.tables)[:3] for e in self._in(table, weight)]
         found = []
-        for subject, base, series, parts in (*every, *self._of_figures()):
-            amount = self._amount(subject, base)
-            # "Lost" and "earned" compare nothing, unless a figure says by how much.
-            is_silent = self.word.kind == "profit" and bool(base) and amount is ONE
-            for way, weight in self.ways_round(series, max(subject, base) < 0):
-                truth = (1 + sign(subject - base) * way * self.word.sign * (not is_silent)) / 2
-                found += [Interpretation((*parts, amount, weight), truth)] * (subject != base)
+        for subject, base, series, parts in (*every, *self._of_figures(), *self._rounded()):
+            if subject != base:
+                parts = *parts, self._amount(subject, base)
+                for way, weight, traits in self.ways_round(series, *signs(subject, base)):
+                    truth = sign(subject - base) * way == self.word.sign
+                    found.append(Interpretation((*parts, weight), truth, (subject, base), traits))
         near = [each for each in self._stated if self.clause.holds(each)]
         amounts = [each for each in near if each in self._amounts]
         said = self.reading.whole[self.word.start : self.word.end]
         shown = words.OPPOSITES[self.word.kind][self.word.sign < 0]
-        return Statement(
-            found,
-            about_something_else(self, found, *self.own, *self._clarity()),
-            (amounts or near)[0] if near else self.word,
-            f'the answer says "{said}", but the data show {shown}',
-        )
+        why = f'the answer says "{said}", but the data show {shown}'
+        place = (amounts or near)[0] if near else self.word
+        return self._statement(found, place, why, *self._clarity())
 
     def _clarity(self) -> Iterator[str]:
         """How plainly a figure next to the word gives its amount."""
@@ -113,7 +96,10 @@ class _Comparison(WordContext):
 
     def _weigh_amount(self, figure: Figure, way: str) -> Weight:
         traits = figure.kind, f"{min(figure.digits, 3)} digits", self.neighbours[figure].operation
-        return self.figure(figure, "amount") * weigh("amount", [f"{way}, {e}" for e in traits])
+        return self.figure(figure, "amount") * self.weigh("amount", [f"{way}, {e}" for e in traits])
+
+    def _of_kind(self, group: str, traits: list[str]) -> Weight:
+        return self.weigh(group, traits + [f"{self.word.kind}: {each}" for each in traits])
 
     def _quoted(self, series: Series, rows: Rows, role: str) -> Weight:
         """The weight of a figure that gives this side's value."""
@@ -125,18 +111,19 @@ class _Comparison(WordContext):
         pairs = self._pairs(table, every, facts)
         groups = dict(list(every.items())[:_MOST_GROUPS])
         # A figure may be of a group that only its own search puts together, such as "the top two".
-        own = weigh(f"{self.kind}: subject rows", ["a figure's"])
+        own = self.weigh("subject rows", ["a figure's"])
         for rows in (each.rows for each in facts):
             groups[rows] = every.get(rows) or own * self.rows(table, rows, "subject")
         for series, weight in self.likeliest_series(table, _MOST_SERIES):
             yield from self._of_rows(table, series, pairs, weight * of_table)
             yield from self._with_zero(series, groups, weight * of_table)
+            yield from self._with_a_figure(series, groups, weight * of_table)
         yield from self._of_columns(table, groups, of_table)
 
     def _pairs(self, table: IndexedResult, groups: Groups, facts: list[Fact]) -> Pairs:
         every = pairs_of(self, table, groups)
         found = {e: every[e] for e in sorted(every, key=every.__getitem__)[-_MOST_PAIRS:]}
-        own = weigh(f"{self.kind}: pair", ["a figure's"])
+        own = self.weigh("pair", ["a figure's"])
         for fact in facts:
             for a, b in permutations((fact.rows, fact.against)) if fact.against else ():
                 weight = own * self.rows(table, a, "subject") * self.rows(table, b, "base")
@@ -160,16 +147,40 @@ class _Comparison(WordContext):
     def _with_zero(self, series: Series, groups: Groups, weight: Weight) -> Iterator[_Sides]:
         """As in "Retail lost 1,200", where the profit or the change is stored."""
         traits = [f"a difference: {series.is_difference}", f"negatives: {series.has_negatives}"]
-        weight *= self.form("with zero") * weigh(f"{self.word.kind}: with zero", traits)
-        is_meant = series.is_signed and (
-            series.is_difference or self.word.kind in ("change", "profit")
-        )
-        is_meant |= self.word.kind == "sign" and not series.operands
-        for rows, of_rows in groups.items() if is_meant else ():
+        traits += [f"signed: {series.is_signed}", f"of {series.measures}", *words_of(series.name)]
+        weight *= self.form("with zero") * self._of_kind("zero", traits)
+        for rows, of_rows in groups.items() if not series.operands else ():
             if (value := series.at(rows)) is not None:
                 yield _Sides(
                     value, 0, series, (weight, of_rows, self._quoted(series, rows, "signed"))
                 )
+
+    def _with_a_figure(self, series: Series, groups: Groups, weight: Weight) -> Iterator[_Sides]:
+        """As in "only East is above 90%", where the figure is a threshold."""
+        for figure in self._following:
+            factors = series.factors.get(figure.kind, ())
+            for rows, of_rows in groups.items() if factors else ():
+                if not (value := series.at(rows)):
+                    continue
+                bases = (figure.value * (figure.sign or 1) / each for each in factors)
+                base = min(bases, key=lambda each: abs(log((abs(each) or 1) / abs(value))))
+                traits = [
+                    f"near in size: {min(3, round(abs(log((abs(base) or 1) / abs(value)))))}",
+                    f"a {figure.kind} figure, of {series.measures}",
+                    f"the figure is a {self.neighbours[figure].operation}",
+                ]
+                own = self.form("a threshold") * self.weigh("threshold", traits)
+                own *= self.figure(figure, "threshold")
+                quoted = self._quoted(series, rows, "subject")
+                yield _Sides(value, base, series, (own, weight, of_rows, quoted))
+
+    def _rounded(self) -> Iterator[_Sides]:
+        """As in "just over 4 minutes", where the figure is the subject's own value, rounded."""
+        for figure in self._following:
+            fact = self.neighbours[figure]
+            traits = [f"a {fact.operation}", f"{min(figure.digits, 4)} digits"]
+            own = self.form("rounded") * self.weigh("rounding", traits)
+            yield _Sides(abs(fact.value), figure.value, None, (own, self.figure(figure, "rounded")))
 
     def _of_columns(
         self, table: IndexedResult, groups: Groups, of_table: Weight
@@ -183,11 +194,14 @@ class _Comparison(WordContext):
                 f"alike: {are_alike(first, second)}",
                 f"stored first: {columns.index(first) < columns.index(second)}",
                 f"of one unit: {first.is_rate == second.is_rate}",
+                f"of one kind: {first.measures == second.measures}",
                 f"share a word: {not set(own).isdisjoint(other)}",
                 f"differences: {first.is_difference or second.is_difference}",
             ]
             named = [*(f"subject: {e}" for e in own), *(f"base: {e}" for e in other)]
-            weight = weigh("columns", traits + named) * weigh(f"{self.word.kind}: columns", traits)
+            traits.append(f"subject: {first.merit}, base: {second.merit}")
+            weight = self._of_kind("columns", traits) * self.weigh("columns' names", named)
+            weight *= self.suits(first)
             weight *= self.column(table, first, "subject") * self.column(table, second, "base")
             form = self.form("two columns"), self.form(f"later: {first.follows(second)}")
             for rows, of_rows in groups.items():
@@ -213,11 +227,12 @@ class _Comparison(WordContext):
                     f"of one series: {x.is_like(y)}, in one form: {self.reading.are_alike(a, b)}",
                     f"near in size: {abs(sizes[a]) / 4 <= abs(sizes[b]) <= abs(sizes[a]) * 4}",
                     f"the base is a {y.operation}",
+                    f"of one row: {x.rows == y.rows}, of one series: {x.series is y.series}",
                 ]
                 parts = (
                     self.form("two figures") * self.form(f"later: {x.follows(y)}"),
-                    weigh(f"{self.kind}: figures", traits),
-                    weigh(f"figures, subject first: {a is first}", joined),
+                    self.weigh("figures", traits) * (self.suits(x.series) if x.series else ONE),
+                    self.weigh(f"figures, subject first: {a is first}", joined),
                     self.figure(a, "subject value") * self.figure(b, "base value"),
                 )
                 yield _Sides(sizes[a], sizes[b], x.series, parts)
@@ -238,11 +253,10 @@ class _Comparison(WordContext):
     def _joining(self, first: Figure, second: Figure) -> list[str]:
         """What tells the base from the subject, as in "from 5 to 7" and "7 against 5"."""
         between = tokens(self.reading.between(first, second))
-        traits = [
+        return [
             *(f"between: {each}" for each in dict.fromkeys(between) if len(between) < 9),
             *(f"first: {each}" for each in around(self.reading, first)[:2]),
             *(f"then: {each}" for each in around(self.reading, second)[:2]),
             f"figures between: {min(between.count('#'), 2)}",
             f"before the word: {sum(each.start < self.word.start for each in (first, second))}",
         ]
-        return traits + [f"{self.kind}, {each}" for each in traits]

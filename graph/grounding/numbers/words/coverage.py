@@ -1,39 +1,31 @@
-"""Lists the periods that an answer names, and whether its queries covered them."""
+"""Doubts the periods that an answer names, if its queries were about other ones."""
 
 from collections.abc import Iterator
 from datetime import timedelta
 
-from graph.grounding.numbers.data.evidence import NumberEvidence
-from graph.grounding.numbers.linking.context import Context
-from graph.grounding.numbers.linking.reading import Reading
-from graph.grounding.numbers.text.dates import Moment, recent
+from graph.grounding.numbers.doubts import Doubt
+from graph.grounding.numbers.linking.links import around, clause_words
+from graph.grounding.numbers.linking.reading import Problem, Reading
+from graph.grounding.numbers.text.dates import recent
 from graph.grounding.numbers.text.periods import Days, NamedPeriod, covered_by, named_periods
-from graph.grounding.numbers.weights import weigh
-from graph.grounding.numbers.words.statements import Interpretation, Statement, about_something_else
 
 _MOST_PERIODS = 20
 _NEAR = timedelta(4)  # An answer may end a period on the last day that has data.
 
 
-def periods(reading: Reading) -> Iterator[Statement]:
+def uncovered(reading: Reading) -> Iterator[Doubt]:
     amounts = {each.start for each in reading.written}  # such as "1968 patients"
-    said = [each for each in reading.periods if not each.is_relative and each.start not in amounts]
-    # A day that is in the rows, or is an edge of their period, was checked as a date.
-    knows = reading.evidence.calendar.knows
-    said = [
-        e
-        for e in said
-        if not (e.day and knows(Moment(0, 0, ((e.year or None, e.first_month, e.day),))))
-    ]
+    said = [e for e in reading.periods if e.start not in amounts and (e.year or e.first_month)]
     said = [*filter(reading.is_asserted, said[:_MOST_PERIODS])]
-    if said and (known := _Coverage(reading.evidence)).has_dates:
-        yield from (known.statement(Context(reading, each, "period"), each) for each in said)
+    if said and (known := _Coverage(reading)).has_dates:
+        yield from filter(None, map(known.doubt, said))
 
 
 class _Coverage:
     """The days that the queries were limited to, and the periods in the rows and questions."""
 
-    def __init__(self, evidence: NumberEvidence) -> None:
+    def __init__(self, reading: Reading) -> None:
+        self._reading, evidence = reading, reading.evidence
         self._today = today = evidence.today
         queries = [each.result.sql for each in evidence.tables]
         covered = [covered_by(each, today) for each in queries]
@@ -52,30 +44,36 @@ class _Coverage:
             f"rows have dates: {in_rows}, relative: {bool(starts)}, {bool(evidence.periods_asked)}",
         ]
 
-    def statement(self, context: Context, period: NamedPeriod) -> Statement:
-        readings = [period.days(year) for year in self._years]
-        is_held = any(_takes_in(period, e) for e in self._held + self._bounds * bool(period.day))
-        truths = {
-            "is given": any(_shares_an_end(e, run) for e in readings for run in self._runs),
-            "is inside": any(
-                e.overlaps(run) for e in readings for run in self._runs + self._lately
-            ),
-        }
+    def doubt(self, period: NamedPeriod) -> Doubt | None:
+        reading, days = self._reading, [period.days(year) for year in self._years]
+        if any(_takes_in(period, e) for e in self._held + self._bounds * bool(period.day)):
+            return None
+        if any(_shares_an_end(each, run) for each in days for run in self._runs):
+            return None
+        is_inside = any(e.overlaps(run) for e in days for run in self._runs + self._lately)
+        own, sentence = period.days(self._today.year), reading.sentence(period)
+        # The plainest slip is to name the month or the quarter next to the one that was queried.
+        asked = [each.days(self._today.year) for each in reading.evidence.periods_asked]
+        alike = [each for each in (*self._runs, *asked) if abs(_length(each) - _length(own)) < 4]
+        said = [each.days(self._today.year) for each in reading.periods]
+        is_unsaid = any(not any(map(each.overlaps, said)) for each in alike)
         months = period.last_month - period.first_month + bool(period.first_month)
         traits = [
             *self._traits,
-            f"a day: {bool(period.day)}, months: {months}",
-            f"in the future: {period.days(self._today.year).first > self._today}",
-            f"opens the answer: {context.sentence.start == 0}",
+            f"a day: {bool(period.day)}, months: {months}, relative: {period.is_relative}",
+            f"in the future: {own.first > self._today}",
+            f"opens the answer: {sentence.start == 0}, the first: {period == reading.periods[0]}",
+            f"one as long was asked for: {bool(alike)}, and is not said: {is_unsaid}",
+            f"figures in the clause: {bool(reading.figures(reading.clause(period)))}",
         ]
-        found = [
-            Interpretation(
-                (weigh(f"period: {name}", traits + context.wording[:6]),), is_held or truth
-            )
-            for name, truth in truths.items()
-        ]
-        idle = about_something_else(context, found, *traits)
-        return Statement(found, idle, period, "the queries did not cover this period")
+        traits += [f"inside: {is_inside}, {each}" for each in traits]
+        traits += (*around(reading, period), *clause_words(reading, period))
+        problem = Problem(period.start, period.end, "the queries did not cover this period")
+        return Doubt("period", 1, traits, problem)
+
+
+def _length(days: Days) -> int:
+    return (days.last - days.first).days
 
 
 def _takes_in(said: NamedPeriod, held: NamedPeriod) -> bool:

@@ -7,15 +7,16 @@ from graph.grounding.numbers.data.tables import IndexedResult
 from graph.grounding.numbers.linking.groups import simple_groups
 from graph.grounding.numbers.linking.reading import QUESTION, Direction, Reading
 from graph.grounding.numbers.text import vocabulary as words
-from graph.grounding.numbers.weights import Weight
-from graph.grounding.numbers.words.statements import (
-    Interpretation,
-    Statement,
-    WordContext,
-    about_something_else,
-)
+from graph.grounding.numbers.weights import ONE, Weight
+from graph.grounding.numbers.words.context import WordContext, signs
+from graph.grounding.numbers.words.statements import Interpretation, Statement
 
 _MOST_SERIES, _MOST_SUBJECTS = 10, 6
+# Most rows are at neither end of most columns, so that is weaker evidence than the wrong end is.
+_BETWEEN = Weight(0.2)
+# A query that takes max() or the first row says which end it has. The labels of meanings that the
+# weights are fitted to were mostly made without seeing the SQL, so they understate that.
+_BY_SQL = Weight(20)
 _OF_A_CHANGE = words.OF_A_CHANGE, words.ROSE, words.FELL, words.BETTER, words.WORSE, words.LOST
 
 # What is ranked, the subject's value, and the values of its rivals.
@@ -31,6 +32,8 @@ class _Extreme(WordContext):
         super().__init__(reading, word, "extreme")
         said = reading.lower[self.clause.start : self.clause.end + 12]
         self._is_of_a_change = any(each.search(said) for each in _OF_A_CHANGE)
+        if self._is_of_a_change:  # "It improved the most" may rank the gap between two columns.
+            self.shapes |= {"gap, alike: True", "change, alike: True"}
         self.own += [
             f"qualified: {bool(words.QUALIFIED.search(self.said))}",
             f"opens the answer: {self.sentence.start == 0}",
@@ -41,12 +44,8 @@ class _Extreme(WordContext):
         found = [e for table, weight in list(self.tables)[:3] for e in self._in(table, weight)]
         near = [each for each in self.neighbours if self.clause.holds(each)]
         said = self.reading.whole[self.word.start : self.word.end]
-        return Statement(
-            found,
-            about_something_else(self, found, *self.own),
-            near[0] if near else self.word,
-            f'the rows do not support "{said}" here',
-        )
+        why = f'the rows do not support "{said}" here'
+        return self._statement(found, near[0] if near else self.word, why)
 
     def _in(self, table: IndexedResult, of_table: Weight) -> Iterator[Interpretation]:
         every = self.likeliest_series(table, _MOST_SERIES)
@@ -55,9 +54,10 @@ class _Extreme(WordContext):
             same = {e: f.series for e, f in self.neighbours.items() if f.rows == rows}
             for series, of_series in every:
                 quoted = self.best((e for e, its in same.items() if its is series), "subject value")
-                parts = of_table, of_rows, of_series, quoted, self.form(_kind_of(series))
+                parts = of_table, of_rows, of_series, quoted
                 for form, own, others in self._rankings(table, series, rows, rivals):
-                    yield from self._ranked(series, own, others, (*parts, self.form(form)))
+                    by_sql = _BY_SQL if form == "the query's choice" else ONE
+                    yield from self._ranked(series, own, others, (*parts, self.form(form), by_sql))
             # The question may ask for one end, and the query have put that end first.
             question = self.reading.evidence.questions.lower()
             high, low = (bool(each.search(question)) for each in words.EXTREMES[self.word.kind])
@@ -81,6 +81,7 @@ class _Extreme(WordContext):
             "rows not yet named": [each for each in peers if each not in before],
             "rows not named later": [each for each in peers if each not in after],
             "real rows": [each for each in peers if not table.is_catch_all(each)],
+            "rows next to it": [e for e in peers if abs(min(e) - min(rows)) < 3 or table.size < 8],
             "rows of its group": [each for each in peers if each < scope],
         }
         return {"all rows": peers} | {
@@ -116,22 +117,21 @@ class _Extreme(WordContext):
         self, series: Series, own: float, rivals: Sequence[float | None], parts: tuple[Weight, ...]
     ) -> Iterator[Interpretation]:
         known = [each for each in rivals if each is not None]
-        for way, weight in self.ways_round(series, own < 0) if set(known) - {own} else ():
+        for way, weight, traits in (
+            self.ways_round(series, *signs(own)) if set(known) - {own} else ()
+        ):
             end = way * self.word.sign
             # "The smallest loss" is among the losses.
             among = ([e for e in known if e * own >= 0] if end * own < 0 else []) or known
             is_at_end = all((own - each) * end >= 0 for each in among)
-            yield Interpretation((*parts, weight), is_at_end if way else 0.5)
-
-
-def _kind_of(series: Series) -> str:
-    kinds = {
-        "a difference": series.is_difference,
-        "a rate": series.is_rate,
-        "a duration": series.seconds,
-        "money": series.is_money,
-    }
-    return next((name for name, is_so in kinds.items() if is_so), f"a {series.role}")
+            is_between = min(known) < own < max(known) and not is_at_end
+            own_parts = *parts, weight, _BETWEEN if is_between else ONE
+            traits = [
+                *traits,
+                f"between: {is_between}",
+                f"between: {is_between}, {min(len(known), 8) // 3}",
+            ]
+            yield Interpretation(own_parts, is_at_end, (own,), traits)
 
 
 def _step(table: IndexedResult, series: Series, rows: Rows, operation: str) -> float | None:

@@ -1,26 +1,27 @@
-"""What is common to the claims that a word makes, such as "rose", "highest" or "in May"."""
+"""What a word such as "rose" or "highest" may mean, and how far the data contradict that."""
 
 import math
-from functools import cache
 from typing import NamedTuple
 
-from graph.grounding.numbers.data.series import Series
-from graph.grounding.numbers.doubts import Doubt
-from graph.grounding.numbers.linking.context import Context
-from graph.grounding.numbers.linking.names import words_of
-from graph.grounding.numbers.linking.reading import Direction, Problem, Reading
-from graph.grounding.numbers.text import vocabulary as words
+from graph.grounding.numbers.doubts import Doubt, levels
+from graph.grounding.numbers.linking.reading import Problem
 from graph.grounding.numbers.text.prose import Located
-from graph.grounding.numbers.weights import ONE, Weight, weigh
+from graph.grounding.numbers.weights import Traits, Weight, weigh
 
-_LOOSE = 4  # how much likelier a word claims nothing, if its clause has no figure or label
+_LEAST_STRENGTH = 0.7
+_TELLING = (
+    *("subject label", "base label", "subject column", "base column", "amount figure"),
+    *("subject value figure", "base value figure"),
+)
 
 
 class Interpretation(NamedTuple):
     """One thing that a word may say of the data."""
 
     parts: tuple[Weight, ...]
-    truth: float  # 1 if the data bear it out, 0 if they contradict it, and 0.5 if they cannot say
+    truth: bool  # whether the data bear it out
+    values: tuple[float, ...] = ()  # its subject's value, and that of the base if it has one
+    traits: Traits = ()  # for the verdict, if it is the likeliest
 
     @property
     def weight(self) -> float:
@@ -30,81 +31,54 @@ class Interpretation(NamedTuple):
 class Statement(NamedTuple):
     """A word with all its interpretations, and what to report if it is wrong."""
 
+    kind: str
+    word: Located
+    traits: Traits
     interpretations: list[Interpretation]
-    idle: Weight  # the odds that the word means none of them
+    idle: Weight  # that of meaning none of them, as "more" does in "it matters more"
     place: Located
     reason: str
 
-    @property
-    def doubt(self) -> Doubt:
-        weights = [each.weight for each in self.interpretations]
-        true = sum(w * each.truth for w, each in zip(weights, self.interpretations, strict=True))
-        share = true / sum(weights) if weights else 0.5
-        odds = (1 - share + self.idle.value / 2) / (share + self.idle.value / 2)
-        return Doubt(odds, Problem(self.place.start, self.place.end, self.reason))
-
-
-def about_something_else(context: Context, found: list[Interpretation], *traits: str) -> Weight:
-    """The odds that a word is not about the results, as in "it matters more"."""
-    reading, clause, sentence = context.reading, context.clause, context.sentence
-    labels = sum(len(reading.mentions(each, clause)) for each in reading.evidence.tables[:3])
-    near, further = (min(2, len(reading.figures(each))) for each in (clause, sentence))
-    place = (
-        f"{near} figures in the clause, {further} in the sentence",
-        f"{min(labels, 2)} labels",
-        f"the only sentence: {sentence.end - sentence.start > len(reading.whole) - 4}",
-    )
-    # The less that points to even the likeliest interpretation, the likelier none is meant.
-    best = max(found, key=lambda each: each.weight, default=Interpretation((), 0))
-    clarity = [f"it rests on {group}" for part in best.parts for group, _ in part.terms]
-    clarity.append(f"it weighs 100 to the {min(4, max(0, round(math.log(best.weight, 100))))}")
-    traits = (*traits, *place, *dict.fromkeys(clarity), *context.wording)
-    # A word with no figure or label beside it is never clear evidence in a longer answer.
-    is_loose = not (near or labels) and len(reading.facts) > 1
-    return weigh(f"{context.kind}: no claim", traits) * (Weight(_LOOSE) if is_loose else ONE)
-
-
-class WordContext(Context):
-    """The context of a word for a direction or an extreme."""
-
-    def __init__(self, reading: Reading, word: Direction, kind: str) -> None:
-        super().__init__(reading, word, kind)
-        self.word, self.said = word, self.clause.of(reading.lower)
-        self.own = [f"kind: {word.kind}", f"word: {reading.lower[word.start : word.end]}"]
-        self.ways_round = cache(self._ways_round)
-        # How well the wording suits one form of claim, such as a comparison of two columns.
-        self.form = cache(lambda name: weigh(f"{kind}: {name}", [*self.own, *self.wording]))
-
-    def _ways_round(self, series: Series | None, is_negative: bool) -> list[tuple[int, Weight]]:
-        """Whether the word's "more" is a higher value (1) or a lower one (-1), with the odds.
-
-        "Better" is more revenue but less churn, and a loss grows as the profit falls.
-        """
-        lower, word, said = self.reading.lower, self.word, self.said
-        name = series.sources[0].name.lower() if series else ""
-        if words.RANK.search(f"{self.sentence.of(lower)} {name.replace('_', ' ')}"):
-            return [(0, ONE)]  # A rank may "rise" either way.
-        is_of_size = word.kind in ("change", "size")
-        may_be_negative = is_negative or (series and series.is_signed)
-        if is_of_size and may_be_negative and words.LOSS.search(said):
-            return [(-1 if is_negative and not (series and series.is_difference) else 0, ONE)]
-        is_a_fall = any(each.search(said) for each in (words.FELL, words.LOST, words.OF_A_FALL))
-        is_plain = word.kind in ("change", "size", "sign", "profit")
-        is_plain |= word.kind == "speed" and bool(series and series.seconds)
-        is_sized = is_negative and (is_a_fall or words.OF_A_CHANGE.search(said))  # "a bigger drop"
-        if is_plain and not (is_sized or words.QUALITY.match(lower, word.start)):
-            return [(1, ONE)]
-        unsigned = sum(not each.sign for each in self.reading.figures(self.clause))
-        of_clause = [
-            self.own[1],
-            f"of something bad: {bool(words.BAD_COLUMN.search(said))}",
-            f"of a fall: {is_a_fall}",
-            f"figures without a sign: {min(2, unsigned)}",
+    def doubt(self) -> Doubt | None:
+        """A doubt, if the data contradict much of what the word may mean."""
+        true, false = ([e for e in self.interpretations if e.truth == t] for t in (True, False))
+        of_true, of_false = (sum(e.weight for e in each) for each in (true, false))
+        strength = of_false / (of_true + self.idle.value / 2)
+        if strength < _LEAST_STRENGTH:
+            return None
+        best = max(false, key=lambda each: each.weight)
+        of_others = sum(each.weight for each in true if each.values != best.values)
+        rival = max((each.weight for each in true), default=0)
+        # The verdict depends on how clearly each choice was made, such as the rows and the column.
+        choices = {
+            group: math.prod(weigh(*term).value for term in part.terms if _name(term) == group)
+            for part in best.parts
+            for group in map(_name, part.terms)
+        }
+        traits = [
+            *self.traits,
+            *best.traits,
+            *(f"it rests on {each}" for each in choices if not each.startswith("wording")),
+            *(e for g in choices if g in _TELLING for e in levels(g, choices[g] ** 0.5, 5)),
+            *levels("against the true ones", (of_false / (of_true or 1e-30)) ** 0.5, 8),
+            *levels("against no claim", (of_false / self.idle.value) ** 0.5, 8),
+            *levels("the best one's share", best.weight / of_false, 4),
+            *levels("its weight", best.weight**0.25, 8),
+            # The same values may be compared the other way round, if the word is turned.
+            *levels("against other values", (of_false / (of_others or 1e-30)) ** 0.5, 8),
+            *levels("against the best true one", (best.weight / (rival or 1e-30)) ** 0.5, 8),
+            *(
+                f"{group}: {e}"
+                for p in best.parts
+                for group, own in p.terms
+                if group in _TELLING
+                for e in own[:1]
+            ),
         ]
-        traits = [f"negative: {is_negative}, {each}" for each in of_clause]
-        traits += [*self.wording[:6], *(f"column: {each}" for each in words_of(name))]
-        if series:
-            traits.append(f"a {series.operation}, a duration: {bool(series.seconds)}")
-            traits.append(f"better when low: {bool(words.BAD_COLUMN.search(name))}")
-            traits.append(f"better when high: {bool(words.GOOD_COLUMN.search(name))}")
-        return [(1, ONE), (-1, weigh(f"{word.kind}: reversed", traits))]
+        problem = Problem(self.place.start, self.place.end, self.reason)
+        return Doubt(self.kind, strength, traits, problem)
+
+
+def _name(term: tuple[str, Traits]) -> str:
+    """A term's group, without the kind of word."""
+    return term[0].split(": ", 1)[-1] if term[0].startswith(("word:", "word,")) else term[0]

@@ -460,3 +460,37 @@ def test_an_empty_result_supports_none_and_nothing_else():
     empty = MONTHS.model_copy(update={"rows": ()})
     assert flagged("There were 0 orders, so none is the highest.", empty) == []
     assert flagged("Revenue rose to 4,321.", empty) == ["4,321"]
+
+
+LOANS = result(
+    "facility drawn maturity",
+    ("Revolver", 3500000, "2028-03-31"),
+    ("Term loan", 14250000, "2029-09-30"),
+)
+PLANTS = result("plant output", ("合肥工厂", 36218), ("佛山工厂", 45872))
+MEMBERS = result("is_member aov", ("t", 87.46), ("f", 58.13))
+YEARS = result("year parcels", (2024, 34060), (2025, 31097))
+CHURN = result("plan churn_pct", ("Basic", 6.4), ("Pro", 2.9), ("Team", 4.1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "right", "wrong"),
+    [
+        (LOANS, "The Revolver matures in {}.", "March 2028", "September 2029"),
+        (PLANTS, "{}的产量是 36,218 台。", "合肥", "佛山"),
+        (MEMBERS, "{} spend $58.13 an order.", "Non-members", "Members"),
+        (YEARS, "Parcels were 8.7% {} than a year earlier, at 31,097.", "lower", "higher"),
+        (CHURN, "Pro has the {} churn, at 2.9%.", "best", "worst"),
+    ],
+)
+def test_labels_and_words_are_understood_in_more_than_their_plainest_form(rows, text, right, wrong):
+    assert flagged(text.format(right), rows) == []
+    assert flagged(text.format(wrong), rows) != []
+
+
+def test_a_figure_that_stands_in_for_the_calculators_output_is_found():
+    stores = result("kind daily_sales", ("own", 9427), ("franchise", 6158))
+    evidence = NumberEvidence([stores], [], TODAY, 1, [("(9427 / 6158 - 1) * 100", "53.0854")])
+    assert untraced("Own stores sell 53% more, 9,427 against 6,158.", evidence) == []
+    [found] = untraced("Own stores sell 35% more, 9,427 against 6,158.", evidence)
+    assert found.written == "35%"
