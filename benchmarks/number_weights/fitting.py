@@ -27,9 +27,7 @@ class Answer(NamedTuple):
     traits: list
     has_trait: sparse.csr_array  # a row for each term, a column for each trait
     has_term: sparse.csr_array  # a row for each option, a column for each term
-    options: (
-        np.ndarray
-    )  # each one's claim, the log of the weight that is not fitted, and its credit
+    options: np.ndarray  # each one's claim, the log of its unfitted weight, and its credit
     telling: list  # the traits of the likeliest options, with and without credit
 
 

@@ -38,7 +38,7 @@ from tools.sql.errors import DatabaseUnavailable, QueryFailed
 from tools.sql.schema.values.facts import without_rough_figures
 
 _MOST_EARLIER_RESULTS = 8  # read in full; older ones count as the model saw them
-_SMALL_CHARS = 2000
+_SMALL_ANSWER_CHARS, _SMALL_EVIDENCE_CHARS = 100, 1600
 _TABLE_LINE = re.compile(r"^\|.*", re.MULTILINE)
 
 
@@ -189,5 +189,5 @@ def _is_small(text: str, read: _Read) -> bool:
     """Whether the check takes only milliseconds, to which another thread would add a good part."""
     texts = [*read.texts, *(part for each in read.calculations for part in each)]
     cells = (cell or "" for each in read.results for row in each.rows for cell in row)
-    sizes = accumulate((len(each) + 10 for each in chain(texts, cells)), initial=4 * len(text))
-    return all(size < _SMALL_CHARS for size in sizes)
+    sizes = accumulate(len(each) + 10 for each in chain(texts, cells))
+    return len(text) < _SMALL_ANSWER_CHARS and all(size < _SMALL_EVIDENCE_CHARS for size in sizes)

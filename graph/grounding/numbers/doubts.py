@@ -13,7 +13,8 @@ from graph.grounding.numbers.weights import Traits, weigh
 
 # These were set on benchmarks/data. A lower value catches more, and raises more false alarms.
 _LEAST_ODDS_OF_FIGURES, _LEAST_ODDS_OF_WORDS = 2.2, 1.7
-_PLAIN_STRENGTH = 5  # is enough for a word in an answer that says only one thing
+# In an answer that says only one thing, a doubt of this strength about its words needs no verdict.
+_PLAIN_STRENGTH = 5
 
 
 class Doubt(NamedTuple):

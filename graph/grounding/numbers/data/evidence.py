@@ -96,9 +96,10 @@ class NumberEvidence:
                 self.partial.update(found)
             elif found != operands:  # A number that was only typed in is not a finding.
                 self.calculated.update(found)
-        # The calculator's last word on each matter, without the steps that led there.
+        # The calculator's outputs, without those that only went into a later calculation.
         found = [e for expression, output in calculations if expression for e in values(output)]
-        self.outputs = {e for e in found if all(abs(e - used) > e / 500 for used in self._operands)}
+        last = {e for e in found if all(abs(e - used) > e / 500 for used in self._operands)}
+        self.outputs = last & self.calculated
 
     def _is_of_a_part(self, expression: str, operands: list[float]) -> bool:
         """Whether a calculation counts or adds up the rows of a result that is not all there."""

@@ -8,7 +8,8 @@ from graph.grounding.numbers.linking.reading import Problem
 from graph.grounding.numbers.text.prose import Located
 from graph.grounding.numbers.weights import Traits, Weight, weigh
 
-_LEAST_STRENGTH = 0.7
+_LEAST_STRENGTH = 0.7  # A weaker doubt is never clear, so it is not weighed.
+# The links whose own weights the verdict looks at.
 _TELLING = (
     *("subject label", "base label", "subject column", "base column", "amount figure"),
     *("subject value figure", "base value figure"),

@@ -494,3 +494,9 @@ def test_a_figure_that_stands_in_for_the_calculators_output_is_found():
     assert untraced("Own stores sell 53% more, 9,427 against 6,158.", evidence) == []
     [found] = untraced("Own stores sell 35% more, 9,427 against 6,158.", evidence)
     assert found.written == "35%"
+
+
+def test_the_calculators_total_of_the_rows_that_were_seen_is_no_total():
+    seen = [str(1001 + n * 7) for n in range(10)]
+    evidence = NumberEvidence([LONG], [], TODAY, 1, [(" + ".join(seen), "10325")])
+    assert [each.written for each in untraced("The total is 10,325.", evidence)] == ["10,325"]
