@@ -9,10 +9,10 @@ _SENTENCE = re.compile(r".+?(?:[?？。！\n]|[.!](?=\s)|\Z)", re.DOTALL)
 # A small whole number or a year, as in "the last 30 days, or 2025?".
 _PROPOSED = re.compile(r"(?<![\w.,:/$€£¥-])(?:\d{1,3}|20\d\d)(?![\d%:/-]|[.,]\d)", re.ASCII)
 _COMPARISONS = [e for kind in (*words.DIRECTIONS.values(), *words.EXTREMES.values()) for e in kind]
-# A clause about the attempt states nothing about the data: "Try a shorter period, or ask later."
+# Advice, or word of a time limit, states nothing about the data: "Try a shorter period."
 _OF_THE_ATTEMPT = re.compile(
-    r"\b(?:(?:re)?try|ask|query|queries|database|server|timeout|limit|table|column|i can)\b"
-    r"|[请试]|查询|数据库|建议"
+    r"^\W*(?:please |or |you (?:can|could) )?(?:(?:re)?try|ask)\b|^\W*(?:请(?!求|假)|建议)"
+    r"|\b(?:time limit|maximum time)\b"
 )
 _QUOTED_VALUE = re.compile(r"(?<!\w)'((?:[^'\n]|''){2,})'")
 

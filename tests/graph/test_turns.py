@@ -161,6 +161,8 @@ async def test_after_failures_a_reply_is_kept_only_if_it_claims_nothing(ask, mod
         "查询超时了。要只看最近7天吗？": True,
         "The query hit the maximum time. Try a shorter period, or ask again later.": True,
         "The query failed, but the north is slower.": False,
+        "The query shows that sales rose.": False,
+        "申请量上升了。": False,
         "华东 is the one. Anything else?": False,
         "Alice sold the most.": False,
         "It failed. Is 4,200 what you expected?": False,
